@@ -1,0 +1,90 @@
+package native
+
+import (
+	"fmt"
+
+	"gonum.org/v1/gonum/blas"
+
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// Gemm sets C = alpha·op(A)·op(B) + beta·C on the calling goroutine, where op
+// transposes if asked.
+func Gemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) {
+	switch depth := productDepth(transA, transB, a, b, c); {
+	case c.Rows == 0 || c.Cols == 0:
+	case depth == 0:
+		c.scaleBy(beta)
+	case !preferLibrary[T](c.Cols):
+		panelGemm(transA, transB, alpha, a, b, beta, c)
+	default:
+		defer enter()()
+		ta, tb := transpose(transA), transpose(transB)
+		if simd.Single[T]() {
+			library.Sgemm(ta, tb, c.Rows, c.Cols, depth, float32(alpha), f32(a), a.Stride, f32(b), b.Stride, float32(beta), f32(c), c.Stride)
+		} else {
+			library.Dgemm(ta, tb, c.Rows, c.Cols, depth, float64(alpha), f64(a), a.Stride, f64(b), b.Stride, float64(beta), f64(c), c.Stride)
+		}
+	}
+}
+
+// preferLibrary reports whether the BLAS library beats the panel kernel on a
+// product of the given width. OpenBLAS packs both operands, which a narrow
+// product does not repay; gonum's BLAS never wins.
+func preferLibrary[T Float](width int) bool {
+	panel := simd.PanelWidth[T]()
+	return backend == "openblas" && (simd.Kernels() != "avx2" || width%panel != 0 || width > 2*panel)
+}
+
+// productDepth returns the inner dimension of op(A)·op(B), which must fit C.
+func productDepth[T Float](transA, transB bool, a, b, c Mat[T]) int {
+	rows, depth := a.dims(transA)
+	inner, cols := b.dims(transB)
+	if depth != inner || rows != c.Rows || cols != c.Cols {
+		panic(fmt.Sprintf("native: product of %d×%d and %d×%d into %d×%d", rows, depth, inner, cols, c.Rows, c.Cols))
+	}
+	return depth
+}
+
+// Syrk sets the upper triangle of C to alpha·A·Aᵀ + beta·C, or with trans to
+// alpha·Aᵀ·A + beta·C, on the calling goroutine. The lower triangle is undefined after it.
+func Syrk[T Float](trans bool, alpha T, a Mat[T], beta T, c Mat[T]) {
+	n, depth := c.Rows, productDepth(trans, !trans, a, a, c)
+	if depth == 0 || n == 0 || !preferLibrary[T](n) {
+		const strip = 48
+		for lo := 0; lo < n; lo += strip {
+			hi := min(n, lo+strip)
+			Gemm(trans, !trans, alpha, a.part(trans, 0, hi, 0, depth), a.part(trans, lo, hi, 0, depth), beta, c.Slice(0, hi, lo, hi))
+		}
+		return
+	}
+	defer enter()()
+	if simd.Single[T]() {
+		library.Ssyrk(blas.Upper, transpose(trans), n, depth, float32(alpha), f32(a), a.Stride, float32(beta), f32(c), c.Stride)
+	} else {
+		library.Dsyrk(blas.Upper, transpose(trans), n, depth, float64(alpha), f64(a), a.Stride, float64(beta), f64(c), c.Stride)
+	}
+}
+
+// Trsm replaces B with R⁻¹·B, or with trans R⁻ᵀ·B, for an upper triangular R.
+func Trsm[T Float](trans bool, r, b Mat[T]) {
+	if b.Rows == 0 || b.Cols == 0 {
+		return
+	}
+	defer enter()()
+	if simd.Single[T]() {
+		library.Strsm(blas.Left, blas.Upper, transpose(trans), blas.NonUnit, b.Rows, b.Cols, 1, f32(r), r.Stride, f32(b), b.Stride)
+	} else {
+		library.Dtrsm(blas.Left, blas.Upper, transpose(trans), blas.NonUnit, b.Rows, b.Cols, 1, f64(r), r.Stride, f64(b), b.Stride)
+	}
+}
+
+func transpose(transposed bool) blas.Transpose {
+	if transposed {
+		return blas.Trans
+	}
+	return blas.NoTrans
+}
+
+func f32[T Float](m Mat[T]) []float32 { return simd.As[float32](m.Data) }
+func f64[T Float](m Mat[T]) []float64 { return simd.As[float64](m.Data) }

@@ -1,0 +1,6 @@
+//go:build openblas && cgo && !static
+
+package openblas
+
+// #cgo LDFLAGS: -llapacke -lopenblas
+import "C"

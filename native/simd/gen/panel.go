@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	families["panel"] = func(p precision) {
+		for _, height := range []int{1, 4, 6} {
+			panel(p, height)
+		}
+	}
+}
+
+// panelLookahead is how many bytes ahead of its reads of A the kernel prefetches.
+// A transposed A is read across many rows at once, which the hardware does not follow.
+const panelLookahead = 192
+
+// panel emits C (+)= alpha·A·B for a run of tiles, each height rows by two vectors.
+func panel(p precision, height int) {
+	p.function(fmt.Sprintf("panel%d", height),
+		"func(c []$, cRow int, a []$, aRow, aCol int, b []$, bRow, tiles, depth int, alpha $, add int)")
+	c, cRow := base("c"), p.byteStride("cRow")
+	tileA, aRow, aCol := base("a"), p.byteStride("aRow"), p.byteStride("aCol")
+	bRow, tiles := p.byteStride("bRow"), integer("tiles")
+	sums := vectors(2 * height)
+
+	asm.Label("tile")
+	zero(sums...)
+	upper, lower := asm.GP64(), asm.GP64() // rows 0 to 2, and rows 3 to 5
+	asm.MOVQ(tileA, upper)
+	asm.LEAQ(operand.Mem{Base: upper, Index: aRow, Scale: 2}, lower)
+	asm.ADDQ(aRow, lower)
+	b, depth := base("b"), integer("depth")
+
+	asm.Label("step")
+	right := vectors(2)
+	for j, v := range right {
+		p.op("VMOVUP", operand.Mem{Base: b, Disp: j * vectorBytes}, v)
+	}
+	asm.PREFETCHT0(operand.Mem{Base: upper, Disp: panelLookahead})
+	for row := range height {
+		element := operand.Mem{Base: []reg.Register{upper, lower}[row/3]}
+		if row%3 > 0 {
+			element = element.Idx(aRow, uint8(row%3))
+		}
+		left := asm.YMM()
+		p.op("VBROADCASTS", element, left)
+		for j, v := range right {
+			p.op("VFMADD231P", v, left, sums[2*row+j])
+		}
+	}
+	asm.ADDQ(aCol, upper)
+	asm.ADDQ(aCol, lower)
+	asm.ADDQ(bRow, b)
+	asm.DECQ(depth)
+	asm.JNZ(operand.LabelRef("step"))
+
+	alpha := p.splat("alpha")
+	store := func(combine func(target operand.Mem, sum reg.VecVirtual)) {
+		for row := range height {
+			for j, sum := range sums[2*row : 2*row+2] {
+				target := operand.Mem{Base: c, Disp: j * vectorBytes}
+				combine(target, sum)
+				p.op("VMOVUP", sum, target)
+			}
+			asm.ADDQ(cRow, c)
+			asm.ADDQ(aRow, tileA)
+		}
+	}
+	add := integer("add")
+	asm.TESTQ(add, add)
+	asm.JZ(operand.LabelRef("overwrite"))
+	store(func(target operand.Mem, sum reg.VecVirtual) { p.op("VFMADD213P", target, alpha, sum) })
+	asm.JMP(operand.LabelRef("next"))
+	asm.Label("overwrite")
+	store(func(_ operand.Mem, sum reg.VecVirtual) { p.op("VMULP", alpha, sum, sum) })
+	asm.Label("next")
+	asm.DECQ(tiles)
+	asm.JNZ(operand.LabelRef("tile"))
+	finish()
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	families["sparse"] = func(p precision) {
+		sparseKernel(p, "gather", 14, func(k *sparseLoop) {
+			zero(k.held...)
+			k.entries(func(value reg.VecVirtual, row reg.Register) {
+				for j, sum := range k.held {
+					p.op("VFMADD231P", k.vector(row, j), value, sum)
+				}
+			})
+			for j, sum := range k.held {
+				p.op("VMOVUP", sum, k.vector(k.own, j))
+			}
+		})
+		sparseKernel(p, "scatter", 8, func(k *sparseLoop) {
+			for j, v := range k.held {
+				p.op("VMOVUP", k.vector(k.own, j), v)
+			}
+			k.entries(func(value reg.VecVirtual, row reg.Register) {
+				for j, v := range k.held {
+					sum := asm.YMM()
+					p.op("VMOVUP", operand.Mem{Base: row, Disp: j * vectorBytes}, sum)
+					p.op("VFMADD231P", v, value, sum)
+					p.op("VMOVUP", sum, operand.Mem{Base: row, Disp: j * vectorBytes})
+				}
+			})
+		})
+	}
+}
+
+// sparseLoop is the state of a kernel that walks sparse rows, holding each
+// row's own dense row in registers while its entries pick rows of a table.
+type sparseLoop struct {
+	precision
+	label                      string
+	held                       []reg.VecVirtual
+	own, table, tableRow, tail reg.Register
+	indices, values, entry     reg.Register
+	end, lastEntry             reg.Register
+}
+
+// vector addresses vector j of a dense row. The last one is at the tail offset,
+// where it may overlap the one before, so that any width needs no mask.
+func (k *sparseLoop) vector(row reg.Register, j int) operand.Mem {
+	if j == len(k.held)-1 {
+		return operand.Mem{Base: row, Index: k.tail, Scale: 1}
+	}
+	return operand.Mem{Base: row, Disp: j * vectorBytes}
+}
+
+// pick returns the address of the table row that an entry names.
+func (k *sparseLoop) pick(entry reg.Register) reg.Register {
+	row := asm.GP64()
+	asm.MOVL(operand.Mem{Base: k.indices, Index: entry, Scale: 4}, row.As32())
+	asm.IMULQ(k.tableRow, row)
+	asm.ADDQ(k.table, row)
+	return row
+}
+
+// entries emits the loop over the entries of one sparse row.
+func (k *sparseLoop) entries(body func(value reg.VecVirtual, row reg.Register)) {
+	lines := (len(k.held) + 1) / 2
+	asm.CMPQ(k.entry, k.end)
+	asm.JGE(operand.LabelRef(k.label + "Empty"))
+	asm.Label(k.label + "Entry")
+	ahead := asm.GP64() // far enough for about 32 cache lines to be on their way
+	asm.LEAQ(operand.Mem{Base: k.entry, Disp: max(6, 32/lines)}, ahead)
+	asm.CMPQ(ahead, k.lastEntry)
+	asm.CMOVQGT(k.lastEntry, ahead)
+	coming := k.pick(ahead)
+	for line := range lines {
+		asm.PREFETCHT0(operand.Mem{Base: coming, Disp: 64 * line})
+	}
+	value := asm.YMM()
+	k.op("VBROADCASTS", k.at(k.values, k.entry), value)
+	body(value, k.pick(k.entry))
+	asm.INCQ(k.entry)
+	asm.CMPQ(k.entry, k.end)
+	asm.JL(operand.LabelRef(k.label + "Entry"))
+	asm.Label(k.label + "Empty")
+}
+
+// sparseKernel emits one function with a loop for each width up to most vectors.
+func sparseKernel(p precision, name string, most int, row func(*sparseLoop)) {
+	p.function(name, "func(own []$, ownRow int, table []$, tableRow int, offsets []int64, indices []uint32, values []$, vectors, tail int)")
+	k := &sparseLoop{precision: p, entry: asm.GP64(), end: asm.GP64()}
+	count := integer("vectors")
+	for width := 1; width <= most; width++ {
+		asm.CMPQ(count, operand.U8(width))
+		asm.JEQ(operand.LabelRef(fmt.Sprintf("width%d", width)))
+	}
+	asm.RET()
+	for width := 1; width <= most; width++ {
+		k.label, k.held = fmt.Sprintf("width%d", width), vectors(width)
+		asm.Label(k.label)
+		k.own, k.table, k.tableRow, k.tail = base("own"), base("table"), p.byteStride("tableRow"), p.byteStride("tail")
+		k.indices, k.values, k.lastEntry = base("indices"), base("values"), length("indices")
+		asm.DECQ(k.lastEntry)
+		offsets, rows := base("offsets"), length("offsets")
+		asm.DECQ(rows)
+		asm.MOVQ(operand.Mem{Base: offsets}, k.entry)
+		asm.Label(k.label + "Row")
+		asm.ADDQ(operand.U8(8), offsets)
+		asm.MOVQ(operand.Mem{Base: offsets}, k.end)
+		row(k)
+		asm.ADDQ(p.byteStride("ownRow"), k.own)
+		asm.DECQ(rows)
+		asm.JNZ(operand.LabelRef(k.label + "Row"))
+		finish()
+	}
+}

@@ -1,0 +1,47 @@
+// Package simd holds the inner loops, in AVX2 assembly and in portable Go.
+//
+// Each exported function runs the assembly where the CPU has AVX2 and FMA, and
+// its portable twin elsewhere or under the noasm build tag. The twins are built
+// everywhere, define the results, and are tested against the assembly.
+//
+// These are building blocks for this module, not a stable interface: they run on
+// the calling goroutine, and panic on a slice that is too short.
+package simd
+
+import "unsafe"
+
+// Float is the element type of every matrix.
+type Float interface{ float32 | float64 }
+
+const noAssembly = "simd: this build has no assembly"
+
+// Kernels names the kernels in use: "avx2" or "portable".
+func Kernels() string {
+	if hasAVX2 {
+		return "avx2"
+	}
+	return "portable"
+}
+
+// Single reports whether T is float32. It costs nothing at run time.
+func Single[T Float]() bool { return unsafe.Sizeof(T(0)) == 4 }
+
+// Lanes returns the number of elements in one vector.
+func Lanes[T Float]() int { return 32 / int(unsafe.Sizeof(T(0))) }
+
+// As gives a slice its concrete type. U must be the type that T stands for.
+func As[U, T Float](x []T) []U { return *(*[]U)(unsafe.Pointer(&x)) }
+
+// whole returns how many of n elements the assembly takes, in whole vectors.
+func whole[T Float](n int) int {
+	if !hasAVX2 {
+		return 0
+	}
+	return n &^ (Lanes[T]() - 1)
+}
+
+// Reinterpret views scratch memory as elements of type T, so that one pool can
+// serve both precisions.
+func Reinterpret[T Float](x []float64) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(x))), len(x)*Lanes[T]()/Lanes[float64]())
+}

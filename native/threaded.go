@@ -1,0 +1,93 @@
+package native
+
+import (
+	"context"
+
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+const (
+	smallProduct = 1 << 20 // multiply-adds below which one thread is faster
+	sliceWork    = 1 << 31 // multiply-adds between checks for cancellation
+	minSlice     = 96      // rows or columns that repay packing the other operand again
+)
+
+// Multiply is [Gemm] on the context's threads.
+func Multiply[T Float](ctx context.Context, transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) error {
+	rows, cols, depth := c.Rows, c.Cols, productDepth(transA, transB, a, b, c)
+	switch {
+	case rows*cols*depth < smallProduct:
+		Gemm(transA, transB, alpha, a, b, beta, c)
+		return ctx.Err()
+	case depth > 4*max(rows, cols):
+		return sumOver(ctx, depth, beta, c, func(lo, hi int, beta T, sum Mat[T]) {
+			Gemm(transA, transB, alpha, a.part(transA, 0, rows, lo, hi), b.part(transB, lo, hi, 0, cols), beta, sum)
+		})
+	case rows >= cols:
+		return parallel.Ranges(ctx, rows, sliceSize(ctx, rows, cols*depth), func(_, lo, hi int) error {
+			Gemm(transA, transB, alpha, a.part(transA, lo, hi, 0, depth), b, beta, c.Slice(lo, hi, 0, cols))
+			return nil
+		})
+	default:
+		return parallel.Ranges(ctx, cols, sliceSize(ctx, cols, rows*depth), func(_, lo, hi int) error {
+			Gemm(transA, transB, alpha, a, b.part(transB, 0, depth, lo, hi), beta, c.Slice(0, rows, lo, hi))
+			return nil
+		})
+	}
+}
+
+// Gram sets all of C to A·Aᵀ + beta·C, or with trans to Aᵀ·A + beta·C, on the
+// context's threads. The result is exactly symmetric.
+func Gram[T Float](ctx context.Context, trans bool, a Mat[T], beta T, c Mat[T]) error {
+	n, depth := c.Rows, productDepth(trans, !trans, a, a, c)
+	defer Mirror(c)
+	if depth > 4*n || n*n*depth < smallProduct {
+		return sumOver(ctx, depth, beta, c, func(lo, hi int, beta T, sum Mat[T]) {
+			Syrk(trans, 1, a.part(trans, 0, n, lo, hi), beta, sum)
+		})
+	}
+	strip := sliceSize(ctx, n/2, n*depth)
+	return parallel.Ranges(ctx, n, strip, func(_, lo, hi int) error {
+		own := a.part(trans, lo, hi, 0, depth)
+		Syrk(trans, 1, own, beta, c.Slice(lo, hi, lo, hi))
+		Gemm(trans, !trans, 1, own, a.part(trans, hi, n, 0, depth), beta, c.Slice(lo, hi, hi, n))
+		return nil
+	})
+}
+
+// sliceSize cuts n rows into a few slices for each worker, short enough to cancel between.
+func sliceSize(ctx context.Context, n, workPerRow int) int {
+	workers := parallel.Workers(ctx)
+	size := min(n/(4*workers), sliceWork/max(1, workPerRow))
+	return max(min(minSlice, n/workers+1), size/minSlice*minSlice)
+}
+
+// sumOver sets C = beta·C plus a sum over [0, depth), where add(lo, hi, beta, sum)
+// adds one range to beta·sum. Each part has its own sum, so the bits repeat.
+func sumOver[T Float](ctx context.Context, depth int, beta T, c Mat[T], add func(lo, hi int, beta T, sum Mat[T])) error {
+	cells := max(1, c.Rows*c.Cols)
+	sums := make([]Mat[T], parallel.Parts(ctx, depth, cells/8))
+	step := max(panelDepth, sliceWork/cells)
+	err := parallel.For(ctx, len(sums), func(_, part int) error {
+		factor := beta
+		if sums[part] = c; part > 0 {
+			sums[part], factor = NewMat[T](c.Rows, c.Cols), 0
+		}
+		lo, end := parallel.Part(depth, len(sums), part)
+		for first := true; (first || lo < end) && ctx.Err() == nil; first, lo, factor = false, lo+step, 1 {
+			add(lo, min(end, lo+step), factor, sums[part])
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return err
+	}
+	return parallel.Each(ctx, c.Rows, c.Cols*(len(sums)-1), func(lo, hi int) {
+		for _, sum := range sums[1:] {
+			for i := lo; i < hi; i++ {
+				simd.Axpy(c.Row(i), 1, sum.Row(i))
+			}
+		}
+	})
+}
