@@ -1,0 +1,102 @@
+// Package moments finds the mean and the standard deviation of every column in
+// one pass, in float64, at any offset and scale.
+//
+// Runs of rows are summed about a nearby origin and then merged. A mean is kept
+// in two parts, so that merging loses nothing far from zero, and a deviation is
+// kept in place of its square, which could overflow.
+//
+// Reference: Chan, Golub and LeVeque, The American Statistician 37(3), 1983.
+package moments
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// Squares between these bounds can be summed with neither overflow nor underflow.
+const (
+	smallSquare = 0x1p-900
+	largeSquare = 0x1p900
+)
+
+// Column describes the values of one column. The zero value describes none.
+type Column struct {
+	Count float64
+	Mean  float64
+	Low   float64 // the true mean less Mean
+	Dev   float64 // the standard deviation, with divisor Count
+}
+
+// about returns the column whose mean is origin + offset.
+func about(count, origin, offset, dev float64) Column {
+	mean := origin + offset
+	part := mean - origin
+	return Column{count, mean, (origin - (mean - part)) + (offset - part), dev}
+}
+
+// Gap returns o's mean less c's.
+func (c Column) Gap(o Column) float64 { return (o.Mean - c.Mean) + (o.Low - c.Low) }
+
+// Merge returns the description of the values of both.
+func (c Column) Merge(o Column) Column {
+	if c.Count < o.Count {
+		c, o = o, c
+	}
+	if o.Count == 0 {
+		return c
+	}
+	count, gap := c.Count+o.Count, c.Gap(o)
+	p, q := c.Count/count, o.Count/count
+	variance := p*c.Dev*c.Dev + q*o.Dev*o.Dev + p*q*gap*gap
+	dev := math.Sqrt(variance)
+	if !(smallSquare < variance && variance < largeSquare) {
+		dev = math.Hypot(math.Hypot(math.Sqrt(p)*c.Dev, math.Sqrt(q)*o.Dev), math.Sqrt(p*q)*gap)
+	}
+	return about(count, c.Mean, c.Low+q*gap, dev)
+}
+
+// Constant reports whether a column of type T varies by no more than rounding.
+func Constant[T matrix.Float](c Column) bool {
+	if simd.Single[T]() {
+		return c.Dev <= 0x1p-23*math.Abs(c.Mean)
+	}
+	return c.Dev <= 0x1p-52*math.Abs(c.Mean)
+}
+
+// Stats describes the columns of some rows.
+type Stats struct {
+	Rows    int
+	Columns []Column
+}
+
+// New returns the statistics of no rows.
+func New(cols int) *Stats { return &Stats{Columns: make([]Column, cols)} }
+
+// Merge adds the rows that o describes, which must be of the same width.
+func (s *Stats) Merge(o *Stats) {
+	s.Rows += o.Rows
+	for j, c := range o.Columns {
+		s.Columns[j] = s.Columns[j].Merge(c)
+	}
+}
+
+// Means returns the mean of each column.
+func (s *Stats) Means() []float64 { return s.each(func(c Column) float64 { return c.Mean }) }
+
+// Devs returns the standard deviation of each column, with divisor n.
+func (s *Stats) Devs() []float64 { return s.each(func(c Column) float64 { return c.Dev }) }
+
+// TotalDev returns the root of the sum of the columns' variances, with divisor n.
+func (s *Stats) TotalDev() float64 { return floats.Norm(s.Devs(), 2) }
+
+func (s *Stats) each(field func(Column) float64) []float64 {
+	values := make([]float64, len(s.Columns))
+	for j, c := range s.Columns {
+		values[j] = field(c)
+	}
+	return values
+}

@@ -1,0 +1,214 @@
+package moments
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+// runRows is how many rows are summed about one origin. It bounds the
+// cancellation when the origin is an outlier.
+const runRows = 1024
+
+// Of reads src once. NaN or an infinity is a [*matrix.CellError].
+func Of[T matrix.Float](ctx context.Context, src matrix.Source[T]) (*Stats, error) {
+	return scan(ctx, src, false)
+}
+
+// SkippingNaN is [Of] with NaN taken as a missing value.
+func SkippingNaN[T matrix.Float](ctx context.Context, src matrix.Source[T]) (*Stats, error) {
+	return scan(ctx, src, true)
+}
+
+func scan[T matrix.Float](ctx context.Context, src matrix.Source[T], skipNaN bool) (*Stats, error) {
+	_, cols := src.Dims()
+	if err := matrix.CheckSize[float64](8, cols); err != nil {
+		return nil, err
+	}
+	total := New(cols)
+	err := matrix.Visit(ctx, src, func(_ int, block matrix.Matrix[T]) error {
+		if _, width := block.Dims(); width != cols {
+			return fmt.Errorf("%w: a block has %d columns, and its source %d", matrix.ErrShape, width, cols)
+		}
+		return addBlock(ctx, total, block, skipNaN)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for j, c := range total.Columns {
+		if math.IsNaN(0 * (c.Mean + c.Dev)) {
+			return nil, fmt.Errorf("%w: the values of column %d lie too far apart to subtract", matrix.ErrData, j)
+		}
+	}
+	return total, nil
+}
+
+func addBlock[T matrix.Float](ctx context.Context, total *Stats, block matrix.Matrix[T], skipNaN bool) error {
+	rows, cols := block.Dims()
+	if rows == 0 || cols == 0 {
+		total.Rows += rows
+		return nil
+	}
+	switch x := block.(type) {
+	case *sparse.CSR[T]:
+		parts := min(parallel.Parts(ctx, x.NNZ(), 2), 1+x.NNZ()/(8*cols)) // each part costs a merge of every column
+		return inParts(ctx, total, parts, func(s *Stats, part int) error {
+			lo, hi := x.Part(parts, part)
+			return addSparse(s, x, lo, hi, skipNaN)
+		})
+	case *matrix.Dense[T]:
+		parts := parallel.Parts(ctx, rows, (cols+1)/2)
+		return inParts(ctx, total, parts, func(s *Stats, part int) error {
+			lo, hi := parallel.Part(rows, parts, part)
+			return addDense(ctx, s, x.Raw(), lo, hi, skipNaN)
+		})
+	default:
+		dense, err := matrix.Collect(ctx, block)
+		if err != nil {
+			return err
+		}
+		return addBlock(ctx, total, dense, skipNaN)
+	}
+}
+
+// inParts gives each part statistics of its own, and merges them in order.
+func inParts(ctx context.Context, total *Stats, parts int, add func(s *Stats, part int) error) error {
+	stats := make([]*Stats, parts)
+	err := parallel.For(ctx, parts, func(_, part int) error {
+		if stats[part] = total; part > 0 {
+			stats[part] = New(len(total.Columns))
+		}
+		return add(stats[part], part)
+	})
+	if err != nil {
+		return err
+	}
+	for _, s := range stats[1:] {
+		total.Merge(s)
+	}
+	return nil
+}
+
+func addDense[T matrix.Float](ctx context.Context, s *Stats, x native.Mat[T], lo, end int, skipNaN bool) error {
+	d := x.Cols
+	scratch := make([]float64, 4*d)
+	origin, sum, squares, largest := scratch[:d], scratch[d:2*d], scratch[2*d:3*d], scratch[3*d:]
+	var values []float64
+	for ; lo < end && ctx.Err() == nil; lo += runRows {
+		run := x.Slice(lo, min(end, lo+runRows), 0, d)
+		clear(scratch)
+		for j, c := range s.Columns {
+			if origin[j] = c.Mean; c.Count == 0 {
+				origin[j] = float64(run.Data[j])
+			}
+		}
+		simd.Deviations(sum, squares, largest, origin, run.Data, run.Stride, run.Rows)
+		checked := false
+		for j, q := range squares {
+			if q < largeSquare && (q > smallSquare || largest[j] == 0) {
+				s.Columns[j] = s.Columns[j].Merge(fromSums(float64(run.Rows), origin[j], sum[j], q))
+				continue
+			}
+			for i := 0; i < run.Rows && !checked; i++ {
+				if at := firstRefused(run.Row(i), skipNaN); at >= 0 {
+					return notFinite(lo+i, at, run.Row(i)[at])
+				}
+			}
+			checked, values = true, values[:0]
+			for i := range run.Rows {
+				values = append(values, float64(run.Data[i*run.Stride+j]))
+			}
+			s.Columns[j] = s.Columns[j].Merge(describe(values))
+		}
+		s.Rows += run.Rows
+	}
+	return ctx.Err()
+}
+
+// addSparse sums about zero, which cancels little unless a column is nearly
+// full. The columns for which that fails are gathered and described with care.
+func addSparse[T matrix.Float](s *Stats, x *sparse.CSR[T], lo, hi int, skipNaN bool) error {
+	sums := make([]struct{ sum, squares float64 }, x.Cols())
+	_, indices, values := x.Slice(lo, hi).Raw()
+	for e, j := range indices {
+		v, c := float64(values[e]), &sums[j]
+		c.sum += v
+		c.squares += v * v
+		if v*v < smallSquare && v != 0 {
+			c.squares = math.NaN()
+		}
+	}
+	n := float64(hi - lo)
+	hard := map[uint32][]float64{}
+	for j, c := range sums {
+		if c.squares < largeSquare && c.sum*c.sum <= 0.99*n*c.squares {
+			s.Columns[j] = s.Columns[j].Merge(fromSums(n, 0, c.sum, c.squares))
+		} else {
+			hard[uint32(j)], sums[j].squares = nil, -1
+		}
+	}
+	for i := lo; i < hi && len(hard) > 0; i++ {
+		indices, values := x.Row(i)
+		if e := firstRefused(values, skipNaN); e >= 0 {
+			return notFinite(i, int(indices[e]), values[e])
+		}
+		for e, j := range indices {
+			if sums[j].squares < 0 {
+				hard[j] = append(hard[j], float64(values[e]))
+			}
+		}
+	}
+	for j, stored := range hard {
+		zeros := Column{Count: n - float64(len(stored))}
+		s.Columns[j] = s.Columns[j].Merge(zeros.Merge(describe(stored)))
+	}
+	s.Rows += hi - lo
+	return nil
+}
+
+// fromSums describes count values by the sums of their distances from origin
+// and of the squares of those.
+func fromSums(count, origin, sum, squares float64) Column {
+	if count == 0 {
+		return Column{}
+	}
+	offset := sum / count
+	return about(count, origin, offset, math.Sqrt(max(0, squares/count-offset*offset)))
+}
+
+// describe takes two passes over rescaled values, without NaN. It destroys them.
+func describe(values []float64) Column {
+	values = slices.DeleteFunc(values, math.IsNaN)
+	_, exponent := math.Frexp(simd.MaxAbs(values))
+	exponent = max(-1000, min(1000, exponent))
+	simd.Scale(values, math.Ldexp(1, -exponent), values)
+	var c Column
+	for range 2 {
+		var sum, squares float64
+		for _, v := range values {
+			sum, squares = sum+(v-c.Mean), squares+(v-c.Mean)*(v-c.Mean)
+		}
+		c = fromSums(float64(len(values)), c.Mean, sum, squares)
+	}
+	unit := math.Ldexp(1, exponent)
+	return Column{c.Count, unit * c.Mean, unit * c.Low, unit * c.Dev}
+}
+
+// firstRefused returns the index of the first infinity or unwanted NaN, or -1.
+func firstRefused[T matrix.Float](x []T, skipNaN bool) int {
+	if !skipNaN {
+		return matrix.FirstNotFinite(x)
+	}
+	return slices.IndexFunc(x, func(v T) bool { return math.IsInf(float64(v), 0) })
+}
+
+func notFinite[T matrix.Float](row, col int, v T) error {
+	return &matrix.CellError{Row: row, Col: col, Value: float64(v), Err: matrix.ErrNotFinite}
+}

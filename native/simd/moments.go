@@ -1,0 +1,47 @@
+package simd
+
+import "math"
+
+//go:generate go run -C gen . moments
+
+// Deviations works down each column j of x, whose rows are stride apart and as
+// long as shift. With d = x[i][j] - shift[j] in float64, it adds every d to
+// sum[j] and d² to squares[j], and raises largest[j] to |d|. Only the sums are
+// sure to keep a NaN.
+func Deviations[T Float](sum, squares, largest, shift []float64, x []T, stride, rows int) {
+	cols := len(shift)
+	if rows == 0 || cols == 0 {
+		return
+	}
+	_, _, _, _ = sum[cols-1], squares[cols-1], largest[cols-1], x[(rows-1)*stride+cols-1]
+	n, fours := whole[float64](cols), rows&^3
+	switch {
+	case n == 0:
+	case Single[T]():
+		deviationsF32(sum, squares, largest, shift, As[float32](x), stride, rows)
+	default:
+		deviationsF64(sum, squares, largest, shift, As[float64](x), stride, rows)
+	}
+	if fours < rows {
+		deviationsGo(sum, squares, largest, shift[:n], x[fours*stride:], stride, rows-fours)
+	}
+	deviationsGo(sum[n:], squares[n:], largest[n:], shift[n:], x[n:], stride, rows)
+}
+
+func deviationsGo[T Float](sum, squares, largest, shift []float64, x []T, stride, rows int) {
+	const height = 16 // rows whose cache lines serve the next columns too
+	for lo := 0; lo < rows; lo += height {
+		end := min(rows, lo+height) * stride
+		for j, origin := range shift {
+			s, q, m := sum[j], squares[j], largest[j]
+			for at := lo * stride; at < end; at += stride {
+				d := float64(x[at+j]) - origin
+				s, q = s+d, q+d*d
+				if a := math.Abs(d); a > m {
+					m = a
+				}
+			}
+			sum[j], squares[j], largest[j] = s, q, m
+		}
+	}
+}
