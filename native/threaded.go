@@ -91,3 +91,15 @@ func sumOver[T Float](ctx context.Context, depth int, beta T, c Mat[T], add func
 		}
 	})
 }
+
+// Solve is [Trsm] on the context's threads.
+func Solve[T Float](ctx context.Context, trans bool, r, b Mat[T]) error {
+	grain := b.Cols
+	if work := r.Rows * r.Rows / 2; work*b.Cols >= smallProduct {
+		grain = sliceSize(ctx, b.Cols, work)
+	}
+	return parallel.Ranges(ctx, b.Cols, grain, func(_, lo, hi int) error {
+		Trsm(trans, r, b.Slice(0, b.Rows, lo, hi))
+		return nil
+	})
+}

@@ -3,6 +3,7 @@ package memory
 
 import (
 	"fmt"
+	"os"
 	"sync"
 	"unsafe"
 )
@@ -14,11 +15,30 @@ const hugeFrom = 4 << 20
 // faults to fill and fewer TLB misses to read at random.
 func Make[E any](n int) []E {
 	s := make([]E, n)
-	var element E
-	if size := n * int(unsafe.Sizeof(element)); size >= hugeFrom {
-		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), size))
+	if pages := largePages(s); pages != nil {
+		adviseHuge(pages)
 	}
 	return s
+}
+
+// Release hands the pages of a large slice of numbers back to the system without
+// waiting for the garbage collector. Its contents are undefined afterwards.
+func Release[E ~float32 | ~float64 | ~uint32 | ~int32 | ~int64 | ~byte](s []E) {
+	if pages := largePages(s); pages != nil {
+		adviseUnused(pages)
+	}
+}
+
+// largePages returns the whole pages inside s, or nil if it is small.
+func largePages[E any](s []E) []byte {
+	var element E
+	size := len(s) * int(unsafe.Sizeof(element))
+	if size < hugeFrom {
+		return nil
+	}
+	start, page := unsafe.Pointer(&s[0]), os.Getpagesize()
+	skip := int(-uintptr(start)) & (page - 1)
+	return unsafe.Slice((*byte)(start), size)[skip : skip+(size-skip)&^(page-1)]
 }
 
 // Limit returns the bytes of memory of the machine or, if less, of the container.

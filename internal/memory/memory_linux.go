@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func adviseHuge(b []byte) {
-	_ = unix.Madvise(b, unix.MADV_HUGEPAGE) // a hint: without it the memory works as well
-}
+// Both are hints: if the kernel declines, the memory works as before.
+func adviseHuge(b []byte)   { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
+func adviseUnused(b []byte) { _ = unix.Madvise(b, unix.MADV_DONTNEED) }
 
 func systemLimit() int64 {
 	limit := int64(math.MaxInt64)

@@ -68,6 +68,38 @@ func Scale[T Float](y []T, alpha T, x []T) {
 	}
 }
 
+// Multiply sets y[i] to y[i]·x[i], over the length of x.
+func Multiply[T Float](y, x []T) {
+	y = y[:len(x)]
+	n := whole[T](len(x))
+	switch {
+	case n == 0:
+	case Single[T]():
+		multiplyF32(As[float32](y), As[float32](x))
+	default:
+		multiplyF64(As[float64](y), As[float64](x))
+	}
+	for i := n; i < len(x); i++ {
+		y[i] *= x[i]
+	}
+}
+
+// Extend widens each interval from low[i] to high[i] to hold x[i], which is not NaN.
+func Extend[T Float](low, high, x []T) {
+	low, high = low[:len(x)], high[:len(x)]
+	n := whole[T](len(x))
+	switch {
+	case n == 0:
+	case Single[T]():
+		extendF32(As[float32](low), As[float32](high), As[float32](x))
+	default:
+		extendF64(As[float64](low), As[float64](high), As[float64](x))
+	}
+	for i := n; i < len(x); i++ {
+		low[i], high[i] = min(low[i], x[i]), max(high[i], x[i])
+	}
+}
+
 // MaxAbs returns the largest magnitude in x, or NaN if x holds NaN or an infinity.
 func MaxAbs[T Float](x []T) T {
 	var largest T

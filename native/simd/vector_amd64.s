@@ -145,6 +145,107 @@ oneDone:
 	VZEROUPPER
 	RET
 
+// func multiplyF32(y []float32, x []float32)
+// Requires: AVX
+TEXT ·multiplyF32(SB), NOSPLIT, $0-48
+	MOVQ x_base+24(FP), AX
+	MOVQ y_base+0(FP), CX
+	MOVQ x_len+32(FP), DX
+	XORQ BX, BX
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JG   fourDone
+
+four:
+	VMOVUPS (CX)(BX*4), Y0
+	VMULPS  (AX)(BX*4), Y0, Y0
+	VMOVUPS Y0, (CX)(BX*4)
+	VMOVUPS 32(CX)(BX*4), Y0
+	VMULPS  32(AX)(BX*4), Y0, Y0
+	VMOVUPS Y0, 32(CX)(BX*4)
+	VMOVUPS 64(CX)(BX*4), Y0
+	VMULPS  64(AX)(BX*4), Y0, Y0
+	VMOVUPS Y0, 64(CX)(BX*4)
+	VMOVUPS 96(CX)(BX*4), Y0
+	VMULPS  96(AX)(BX*4), Y0, Y0
+	VMOVUPS Y0, 96(CX)(BX*4)
+	ADDQ    $0x00000020, BX
+	CMPQ    BX, SI
+	JLE     four
+
+fourDone:
+	LEAQ -8(DX), DX
+	CMPQ BX, DX
+	JG   oneDone
+
+one:
+	VMOVUPS (CX)(BX*4), Y0
+	VMULPS  (AX)(BX*4), Y0, Y0
+	VMOVUPS Y0, (CX)(BX*4)
+	ADDQ    $0x00000008, BX
+	CMPQ    BX, DX
+	JLE     one
+
+oneDone:
+	VZEROUPPER
+	RET
+
+// func extendF32(low []float32, high []float32, x []float32)
+// Requires: AVX
+TEXT ·extendF32(SB), NOSPLIT, $0-72
+	MOVQ x_base+48(FP), AX
+	MOVQ low_base+0(FP), CX
+	MOVQ high_base+24(FP), DX
+	MOVQ x_len+56(FP), BX
+	XORQ SI, SI
+	LEAQ -32(BX), DI
+	CMPQ SI, DI
+	JG   fourDone
+
+four:
+	VMOVUPS (AX)(SI*4), Y0
+	VMINPS  (CX)(SI*4), Y0, Y1
+	VMOVUPS Y1, (CX)(SI*4)
+	VMAXPS  (DX)(SI*4), Y0, Y1
+	VMOVUPS Y1, (DX)(SI*4)
+	VMOVUPS 32(AX)(SI*4), Y0
+	VMINPS  32(CX)(SI*4), Y0, Y1
+	VMOVUPS Y1, 32(CX)(SI*4)
+	VMAXPS  32(DX)(SI*4), Y0, Y1
+	VMOVUPS Y1, 32(DX)(SI*4)
+	VMOVUPS 64(AX)(SI*4), Y0
+	VMINPS  64(CX)(SI*4), Y0, Y1
+	VMOVUPS Y1, 64(CX)(SI*4)
+	VMAXPS  64(DX)(SI*4), Y0, Y1
+	VMOVUPS Y1, 64(DX)(SI*4)
+	VMOVUPS 96(AX)(SI*4), Y0
+	VMINPS  96(CX)(SI*4), Y0, Y1
+	VMOVUPS Y1, 96(CX)(SI*4)
+	VMAXPS  96(DX)(SI*4), Y0, Y1
+	VMOVUPS Y1, 96(DX)(SI*4)
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, DI
+	JLE     four
+
+fourDone:
+	LEAQ -8(BX), BX
+	CMPQ SI, BX
+	JG   oneDone
+
+one:
+	VMOVUPS (AX)(SI*4), Y0
+	VMINPS  (CX)(SI*4), Y0, Y1
+	VMOVUPS Y1, (CX)(SI*4)
+	VMAXPS  (DX)(SI*4), Y0, Y1
+	VMOVUPS Y1, (DX)(SI*4)
+	ADDQ    $0x00000008, SI
+	CMPQ    SI, BX
+	JLE     one
+
+oneDone:
+	VZEROUPPER
+	RET
+
 // func maxAbsF32(x []float32) float32
 // Requires: AVX, AVX2, SSE
 TEXT ·maxAbsF32(SB), NOSPLIT, $0-28
@@ -373,6 +474,107 @@ one:
 	VMOVUPD Y1, (CX)(BX*8)
 	ADDQ    $0x00000004, BX
 	CMPQ    BX, DX
+	JLE     one
+
+oneDone:
+	VZEROUPPER
+	RET
+
+// func multiplyF64(y []float64, x []float64)
+// Requires: AVX
+TEXT ·multiplyF64(SB), NOSPLIT, $0-48
+	MOVQ x_base+24(FP), AX
+	MOVQ y_base+0(FP), CX
+	MOVQ x_len+32(FP), DX
+	XORQ BX, BX
+	LEAQ -16(DX), SI
+	CMPQ BX, SI
+	JG   fourDone
+
+four:
+	VMOVUPD (CX)(BX*8), Y0
+	VMULPD  (AX)(BX*8), Y0, Y0
+	VMOVUPD Y0, (CX)(BX*8)
+	VMOVUPD 32(CX)(BX*8), Y0
+	VMULPD  32(AX)(BX*8), Y0, Y0
+	VMOVUPD Y0, 32(CX)(BX*8)
+	VMOVUPD 64(CX)(BX*8), Y0
+	VMULPD  64(AX)(BX*8), Y0, Y0
+	VMOVUPD Y0, 64(CX)(BX*8)
+	VMOVUPD 96(CX)(BX*8), Y0
+	VMULPD  96(AX)(BX*8), Y0, Y0
+	VMOVUPD Y0, 96(CX)(BX*8)
+	ADDQ    $0x00000010, BX
+	CMPQ    BX, SI
+	JLE     four
+
+fourDone:
+	LEAQ -4(DX), DX
+	CMPQ BX, DX
+	JG   oneDone
+
+one:
+	VMOVUPD (CX)(BX*8), Y0
+	VMULPD  (AX)(BX*8), Y0, Y0
+	VMOVUPD Y0, (CX)(BX*8)
+	ADDQ    $0x00000004, BX
+	CMPQ    BX, DX
+	JLE     one
+
+oneDone:
+	VZEROUPPER
+	RET
+
+// func extendF64(low []float64, high []float64, x []float64)
+// Requires: AVX
+TEXT ·extendF64(SB), NOSPLIT, $0-72
+	MOVQ x_base+48(FP), AX
+	MOVQ low_base+0(FP), CX
+	MOVQ high_base+24(FP), DX
+	MOVQ x_len+56(FP), BX
+	XORQ SI, SI
+	LEAQ -16(BX), DI
+	CMPQ SI, DI
+	JG   fourDone
+
+four:
+	VMOVUPD (AX)(SI*8), Y0
+	VMINPD  (CX)(SI*8), Y0, Y1
+	VMOVUPD Y1, (CX)(SI*8)
+	VMAXPD  (DX)(SI*8), Y0, Y1
+	VMOVUPD Y1, (DX)(SI*8)
+	VMOVUPD 32(AX)(SI*8), Y0
+	VMINPD  32(CX)(SI*8), Y0, Y1
+	VMOVUPD Y1, 32(CX)(SI*8)
+	VMAXPD  32(DX)(SI*8), Y0, Y1
+	VMOVUPD Y1, 32(DX)(SI*8)
+	VMOVUPD 64(AX)(SI*8), Y0
+	VMINPD  64(CX)(SI*8), Y0, Y1
+	VMOVUPD Y1, 64(CX)(SI*8)
+	VMAXPD  64(DX)(SI*8), Y0, Y1
+	VMOVUPD Y1, 64(DX)(SI*8)
+	VMOVUPD 96(AX)(SI*8), Y0
+	VMINPD  96(CX)(SI*8), Y0, Y1
+	VMOVUPD Y1, 96(CX)(SI*8)
+	VMAXPD  96(DX)(SI*8), Y0, Y1
+	VMOVUPD Y1, 96(DX)(SI*8)
+	ADDQ    $0x00000010, SI
+	CMPQ    SI, DI
+	JLE     four
+
+fourDone:
+	LEAQ -4(BX), BX
+	CMPQ SI, BX
+	JG   oneDone
+
+one:
+	VMOVUPD (AX)(SI*8), Y0
+	VMINPD  (CX)(SI*8), Y0, Y1
+	VMOVUPD Y1, (CX)(SI*8)
+	VMAXPD  (DX)(SI*8), Y0, Y1
+	VMOVUPD Y1, (DX)(SI*8)
+	ADDQ    $0x00000004, SI
+	CMPQ    SI, BX
 	JLE     one
 
 oneDone:

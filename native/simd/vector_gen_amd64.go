@@ -14,6 +14,12 @@ func axpyF32(y []float32, alpha float32, x []float32)
 func scaleF32(y []float32, alpha float32, x []float32)
 
 //go:noescape
+func multiplyF32(y []float32, x []float32)
+
+//go:noescape
+func extendF32(low []float32, high []float32, x []float32)
+
+//go:noescape
 func maxAbsF32(x []float32) float32
 
 //go:noescape
@@ -27,6 +33,12 @@ func axpyF64(y []float64, alpha float64, x []float64)
 
 //go:noescape
 func scaleF64(y []float64, alpha float64, x []float64)
+
+//go:noescape
+func multiplyF64(y []float64, x []float64)
+
+//go:noescape
+func extendF64(low []float64, high []float64, x []float64)
 
 //go:noescape
 func maxAbsF64(x []float64) float64

@@ -10,6 +10,10 @@ func axpyF32(y []float32, alpha float32, x []float32) { panic(noAssembly) }
 
 func scaleF32(y []float32, alpha float32, x []float32) { panic(noAssembly) }
 
+func multiplyF32(y []float32, x []float32) { panic(noAssembly) }
+
+func extendF32(low []float32, high []float32, x []float32) { panic(noAssembly) }
+
 func maxAbsF32(x []float32) float32 { panic(noAssembly) }
 
 func convertToF32(y []float32, x []float64) { panic(noAssembly) }
@@ -19,6 +23,10 @@ func dotF64(x []float64, y []float64) float64 { panic(noAssembly) }
 func axpyF64(y []float64, alpha float64, x []float64) { panic(noAssembly) }
 
 func scaleF64(y []float64, alpha float64, x []float64) { panic(noAssembly) }
+
+func multiplyF64(y []float64, x []float64) { panic(noAssembly) }
+
+func extendF64(low []float64, high []float64, x []float64) { panic(noAssembly) }
 
 func maxAbsF64(x []float64) float64 { panic(noAssembly) }
 

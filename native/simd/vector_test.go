@@ -19,6 +19,15 @@ func vectorTwins[T Float](t *testing.T, rng *rand.Rand) {
 		Axpy(y, 0.5, x)
 		assertTwins(t, y, want, 1)
 
+		low, high, product := slices.Clone(y), slices.Clone(y), slices.Clone(y)
+		Extend(low, high, x)
+		Multiply(product, x)
+		for i, v := range x {
+			if low[i] != min(v, y[i]) || high[i] != max(v, y[i]) || product[i] != v*y[i] {
+				t.Fatalf("element %d of %d: %g and %g gave %g to %g and the product %g", i, n, v, y[i], low[i], high[i], product[i])
+			}
+		}
+
 		narrow, wide := make([]float32, n), make([]float64, n)
 		Scale(y, 4, x)
 		Convert(narrow, x)

@@ -10,6 +10,8 @@ func init() {
 		dot(p)
 		axpy(p)
 		scale(p)
+		multiply(p)
+		extend(p)
 		maxAbs(p)
 		convert(p)
 	}
@@ -74,6 +76,32 @@ func scale(p precision) {
 		v := asm.YMM()
 		p.op("VMULP", p.vectorAt(x, i, way), alpha, v)
 		p.op("VMOVUP", v, p.vectorAt(y, i, way))
+	})
+	finish()
+}
+
+func multiply(p precision) {
+	p.function("multiply", "func(y, x []$)")
+	x, y := base("x"), base("y")
+	p.sweep(length("x"), func(i reg.Register, way int) {
+		v := asm.YMM()
+		p.op("VMOVUP", p.vectorAt(y, i, way), v)
+		p.op("VMULP", p.vectorAt(x, i, way), v, v)
+		p.op("VMOVUP", v, p.vectorAt(y, i, way))
+	})
+	finish()
+}
+
+func extend(p precision) {
+	p.function("extend", "func(low, high, x []$)")
+	x, low, high := base("x"), base("low"), base("high")
+	p.sweep(length("x"), func(i reg.Register, way int) {
+		v, bound := asm.YMM(), asm.YMM()
+		p.op("VMOVUP", p.vectorAt(x, i, way), v)
+		p.op("VMINP", p.vectorAt(low, i, way), v, bound)
+		p.op("VMOVUP", bound, p.vectorAt(low, i, way))
+		p.op("VMAXP", p.vectorAt(high, i, way), v, bound)
+		p.op("VMOVUP", bound, p.vectorAt(high, i, way))
 	})
 	finish()
 }

@@ -1,0 +1,211 @@
+// Package linear is the map z = (x - mean)·W·scale that PCA, truncated SVD, LDA
+// and random projection share, and the rule that fixes the signs of W.
+package linear
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// Map is an immutable affine map of rows. Its errors lack the model's name.
+type Map[T matrix.Float] struct {
+	weights *matrix.Dense[T] // in × out: a row for each input column, as sparse rows want it
+	mean    []float64
+	scale   []float64
+
+	center  []T // the mean as near as T can hold it
+	rest    []T // (mean - center)·W
+	offset  []T // mean·W, for rows that are not centred first
+	factors []T // scale
+}
+
+// New returns the map with the given in × out weights, which it keeps. mean, one
+// for each input column, and scale, one for each output column, may be nil.
+func New[T matrix.Float](weights *matrix.Dense[T], mean, scale []float64) *Map[T] {
+	m := &Map[T]{weights: weights, mean: mean, scale: scale, factors: linalg.Vector[T](scale)}
+	if mean == nil {
+		return m
+	}
+	m.center = linalg.Vector[T](mean)
+	offset, rest, row := make([]float64, weights.Cols()), make([]float64, weights.Cols()), make([]float64, weights.Cols())
+	for j, mu := range mean {
+		simd.Convert(row, weights.Row(j))
+		simd.Axpy(offset, mu, row)
+		if lost := mu - float64(m.center[j]); lost != 0 {
+			simd.Axpy(rest, lost, row)
+		}
+	}
+	m.offset, m.rest = linalg.Vector[T](offset), linalg.Vector[T](rest)
+	return m
+}
+
+// Dims returns the numbers of input and output columns.
+func (m *Map[T]) Dims() (in, out int) { return m.weights.Dims() }
+
+// Weights returns a view of the in × out weights.
+func (m *Map[T]) Weights() *matrix.Dense[T] { return m.weights }
+
+// Components returns a copy of the weights with one output column in each row.
+func (m *Map[T]) Components() *matrix.Dense[T] { return m.weights.Transpose() }
+
+// Mean returns a copy of the mean, or nil.
+func (m *Map[T]) Mean() []float64 { return slices.Clone(m.mean) }
+
+// Scale returns a copy of the output's scale, or nil.
+func (m *Map[T]) Scale() []float64 { return slices.Clone(m.scale) }
+
+// Transform maps the rows of x.
+func (m *Map[T]) Transform(ctx context.Context, x matrix.Source[T]) (*matrix.Dense[T], error) {
+	in, out := m.Dims()
+	if err := check.Width(x, in); err != nil {
+		return nil, err
+	}
+	rows, _ := x.Dims()
+	z, err := matrix.Allocate[T](rows, out)
+	if err != nil {
+		return nil, err
+	}
+	err = matrix.Visit(ctx, x, func(first int, block matrix.Matrix[T]) error {
+		n, _ := block.Dims()
+		return m.TransformInto(ctx, z.Slice(first, first+n, 0, out), block)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return z, nil
+}
+
+// TransformInto maps the rows of x into dst.
+func (m *Map[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
+	in, out := m.Dims()
+	if err := check.Width(x, in); err != nil {
+		return err
+	}
+	rows, _ := x.Dims()
+	if err := check.Destination(dst, rows, out); err != nil {
+		return err
+	}
+	if dense, ok := x.(*matrix.Dense[T]); ok {
+		return m.transformDense(ctx, dst, dense)
+	}
+	if _, err := x.MaxAbs(ctx); err != nil {
+		return err
+	}
+	if err := x.Mul(ctx, dst, m.weights); err != nil || m.mean == nil && m.scale == nil {
+		return err
+	}
+	return parallel.Each(ctx, rows, out, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			m.finish(dst.Row(i), m.offset)
+		}
+	})
+}
+
+// transformDense checks, centres and multiplies one tile at a time, so that x is
+// read from memory once and an offset costs no digits.
+func (m *Map[T]) transformDense(ctx context.Context, dst, x *matrix.Dense[T]) error {
+	rows, in := x.Dims()
+	out, workers := dst.Cols(), parallel.Workers(ctx)
+	tileRows := min(rows, max(min(4*out, 384, rows/workers+1), 1<<15/in, 1))
+	tiles := make([]native.Mat[T], workers)
+	return parallel.Ranges(ctx, rows, tileRows, func(worker, lo, hi int) error {
+		tile := x.Raw().Slice(lo, hi, 0, in)
+		if m.mean != nil {
+			if tiles[worker].Data == nil {
+				tiles[worker] = native.NewMat[T](tileRows, in)
+			}
+			tile = tiles[worker].Slice(0, hi-lo, 0, in)
+		}
+		for i := lo; i < hi; i++ {
+			if j := matrix.FirstNotFinite(x.Row(i)); j >= 0 {
+				return &matrix.CellError{Row: i, Col: j, Value: float64(x.At(i, j)), Err: matrix.ErrNotFinite}
+			}
+			if m.mean != nil {
+				copy(tile.Row(i-lo), x.Row(i))
+				simd.Axpy(tile.Row(i-lo), -1, m.center)
+			}
+		}
+		native.Gemm(false, false, 1, tile, m.weights.Raw(), 0, dst.Raw().Slice(lo, hi, 0, out))
+		for i := lo; i < hi; i++ {
+			m.finish(dst.Row(i), m.rest)
+		}
+		return nil
+	})
+}
+
+// finish takes the mean's share from a row of products, and scales it.
+func (m *Map[T]) finish(z, share []T) {
+	simd.Axpy(z, -1, share)
+	simd.Multiply(z, m.factors)
+}
+
+// TransformRow maps one row into dst, which must not overlap it. It does not allocate.
+func (m *Map[T]) TransformRow(dst, row []T) error {
+	in, out := m.Dims()
+	if err := check.Row(dst, row, in, out); err != nil {
+		return err
+	}
+	clear(dst)
+	weights := m.weights.Raw()
+	for j, v := range row {
+		if m.mean != nil {
+			v -= m.center[j]
+		}
+		if v != 0 {
+			simd.Axpy(dst, v, weights.Row(j))
+		}
+	}
+	m.finish(dst, m.rest)
+	return nil
+}
+
+// TransformEntries is TransformRow for a sparse row, whose entries may be in any order.
+func (m *Map[T]) TransformEntries(dst []T, indices []uint32, values []T) error {
+	in, out := m.Dims()
+	if err := check.Entries(dst, indices, values, in, out); err != nil {
+		return err
+	}
+	weights, offsets := m.weights.Raw(), [2]int64{0, int64(len(indices))}
+	simd.Gather(dst, out, simd.Rows[T]{Offsets: offsets[:], Indices: indices, Values: values}, weights.Data, weights.Stride, out)
+	m.finish(dst, m.offset)
+	return nil
+}
+
+// Inverse maps scores back, for weights whose columns are orthonormal.
+func (m *Map[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	in, out := m.Dims()
+	if err := check.Rows(ctx, z, out); err != nil {
+		return nil, err
+	}
+	x, err := matrix.Allocate[T](z.Rows(), in)
+	if err != nil {
+		return nil, err
+	}
+	if m.scale != nil {
+		undo := make([]float64, out)
+		for c, s := range m.scale {
+			if s != 0 {
+				undo[c] = 1 / s
+			}
+		}
+		z = z.Clone()
+		if err := linalg.ScaleColumns(ctx, z, undo); err != nil {
+			return nil, err
+		}
+	}
+	tileRows := max(min(384, z.Rows()/parallel.Workers(ctx)+1), parallel.Grain(in*out))
+	return x, parallel.Ranges(ctx, z.Rows(), tileRows, func(_, lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			copy(x.Row(i), m.center)
+		}
+		native.Gemm(false, true, 1, z.Raw().Slice(lo, hi, 0, out), m.weights.Raw(), 1, x.Raw().Slice(lo, hi, 0, in))
+		return nil
+	})
+}

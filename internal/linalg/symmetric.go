@@ -1,0 +1,43 @@
+package linalg
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+)
+
+// Eigh returns the k largest eigenvalues of a symmetric matrix and their n×k
+// eigenvectors. It reads the upper triangle and destroys A.
+func Eigh[T matrix.Float](ctx context.Context, a *matrix.Dense[T], k int) ([]float64, *matrix.Dense[T], error) {
+	ascending, rows, err := native.Eigen(ctx, a.Raw(), k)
+	if err != nil {
+		return nil, nil, err
+	}
+	values, vectors := Vector[float64](ascending), matrix.FromRaw(rows).Transpose()
+	slices.Reverse(values)
+	for i := range vectors.Rows() {
+		slices.Reverse(vectors.Row(i))
+	}
+	return values, vectors, nil
+}
+
+// Cholesky replaces a symmetric matrix, given by its upper triangle, with the
+// upper triangular R of A = RᵀR. It reports whether A was positive definite.
+func Cholesky[T matrix.Float](ctx context.Context, a *matrix.Dense[T]) (bool, error) {
+	return native.Cholesky(ctx, a.Raw())
+}
+
+// SolveUpper replaces B with R⁻¹·B, or with trans R⁻ᵀ·B, for an upper triangular R.
+func SolveUpper[T matrix.Float](ctx context.Context, trans bool, r, b *matrix.Dense[T]) error {
+	return native.Solve(ctx, trans, r.Raw(), b.Raw())
+}
+
+// SolveCholesky replaces B with A⁻¹·B, given A's factor from [Cholesky].
+func SolveCholesky[T matrix.Float](ctx context.Context, r, b *matrix.Dense[T]) error {
+	if err := SolveUpper(ctx, true, r, b); err != nil {
+		return err
+	}
+	return SolveUpper(ctx, false, r, b)
+}
