@@ -1,0 +1,51 @@
+package npy
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+// WriteData writes the elements of x as they are in memory.
+func WriteData[E Number](ctx context.Context, w io.Writer, x []E) error {
+	for chunk := range slices.Chunk(View[byte](x), 4*chunkBytes) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if _, err := w.Write(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WriteRows writes the rows of src, zeros too, and fails unless they fill its shape.
+func WriteRows[T matrix.Float](ctx context.Context, w io.Writer, src matrix.Source[T]) error {
+	rows, cols := src.Dims()
+	written := 0
+	err := src.Blocks(ctx, func(_ int, block matrix.Matrix[T]) error {
+		n, width := block.Dims()
+		if written += n; width != cols {
+			return fmt.Errorf("%w: a block has %d columns, want %d", matrix.ErrShape, width, cols)
+		}
+		if dense, ok := block.(*matrix.Dense[T]); ok && dense.Raw().Stride == cols {
+			return WriteData(ctx, w, dense.Raw().Data[:n*cols])
+		}
+		buffered, row := bufio.NewWriterSize(w, min(chunkBytes, n*cols*8)), make([]T, cols)
+		for i := range n {
+			block.CopyRow(row, i)
+			if err := WriteData(ctx, buffered, row); err != nil {
+				return err
+			}
+		}
+		return buffered.Flush()
+	})
+	if err == nil && written != rows {
+		return fmt.Errorf("%w: the source gave %d rows, want %d", matrix.ErrShape, written, rows)
+	}
+	return err
+}
