@@ -2,7 +2,12 @@ package nprand
 
 import (
 	"context"
-	"math"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // Normal returns a standard normal number, as standard_normal does, by
@@ -13,24 +18,84 @@ func (r *Rand) Normal() float64 {
 		return r.spare
 	}
 	for {
-		x, y := 2*r.Float64()-1, 2*r.Float64()-1
-		// The conversions forbid a fused multiply-add, which could accept other points.
-		if s := float64(x*x) + float64(y*y); 0 < s && s < 1 {
-			f := math.Sqrt(-2 * math.Log(s) / s)
-			r.spare, r.hasSpare = f*x, true
-			return f * y
+		if x, y := 2*r.Float64()-1, 2*r.Float64()-1; simd.InDisk(x, y) {
+			first, second := simd.PolarPair(x, y)
+			r.spare, r.hasSpare = second, true
+			return first
 		}
 	}
 }
 
+const (
+	batchPoints  = 1 << 13 // the words and points of one batch stay in the L2 cache
+	fewestPoints = 16      // fewer do not repay copying the state
+	threadPoints = 1 << 16 // fewer do not repay waking a thread
+)
+
+type batch struct {
+	words  [stateWords + 4*batchPoints]uint32
+	points [2 * batchPoints]float64
+}
+
+var batches = sync.Pool{New: func() any { return new(batch) }}
+
 // FillNormal sets dst to the values of len(dst) calls to [Rand.Normal], to
 // rounding, and leaves r where those calls would. It fails only when ctx ends.
 func FillNormal[T float32 | float64](ctx context.Context, r *Rand, dst []T) error {
-	for i := range dst {
-		if i%(1<<16) == 0 && ctx.Err() != nil {
-			return ctx.Err()
+	if r.hasSpare && len(dst) > 0 {
+		dst[0], dst = T(r.Normal()), dst[1:]
+	}
+	// A round tries as many points as pairs are missing, so it never draws too far.
+	for len(dst)/2 >= fewestPoints {
+		filled, err := tryPoints(ctx, r, dst)
+		if err != nil {
+			return err
 		}
+		dst = dst[filled:]
+	}
+	for i := range dst {
 		dst[i] = T(r.Normal())
 	}
-	return nil
+	return ctx.Err()
+}
+
+// tryPoints draws len(dst)/2 points, writes the normals of those that fall in
+// the disk to dst, and returns how many values that made. Only the recurrence
+// runs on one thread at a time; batches claim their part of dst in order.
+func tryPoints[T float32 | float64](ctx context.Context, r *Rand, dst []T) (int, error) {
+	if len(dst)/2 < threadPoints {
+		b := batches.Get().(*batch)
+		defer batches.Put(b)
+		points := simd.DiskPoints(b.points[:], r.take(b.words[:], 4*min(len(dst)/2, batchPoints)))
+		simd.Polar(dst, points)
+		return len(points), ctx.Err()
+	}
+	var (
+		stream        sync.Mutex
+		drawn, filled int
+		placed        atomic.Int64
+	)
+	err := parallel.For(ctx, len(dst)/2/batchPoints, func(_, _ int) error {
+		b := batches.Get().(*batch)
+		defer batches.Put(b)
+		spinUntil(stream.TryLock)
+		words, turn := r.take(b.words[:], 4*batchPoints), int64(drawn)
+		drawn++
+		stream.Unlock()
+		points := simd.DiskPoints(b.points[:], words)
+		spinUntil(func() bool { return placed.Load() == turn })
+		own := dst[filled:]
+		filled += len(points)
+		placed.Add(1)
+		simd.Polar(own, points)
+		return nil
+	})
+	return filled, err
+}
+
+// spinUntil is for waits of microseconds: waking a parked goroutine takes longer than a batch.
+func spinUntil(ready func() bool) {
+	for !ready() {
+		runtime.Gosched()
+	}
 }

@@ -7,12 +7,13 @@
 // Reference: Matsumoto and Nishimura, "Mersenne Twister", ACM TOMACS 8(1), 1998.
 package nprand
 
-import "math/bits"
+import (
+	"math/bits"
 
-const (
-	stateWords = 624
-	twistLag   = 397
+	"github.com/lowrank-go/lowrank/native/simd"
 )
+
+const stateWords = simd.TwisterWords
 
 // Rand is one stream. It is not safe for concurrent use. A copy of a Rand
 // repeats the stream from that point on.
@@ -38,28 +39,31 @@ func (r *Rand) Uint32() uint32 {
 	if r.next == stateWords {
 		r.twist()
 	}
-	y := r.state[r.next]
 	r.next++
-	y ^= y >> 11
-	y ^= y << 7 & 0x9d2c5680
-	y ^= y << 15 & 0xefc60000
-	return y ^ y>>18
+	return simd.Temper(r.state[r.next-1])
 }
 
+// twist replaces the used state with the words that follow it.
 func (r *Rand) twist() {
-	s := &r.state
-	for i := range s {
-		y := s[i]&0x80000000 | s[(i+1)%stateWords]&0x7fffffff
-		s[i] = s[(i+twistLag)%stateWords] ^ y>>1 ^ -(y&1)&0x9908b0df
-	}
+	var buffer [2 * stateWords]uint32
+	r.take(buffer[:], stateWords)
 	r.next = 0
 }
 
-// Float64 returns a uniform number in [0, 1), as random_sample does.
-func (r *Rand) Float64() float64 {
-	high, low := r.Uint32()>>5, r.Uint32()>>6
-	return float64(int64(high)<<26|int64(low)) * 0x1p-53
+// take returns the next n words, untempered, in a buffer of stateWords+n. The
+// recurrence needs only the last stateWords, so the state may end on any word.
+func (r *Rand) take(buffer []uint32, n int) []uint32 {
+	first, end := r.next, r.next+n
+	buffer = buffer[:max(end, stateWords)]
+	copy(buffer, r.state[:])
+	simd.Twist(buffer)
+	copy(r.state[:], buffer[len(buffer)-stateWords:])
+	r.next = min(end, stateWords)
+	return buffer[first:end]
 }
+
+// Float64 returns a uniform number in [0, 1), as random_sample does.
+func (r *Rand) Float64() float64 { return simd.Uniform(r.Uint32(), r.Uint32()) }
 
 // IntN returns a uniform integer in [0, n), as randint(n) does. For n ≤ 1 it
 // returns 0 and draws nothing.
