@@ -92,7 +92,7 @@ func scan[E Number](ctx context.Context, a *Array, dst []E, first, count int, ch
 		raw := View[byte](out)
 		if !direct {
 			if raws[worker] == nil {
-				raws[worker] = scratch(min(grain, count) * a.Size)
+				raws[worker] = Aligned(min(grain, count) * a.Size)
 			}
 			raw = raws[worker][:(hi-lo)*a.Size]
 		}

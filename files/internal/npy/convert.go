@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/native/simd"
 )
 
@@ -40,8 +41,8 @@ func View[To, From Number](x []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(&x[0])), size/unsafe.Sizeof(To(0)))
 }
 
-// scratch returns n bytes that are aligned for any element type.
-func scratch(n int) []byte { return View[byte](make([]uint64, (n+7)/8))[:n] }
+// Aligned returns n bytes that are aligned for any element type.
+func Aligned(n int) []byte { return View[byte](memory.Make[uint64]((n + 7) / 8))[:n] }
 
 // decode converts the aligned elements in raw, which it may change, into dst.
 // An integer that dst cannot hold is an error.
