@@ -1,0 +1,28 @@
+#!/bin/sh
+# Prints the folder of one of the project's conda-forge environments, and makes it first if need be.
+set -eu
+
+case "${1:-}" in
+peers) packages='scikit-learn=1.9.1 scipy faiss-cpu pandas' ;;
+gensim) packages='gensim=4.4' ;;
+linters) packages='golangci-lint=2.12.2 ruff=0.16 mypy=2.3' ;;
+*)
+	echo "usage: $0 peers|gensim|linters" >&2
+	exit 2
+	;;
+esac
+
+prefix=${XDG_CACHE_HOME:-$HOME/.cache}/lowrank/$1
+if ! grep -qsxF "$packages" "$prefix/packages.txt"; then
+	if ! command -v micromamba >/dev/null; then
+		echo "The $1 environment ($packages) comes from conda-forge and needs micromamba." >&2
+		echo "Install it: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
+		exit 1
+	fi
+	echo "installing $packages in $prefix" >&2
+	rm -rf "$prefix"
+	# shellcheck disable=SC2086 # a word for each package
+	micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge $packages >&2
+	echo "$packages" >"$prefix/packages.txt"
+fi
+echo "$prefix"
