@@ -1,16 +1,76 @@
-# TAGS= gives the pure-Go build.
+# "make TAGS=" builds without OpenBLAS.
 TAGS ?= openblas
+# The library that TAGS needs.
+BLAS := $(filter openblas,$(TAGS))
 MODULES := . distributed native/simd/gen
-OPENBLAS := libopenblas-dev liblapacke-dev
+BENCH_DATA := dict-gcide dict-foldoc dataset-fashion-mnist wordnet-base manpages-zh
+# The linters run vet, and it is slow on a cold cache.
+TEST := go test -vet=off
 
-.PHONY: build bench fixtures
+.PHONY: build run test race cross lint generate generated fixtures examples bench bench-setup dist openblas clean
 
-build:
+build: $(BLAS)
 	go build -tags '$(TAGS)' -o bin/lowrank ./cmd/lowrank
 
-bench: build
-	go build -tags '$(TAGS)' -o bin/bench ./bench
-	bin/bench $(FLAGS) $(if $(ROWS),'$(ROWS)',-write docs/performance.md)
+# Installs OpenBLAS unless the C compiler can already link to it.
+openblas:
+	@echo 'int main(void) { return 0; }' | \
+		$(CC) -x c -include cblas.h -include lapacke.h - -llapacke -lopenblas -o /dev/null 2>/dev/null || \
+		scripts/packages.sh gcc libc6-dev libopenblas-dev liblapacke-dev
+
+run:
+	@if $(MAKE) -s openblas; then $(MAKE) -s build; else \
+		echo 'Going on without OpenBLAS: the pure-Go build does the same, more slowly.' >&2; $(MAKE) -s build TAGS=; fi
+	@mkdir -p out
+	bin/lowrank lsa "$$(go env GOROOT)/src" --glob '*.go' --sublinear-tf --min-df 2 -k 100 --model out/go.lowrank
+	bin/lowrank search out/go.lowrank -n 5 'tls handshake certificate'
+	bin/lowrank search out/go.lowrank -n 5 'garbage collector mark sweep'
+	bin/lowrank search out/go.lowrank -n 5 'huffman compression'
+
+test: openblas
+	$(TEST) -tags openblas ./...
+	CGO_ENABLED=0 $(TEST) ./...
+	$(TEST) -tags openblas,noasm ./...
+	cd distributed && $(TEST) -tags openblas ./...
+
+race: openblas
+	$(TEST) -tags openblas -race ./...
+
+cross:
+	GOARCH=arm64 CGO_ENABLED=0 go build ./...
+
+lint: openblas
+	@linters=$$(scripts/environment.sh linters)/bin && set -ex && \
+	for module in $(MODULES); do (cd $$module && $$linters/golangci-lint run); done && \
+	$$linters/ruff check && $$linters/ruff format --check && $$linters/mypy
+
+generate:
+	go generate ./...
+
+# Fails if the committed assembly is not what its generator writes.
+generated: generate
+	@! git status --porcelain -- '*.s' '*_gen_*.go' | grep .
 
 fixtures:
 	peers=$$(scripts/environment.sh peers) && $$peers/bin/python -m conformance.generate $(TOPICS)
+
+# The service is left out, since it runs until it is stopped.
+examples: $(BLAS)
+	go build -tags '$(TAGS)' -o bin/examples/ ./examples/...
+	@mkdir -p out && cd out && set -e && for example in ../bin/examples/*; do \
+		[ $${example##*/} = service ] || { echo "== $${example##*/}"; $$example; }; done
+
+bench-setup:
+	scripts/packages.sh $(BENCH_DATA)
+	scripts/environment.sh peers
+	scripts/environment.sh gensim
+
+bench: build bench-setup
+	go build -tags '$(TAGS)' -o bin/bench ./bench
+	bin/bench $(FLAGS) $(if $(ROWS),'$(value ROWS)',$(if $(FLAGS),,-write docs/performance.md))
+
+dist: openblas
+	scripts/dist.sh $(TARGETS)
+
+clean:
+	rm -rf bin dist out
