@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/native"
 )
 
 // Collect returns all rows of src in a new dense matrix, if that fits in memory.
@@ -37,6 +37,26 @@ func Visit[T Float](ctx context.Context, src Source[T], visit func(first int, bl
 			cell.Row += first
 		}
 		return err
+	})
+}
+
+// Chunks returns src with no block longer than maxRows. The result is never a [Matrix].
+func Chunks[T Float](src Source[T], maxRows int) Source[T] { return chunks[T]{src, max(1, maxRows)} }
+
+type chunks[T Float] struct {
+	Source[T]
+	maxRows int
+}
+
+func (c chunks[T]) Blocks(ctx context.Context, visit func(first int, block Matrix[T]) error) error {
+	return c.Source.Blocks(ctx, func(first int, block Matrix[T]) error {
+		rows, _ := block.Dims()
+		for lo := 0; lo < rows; lo += c.maxRows {
+			if err := visit(first+lo, block.RowRange(lo, min(rows, lo+c.maxRows))); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
@@ -80,10 +100,6 @@ func (s streamed[T]) MulTrans(ctx context.Context, dst, b *Dense[T]) error {
 		if err := block.MulTrans(ctx, term, own); err != nil {
 			return err
 		}
-		return parallel.Each(ctx, cols, b.Cols(), func(lo, hi int) {
-			for i := lo; i < hi; i++ {
-				simd.Axpy(dst.Row(i), 1, term.Row(i))
-			}
-		})
+		return native.Add(ctx, dst.raw, term.raw)
 	})
 }

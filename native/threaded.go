@@ -83,10 +83,15 @@ func sumOver[T Float](ctx context.Context, depth int, beta T, c Mat[T], add func
 	if err != nil {
 		return err
 	}
-	return parallel.Each(ctx, c.Rows, c.Cols*(len(sums)-1), func(lo, hi int) {
-		for _, sum := range sums[1:] {
+	return Add(ctx, c, sums[1:]...)
+}
+
+// Add adds the terms to C, in order.
+func Add[T Float](ctx context.Context, c Mat[T], terms ...Mat[T]) error {
+	return parallel.Each(ctx, c.Rows, c.Cols*len(terms), func(lo, hi int) {
+		for _, term := range terms {
 			for i := lo; i < hi; i++ {
-				simd.Axpy(c.Row(i), 1, sum.Row(i))
+				simd.Axpy(c.Row(i), 1, term.Row(i))
 			}
 		}
 	})

@@ -10,10 +10,10 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native/simd"
 )
@@ -137,20 +137,14 @@ func (m *CSR[T]) MaxAbs(ctx context.Context) (float64, error) {
 
 // Part returns the bounds of one of parts runs of rows that are about equal in
 // work: in entries, with each row counting as one more.
-func (m *CSR[T]) Part(parts, part int) (lo, hi int) {
-	bound := func(work int) int {
-		return sort.Search(m.Rows(), func(i int) bool { return int(m.offsets[i]-m.offsets[0])+i >= work })
-	}
-	lo, hi = parallel.Part(m.NNZ()+m.Rows(), parts, part)
-	return bound(lo), bound(hi)
-}
+func (m *CSR[T]) Part(parts, part int) (lo, hi int) { return m.rows().Part(parts, part) }
 
 // Transpose returns a transposed copy. m may have at most 2³² rows.
 func (m *CSR[T]) Transpose(ctx context.Context) (*CSR[T], error) {
 	if err := checkShape(m.cols, m.Rows()); err != nil {
 		return nil, err
 	}
-	next := make([][]int64, m.sumParts(ctx, 1)) // where each part puts its next entry of each column
+	next := make([][]int64, spmm.SumParts(ctx, m.NNZ(), m.cols, 1)) // where each part puts its next entry of each column
 	err := parallel.For(ctx, len(next), func(_, part int) error {
 		lo, hi := m.Part(len(next), part)
 		counts := make([]int64, m.cols)

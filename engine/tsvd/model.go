@@ -1,0 +1,133 @@
+package tsvd
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/engine/internal/linear"
+	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+// Model is a fitted truncated SVD. It is immutable, and safe for concurrent use.
+type Model[T matrix.Float] struct {
+	projection *linear.Map[T]
+	values     []float64
+	deviations []float64 // of the training scores; their squares could overflow
+	settings   settings
+}
+
+type settings struct {
+	Solver         solver.Solver `json:"solver"`
+	Residual       float64       `json:"residual"`
+	Samples        int           `json:"n_samples"`
+	TotalDeviation float64       `json:"total_deviation"` // the root of the summed variances of the columns
+}
+
+// Dims returns the numbers of input columns and of components.
+func (m *Model[T]) Dims() (in, out int) { return m.projection.Dims() }
+
+// Samples returns the number of rows that the model was fitted on.
+func (m *Model[T]) Samples() int { return m.settings.Samples }
+
+// Solver returns the solver that ran, which is never Auto.
+func (m *Model[T]) Solver() solver.Solver { return m.settings.Solver }
+
+// Residual returns the largest ‖XᵀX·v - σ²·v‖ / σ² among the components, which
+// bounds the relative error of their singular values. It is 0 for the Full solver.
+func (m *Model[T]) Residual() float64 { return m.settings.Residual }
+
+// Components returns Vᵀ: one orthonormal row for each component, with its entry of
+// largest magnitude positive.
+func (m *Model[T]) Components() *matrix.Dense[T] { return m.projection.Components() }
+
+// TopColumns returns, for each component, the n columns of largest weight, largest first.
+func (m *Model[T]) TopColumns(n int) [][]int { return linalg.TopRows(m.projection.Weights(), n) }
+
+// Weight returns one entry of [Model.Components].
+func (m *Model[T]) Weight(component, column int) T {
+	return m.projection.Weights().At(column, component)
+}
+
+// SingularValues returns the diagonal of S, descending.
+func (m *Model[T]) SingularValues() []float64 { return slices.Clone(m.values) }
+
+// ExplainedVariance returns the variance, with divisor n, of the training rows
+// along each component. It need not descend, since the data is not centred.
+func (m *Model[T]) ExplainedVariance() []float64 { return m.variances(1) }
+
+// ExplainedVarianceRatio returns each component's share of the total variance,
+// which is 0 if there is none.
+func (m *Model[T]) ExplainedVarianceRatio() []float64 { return m.variances(m.settings.TotalDeviation) }
+
+func (m *Model[T]) variances(unit float64) []float64 {
+	variances := make([]float64, len(m.deviations))
+	for c, deviation := range m.deviations {
+		if unit > 0 {
+			variances[c] = (deviation / unit) * (deviation / unit)
+		}
+	}
+	return variances
+}
+
+// Transform returns x·V.
+func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
+	z, err := m.projection.Transform(ctx, x)
+	return z, named(err)
+}
+
+// TransformInto is [Model.Transform] into the caller's matrix.
+func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
+	return named(m.projection.TransformInto(ctx, dst, x))
+}
+
+// TransformRow maps one row into dst, without allocating.
+func (m *Model[T]) TransformRow(dst, row []T) error {
+	return named(m.projection.TransformRow(dst, row))
+}
+
+// TransformSparseRow is [Model.TransformRow] for a row given by its entries, in any order.
+func (m *Model[T]) TransformSparseRow(dst []T, indices []uint32, values []T) error {
+	return named(m.projection.TransformEntries(dst, indices, values))
+}
+
+// Inverse returns z·Vᵀ: for each row of scores, the nearest row that the components can make.
+func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	x, err := m.projection.Inverse(ctx, z)
+	return x, named(err)
+}
+
+// Kind implements archive.Model.
+func (*Model[T]) Kind() string { return "tsvd" }
+
+// Encode implements archive.Model.
+func (m *Model[T]) Encode(e *archive.Encoder) {
+	e.Settings(m.settings)
+	archive.PutDense(e, "weights", m.projection.Weights())
+	archive.PutVector(e, "singular_values", m.values)
+	archive.PutVector(e, "deviations", m.deviations)
+}
+
+// Decode reads what [Model.Encode] wrote.
+func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
+	m := new(Model[T])
+	d.Expect(m.Kind())
+	d.Settings(&m.settings)
+	weights := archive.Dense[T](d, "weights", archive.Any, archive.Any)
+	d.Check(weights.Rows() > 0 && weights.Cols() > 0, "it has no components")
+	m.values = archive.Vector[float64](d, "singular_values", weights.Cols())
+	m.deviations = archive.Vector[float64](d, "deviations", weights.Cols())
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	m.projection = linear.New(weights, nil, nil)
+	return m, nil
+}
+
+// Save writes the model file. On failure, a file that was at path stays whole.
+func (m *Model[T]) Save(path string) error { return archive.Save(path, m) }
+
+// Load reads a model file, in precision T whichever it was fitted in.
+func Load[T matrix.Float](path string) (*Model[T], error) { return archive.Load(path, Decode[T]) }

@@ -1,0 +1,75 @@
+package gram
+
+import (
+	"context"
+
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/spmm"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+)
+
+// Image returns Tall·q.
+func (p *Plan[T]) Image(ctx context.Context, q *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	long, _ := p.Tall.Dims()
+	image, err := matrix.Allocate[T](long, q.Cols())
+	if err != nil {
+		return nil, err
+	}
+	return image, p.Tall.Mul(ctx, image, q)
+}
+
+// ImageFactor returns the R of Tall·q = Q·R, without holding the product whole
+// if Tall's rows can be read.
+func (p *Plan[T]) ImageFactor(ctx context.Context, q *matrix.Dense[T]) (*matrix.Dense[float64], error) {
+	image := &imageSource[T]{plan: p, q: q}
+	defer image.tile.Release()
+	sum := matrix.New[float64](q.Cols(), q.Cols())
+	err := image.Blocks(ctx, func(_ int, block matrix.Matrix[T]) error {
+		term, err := linalg.Gram(ctx, block.(*matrix.Dense[T]))
+		if err != nil {
+			return err
+		}
+		return native.Add(ctx, sum.Raw(), linalg.As[float64](term).Raw())
+	})
+	if err != nil {
+		return nil, err
+	}
+	factor, err := linalg.FactorGram(ctx, linalg.As[T](sum))
+	if err != nil {
+		return nil, err
+	}
+	if factor.Accurate() {
+		return factor.R, nil
+	}
+	r, err := linalg.Triangle(ctx, image)
+	if err != nil {
+		return nil, err
+	}
+	return linalg.As[float64](r), nil
+}
+
+// imageSource is the rows of Tall·q.
+type imageSource[T matrix.Float] struct {
+	plan *Plan[T]
+	q    *matrix.Dense[T]
+	tile spmm.Tile[T]
+}
+
+func (s *imageSource[T]) Dims() (rows, cols int) {
+	rows, _ = s.plan.Tall.Dims()
+	return rows, s.q.Cols()
+}
+
+func (s *imageSource[T]) Blocks(ctx context.Context, visit func(first int, block matrix.Matrix[T]) error) error {
+	first := 0
+	return s.plan.eachBlock(ctx, s.q.Cols(), func(block matrix.Operator[T]) error {
+		rows, _ := block.Dims()
+		image := matrix.FromRaw(s.tile.Shaped(rows, s.q.Cols()))
+		if err := block.Mul(ctx, image, s.q); err != nil {
+			return err
+		}
+		first += rows
+		return visit(first-rows, image)
+	})
+}

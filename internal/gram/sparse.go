@@ -1,0 +1,212 @@
+package gram
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/spmm"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+// sparseProduct works a few columns at a time and never holds a whole block on the longer side.
+type sparseProduct[W matrix.Float] struct {
+	order     int
+	wide      bool
+	blocks    func(ctx context.Context, visit func(first int, rows spmm.Rows[W]) error) error
+	diagonal  []W // what the columns that were left out add to AAᵀ
+	scatterer spmm.Scatterer[W]
+	held      spmm.Rows[W] // the scaled copy of the entries, or of the current block's values
+	ownsIndex bool
+}
+
+// Sparse returns the Gram operator of a plan whose Sparse is true, working in precision W.
+func Sparse[W, T matrix.Float](ctx context.Context, p *Plan[T]) (Product[W], error) {
+	_, cols := p.a.Dims()
+	s := &sparseProduct[W]{order: p.Order(), wide: p.Wide}
+	s.scatterer = spmm.Scatterer[W]{Cols: cols, Entries: p.Entries, InTurn: p.Streamed()}
+	s.blocks = func(_ context.Context, visit func(int, spmm.Rows[W]) error) error { return visit(0, s.held) }
+	var err error
+	switch csr, inMemory := p.rows.(*sparse.CSR[T]); {
+	case inMemory && p.Wide:
+		err = holdShared(ctx, s, csr, p.Scale)
+	case inMemory:
+		err = hold(ctx, s, csr, p.Scale)
+	default:
+		s.blocks = func(ctx context.Context, visit func(int, spmm.Rows[W]) error) error {
+			return p.rows.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
+				if err := hold(ctx, s, block.(*sparse.CSR[T]), p.Scale); err != nil {
+					return err
+				}
+				return visit(first, s.held)
+			})
+		}
+	}
+	if err != nil || p.mean == nil {
+		return s, err
+	}
+	return center(s, p), nil
+}
+
+// hold keeps a's pattern, and its values scaled and in precision W.
+func hold[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse.CSR[T], scale float64) error {
+	offsets, indices, values := a.Raw()
+	scaled := s.held.Values
+	if cap(scaled) < len(values) {
+		scaled = memory.Make[W](len(values))
+	}
+	s.held = spmm.Rows[W]{Offsets: offsets, Indices: indices, Values: scaled[:len(values)]}
+	return parallel.Each(ctx, len(values), 1, func(lo, hi int) {
+		var buffer [512]T
+		for ; lo < hi; lo += len(buffer) {
+			run := buffer[:min(len(buffer), hi-lo)]
+			simd.Scale(run, T(scale), values[lo:lo+len(run)])
+			simd.Convert(s.held.Values[lo:], run)
+		}
+	})
+}
+
+// holdShared is hold for the columns that link rows. A column with one entry,
+// as half of a corpus's terms are, only adds to the diagonal of AAᵀ.
+func holdShared[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse.CSR[T], scale float64) error {
+	const alone = math.MaxUint32
+	_, indices, _ := a.Raw()
+	position := make([]uint32, a.Cols())
+	for _, j := range indices {
+		position[j]++
+	}
+	shared, entries := 0, 0
+	for j, count := range position {
+		if position[j] = alone; count > 1 {
+			position[j], shared, entries = uint32(shared), shared+1, entries+int(count)
+		}
+	}
+	s.scatterer.Cols, s.scatterer.Entries, s.ownsIndex = shared, entries, true
+	s.held = spmm.Rows[W]{Offsets: make([]int64, a.Rows()+1), Indices: memory.Make[uint32](entries), Values: memory.Make[W](entries)}
+	s.diagonal = make([]W, a.Rows())
+	at := 0
+	for i := range a.Rows() {
+		indices, values := a.Row(i)
+		for e, j := range indices {
+			if v := W(float64(values[e]) * scale); position[j] == alone {
+				s.diagonal[i] += v * v
+			} else {
+				s.held.Indices[at], s.held.Values[at] = position[j], v
+				at++
+			}
+		}
+		s.held.Offsets[i+1] = int64(at)
+	}
+	return ctx.Err()
+}
+
+func (s *sparseProduct[W]) Dims() (rows, cols int) { return s.order, s.order }
+
+func (s *sparseProduct[W]) Release() {
+	s.scatterer.Release()
+	memory.Release(s.held.Values)
+	if s.ownsIndex {
+		memory.Release(s.held.Indices)
+	}
+}
+
+func (s *sparseProduct[W]) Mul(ctx context.Context, dst, b *matrix.Dense[W]) error {
+	strip := s.tallStrip
+	if s.wide {
+		strip = s.wideStrip
+	}
+	return s.scatterer.Strips(ctx, b.Cols(), func(sums *spmm.Sums[W], j0, j1 int) error {
+		return strip(ctx, sums, dst.Raw().Slice(0, s.order, j0, j1), b.Raw().Slice(0, s.order, j0, j1))
+	})
+}
+
+// tallStrip sets y = Aᵀ(A·x), scattering each run of rows while it is in cache.
+func (s *sparseProduct[W]) tallStrip(ctx context.Context, sums *spmm.Sums[W], y, x native.Mat[W]) error {
+	x = sums.Spare.Packed(x)
+	err := s.blocks(ctx, func(_ int, rows spmm.Rows[W]) error {
+		return sums.Add(ctx, rows, func(tile *spmm.Tile[W], lo, hi int) native.Mat[W] {
+			middle := tile.Shaped(hi-lo, x.Cols)
+			rows.Slice(lo, hi).Gather(middle, x)
+			return middle
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return sums.Drain(ctx, y)
+}
+
+// wideStrip sets y = A(Aᵀ·x).
+func (s *sparseProduct[W]) wideStrip(ctx context.Context, sums *spmm.Sums[W], y, x native.Mat[W]) error {
+	err := s.blocks(ctx, func(first int, rows spmm.Rows[W]) error {
+		return sums.Add(ctx, rows, func(tile *spmm.Tile[W], lo, hi int) native.Mat[W] {
+			return tile.Packed(x.Slice(first+lo, first+hi, 0, x.Cols))
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return sums.Use(ctx, func(middle native.Mat[W]) error {
+		return s.blocks(ctx, func(first int, rows spmm.Rows[W]) error {
+			return spmm.Mul(ctx, y.Slice(first, first+rows.Len(), 0, y.Cols), rows, middle, func(lo, hi int) {
+				for i := lo; i < min(hi, len(s.diagonal)); i++ {
+					if d := s.diagonal[i]; d != 0 {
+						simd.Axpy(y.Row(i), d, x.Row(i))
+					}
+				}
+			})
+		})
+	})
+}
+
+// centered corrects the Gram operator G of uncentred rows by a term of rank one.
+// On the columns' side that is G - v·vᵀ, with v = √n·mean. On the rows' side it is
+// P·G·P, with P = I - v·vᵀ and v the constant unit vector.
+type centered[W matrix.Float] struct {
+	*sparseProduct[W]
+	v         *matrix.Dense[W]
+	projected spmm.Tile[W]
+}
+
+func center[W, T matrix.Float](s *sparseProduct[W], p *Plan[T]) *centered[W] {
+	rows, _ := p.a.Dims()
+	v := slices.Repeat([]float64{1 / math.Sqrt(float64(rows))}, s.order)
+	if !p.Wide {
+		simd.Scale(v, p.Scale*math.Sqrt(float64(rows)), linalg.Vector[float64](p.mean))
+	}
+	column := matrix.New[W](s.order, 1)
+	simd.Convert(column.Raw().Data, v)
+	return &centered[W]{sparseProduct: s, v: column}
+}
+
+func (c *centered[W]) Mul(ctx context.Context, dst, b *matrix.Dense[W]) error {
+	input, along := b, b
+	if c.wide {
+		input, along = matrix.FromRaw(c.projected.Shaped(b.Dims())), dst
+		if err := linalg.Copy(ctx, input, b); err != nil {
+			return err
+		}
+		if err := c.subtract(ctx, input, b); err != nil {
+			return err
+		}
+	}
+	if err := c.sparseProduct.Mul(ctx, dst, input); err != nil {
+		return err
+	}
+	return c.subtract(ctx, dst, along)
+}
+
+// subtract takes v·vᵀ·x from y.
+func (c *centered[W]) subtract(ctx context.Context, y, x *matrix.Dense[W]) error {
+	weights, err := linalg.MulTrans(ctx, c.v, x)
+	if err != nil {
+		return err
+	}
+	return linalg.Gemm(ctx, false, false, -1, c.v, weights, 1, y)
+}

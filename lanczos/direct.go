@@ -1,0 +1,63 @@
+package lanczos
+
+import (
+	"context"
+
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// directSweep decomposes the operator, on all directions that are not locked, as a
+// dense matrix. For a squared operator it keeps the whole eigenbasis, whose tail is
+// where the next sweep looks.
+func (s *search[T]) directSweep(ctx context.Context) error {
+	free := linalg.Identity[T](s.n)
+	if s.basis != nil {
+		free = linalg.Columns(s.basis, len(s.locked), s.n)
+	}
+	projected, err := s.image(ctx, free)
+	if err == nil && s.basis != nil {
+		projected, err = linalg.MulTrans(ctx, free, projected)
+	}
+	if err != nil {
+		return err
+	}
+	count, size := s.k, float64(simd.MaxAbs(projected.Raw().Data))
+	if s.squared {
+		count = free.Cols()
+	}
+	values, vectors, err := linalg.Eigh(ctx, projected, count)
+	if err != nil {
+		return err
+	}
+	if s.basis == nil {
+		s.basis = vectors
+	} else if _, err := linalg.Rotate(ctx, free, vectors); err != nil {
+		return err
+	}
+	noise := s.observe([]float64{values[0], size})
+	for _, value := range values[:s.k-len(s.locked)] {
+		if len(s.locked) > 0 {
+			value = min(value, s.locked[len(s.locked)-1].value)
+		}
+		s.locked = append(s.locked, pair{value: value, noise: noise, sweep: s.sweeps})
+	}
+	return nil
+}
+
+// image returns op·x, a few columns at a time, since op may go through a much longer side.
+func (s *search[T]) image(ctx context.Context, x *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	if dense, ok := s.op.(*matrix.Dense[T]); ok && s.basis == nil {
+		return dense.Clone(), nil
+	}
+	y, step := matrix.New[T](x.Dims()), max(s.k, 8*simd.PanelWidth[T]())
+	for lo := 0; lo < x.Cols(); lo += step {
+		hi := min(x.Cols(), lo+step)
+		if err := s.op.Mul(ctx, linalg.Columns(y, lo, hi), linalg.Columns(x, lo, hi)); err != nil {
+			return nil, err
+		}
+	}
+	s.products += x.Cols()
+	return y, nil
+}

@@ -1,0 +1,120 @@
+// Package lanczos finds the largest eigenvalues of a symmetric operator, and the
+// largest singular values of any operator, to a stated tolerance.
+//
+// It is block Lanczos with full reorthogonalisation, thick restarts and locking.
+// A block is one cache line wide, so that a sparse product serves 8 or 16 vectors
+// for the memory traffic of one, and reorthogonalisation is a matrix product.
+//
+// For k values of an operator of order n it keeps about 2.5k + 100 vectors, and
+// typically takes 4k to 8k products with single vectors and O(n·k²) other work. An
+// operator not much larger than that basis is decomposed directly.
+//
+// References: Golub and Underwood, "The block Lanczos method for computing
+// eigenvalues", 1977; Wu and Simon, SIAM J. Matrix Anal. Appl. 22(2), 2000.
+package lanczos
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// Symmetric is a symmetric linear map. A square matrix.Operator is one if it
+// equals its transpose, which is not checked.
+type Symmetric[T matrix.Float] interface {
+	Dims() (rows, cols int)
+	// Mul sets dst = A·b.
+	Mul(ctx context.Context, dst, b *matrix.Dense[T]) error
+}
+
+// Config controls the iteration. The zero value asks for full accuracy.
+type Config struct {
+	// Tolerance bounds each residual, and so the error of each value, relative to
+	// that value. 0 means 1e-10 in float64 and 1e-5 in float32. Iteration also stops
+	// for a value whose residual is down to the rounding error of the largest.
+	Tolerance float64
+	// MaxRestarts limits the iteration; 0 means 500.
+	MaxRestarts int
+	// BasisSize is the number of vectors kept between restarts, which bounds the
+	// memory. 0 means about 2.5k + 100; the least is 2k + 64.
+	BasisSize int
+	Seed      uint32
+}
+
+func resolve[T matrix.Float](c Config, k, rows, cols int) (Config, error) {
+	switch {
+	case !(c.Tolerance >= 0 && c.Tolerance < 1):
+		return c, fmt.Errorf("%w: Tolerance is %g, want 0 to below 1", matrix.ErrConfig, c.Tolerance)
+	case c.MaxRestarts < 0:
+		return c, fmt.Errorf("%w: MaxRestarts is %d, want 0 or more", matrix.ErrConfig, c.MaxRestarts)
+	case c.BasisSize != 0 && c.BasisSize < 2*k+64:
+		return c, fmt.Errorf("%w: BasisSize is %d, want 0 or at least %d", matrix.ErrConfig, c.BasisSize, 2*k+64)
+	}
+	if simd.Single[T]() {
+		c.Tolerance = cmp.Or(c.Tolerance, 1e-5)
+	}
+	c.Tolerance, c.MaxRestarts = cmp.Or(c.Tolerance, 1e-10), cmp.Or(c.MaxRestarts, 500)
+	return c, check.Components(k, rows, cols)
+}
+
+// ConvergenceError says how far an iteration got before it reached its limit.
+// It wraps matrix.ErrNoConvergence.
+type ConvergenceError struct {
+	Converged, Wanted   int
+	Residual, Tolerance float64 // the worst relative residual, and the one asked for
+	Restarts, Products  int
+}
+
+func (e *ConvergenceError) Error() string {
+	return fmt.Sprintf("%v: %d of %d values after %d restarts and %d products; the worst residual is %.2g, and the tolerance %.2g",
+		matrix.ErrNoConvergence, e.Converged, e.Wanted, e.Restarts, e.Products, e.Residual, e.Tolerance)
+}
+
+func (e *ConvergenceError) Unwrap() error { return matrix.ErrNoConvergence }
+
+// Eigenpairs is the result of [Eigen].
+type Eigenpairs[T matrix.Float] struct {
+	Values  []float64        // descending
+	Vectors *matrix.Dense[T] // n × k, orthonormal
+	// Residuals estimates ‖A·v - λ·v‖ / |λ| for each pair. For a λ that is lost in
+	// the rounding of larger ones, it is relative to the least λ that would not be.
+	Residuals []float64
+	Products  int // of A with single vectors
+}
+
+// Eigen returns the k algebraically largest eigenvalues of A, each as often as it
+// is repeated, and their eigenvectors.
+func Eigen[T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Config) (*Eigenpairs[T], error) {
+	pairs, err := eigen(ctx, a, k, config)
+	if err != nil {
+		return nil, fmt.Errorf("lanczos: %w", err)
+	}
+	return pairs, nil
+}
+
+func eigen[T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Config) (*Eigenpairs[T], error) {
+	rows, cols, err := check.Data(a, 1)
+	if err != nil {
+		return nil, err
+	}
+	if rows != cols {
+		return nil, fmt.Errorf("%w: the operator is %d×%d, not square", matrix.ErrShape, rows, cols)
+	}
+	if config, err = resolve[T](config, k, rows, cols); err != nil {
+		return nil, err
+	}
+	s := newSearch(a, k, config)
+	defer s.release()
+	if err := s.solve(ctx); err != nil {
+		return nil, err
+	}
+	values := make([]float64, k)
+	for i, p := range s.locked {
+		values[i] = p.value
+	}
+	return &Eigenpairs[T]{values, s.vectors().Clone(), s.residuals(), s.products}, nil
+}

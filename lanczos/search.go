@@ -1,0 +1,190 @@
+package lanczos
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/nprand"
+)
+
+// stageRange is the ratio of eigenvalues of a Gram operator that one sweep
+// resolves well enough for the next to build on.
+const stageRange = 1e3
+
+// pair is an approximate eigenpair, whose vector is a column of the basis.
+type pair struct {
+	value, residual float64
+	noise           float64 // the residual that rounding alone accounts for
+	sweep           int     // which sweep found it
+}
+
+// search finds k eigenpairs in sweeps. A sweep starts from a random block, keeps
+// clear of the locked vectors, and ends with the best k pairs so far locked.
+// One sweep is the rule; [search.keepForNextSweep] has the exceptions.
+type search[T matrix.Float] struct {
+	op     Symmetric[T]
+	n, k   int
+	config Config
+	// squared says that op is AᵀA, applied as two products. Once the large
+	// eigenvectors are locked, its rounding error then shrinks with what is left.
+	squared bool
+
+	basis  *matrix.Dense[T] // the locked vectors, then the sweep's own
+	locked []pair
+	rng    *nprand.Rand
+
+	sweeps, restarts, products int
+	norm, sweepNorm            float64 // the largest |λ| seen at all, and in this sweep
+}
+
+func newSearch[T matrix.Float](op Symmetric[T], k int, config Config) *search[T] {
+	n, _ := op.Dims()
+	config.BasisSize = basisSize[T](k, config)
+	return &search[T]{op: op, n: n, k: k, config: config, rng: nprand.New(config.Seed)}
+}
+
+func basisSize[T matrix.Float](k int, config Config) int {
+	width := simd.PanelWidth[T]()
+	return cmp.Or(config.BasisSize, max(5*k/2+4*width, k+12*width))
+}
+
+// direct reports whether a dense decomposition costs less than iterating.
+func (s *search[T]) direct() bool { return s.n <= 2*s.config.BasisSize }
+
+func (s *search[T]) solve(ctx context.Context) error {
+	sweep := s.directSweep
+	if !s.direct() {
+		// An odd number of cache lines in a row spreads a column over the whole cache.
+		width := simd.PanelWidth[T]()
+		basis, err := matrix.Allocate[T](s.n, ((s.config.BasisSize+width-1)/width|1)*width)
+		if err != nil {
+			return err
+		}
+		s.basis, sweep = basis, s.krylovSweep
+	}
+	for {
+		s.sweeps, s.sweepNorm = s.sweeps+1, 0
+		if err := sweep(ctx); err != nil {
+			return err
+		}
+		keep := s.keepForNextSweep()
+		if keep == 0 {
+			return nil
+		}
+		s.locked = s.locked[:keep]
+	}
+}
+
+// keepForNextSweep returns how many pairs stay locked, or 0 if the search is over.
+func (s *search[T]) keepForNextSweep() int {
+	last, eps := s.locked[s.k-1], linalg.Epsilon[T]()
+	if s.squared && last.sweep == s.sweeps && last.noise > s.config.Tolerance*last.value && s.sweepNorm > 16*eps*eps*s.norm {
+		// The small values drowned in the rounding of the large ones.
+		if drowned := slices.IndexFunc(s.locked, func(p pair) bool { return p.value < s.sweepNorm/stageRange }); drowned > 0 {
+			return drowned
+		}
+	}
+	if !s.direct() && s.mayLackCopies(s.locked, s.sweeps) {
+		return s.k
+	}
+	return 0
+}
+
+// mayLackCopies reports whether a sweep found a whole block's worth of values
+// that it cannot tell apart, above the last one wanted. A Krylov space holds no
+// more copies of an eigenvalue than its block has columns, so there may be others.
+func (s *search[T]) mayLackCopies(best []pair, sweep int) bool {
+	last := best[len(best)-1]
+	own := slices.DeleteFunc(slices.Clone(best), func(p pair) bool { return p.sweep != sweep })
+	for width := simd.PanelWidth[T](); len(own) >= width; own = own[1:] {
+		var blur float64
+		for _, p := range own[:width] {
+			blur = max(blur, 2*p.residual+16*p.noise)
+		}
+		if top := own[0].value; top-own[width-1].value <= blur && top > last.value+s.allowed(last)+16*last.noise {
+			return true
+		}
+	}
+	return false
+}
+
+// observe takes in a sweep's descending eigenvalues and returns their rounding noise.
+func (s *search[T]) observe(values []float64) float64 {
+	s.sweepNorm = max(s.sweepNorm, math.Abs(values[0]), math.Abs(values[len(values)-1]))
+	s.norm = max(s.norm, s.sweepNorm)
+	if s.squared {
+		return 2 * linalg.Epsilon[T]() * math.Sqrt(s.norm) * math.Sqrt(s.sweepNorm)
+	}
+	return 2 * linalg.Epsilon[T]() * s.norm
+}
+
+// allowed returns the residual at which p has converged.
+func (s *search[T]) allowed(p pair) float64 {
+	return max(s.config.Tolerance*math.Abs(p.value), p.noise)
+}
+
+func (s *search[T]) relativeResidual(p pair) float64 {
+	if p.noise == 0 {
+		return 0
+	}
+	return s.config.Tolerance * max(p.residual, p.noise) / s.allowed(p)
+}
+
+func (s *search[T]) residuals() []float64 {
+	residuals := make([]float64, s.k)
+	for i, p := range s.locked {
+		residuals[i] = s.relativeResidual(p)
+	}
+	return residuals
+}
+
+// rank returns the positions of the k largest of the locked pairs followed by the others.
+func (s *search[T]) rank(others []pair) (best []pair, positions []int) {
+	all := slices.Concat(s.locked, others)
+	positions = make([]int, len(all))
+	for i := range positions {
+		positions[i] = i
+	}
+	slices.SortStableFunc(positions, func(a, b int) int { return cmp.Compare(all[b].value, all[a].value) })
+	positions = positions[:min(s.k, len(all))]
+	for _, at := range positions {
+		best = append(best, all[at])
+	}
+	return best, positions
+}
+
+// lockBest ends a sweep whose vectors for found stand after the locked ones.
+func (s *search[T]) lockBest(ctx context.Context, found []pair) error {
+	best, positions := s.rank(found)
+	s.locked = best
+	if slices.IsSorted(positions) && positions[s.k-1] == s.k-1 {
+		return nil
+	}
+	return parallel.Each(ctx, s.n, s.k, func(lo, hi int) {
+		picked := make([]T, s.k)
+		for i := lo; i < hi; i++ {
+			row := s.basis.Row(i)
+			for to, from := range positions {
+				picked[to] = row[from]
+			}
+			copy(row, picked)
+		}
+	})
+}
+
+// vectors returns a view of the result, valid until release.
+func (s *search[T]) vectors() *matrix.Dense[T] { return linalg.Columns(s.basis, 0, s.k) }
+
+func (s *search[T]) release() {
+	if s.basis != nil {
+		memory.Release(s.basis.Raw().Data)
+		s.basis = nil
+	}
+}

@@ -1,0 +1,154 @@
+package lanczos
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/gram"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// Triplets is the result of [SVD]. The left vectors are A·Vectors / Values.
+type Triplets[T matrix.Float] struct {
+	Values  []float64        // descending
+	Vectors *matrix.Dense[T] // the right singular vectors, cols × k, orthonormal
+	// Residuals estimates ‖A·v - σ·u‖ / σ or ‖Aᵀ·u - σ·v‖ / σ, whichever is not
+	// zero, as in [Eigenpairs].
+	Residuals []float64
+	Products  int // of AᵀA or AAᵀ with single vectors
+}
+
+// SVD returns the k largest singular values of A and their right vectors, for
+// any k up to A's shorter side.
+//
+// It finds the leading eigenvectors of the Gram matrix on the shorter side, and
+// takes the values from A itself. Where squaring would lose small values, it locks
+// the large ones and starts again on the rest, so every value is right to the
+// tolerance or to the rounding error of the largest.
+//
+// If A is a stream from matrix.AsOperator, memory does not grow with its rows.
+func SVD[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, config Config) (*Triplets[T], error) {
+	triplets, err := svd(ctx, a, k, config)
+	if err != nil {
+		return nil, fmt.Errorf("lanczos: %w", err)
+	}
+	return triplets, nil
+}
+
+func svd[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, config Config) (*Triplets[T], error) {
+	rows, cols, err := check.Data(a, 1)
+	if err != nil {
+		return nil, err
+	}
+	if config, err = resolve[T](config, k, rows, cols); err != nil {
+		return nil, err
+	}
+	plan, err := gram.NewPlan(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	p := &problem[T]{plan: plan, k: k, config: config}
+	if err := p.tryShortcut(ctx); err != nil {
+		return nil, err
+	}
+	if p.result.Vectors == nil {
+		product, err := plan.Accurate(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := iterate(ctx, p, product, true); err != nil {
+			return nil, err
+		}
+	}
+	return &p.result, p.extract(ctx)
+}
+
+// problem is an SVD under way. Until extract, result.Vectors are on the shorter side.
+type problem[T matrix.Float] struct {
+	plan   *gram.Plan[T]
+	k      int
+	config Config
+	result Triplets[T]
+}
+
+// tryShortcut iterates on a form of the Gram matrix that is faster but rounds
+// more, if there is one. It leaves no vectors if that rounding proves too coarse.
+func (p *problem[T]) tryShortcut(ctx context.Context) error {
+	plan := p.plan
+	switch {
+	case plan.Sparse && !simd.Single[T]() && p.config.Tolerance >= 1e-4:
+		product, err := gram.Sparse[float32](ctx, plan)
+		if err != nil {
+			return err
+		}
+		return iterate(ctx, p, product, false)
+	case plan.Sparse && plan.Offset > 0:
+		product, err := gram.Sparse[T](ctx, plan)
+		if err != nil {
+			return err
+		}
+		return iterate(ctx, p, product, false)
+	case plan.CanForm() && plan.Order() <= 16*p.k+500:
+		// Forming it costs as much as Order/4 products, at a better rate.
+		formed, err := plan.Form(ctx)
+		if err != nil {
+			return err
+		}
+		return iterate(ctx, p, formed, false)
+	}
+	return nil
+}
+
+// iterate finds the Gram matrix's eigenvectors in precision W. Unless op is the
+// accurate form, it keeps them only if op's rounding is well inside the tolerance.
+func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op Symmetric[W], accurate bool) error {
+	s := newSearch(op, p.k, p.config)
+	s.squared = accurate
+	defer s.release()
+	err := s.solve(ctx)
+	if product, ok := op.(gram.Product[W]); ok {
+		product.Release()
+	}
+	if p.result.Products += s.products; err != nil {
+		return err
+	}
+	if !accurate && 2*linalg.Epsilon[W]()*(s.norm+p.plan.Offset) > p.config.Tolerance*s.locked[p.k-1].value {
+		return nil
+	}
+	p.result.Residuals, p.result.Vectors = s.residuals(), matrix.New[T](s.n, p.k)
+	return linalg.Copy(ctx, p.result.Vectors, s.vectors())
+}
+
+// extract takes the triplets from the SVD of A restricted to the vectors found,
+// which squares nothing and also mends any mixing among them.
+func (p *problem[T]) extract(ctx context.Context) error {
+	q := p.result.Vectors
+	if p.plan.Wide {
+		image, err := p.plan.Image(ctx, q)
+		if err != nil {
+			return err
+		}
+		memory.Release(q.Raw().Data)
+		p.result.Vectors, p.result.Values, _, err = linalg.TallSVD(ctx, image, p.k)
+		return err
+	}
+	_, pending, err := linalg.DeferredQR(ctx, q) // float32 may have made them
+	if err != nil {
+		return err
+	}
+	r, err := p.plan.ImageFactor(ctx, q)
+	if err != nil {
+		return err
+	}
+	_, values, rotation, err := linalg.SVD(ctx, linalg.Small(r, pending))
+	if err != nil {
+		return err
+	}
+	p.result.Values = values
+	_, err = linalg.Rotate(ctx, q, linalg.Small(pending, rotation))
+	return err
+}

@@ -1,0 +1,107 @@
+package lanczos
+
+import (
+	"context"
+	"math"
+
+	"github.com/lowrank-go/lowrank/work"
+)
+
+// standing is how a sweep's Ritz pairs compare with what is wanted.
+type standing struct {
+	best    []pair // the k largest, locked ones included
+	wanted  int    // how many of those are the sweep's leading Ritz pairs
+	pending int    // how many pairs have yet to converge
+}
+
+// krylovSweep iterates until the best k pairs have converged.
+func (s *search[T]) krylovSweep(ctx context.Context) error {
+	f, err := newKrylov(ctx, s)
+	defer f.release()
+	if err != nil {
+		return err
+	}
+	// Looking costs a dense eigenproblem, and each pair takes at least one more product.
+	nextLook := s.products + max(2*(s.k-len(s.locked)), 2*f.next.Cols())
+	for {
+		if err := f.extend(ctx); err != nil {
+			return err
+		}
+		if s.products < nextLook && !f.full() {
+			continue
+		}
+		pairs, vectors, err := f.ritz(ctx)
+		if err != nil {
+			return err
+		}
+		state := s.assess(pairs)
+		work.Report(ctx, "finding components", max(0, s.k-state.pending), s.k)
+		if state.pending == 0 {
+			if err := f.compress(ctx, pairs, vectors, state.wanted); err != nil {
+				return err
+			}
+			return s.lockBest(ctx, pairs[:state.wanted])
+		}
+		if nextLook = s.products + state.pending; !f.full() {
+			continue
+		}
+		if s.restarts == s.config.MaxRestarts {
+			return s.giveUp(state)
+		}
+		s.restarts++
+		room := s.config.BasisSize - len(s.locked) - state.wanted
+		if err := f.compress(ctx, pairs, vectors, state.wanted+room/4); err != nil {
+			return err
+		}
+		s.lockSettled(pairs, state)
+	}
+}
+
+func (s *search[T]) assess(pairs []pair) standing {
+	var state standing
+	var positions []int
+	state.best, positions = s.rank(pairs)
+	for _, at := range positions {
+		if at >= len(s.locked) {
+			state.wanted++
+		}
+	}
+	state.pending = s.k - len(positions)
+	for _, p := range pairs[:state.wanted] {
+		if p.residual > s.allowed(p) {
+			state.pending++
+		}
+	}
+	// A later sweep may be bringing up copies that are still below the locked values.
+	// It has seen them all once its first unwanted pair has settled.
+	if s.sweeps > 1 && state.wanted < len(pairs) && state.pending == 0 {
+		p, last := pairs[state.wanted], state.best[s.k-1]
+		if p.residual > s.allowed(p) && (p.residual > 1e-3*math.Abs(p.value) || p.value+p.residual > last.value) {
+			state.pending++
+		}
+	}
+	return state
+}
+
+// lockSettled locks the leading pairs whose residuals are too small to disturb any
+// other wanted pair. They then cost nothing in restarts and eigenproblems.
+func (s *search[T]) lockSettled(pairs []pair, state standing) {
+	harmless := s.allowed(state.best[len(state.best)-1]) / 16
+	for _, p := range pairs[:state.wanted] {
+		if p.residual > harmless || len(s.locked) >= s.k-1 {
+			return
+		}
+		s.locked = append(s.locked, p)
+	}
+}
+
+func (s *search[T]) giveUp(state standing) error {
+	e := &ConvergenceError{
+		Converged: s.k - state.pending, Wanted: s.k, Tolerance: s.config.Tolerance,
+		Restarts: s.restarts, Products: s.products,
+	}
+	for _, p := range state.best {
+		e.Residual = max(e.Residual, s.relativeResidual(p))
+	}
+	return e
+}
