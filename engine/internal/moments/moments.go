@@ -10,11 +10,13 @@ package moments
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // Squares between these bounds can be summed with neither overflow nor underflow.
@@ -61,10 +63,7 @@ func (c Column) Merge(o Column) Column {
 
 // Constant reports whether a column of type T varies by no more than rounding.
 func Constant[T matrix.Float](c Column) bool {
-	if simd.Single[T]() {
-		return c.Dev <= 0x1p-23*math.Abs(c.Mean)
-	}
-	return c.Dev <= 0x1p-52*math.Abs(c.Mean)
+	return c.Dev <= linalg.Epsilon[T]()*math.Abs(c.Mean)+0x1p-1022
 }
 
 // Stats describes the columns of some rows.
@@ -99,4 +98,54 @@ func (s *Stats) each(field func(Column) float64) []float64 {
 		values[j] = field(c)
 	}
 	return values
+}
+
+// Divisors returns what standardises each column of type T: its deviation, or 1 if it is [Constant].
+func Divisors[T matrix.Float](s *Stats) []float64 {
+	return s.each(func(c Column) float64 {
+		if Constant[T](c) {
+			return 1
+		}
+		return c.Dev
+	})
+}
+
+// Reciprocals returns 1/x for each x, and 0 for 0.
+func Reciprocals(x []float64) []float64 {
+	y := make([]float64, len(x))
+	for i, v := range x {
+		if v != 0 {
+			y[i] = 1 / v
+		}
+	}
+	return y
+}
+
+// Clone returns a copy.
+func (s *Stats) Clone() *Stats { return &Stats{s.Rows, slices.Clone(s.Columns)} }
+
+// Encode stores s among the arrays of the model that has it.
+func (s *Stats) Encode(e *archive.Encoder) {
+	archive.PutInts(e, "n_samples", []int64{int64(s.Rows)})
+	archive.PutVector(e, "count", s.each(func(c Column) float64 { return c.Count }))
+	archive.PutVector(e, "mean", s.Means())
+	archive.PutVector(e, "mean_low", s.each(func(c Column) float64 { return c.Low }))
+	archive.PutVector(e, "deviation", s.Devs())
+}
+
+// Decode reads what [Stats.Encode] stored. A fault is left in d.
+func Decode(d *archive.Decoder) *Stats {
+	rows, count := archive.Ints[int](d, "n_samples", 1), archive.Vector[float64](d, "count", archive.Any)
+	mean, low := archive.Vector[float64](d, "mean", len(count)), archive.Vector[float64](d, "mean_low", len(count))
+	dev := archive.Vector[float64](d, "deviation", len(count))
+	d.Check(len(count) > 0, "it has no columns")
+	if d.Err() != nil {
+		return New(0)
+	}
+	s := &Stats{rows[0], make([]Column, len(count))}
+	for j := range count {
+		s.Columns[j] = Column{count[j], mean[j], low[j], dev[j]}
+	}
+	d.Check(floats.Min(count) >= 0 && floats.Max(count) <= float64(s.Rows) && floats.Min(dev) >= 0, "a count or a deviation is impossible")
+	return s
 }

@@ -6,9 +6,7 @@ import (
 )
 
 func init() {
-	families["moments"] = func(p precision) {
-		deviations(p)
-	}
+	families["moments"] = deviations
 }
 
 // widen loads four elements as float64.
@@ -30,9 +28,7 @@ func deviations(p precision) {
 	sum, squares, largest, shift := base("sum"), base("squares"), base("largest"), base("shift")
 	x, step, step3, cols := base("x"), p.byteStride("stride"), asm.GP64(), length("shift")
 	asm.LEAQ(operand.Mem{Base: step, Index: step, Scale: 2}, step3)
-	mask := asm.YMM()
-	asm.VPCMPEQD(mask, mask, mask)
-	asm.VPSRLQ(operand.U8(1), mask, mask)
+	mask := double.magnitudeMask()
 	stride("rows", counter(), integer("rows"), height, func() {
 		j, at := counter(), asm.GP64()
 		asm.MOVQ(x, at)

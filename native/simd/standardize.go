@@ -1,0 +1,52 @@
+package simd
+
+import "math"
+
+//go:generate go run -C gen . standardize
+
+// Standardize sets y to (x - shift)·factor, worked out in float64, over the length
+// of x. y may be x. It reports whether all of x was finite.
+func Standardize[T Float](y, x []T, shift, factor []float64) (finite bool) {
+	y, shift, factor = y[:len(x)], shift[:len(x)], factor[:len(x)]
+	var poison float64
+	n := whole[float64](len(x))
+	switch {
+	case n == 0:
+	case Single[T]():
+		poison = standardizeF32(As[float32](y), As[float32](x), shift, factor)
+	default:
+		poison = standardizeF64(As[float64](y), As[float64](x), shift, factor)
+	}
+	return standardizeGo(y[n:], x[n:], shift[n:], factor[n:])+poison == 0
+}
+
+func standardizeGo[T Float](y, x []T, shift, factor []float64) (poison float64) {
+	y, shift, factor = y[:len(x)], shift[:len(x)], factor[:len(x)]
+	for i, v := range x {
+		poison += float64(v) * 0
+		y[i] = T((float64(v) - shift[i]) * factor[i])
+	}
+	return poison
+}
+
+// SumAbs returns Σ |x[i]|.
+func SumAbs[T Float](x []T) T {
+	var sum T
+	n := whole[T](len(x))
+	switch {
+	case n == 0:
+	case Single[T]():
+		sum = T(sumAbsF32(As[float32](x)))
+	default:
+		sum = T(sumAbsF64(As[float64](x)))
+	}
+	return sum + sumAbsGo(x[n:])
+}
+
+func sumAbsGo[T Float](x []T) T {
+	var sum float64
+	for _, v := range x {
+		sum += math.Abs(float64(v))
+	}
+	return T(sum)
+}
