@@ -1,0 +1,74 @@
+package simd
+
+import "math"
+
+//go:generate go run -C gen . elementary
+
+// Decay sets v[j] to exp(-rate·v[j]), where neither factor is negative. Results
+// near the subnormal range become 0.
+func Decay[T Float](v []T, rate T) {
+	switch {
+	case !hasAVX2:
+		decayGo(v, rate)
+	case Single[T]():
+		decayF32(As[float32](v), float32(-rate))
+	default:
+		decayF64(As[float64](v), float64(-rate))
+	}
+}
+
+func decayGo[T Float](v []T, rate T) {
+	underflow := T(-708)
+	if Single[T]() {
+		underflow = -87
+	}
+	for j := range v {
+		if exponent := -rate * v[j]; exponent < underflow {
+			v[j] = 0
+		} else {
+			v[j] = T(math.Exp(float64(exponent)))
+		}
+	}
+}
+
+// Tanh sets v[j] to tanh(scale·v[j] + shift).
+func Tanh[T Float](v []T, scale, shift T) {
+	switch {
+	case !hasAVX2:
+		tanhGo(v, scale, shift)
+	case Single[T]():
+		tanhF32(As[float32](v), float32(scale), float32(shift))
+	default:
+		tanhF64(As[float64](v), float64(scale), float64(shift))
+	}
+}
+
+func tanhGo[T Float](v []T, scale, shift T) {
+	for j := range v {
+		v[j] = T(math.Tanh(float64(scale*v[j] + shift)))
+	}
+}
+
+// Power sets v[j] to scale·v[j] + shift raised to a degree that is not negative.
+func Power[T Float](v []T, scale, shift T, degree int) {
+	switch {
+	case !hasAVX2:
+		powerGo(v, scale, shift, degree)
+	case Single[T]():
+		powerF32(As[float32](v), degree, float32(scale), float32(shift))
+	default:
+		powerF64(As[float64](v), degree, float64(scale), float64(shift))
+	}
+}
+
+func powerGo[T Float](v []T, scale, shift T, degree int) {
+	for j := range v {
+		result := T(1)
+		for bits, square := degree, scale*v[j]+shift; bits > 0; bits, square = bits/2, square*square {
+			if bits%2 == 1 {
+				result *= square
+			}
+		}
+		v[j] = result
+	}
+}
