@@ -1,0 +1,195 @@
+package pairwise
+
+import (
+	"math/rand/v2"
+
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+const (
+	packFrom      = 4    // rows of x that repay packing y
+	shortcutDepth = 16   // columns from which a shortcut repays its checks
+	shortcutPairs = 4096 // pairs from which it repays trying one
+	shortsFrom    = 48   // rows and columns that repay converting to integers
+	largestShort  = 2047 // 512 products of such numbers fit 32 bits
+)
+
+// denseMethod computes the tiles of two dense matrices.
+type denseMethod[T matrix.Float] struct {
+	*formula
+	x, y     native.Mat[T]
+	pairing  simd.Pairing
+	packed   bool // y is packed into panels, and not read in place
+	shorts   bool // the data is small whole numbers, such as pixels or counts, and is multiplied as 16-bit integers
+	shortcut bool
+	doubt    T
+	origin   []T // a row of zeros
+	profiles profiles[T]
+}
+
+func newDenseMethod[T matrix.Float](j *job[T], x, y native.Mat[T]) *denseMethod[T] {
+	m := &denseMethod[T]{formula: &j.formula, x: x, y: y, pairing: directPairings[j.basis], packed: j.rows >= packFrom}
+	m.shorts = j.basis <= squares && min(j.rows, j.cols, j.depth) >= shortsFrom && j.largest <= largestShort &&
+		simd.Kernels() == "avx2" && wholeNumbers(x) && (j.self || wholeNumbers(y))
+	step, width := chunking[T](j.depth)
+	roundings := step + ceilDiv(j.depth, step)
+	j.width, j.pairWork = width, j.depth
+	if m.shorts {
+		_, j.width = chunking[float32](ceilDiv(j.depth, 2))
+		roundings -= step
+	}
+	if j.basis == absolutes {
+		roundings, m.origin = 2*roundings, make([]T, j.depth)
+	}
+	m.doubt = doubtBelow[T](m.formula, roundings+simd.AlongRoundings[T](j.depth)+4)
+
+	if (j.basis == squares || j.basis == absolutes) && m.packed && j.depth >= shortcutDepth && j.rows*j.cols >= shortcutPairs {
+		m.shortcut = m.shortcutHolds()
+	}
+	if m.shortcut {
+		m.pairing = map[basis]simd.Pairing{squares: simd.Product, absolutes: simd.Minimum}[j.basis]
+	}
+	m.shorts = m.shorts && m.pairing == simd.Product
+	if m.profiled() {
+		m.profiles.resize(j.rows)
+	}
+	return m
+}
+
+func wholeNumbers[T matrix.Float](m native.Mat[T]) bool {
+	for i := range m.Rows {
+		if !simd.Whole(m.Row(i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// shortcutHolds tries the shortcut on a fixed sample of pairs. When many are in
+// doubt, as far from the origin, it is faster to take differences throughout.
+func (m *denseMethod[T]) shortcutHolds() bool {
+	const samples = 64
+	var pair profiles[T]
+	pair.resize(2)
+	doubts, gap, draws := 0, make([]T, 1), rand.NewPCG(1, 1)
+	pick := func(from native.Mat[T], slot int) []T {
+		i := int(draws.Uint64() % uint64(from.Rows))
+		m.describe(pair.slice(slot, slot+1), from.Slice(i, i+1, 0, from.Cols))
+		return from.Row(i)
+	}
+	for range samples {
+		simd.Along(directPairings[m.basis], gap, pick(m.x, 0), 0, pick(m.y, 1), 0, m.x.Cols)
+		if !(gap[0] > pair.slacks[0]+pair.slacks[1]) {
+			doubts++
+		}
+	}
+	return doubts <= samples/8
+}
+
+func (m *denseMethod[T]) profiled() bool { return m.shortcut || m.basis == angle }
+
+func (m *denseMethod[T]) describe(p profiles[T], rows native.Mat[T]) {
+	if m.basis == absolutes {
+		simd.Along(simd.Minimum, p.sizes, rows.Data, rows.Stride, rows.Data, rows.Stride, rows.Cols)
+		simd.Along(simd.AbsoluteGap, p.slacks, rows.Data, rows.Stride, m.origin, 0, rows.Cols)
+		simd.Scale(p.slacks, m.doubt, p.slacks)
+		return
+	}
+	simd.Along(simd.Product, p.sizes, rows.Data, rows.Stride, rows.Data, rows.Stride, rows.Cols)
+	low, _ := safeSquares[T]()
+	for i, squared := range p.sizes {
+		if m.basis == angle {
+			p.sizes[i] = inverseLength(rows.Row(i), squared)
+		} else {
+			p.slacks[i] = m.doubt*squared + low
+		}
+	}
+}
+
+func (m *denseMethod[T]) survey(lo, hi int) {
+	if m.profiled() {
+		m.describe(m.profiles.slice(lo, hi), m.x.Slice(lo, hi, 0, m.x.Cols))
+	}
+}
+
+type denseTiler[T matrix.Float] struct {
+	method   *denseMethod[T]
+	finisher finisher[T]
+	referee  referee[T]
+	judging  int // the row of x that the referee holds
+	block    native.Mat[T]
+	cross    crossFunc[T, T]
+	panels   panels[T]
+	shorts   panels[float32]
+	codes    []float32
+	padded   []T
+}
+
+func (m *denseMethod[T]) newTiler() tiler[T] {
+	t := &denseTiler[T]{method: m, referee: referee[T]{formula: m.formula}}
+	t.finisher = finisher[T]{formula: m.formula, shortcut: m.shortcut, doubt: m.doubt, x: m.profiles, exact: t.exact}
+	t.cross = func(c []T, cRow int, a []T, aRow int, b []T, rows, panels, depth int, add bool) {
+		simd.Cross(m.pairing, c, cRow, a, aRow, b, rows, panels, depth, add)
+	}
+	return t
+}
+
+func (t *denseTiler[T]) exact(i, j int) float64 {
+	if t.judging != i {
+		t.referee.from(t.method.x.Row(i))
+		t.judging = i
+	}
+	return t.referee.to(t.block.Row(j))
+}
+
+func (t *denseTiler[T]) load(lo, hi int) {
+	m := t.method
+	t.block, t.judging = m.y.Slice(lo, hi, 0, m.y.Cols), -1
+	if m.profiled() {
+		t.finisher.y.resize(hi - lo)
+		m.describe(t.finisher.y, t.block)
+	}
+	switch {
+	case m.shorts:
+		t.shorts.pack(t.toShorts(t.block))
+	case m.packed:
+		t.panels.pack(t.block)
+	}
+}
+
+func (t *denseTiler[T]) toShorts(rows native.Mat[T]) native.Mat[float32] {
+	codes := shortRows(&t.codes, rows.Rows, rows.Cols)
+	for i := range rows.Rows {
+		simd.QuantizeShorts(simd.Shorts(codes.Row(i)), rows.Row(i), 1)
+	}
+	return codes
+}
+
+func (t *denseTiler[T]) fill(dst native.Mat[T], first int) {
+	m := t.method
+	rows := m.x.Slice(first, first+dst.Rows, 0, m.x.Cols)
+	if !m.packed {
+		for i := range dst.Rows {
+			simd.Along(m.pairing, dst.Row(i), rows.Row(i), 0, t.block.Data, t.block.Stride, rows.Cols)
+			t.finisher.finish(dst.Row(i), first+i)
+		}
+		return
+	}
+	sums, width := dst, max(t.panels.width(), t.shorts.width())
+	if width != dst.Cols {
+		sums = scratchMat(&t.padded, dst.Rows, width)
+	}
+	done := func(i int) {
+		if width != dst.Cols {
+			copy(dst.Row(i), sums.Row(i))
+		}
+		t.finisher.finish(dst.Row(i), first+i)
+	}
+	if m.shorts {
+		crossPanels(simd.CrossShorts[T], sums, t.toShorts(rows), &t.shorts, done)
+	} else {
+		crossPanels(t.cross, sums, rows, &t.panels, done)
+	}
+}

@@ -1,0 +1,21 @@
+// Package pairwise computes distances and kernels between the rows of two
+// matrices, or of one, and finds nearest neighbours exactly.
+//
+// Either matrix may be dense or sparse. One engine computes the result in tiles
+// that stay in cache, and hands them to a consumer: a whole matrix ([Matrix],
+// [MatrixInto]), its upper triangle ([Condensed]), row blocks in order ([Stream]),
+// a callback ([Tiles]), or a selection ([Nearest], [Within]). For n and m dense
+// rows of d columns it takes O(nmd) time; sparse rows cost O(nm) plus one step
+// for each column that two rows share. Beside the result it keeps a few tiles
+// for each thread and two numbers for each row.
+//
+// Distances come from shortcuts such as ‖x‖² - 2x·y + ‖y‖², which lose digits
+// when rows are close or far from the origin. Each entry is tested against a
+// bound on its rounding error and, if in doubt, computed again from differences.
+// Euclidean and Manhattan distances are so within 1e-10 of the true ones,
+// relatively, in float64, and 1e-4 in float32. Equal rows are at distance 0, and
+// a matrix against itself gives an exactly symmetric result.
+//
+// Reference for the bound: Higham, Accuracy and Stability of Numerical
+// Algorithms, second edition, section 3.1.
+package pairwise

@@ -1,0 +1,87 @@
+package pairwise
+
+import (
+	"math"
+
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// referee computes one pair of rows with care: from differences, and at a scale
+// where nothing overflows or underflows. It gives the same bits in either order.
+type referee[T matrix.Float] struct {
+	*formula
+	a, unitA, unitB []T
+	hasDirection    bool
+	sum             [1]T
+}
+
+// from sets the first row of the pairs that follow.
+func (r *referee[T]) from(a []T) {
+	r.a = a
+	if r.basis == angle {
+		r.unitA = resized(r.unitA, len(a))
+		r.hasDirection = normalize(r.unitA, a)
+	}
+}
+
+// to returns the distance to b, or for a kernel the quantity that it is a function of.
+func (r *referee[T]) to(b []T) float64 {
+	if r.basis == angle {
+		return r.cosine(b)
+	}
+	sum := r.pair(directPairings[r.basis], r.a, b)
+	if r.basis != squares {
+		return sum
+	}
+	scale := 1.0
+	if low, high := safeSquares[T](); sum < float64(low) || sum > float64(high) {
+		if scale = r.pair(simd.LargestGap, r.a, b); scale == 0 || math.IsInf(scale, 0) {
+			return scale
+		}
+		sum = 0
+		for k, v := range r.a {
+			gap := float64(v-b[k]) / scale
+			sum += gap * gap
+		}
+	}
+	if r.root {
+		return scale * math.Sqrt(sum)
+	}
+	return scale * (scale * sum)
+}
+
+func (r *referee[T]) cosine(b []T) float64 {
+	similarity := 0.0
+	r.unitB = resized(r.unitB, len(b))
+	if r.hasDirection && normalize(r.unitB, b) {
+		similarity = min(1, max(-1, r.pair(simd.Product, r.unitA, r.unitB)))
+	}
+	switch {
+	case !r.distance:
+		return similarity
+	case similarity > 0.5:
+		return r.pair(simd.SquaredGap, r.unitA, r.unitB) / 2
+	}
+	return 1 - similarity
+}
+
+func (r *referee[T]) pair(p simd.Pairing, a, b []T) float64 {
+	simd.Along(p, r.sum[:], a, 0, b, 0, len(a))
+	return float64(r.sum[0])
+}
+
+// normalize sets unit to row at length 1, whatever its scale. They may be the
+// same slice. A row of zeros stays so, and gives false.
+func normalize[T matrix.Float](unit, row []T) bool {
+	scale := inverseLength(row, simd.Dot(row, row))
+	if math.IsNaN(float64(scale)) {
+		top := simd.MaxAbs(row)
+		for k, v := range row {
+			unit[k] = v / top
+		}
+		row, scale = unit, inverseLength(unit, simd.Dot(unit, unit))
+	}
+	simd.Scale(unit, scale, row)
+	return scale != 0
+}

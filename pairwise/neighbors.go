@@ -1,0 +1,207 @@
+package pairwise
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// bandQueries is the most queries that go through the rows together.
+const bandQueries = 32 * tileRows
+
+// Nearest returns for each query its k nearest rows of x, nearest first and with
+// ties by index. If queries is nil, each row of x is a query and is left out of
+// its own neighbours.
+func Nearest[T matrix.Float](ctx context.Context, x, queries matrix.Matrix[T], k int, m Metric) ([][]Neighbor[T], error) {
+	s, err := newSearch(x, queries, m)
+	if err != nil {
+		return nil, wrap(err)
+	}
+	most := s.cols
+	if s.self {
+		most--
+	}
+	if k < 1 || k > most {
+		return nil, fmt.Errorf("pairwise: %w: %d neighbours asked among %d rows, want 1 to %d", matrix.ErrConfig, k, s.cols, most)
+	}
+	if err := checkNeighbors[T](float64(s.rows) * float64(k)); err != nil {
+		return nil, wrap(err)
+	}
+	s.limit, s.radius = k, T(math.Inf(1))
+	found, err := s.run(ctx)
+	return found, wrap(err)
+}
+
+// Within is [Nearest] for all rows at a distance of at most radius. It stops with
+// an error if they are too many for memory.
+func Within[T matrix.Float](ctx context.Context, x, queries matrix.Matrix[T], radius T, m Metric) ([][]Neighbor[T], error) {
+	s, err := newSearch(x, queries, m)
+	if err != nil {
+		return nil, wrap(err)
+	}
+	if !(radius >= 0) {
+		return nil, fmt.Errorf("pairwise: %w: the radius is %g, want 0 or more", matrix.ErrConfig, radius)
+	}
+	s.limit, s.radius = math.MaxInt, radius
+	found, err := s.run(ctx)
+	return found, wrap(err)
+}
+
+func checkNeighbors[T matrix.Float](count float64) error {
+	if need, have := count*float64(unsafe.Sizeof(Neighbor[T]{})), float64(memory.Limit()); need > have {
+		return fmt.Errorf("%w: the neighbours take %s, and memory is %s", matrix.ErrTooLarge, memory.Format(need), memory.Format(have))
+	}
+	return nil
+}
+
+// search is a job whose x is the queries, and what to keep for each.
+type search[T matrix.Float] struct {
+	*job[T]
+	limit  int
+	radius T
+	screen *screen[T]   // nil if every distance is computed
+	room   atomic.Int64 // neighbours for which a search by radius has taken memory
+}
+
+func newSearch[T matrix.Float](x, queries matrix.Matrix[T], m Metric) (*search[T], error) {
+	if queries == nil {
+		x, queries = nil, x
+	} else if x == nil {
+		x = (*matrix.Dense[T])(nil) // empty, which is not the same as itself
+	}
+	j, err := newJob(queries, x, m)
+	return &search[T]{job: j}, err
+}
+
+// selector offers to the lists of a band of queries, which starts at first, the
+// rows of each strip that may belong there. It serves one goroutine.
+type selector[T matrix.Float] interface {
+	begin(first int, lists []shortlist[T])
+	visit(tile region)
+}
+
+// run cuts the queries into bands and, if they are too few to occupy all workers,
+// the rows into parts, whose lists are merged at the end.
+func (s *search[T]) run(ctx context.Context) ([][]Neighbor[T], error) {
+	if err := s.scan(ctx, "queries", "x"); err != nil {
+		return nil, err
+	}
+	if s.screen = newScreen(s); s.screen == nil {
+		if err := s.plan(ctx); err != nil {
+			return nil, err
+		}
+	}
+	selectors, strips := make([]selector[T], parallel.Workers(ctx)), ceilDiv(s.cols, s.width)
+	workers := min(len(selectors), 1+s.rows*s.cols/max(1, taskWork/(s.pairWork+entryWork)))
+	band := min(bandQueries, ceilDiv(s.rows, roundUp(ceilDiv(s.rows, bandQueries), workers)))
+	band = roundUp(band, tileRows/2)
+	bands := ceilDiv(s.rows, band)
+	parts := min(strips, max(1, workers/bands))
+	lists, progress := make([][]shortlist[T], bands*parts), newProgress(s.job, "finding neighbours", bands*strips, true)
+
+	err := parallel.For(ctx, len(lists), func(worker, task int) error {
+		if selectors[worker] == nil {
+			selectors[worker] = s.newSelector()
+		}
+		first := task / parts * band
+		lists[task] = s.newLists(min(band, s.rows-first))
+		lo, hi := parallel.Part(strips, parts, task%parts)
+		return s.selectFrom(ctx, selectors[worker], first, lists[task], lo, hi, progress)
+	})
+	if err != nil {
+		return nil, err
+	}
+	found := make([][]Neighbor[T], s.rows)
+	return found, parallel.Each(ctx, s.rows, 64*min(s.limit, 64), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			found[i] = merge(lists[i/band*parts:][:parts], i%band)
+		}
+	})
+}
+
+// selectFrom takes one band of queries through strips lo to hi-1.
+func (s *search[T]) selectFrom(ctx context.Context, with selector[T], first int, lists []shortlist[T], lo, hi int, p *progress) error {
+	with.begin(first, lists)
+	counted := 0
+	for strip := lo; strip < hi; strip++ {
+		columns := region{j0: strip * s.width, j1: min(s.cols, (strip+1)*s.width)}
+		err := eachTile(ctx, columns, first, first+len(lists), func(tile region) error {
+			with.visit(tile)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if s.limit == math.MaxInt {
+			room := 0
+			for i := range lists {
+				room += cap(lists[i].kept)
+			}
+			const garbage = 2 // growing lists leave as much again for the collector
+			if err := checkNeighbors[T](garbage * float64(s.room.Add(int64(room-counted)))); err != nil {
+				return err
+			}
+			counted = room
+		}
+		p.step(ctx)
+	}
+	return nil
+}
+
+func (s *search[T]) newLists(queries int) []shortlist[T] {
+	each := s.limit
+	if each == math.MaxInt {
+		each = 0
+	}
+	lists, room := make([]shortlist[T], queries), make([]Neighbor[T], queries*each)
+	for i := range lists {
+		lists[i] = shortlist[T]{kept: room[i*each : i*each : (i+1)*each], limit: s.limit, bound: s.radius}
+	}
+	return lists
+}
+
+// merge returns the nearest rows in the i-th lists of all parts.
+func merge[T matrix.Float](parts [][]shortlist[T], i int) []Neighbor[T] {
+	list := &parts[0][i]
+	for _, part := range parts[1:] {
+		for _, n := range part[i].kept {
+			list.offer(n)
+		}
+	}
+	return list.sorted()
+}
+
+func (s *search[T]) newSelector() selector[T] {
+	if s.screen != nil {
+		return s.screen.newSelector()
+	}
+	return &tileSelector[T]{worker: s.newWorker()}
+}
+
+// tileSelector computes every distance.
+type tileSelector[T matrix.Float] struct {
+	*worker[T]
+	first int
+	lists []shortlist[T]
+}
+
+func (t *tileSelector[T]) begin(first int, lists []shortlist[T]) { t.first, t.lists = first, lists }
+
+func (t *tileSelector[T]) visit(r region) {
+	tile := t.tile(r)
+	for i := r.i0; i < r.i1; i++ {
+		list, row := &t.lists[i-t.first], tile.Row(i-r.i0)
+		for j := simd.FirstWithin(row, list.bound); j < len(row); j += 1 + simd.FirstWithin(row[j+1:], list.bound) {
+			if !t.job.self || r.j0+j != i {
+				list.offer(Neighbor[T]{r.j0 + j, row[j]})
+			}
+		}
+	}
+}

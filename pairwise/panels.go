@@ -1,0 +1,79 @@
+package pairwise
+
+import (
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+const (
+	panelBytes   = 64        // one row of a panel
+	chunkBytes   = 256 << 10 // the panels of one chunk stay in the L2 cache
+	packedBytes  = 2 << 20   // all chunks stay in the L3 cache
+	maxTileWidth = 512       // a few rows of a tile stay in the L1 cache
+)
+
+// chunking returns how many of depth columns to sum at a time, and how many rows to pack.
+// Short sums also round less, which matters in float32.
+func chunking[T matrix.Float](depth int) (step, width int) {
+	longest := 256
+	if simd.Single[T]() {
+		longest = 128
+	}
+	step = ceilDiv(depth, ceilDiv(depth, longest))
+	count := max(2, min(chunkBytes/(step*panelBytes), packedBytes/(depth*panelBytes)))
+	return step, min(maxTileWidth, count&^1*simd.PanelWidth[T]())
+}
+
+// panels is rows laid out for simd.Cross: for each chunk of their columns, the
+// transposed panels one after another.
+type panels[T matrix.Float] struct {
+	data               []T
+	count, depth, step int
+}
+
+func (p *panels[T]) width() int { return p.count * simd.PanelWidth[T]() }
+
+func (p *panels[T]) pack(rows native.Mat[T]) {
+	lanes := simd.PanelWidth[T]()
+	p.count, p.depth = ceilDiv(rows.Rows, lanes), rows.Cols
+	p.step, _ = chunking[T](p.depth)
+	p.data = resized(p.data, p.width()*p.depth)
+	for i := 0; i < rows.Rows; i += lanes {
+		height := min(lanes, rows.Rows-i)
+		for k := 0; k < p.depth; k += p.step {
+			step := min(p.step, p.depth-k)
+			panel := p.data[k*p.width()+i*step:][:lanes*step]
+			if height < lanes {
+				clear(panel)
+			}
+			simd.Transpose(panel, lanes, rows.Data[i*rows.Stride+k:], rows.Stride, height, step)
+		}
+	}
+}
+
+type crossFunc[Out, In matrix.Float] func(c []Out, cRow int, a []In, aRow int, b []In, rows, panels, depth int, add bool)
+
+// crossPanels pairs the rows of a with the packed rows into dst, which is as wide
+// as the panels. It calls done on each row of dst while that is still in the L1 cache.
+func crossPanels[Out, In matrix.Float](cross crossFunc[Out, In], dst native.Mat[Out], a native.Mat[In], p *panels[In], done func(i int)) {
+	for k := 0; k < p.depth; k += p.step {
+		step := min(p.step, p.depth-k)
+		for i := 0; i < a.Rows; i += simd.CrossHeight {
+			height := min(simd.CrossHeight, a.Rows-i)
+			cross(dst.Data[i*dst.Stride:], dst.Stride, a.Data[i*a.Stride+k:], a.Stride, p.data[k*p.width():], height, p.count, step, k > 0)
+			for row := i; k+step == p.depth && row < i+height; row++ {
+				done(row)
+			}
+		}
+	}
+}
+
+// shortRows returns room for rows of depth 16-bit integers (see simd.Shorts), padded with a zero if depth is odd.
+func shortRows(scratch *[]float32, rows, depth int) native.Mat[float32] {
+	m := scratchMat(scratch, rows, ceilDiv(depth, 2))
+	for i := 0; i < rows && depth%2 == 1; i++ {
+		m.Row(i)[m.Cols-1] = 0
+	}
+	return m
+}

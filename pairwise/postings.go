@@ -1,0 +1,124 @@
+package pairwise
+
+import (
+	"math/bits"
+
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// fullFrom is the inverse of the share of rows from which a column is faster kept with its zeros.
+const fullFrom = 6
+
+// postings lists, for each column of a block of sparse rows, the rows that use
+// it. Columns are hashed, so that nothing is as large as the matrix is wide.
+type postings struct {
+	slots   []int32 // 1 + an index into columns, or 0
+	shift   int
+	columns []posting
+	added   []addition
+	rows    []uint16
+	values  []float64
+}
+
+// posting is one column. Its values start at start. A full one has a value for
+// every row; any other has count of them, with their rows at the same place.
+type posting struct {
+	column       uint32
+	full         bool
+	start, count int
+}
+
+type addition struct {
+	posting int32
+	row     uint16
+	value   float64
+}
+
+// reset empties p, to take at most so many columns.
+func (p *postings) reset(columns int) {
+	order := bits.Len(uint(columns)) + 1
+	p.slots, p.shift = resized(p.slots, 1<<order), 64-order
+	clear(p.slots)
+	p.columns, p.added = p.columns[:0], p.added[:0]
+}
+
+func scramble(column uint32) uint64 { return uint64(column) * 0x9e3779b97f4a7c15 }
+
+// slot returns the slot that holds the column, or the free one where it belongs.
+func (p *postings) slot(column uint32) *int32 {
+	at := int(scramble(column) >> p.shift)
+	for p.slots[at] != 0 && p.columns[p.slots[at]-1].column != column {
+		at = (at + 1) & (len(p.slots) - 1)
+	}
+	return &p.slots[at]
+}
+
+// add records an entry. Rows must come in order.
+func (p *postings) add(row int, column uint32, value float64) {
+	slot := p.slot(column)
+	if *slot == 0 {
+		p.columns = append(p.columns, posting{column: column})
+		*slot = int32(len(p.columns))
+	}
+	p.columns[*slot-1].count++
+	p.added = append(p.added, addition{*slot - 1, uint16(row), value})
+}
+
+// arrange groups the entries by column. With fullLength above 0, the most used
+// columns get that many values each.
+func (p *postings) arrange(fullLength int) {
+	end := 0
+	for c := range p.columns {
+		column := &p.columns[c]
+		if column.full = fullLength > 0 && column.count*fullFrom >= fullLength; column.full {
+			column.count = fullLength
+		}
+		column.start, end, column.count = end, end+column.count, 0
+	}
+	p.rows, p.values = resized(p.rows, end), resized(p.values, end)
+	clear(p.values)
+	for _, entry := range p.added {
+		column := &p.columns[entry.posting]
+		if column.full {
+			p.values[column.start+int(entry.row)] = entry.value
+			continue
+		}
+		p.rows[column.start+column.count], p.values[column.start+column.count] = entry.row, entry.value
+		column.count++
+	}
+}
+
+// find returns the posting of a column, which is empty if no row uses it.
+func (p *postings) find(column uint32) posting {
+	if slot := *p.slot(column); slot != 0 {
+		return p.columns[slot-1]
+	}
+	return posting{}
+}
+
+func (p *postings) entries(c posting) (rows []uint16, values []float64) {
+	return p.rows[c.start:][:c.count], p.values[c.start:][:c.count]
+}
+
+// addProducts adds value times a column to sums, which is as long as a full column.
+func (p *postings) addProducts(sums []float64, c posting, value float64) {
+	if c.full {
+		simd.Axpy(sums, value, p.values[c.start:][:len(sums)])
+		return
+	}
+	rows, values := p.entries(c)
+	simd.AddAt(sums, value, rows, values)
+}
+
+// columnFilter holds a few columns, and may also claim to hold others.
+type columnFilter [1 << 10]uint64
+
+func (f *columnFilter) add(column uint32) {
+	bit := scramble(column) >> 48
+	f[bit/64] |= 1 << (bit % 64)
+}
+
+func (f *columnFilter) mayHold(column uint32) bool {
+	bit := scramble(column) >> 48
+	return f[bit/64]>>(bit%64)&1 != 0
+}

@@ -1,0 +1,148 @@
+package pairwise
+
+import (
+	"math"
+
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+const (
+	codeLength    = 32000 // of a direction in 16-bit integers; the product of two fits 32 bits
+	screenQueries = 12    // that repay coding the rows
+	screenRows    = 32    // for each neighbour, that leave enough to rule out
+	negligible    = 1e-30 // no squared length is coded as less
+)
+
+// screen rules out most rows of a dense search at a fraction of the cost of their
+// distances. A row is coded as its length and its direction in 16-bit integers.
+// Rounding moves a direction by at most √d/2, so the product of two codes gives
+// their cosine c to within a known ε, and for lengths a and b
+//
+//	‖x - y‖² ≥ a² + b² - 2ab(c + ε).
+//
+// Only rows that this bound leaves in reach have their distance computed. A cosine
+// distance is half of the same for rows of length 1.
+type screen[T matrix.Float] struct {
+	*job[T]
+	queries, data native.Mat[T]
+	center        []T     // lengths count from here, to keep them and so the error small
+	margin        float64 // ε
+	slack         float64 // relative, for the rounding of lengths and of the bound itself
+}
+
+// newScreen returns nil for a search that a screen cannot serve or would not speed up.
+func newScreen[T matrix.Float](s *search[T]) *screen[T] {
+	queries, data, dense := s.dense()
+	fitsFloat32 := s.largest >= 1e-6 && s.largest <= 1e10
+	serves := dense && s.depth <= 1<<16 && (s.basis == angle || s.basis == squares && fitsFloat32)
+	if !serves || simd.Kernels() != "avx2" || s.rows < screenQueries || s.limit != math.MaxInt && s.limit > s.cols/screenRows {
+		return nil
+	}
+	_, s.width = chunking[float32](ceilDiv(s.depth, 2))
+	s.pairWork = ceilDiv(s.depth, 4)
+	rounding := float64(s.depth/32+16)*roundoff[T]() + float64(s.depth/256+8)*roundoff[float32]()
+	moved := math.Sqrt(float64(s.depth))/2/codeLength + rounding
+	sc := &screen[T]{job: s.job, queries: queries, data: data, margin: moved * (2 + moved), slack: 16 * rounding}
+	if s.basis == squares {
+		samples := min(data.Rows, 256)
+		sc.center = make([]T, s.depth)
+		for i := range samples {
+			simd.Axpy(sc.center, 1/T(samples), data.Row(i*data.Rows/samples))
+		}
+	}
+	return sc
+}
+
+// coded is rows as directions and lengths.
+type coded struct {
+	directions native.Mat[float32]
+	lengths    []float32
+}
+
+type screenSelector[T matrix.Float] struct {
+	*screen[T]
+	referee      referee[T]
+	first        int
+	lists        []shortlist[T]
+	loaded       int
+	band, strip  coded
+	panels       panels[float32]
+	row          []T
+	tileProducts []float32
+}
+
+func (sc *screen[T]) newSelector() selector[T] {
+	return &screenSelector[T]{screen: sc, referee: referee[T]{formula: &sc.formula}, loaded: -1, row: make([]T, sc.depth)}
+}
+
+func (s *screenSelector[T]) encode(c *coded, from native.Mat[T], lo, hi int) {
+	c.directions, c.lengths = shortRows(&c.directions.Data, hi-lo, from.Cols), resized(c.lengths, hi-lo)
+	for i := range c.lengths {
+		length := 1.0
+		if s.basis == angle {
+			normalize(s.row, from.Row(lo+i))
+		} else {
+			copy(s.row, from.Row(lo+i))
+			simd.Axpy(s.row, -1, s.center)
+			length = math.Sqrt(max(negligible, float64(simd.Dot(s.row, s.row))))
+		}
+		simd.QuantizeShorts(simd.Shorts(c.directions.Row(i)), s.row, T(codeLength/length))
+		c.lengths[i] = float32(length)
+	}
+}
+
+func (s *screenSelector[T]) begin(first int, lists []shortlist[T]) {
+	s.first, s.lists = first, lists
+	s.encode(&s.band, s.queries, first, first+len(lists))
+}
+
+func (s *screenSelector[T]) visit(r region) {
+	if s.loaded != r.j0 {
+		s.encode(&s.strip, s.data, r.j0, r.j1)
+		s.panels.pack(s.strip.directions)
+		s.loaded = r.j0
+	}
+	products := scratchMat(&s.tileProducts, r.i1-r.i0, s.panels.width())
+	if s.panels.step == s.panels.depth {
+		products.Rows = simd.CrossHeight // each group of rows is done with before the next
+	}
+	for lo := r.i0; lo < r.i1; lo += products.Rows {
+		queries := s.band.directions.Slice(lo-s.first, min(r.i1, lo+products.Rows)-s.first, 0, s.panels.depth)
+		crossPanels(simd.CrossShorts[float32], products, queries, &s.panels, func(i int) {
+			s.sift(lo+i, products.Row(i)[:r.j1-r.j0], r.j0)
+		})
+	}
+}
+
+// sift offers to query i the rows from first on that its products with them leave in reach.
+func (s *screenSelector[T]) sift(i int, products []float32, first int) {
+	list, a := &s.lists[i-s.first], float64(s.band.lengths[i-s.first])
+	scale, shift := float32(-2*a/(codeLength*codeLength)), float32(-2*a*s.margin)
+	for j, begun := 0, false; ; j++ {
+		reach := s.squared(list.bound)*(1+s.slack) - a*a*(1-s.slack) + negligible/roundoff[float32]()
+		if j += simd.FirstCandidate(products[j:], s.strip.lengths[j:], scale, shift, float32(min(reach, math.MaxFloat32))); j == len(products) {
+			return
+		}
+		if !begun {
+			s.referee.from(s.queries.Row(i))
+			begun = true
+		}
+		if !s.self || first+j != i {
+			list.offer(Neighbor[T]{first + j, T(s.referee.to(s.data.Row(first + j)))})
+		}
+	}
+}
+
+// squared returns the ‖x - y‖² that a distance stands for.
+func (sc *screen[T]) squared(distance T) float64 {
+	switch d := float64(distance); {
+	case sc.basis == angle:
+		return 2 * d
+	case sc.root:
+		return d * d
+	default:
+		return d
+	}
+}

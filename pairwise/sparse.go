@@ -1,0 +1,229 @@
+package pairwise
+
+import (
+	"math"
+
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+const (
+	maxSparseWidth = 2048
+	blockEntries   = 1 << 18 // stored entries in a block of y, on average
+	filterRows     = 64      // with no more rows in x, only their columns of y are indexed
+)
+
+// rowReader reads the rows of any matrix as sparse rows in float64.
+type rowReader[T matrix.Float] struct {
+	from    matrix.Matrix[T]
+	whole   []T
+	columns []uint32
+	values  []float64
+}
+
+// read returns the entries of row i, valid until the next call.
+func (r *rowReader[T]) read(i int) ([]uint32, []float64) {
+	if csr, ok := r.from.(*sparse.CSR[T]); ok {
+		columns, values := csr.Row(i)
+		if !simd.Single[T]() {
+			return columns, simd.As[float64](values)
+		}
+		r.values = resized(r.values, len(values))
+		simd.Convert(r.values, values)
+		return columns, r.values
+	}
+	_, cols := r.from.Dims()
+	r.whole, r.columns, r.values = resized(r.whole, cols), resized(r.columns, cols), resized(r.values, cols)
+	r.from.CopyRow(r.whole, i)
+	n := 0
+	for j, v := range r.whole {
+		r.columns[n], r.values[n] = uint32(j), float64(v)
+		if v != 0 {
+			n++
+		}
+	}
+	return r.columns[:n], r.values[:n]
+}
+
+// stored returns the number of entries in rows lo to hi-1 of m.
+func stored[T matrix.Float](m matrix.Matrix[T], lo, hi int) int {
+	if csr, ok := m.(*sparse.CSR[T]); ok {
+		offsets, _, _ := csr.Raw()
+		return int(offsets[hi] - offsets[lo])
+	}
+	_, cols := m.Dims()
+	return (hi - lo) * cols
+}
+
+// sparseMethod computes the tiles of two matrices of which one at least is sparse.
+// Every measure is a function of each row alone and of the columns that the two
+// share, which an inverted index of y finds. It works in float64 throughout.
+type sparseMethod[T matrix.Float] struct {
+	*job[T]
+	profiles profiles[float64]
+	filter   *columnFilter // the columns of x, if it has few rows
+	single   rowReader[T]  // for survey, if x has few rows
+}
+
+func newSparseMethod[T matrix.Float](j *job[T]) *sparseMethod[T] {
+	perRow := 1 + stored(j.y, 0, j.cols)/j.cols
+	j.width, j.pairWork = min(maxSparseWidth, max(8, blockEntries/perRow)), perRow
+	m := &sparseMethod[T]{job: j, single: rowReader[T]{from: j.x}}
+	m.profiles.resize(j.rows)
+	if j.rows <= filterRows {
+		m.filter = new(columnFilter)
+	}
+	return m
+}
+
+// describe returns the size and slack of a row. Under the Manhattan metric, two
+// entries share the smaller magnitude if their signs agree, so the size is Σ|x|.
+// Under the Chebyshev metric it is max|x|.
+func (m *sparseMethod[T]) describe(values []float64) (size, slack float64) {
+	switch m.basis {
+	case product:
+		return 0, 0
+	case largest:
+		return simd.MaxAbs(values), 0
+	case angle:
+		return inverseLength(values, simd.Dot(values, values)), 0
+	case squares:
+		size = simd.Dot(values, values)
+		slack, _ = safeSquares[float64]()
+	case absolutes:
+		for _, v := range values {
+			size += math.Abs(v)
+		}
+	}
+	return size, slack + size*doubtBelow[float64](&m.formula, 2*len(values)+4)
+}
+
+func (m *sparseMethod[T]) survey(lo, hi int) {
+	reader := &m.single
+	if m.filter != nil {
+		clear(m.filter[:])
+	} else {
+		reader = &rowReader[T]{from: m.x}
+	}
+	for i := lo; i < hi; i++ {
+		columns, values := reader.read(i)
+		m.profiles.sizes[i], m.profiles.slacks[i] = m.describe(values)
+		for e := 0; m.filter != nil && e < len(columns); e++ {
+			m.filter.add(columns[e])
+		}
+	}
+}
+
+type sparseTiler[T matrix.Float] struct {
+	method   *sparseMethod[T]
+	finisher finisher[float64]
+	referee  referee[float64]
+	x, y     rowReader[T]
+	first    int // of the loaded rows
+	index    postings
+	sums     []float64
+	a, b     []float64 // two rows, aligned for the referee
+}
+
+func (m *sparseMethod[T]) newTiler() tiler[T] {
+	t := &sparseTiler[T]{method: m, referee: referee[float64]{formula: &m.formula}, x: rowReader[T]{from: m.x}, y: rowReader[T]{from: m.y}}
+	t.finisher = finisher[float64]{
+		formula: &m.formula, shortcut: m.basis == squares || m.basis == absolutes,
+		doubt: doubtBelow[float64](&m.formula, 4096), x: m.profiles, exact: t.exact,
+	}
+	return t
+}
+
+func (t *sparseTiler[T]) load(lo, hi int) {
+	m, described := t.method, &t.finisher.y
+	t.first, t.sums = lo, resized(t.sums, roundUp(hi-lo, simd.Lanes[float64]()))
+	described.resize(hi - lo)
+	columns := min(m.depth, stored(m.y, lo, hi))
+	t.index.reset(columns)
+	for j := range hi - lo {
+		columns, values := t.y.read(lo + j)
+		described.sizes[j], described.slacks[j] = m.describe(values)
+		for e, column := range columns {
+			if m.filter == nil || m.filter.mayHold(column) {
+				t.index.add(j, column, values[e])
+			}
+		}
+	}
+	if m.basis <= squares {
+		t.index.arrange(len(t.sums))
+	} else {
+		t.index.arrange(0)
+	}
+}
+
+func (t *sparseTiler[T]) fill(dst native.Mat[T], first int) {
+	for i := range dst.Rows {
+		switch columns, values := t.x.read(first + i); t.method.basis {
+		case absolutes:
+			t.overlaps(columns, values)
+		case largest:
+			t.largestGaps(columns, values, t.finisher.x.sizes[first+i])
+		default:
+			clear(t.sums)
+			for e, column := range columns {
+				t.index.addProducts(t.sums, t.index.find(column), values[e])
+			}
+		}
+		t.finisher.finish(t.sums[:dst.Cols], first+i)
+		simd.Convert(dst.Row(i), t.sums[:dst.Cols])
+	}
+}
+
+func (t *sparseTiler[T]) overlaps(columns []uint32, values []float64) {
+	sums := t.sums
+	clear(sums)
+	for e, column := range columns {
+		sign, magnitude := math.Copysign(1, values[e]), math.Abs(values[e])
+		rows, others := t.index.entries(t.index.find(column))
+		for at, j := range rows {
+			sums[j] += max(0, min(magnitude, sign*others[at]))
+		}
+	}
+}
+
+// largestGaps starts from the larger of two rows' largest entries. That stands
+// unless the other row has the same column, which leaves the pair in doubt.
+func (t *sparseTiler[T]) largestGaps(columns []uint32, values []float64, top float64) {
+	gaps, tops := t.sums, t.finisher.y.sizes
+	for j, other := range tops {
+		gaps[j] = max(top, other)
+	}
+	for e, column := range columns {
+		rows, others := t.index.entries(t.index.find(column))
+		for at, j := range rows {
+			if max(math.Abs(values[e]), math.Abs(others[at])) == max(top, tops[j]) {
+				gaps[j] = math.NaN()
+			}
+			gaps[j] = max(gaps[j], math.Abs(values[e]-others[at]))
+		}
+	}
+}
+
+// exact lays two rows side by side over the columns that either uses.
+func (t *sparseTiler[T]) exact(i, j int) float64 {
+	xColumns, xValues := t.x.read(i)
+	yColumns, yValues := t.y.read(t.first + j)
+	a, b := append(t.a[:0], 0), append(t.b[:0], 0) // never empty
+	for p, q := 0, 0; p < len(xColumns) || q < len(yColumns); {
+		inX := q == len(yColumns) || p < len(xColumns) && xColumns[p] <= yColumns[q]
+		inY := p == len(xColumns) || q < len(yColumns) && yColumns[q] <= xColumns[p]
+		var u, v float64
+		if inX {
+			u, p = xValues[p], p+1
+		}
+		if inY {
+			v, q = yValues[q], q+1
+		}
+		a, b = append(a, u), append(b, v)
+	}
+	t.a, t.b = a, b
+	t.referee.from(a)
+	return t.referee.to(b)
+}
