@@ -17,7 +17,7 @@ func (m *CSR[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error {
 	if err := matrix.CheckProduct(m.Rows(), m.cols, dst, b); err != nil || b.Cols() == 0 {
 		return err
 	}
-	return spmm.Mul(ctx, dst.Raw(), m.rows(), b.Raw(), nil)
+	return spmm.Mul(ctx, dst.Raw(), m.rows(), b.Raw())
 }
 
 // MulTrans implements [matrix.Operator], without a transposed copy.
@@ -29,7 +29,7 @@ func (m *CSR[T]) MulTrans(ctx context.Context, dst, b *matrix.Dense[T]) error {
 	defer scatterer.Release()
 	return scatterer.Strips(ctx, b.Cols(), func(sums *spmm.Sums[T], j0, j1 int) error {
 		err := sums.Add(ctx, m.rows(), func(tile *spmm.Tile[T], lo, hi int) native.Mat[T] {
-			return tile.Packed(b.Raw().Slice(lo, hi, j0, j1))
+			return tile.Whole(b.Raw().Slice(lo, hi, j0, j1))
 		})
 		if err != nil {
 			return err

@@ -20,7 +20,6 @@ type sparseProduct[W matrix.Float] struct {
 	order     int
 	wide      bool
 	blocks    func(ctx context.Context, visit func(first int, rows spmm.Rows[W]) error) error
-	diagonal  []W // what the columns that were left out add to AAᵀ
 	scatterer spmm.Scatterer[W]
 	held      spmm.Rows[W] // the scaled copy of the entries, or of the current block's values
 	ownsIndex bool
@@ -35,7 +34,7 @@ func Sparse[W, T matrix.Float](ctx context.Context, p *Plan[T]) (Product[W], err
 	var err error
 	switch csr, inMemory := p.rows.(*sparse.CSR[T]); {
 	case inMemory && p.Wide:
-		err = holdShared(ctx, s, csr, p.Scale)
+		err = holdMerged(ctx, s, csr, p.Scale)
 	case inMemory:
 		err = hold(ctx, s, csr, p.Scale)
 	default:
@@ -72,37 +71,42 @@ func hold[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse
 	})
 }
 
-// holdShared is hold for the columns that link rows. A column with one entry,
-// as half of a corpus's terms are, only adds to the diagonal of AAᵀ.
-func holdShared[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse.CSR[T], scale float64) error {
+// holdMerged is hold with fewer columns and the same AAᵀ. A column with one entry,
+// as half of a corpus's terms are, only adds to the diagonal, so each row's are
+// merged into one. Those come last, where they are read in order.
+func holdMerged[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse.CSR[T], scale float64) error {
 	const alone = math.MaxUint32
 	_, indices, _ := a.Raw()
 	position := make([]uint32, a.Cols())
 	for _, j := range indices {
 		position[j]++
 	}
-	shared, entries := 0, 0
+	cols := 0
 	for j, count := range position {
 		if position[j] = alone; count > 1 {
-			position[j], shared, entries = uint32(shared), shared+1, entries+int(count)
+			position[j], cols = uint32(cols), cols+1
 		}
 	}
-	s.scatterer.Cols, s.scatterer.Entries, s.ownsIndex = shared, entries, true
-	s.held = spmm.Rows[W]{Offsets: make([]int64, a.Rows()+1), Indices: memory.Make[uint32](entries), Values: memory.Make[W](entries)}
-	s.diagonal = make([]W, a.Rows())
+	held := spmm.Rows[W]{Offsets: make([]int64, a.Rows()+1), Indices: memory.Make[uint32](a.NNZ()), Values: memory.Make[W](a.NNZ())}
 	at := 0
 	for i := range a.Rows() {
 		indices, values := a.Row(i)
+		var squares float64
 		for e, j := range indices {
-			if v := W(float64(values[e]) * scale); position[j] == alone {
-				s.diagonal[i] += v * v
+			if v := float64(values[e]) * scale; position[j] == alone {
+				squares += v * v
 			} else {
-				s.held.Indices[at], s.held.Values[at] = position[j], v
+				held.Indices[at], held.Values[at] = position[j], W(v)
 				at++
 			}
 		}
-		s.held.Offsets[i+1] = int64(at)
+		if squares > 0 {
+			held.Indices[at], held.Values[at] = uint32(cols), W(math.Sqrt(squares))
+			at, cols = at+1, cols+1
+		}
+		held.Offsets[i+1] = int64(at)
 	}
+	s.held, s.scatterer.Cols, s.scatterer.Entries, s.ownsIndex = held, cols, at, true
 	return ctx.Err()
 }
 
@@ -146,7 +150,7 @@ func (s *sparseProduct[W]) tallStrip(ctx context.Context, sums *spmm.Sums[W], y,
 func (s *sparseProduct[W]) wideStrip(ctx context.Context, sums *spmm.Sums[W], y, x native.Mat[W]) error {
 	err := s.blocks(ctx, func(first int, rows spmm.Rows[W]) error {
 		return sums.Add(ctx, rows, func(tile *spmm.Tile[W], lo, hi int) native.Mat[W] {
-			return tile.Packed(x.Slice(first+lo, first+hi, 0, x.Cols))
+			return tile.Whole(x.Slice(first+lo, first+hi, 0, x.Cols))
 		})
 	})
 	if err != nil {
@@ -154,13 +158,7 @@ func (s *sparseProduct[W]) wideStrip(ctx context.Context, sums *spmm.Sums[W], y,
 	}
 	return sums.Use(ctx, func(middle native.Mat[W]) error {
 		return s.blocks(ctx, func(first int, rows spmm.Rows[W]) error {
-			return spmm.Mul(ctx, y.Slice(first, first+rows.Len(), 0, y.Cols), rows, middle, func(lo, hi int) {
-				for i := lo; i < min(hi, len(s.diagonal)); i++ {
-					if d := s.diagonal[i]; d != 0 {
-						simd.Axpy(y.Row(i), d, x.Row(i))
-					}
-				}
-			})
+			return spmm.Mul(ctx, y.Slice(first, first+rows.Len(), 0, y.Cols), rows, middle)
 		})
 	})
 }

@@ -69,6 +69,14 @@ func (t *Tile[T]) Shaped(rows, cols int) native.Mat[T] {
 // Release hands the tile's memory back.
 func (t *Tile[T]) Release() { memory.Release(t.data) }
 
+// Whole returns b with its rows padded to whole vectors: b itself or a copy in the tile.
+func (t *Tile[T]) Whole(b native.Mat[T]) native.Mat[T] {
+	if b.Cols == Padded[T](b.Cols) {
+		return b
+	}
+	return t.Packed(b)
+}
+
 // Packed returns b with its rows padded to whole vectors and next to each other.
 // That is b itself or a copy in the tile.
 func (t *Tile[T]) Packed(b native.Mat[T]) native.Mat[T] {
@@ -81,9 +89,8 @@ func (t *Tile[T]) Packed(b native.Mat[T]) native.Mat[T] {
 	return packed
 }
 
-// Mul sets dst = A·b, where b may have more columns than dst. after, if not nil,
-// is called on each run of dst's rows while it is still in cache.
-func Mul[T native.Float](ctx context.Context, dst native.Mat[T], a Rows[T], b native.Mat[T], after func(lo, hi int)) error {
+// Mul sets dst = A·b, where b may have more columns than dst.
+func Mul[T native.Float](ctx context.Context, dst native.Mat[T], a Rows[T], b native.Mat[T]) error {
 	width := dst.Cols
 	if width < simd.Lanes[T]() && b.Cols < simd.Lanes[T]() && a.Entries() > b.Rows {
 		b = new(Tile[T]).Packed(b)
@@ -107,9 +114,6 @@ func Mul[T native.Float](ctx context.Context, dst native.Mat[T], a Rows[T], b na
 			wide := tiles[worker].Shaped(hi-lo, simd.Lanes[T]())
 			a.Slice(lo, hi).Gather(wide, b)
 			native.Copy(own, wide.Slice(0, hi-lo, 0, width))
-		}
-		if after != nil {
-			after(lo, hi)
 		}
 		return nil
 	})

@@ -20,6 +20,12 @@ func Panel[T Float](c []T, cRow int, a []T, aRow, aCol int, b []T, bRow, rows, d
 	if add {
 		adding = 1
 	}
+	// A is read across several rows at once, which the hardware does not follow.
+	// Prefetch the tiles below or, for a transposed A, the caller's next run of depth.
+	ahead, spread := 12*aRow, aRow
+	if aRow == 1 {
+		ahead, spread = depth*aCol, 0
+	}
 	sixes := rows / 6
 	if sixes > 0 && rows%6/2 == 1 {
 		sixes-- // 4+4 beats 6+1+1
@@ -32,15 +38,15 @@ func Panel[T Float](c []T, cRow int, a []T, aRow, aCol int, b []T, bRow, rows, d
 		}
 		c, a := c[row*cRow:], a[row*aRow:]
 		if Single[T]() {
-			panelsF32[kernel](As[float32](c), cRow, As[float32](a), aRow, aCol, As[float32](b), bRow, tiles, depth, float32(alpha), adding)
+			panelsF32[kernel](As[float32](c), cRow, As[float32](a), aRow, aCol, As[float32](b), bRow, tiles, depth, float32(alpha), adding, ahead, spread)
 		} else {
-			panelsF64[kernel](As[float64](c), cRow, As[float64](a), aRow, aCol, As[float64](b), bRow, tiles, depth, float64(alpha), adding)
+			panelsF64[kernel](As[float64](c), cRow, As[float64](a), aRow, aCol, As[float64](b), bRow, tiles, depth, float64(alpha), adding, ahead, spread)
 		}
 		row += tiles * panelHeights[kernel]
 	}
 }
 
-type panelKernel[T Float] = func(c []T, cRow int, a []T, aRow, aCol int, b []T, bRow, tiles, depth int, alpha T, add int)
+type panelKernel[T Float] = func(c []T, cRow int, a []T, aRow, aCol int, b []T, bRow, tiles, depth int, alpha T, add, ahead, spread int)
 
 var (
 	panelHeights = [...]int{6, 4, 1}

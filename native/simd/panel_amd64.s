@@ -4,52 +4,60 @@
 
 #include "textflag.h"
 
-// func panel1F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int)
+// func panel1F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·panel1F32(SB), NOSPLIT, $0-136
+TEXT ·panel1F32(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
-	MOVQ cRow+24(FP), CX
+	MOVQ ahead+136(FP), CX
 	SHLQ $0x02, CX
-	MOVQ a_base+32(FP), DX
-	MOVQ aRow+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aCol+64(FP), SI
+	MOVQ spread+144(FP), DX
+	SHLQ $0x02, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
 	SHLQ $0x02, SI
-	MOVQ bRow+96(FP), DI
+	MOVQ aCol+64(FP), DI
 	SHLQ $0x02, DI
-	MOVQ tiles+104(FP), R8
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x02, R8
+	MOVQ tiles+104(FP), R9
 
 tile:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ   DX, R9
-	LEAQ   (R9)(BX*2), R10
-	ADDQ   BX, R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   depth+112(FP), R12
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
 
 step:
-	VMOVUPS      (R11), Y2
-	VMOVUPS      32(R11), Y3
-	PREFETCHT0   192(R9)
-	VBROADCASTSS (R9), Y4
+	VMOVUPS      (R12), Y2
+	VMOVUPS      32(R12), Y3
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         SI, R9
-	ADDQ         SI, R10
+	ADDQ         DI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	ADDQ         R8, R12
+	DECQ         R13
 	JNZ          step
 	VBROADCASTSS alpha+120(FP), Y2
-	MOVQ         add+128(FP), R9
-	TESTQ        R9, R9
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
 	JZ           overwrite
 	VFMADD213PS  (AX), Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VFMADD213PS  32(AX), Y2, Y1
 	VMOVUPS      Y1, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	JMP          next
 
 overwrite:
@@ -57,29 +65,31 @@ overwrite:
 	VMOVUPS Y0, (AX)
 	VMULPS  Y2, Y1, Y1
 	VMOVUPS Y1, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 
 next:
-	DECQ R8
+	DECQ R9
 	JNZ  tile
 	VZEROUPPER
 	RET
 
-// func panel4F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int)
+// func panel4F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·panel4F32(SB), NOSPLIT, $0-136
+TEXT ·panel4F32(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
-	MOVQ cRow+24(FP), CX
+	MOVQ ahead+136(FP), CX
 	SHLQ $0x02, CX
-	MOVQ a_base+32(FP), DX
-	MOVQ aRow+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aCol+64(FP), SI
+	MOVQ spread+144(FP), DX
+	SHLQ $0x02, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
 	SHLQ $0x02, SI
-	MOVQ bRow+96(FP), DI
+	MOVQ aCol+64(FP), DI
 	SHLQ $0x02, DI
-	MOVQ tiles+104(FP), R8
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x02, R8
+	MOVQ tiles+104(FP), R9
 
 tile:
 	VXORPS Y0, Y0, Y0
@@ -90,61 +100,67 @@ tile:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   DX, R9
-	LEAQ   (R9)(BX*2), R10
-	ADDQ   BX, R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   depth+112(FP), R12
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
 
 step:
-	VMOVUPS      (R11), Y8
-	VMOVUPS      32(R11), Y9
-	PREFETCHT0   192(R9)
-	VBROADCASTSS (R9), Y10
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R9)(BX*1), Y10
+	VBROADCASTSS (R10)(SI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R9)(BX*2), Y10
+	VBROADCASTSS (R10)(SI*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R10), Y10
+	VBROADCASTSS (R11), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, R9
-	ADDQ         SI, R10
+	ADDQ         DI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	ADDQ         R8, R12
+	DECQ         R13
 	JNZ          step
 	VBROADCASTSS alpha+120(FP), Y8
-	MOVQ         add+128(FP), R9
-	TESTQ        R9, R9
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
 	JZ           overwrite
 	VFMADD213PS  (AX), Y8, Y0
 	VMOVUPS      Y0, (AX)
 	VFMADD213PS  32(AX), Y8, Y1
 	VMOVUPS      Y1, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PS  (AX), Y8, Y2
 	VMOVUPS      Y2, (AX)
 	VFMADD213PS  32(AX), Y8, Y3
 	VMOVUPS      Y3, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PS  (AX), Y8, Y4
 	VMOVUPS      Y4, (AX)
 	VFMADD213PS  32(AX), Y8, Y5
 	VMOVUPS      Y5, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PS  (AX), Y8, Y6
 	VMOVUPS      Y6, (AX)
 	VFMADD213PS  32(AX), Y8, Y7
 	VMOVUPS      Y7, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	JMP          next
 
 overwrite:
@@ -152,47 +168,49 @@ overwrite:
 	VMOVUPS Y0, (AX)
 	VMULPS  Y8, Y1, Y1
 	VMOVUPS Y1, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPS  Y8, Y2, Y2
 	VMOVUPS Y2, (AX)
 	VMULPS  Y8, Y3, Y3
 	VMOVUPS Y3, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPS  Y8, Y4, Y4
 	VMOVUPS Y4, (AX)
 	VMULPS  Y8, Y5, Y5
 	VMOVUPS Y5, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPS  Y8, Y6, Y6
 	VMOVUPS Y6, (AX)
 	VMULPS  Y8, Y7, Y7
 	VMOVUPS Y7, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 
 next:
-	DECQ R8
+	DECQ R9
 	JNZ  tile
 	VZEROUPPER
 	RET
 
-// func panel6F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int)
+// func panel6F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·panel6F32(SB), NOSPLIT, $0-136
+TEXT ·panel6F32(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
-	MOVQ cRow+24(FP), CX
+	MOVQ ahead+136(FP), CX
 	SHLQ $0x02, CX
-	MOVQ a_base+32(FP), DX
-	MOVQ aRow+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aCol+64(FP), SI
+	MOVQ spread+144(FP), DX
+	SHLQ $0x02, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
 	SHLQ $0x02, SI
-	MOVQ bRow+96(FP), DI
+	MOVQ aCol+64(FP), DI
 	SHLQ $0x02, DI
-	MOVQ tiles+104(FP), R8
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x02, R8
+	MOVQ tiles+104(FP), R9
 
 tile:
 	VXORPS Y0, Y0, Y0
@@ -207,79 +225,85 @@ tile:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ   DX, R9
-	LEAQ   (R9)(BX*2), R10
-	ADDQ   BX, R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   depth+112(FP), R12
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
 
 step:
-	VMOVUPS      (R11), Y12
-	VMOVUPS      32(R11), Y13
-	PREFETCHT0   192(R9)
-	VBROADCASTSS (R9), Y14
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(BX*1), Y14
+	VBROADCASTSS (R10)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(BX*2), Y14
+	VBROADCASTSS (R10)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R10), Y14
+	VBROADCASTSS (R11), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R10)(BX*1), Y14
+	VBROADCASTSS (R11)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R10)(BX*2), Y14
+	VBROADCASTSS (R11)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, R9
-	ADDQ         SI, R10
+	ADDQ         DI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	ADDQ         R8, R12
+	DECQ         R13
 	JNZ          step
 	VBROADCASTSS alpha+120(FP), Y12
-	MOVQ         add+128(FP), R9
-	TESTQ        R9, R9
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
 	JZ           overwrite
 	VFMADD213PS  (AX), Y12, Y0
 	VMOVUPS      Y0, (AX)
 	VFMADD213PS  32(AX), Y12, Y1
 	VMOVUPS      Y1, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PS  (AX), Y12, Y2
 	VMOVUPS      Y2, (AX)
 	VFMADD213PS  32(AX), Y12, Y3
 	VMOVUPS      Y3, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PS  (AX), Y12, Y4
 	VMOVUPS      Y4, (AX)
 	VFMADD213PS  32(AX), Y12, Y5
 	VMOVUPS      Y5, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PS  (AX), Y12, Y6
 	VMOVUPS      Y6, (AX)
 	VFMADD213PS  32(AX), Y12, Y7
 	VMOVUPS      Y7, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PS  (AX), Y12, Y8
 	VMOVUPS      Y8, (AX)
 	VFMADD213PS  32(AX), Y12, Y9
 	VMOVUPS      Y9, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PS  (AX), Y12, Y10
 	VMOVUPS      Y10, (AX)
 	VFMADD213PS  32(AX), Y12, Y11
 	VMOVUPS      Y11, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	JMP          next
 
 overwrite:
@@ -287,91 +311,99 @@ overwrite:
 	VMOVUPS Y0, (AX)
 	VMULPS  Y12, Y1, Y1
 	VMOVUPS Y1, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPS  Y12, Y2, Y2
 	VMOVUPS Y2, (AX)
 	VMULPS  Y12, Y3, Y3
 	VMOVUPS Y3, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPS  Y12, Y4, Y4
 	VMOVUPS Y4, (AX)
 	VMULPS  Y12, Y5, Y5
 	VMOVUPS Y5, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPS  Y12, Y6, Y6
 	VMOVUPS Y6, (AX)
 	VMULPS  Y12, Y7, Y7
 	VMOVUPS Y7, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPS  Y12, Y8, Y8
 	VMOVUPS Y8, (AX)
 	VMULPS  Y12, Y9, Y9
 	VMOVUPS Y9, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPS  Y12, Y10, Y10
 	VMOVUPS Y10, (AX)
 	VMULPS  Y12, Y11, Y11
 	VMOVUPS Y11, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 
 next:
-	DECQ R8
+	DECQ R9
 	JNZ  tile
 	VZEROUPPER
 	RET
 
-// func panel1F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int)
+// func panel1F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·panel1F64(SB), NOSPLIT, $0-136
+TEXT ·panel1F64(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
-	MOVQ cRow+24(FP), CX
+	MOVQ ahead+136(FP), CX
 	SHLQ $0x03, CX
-	MOVQ a_base+32(FP), DX
-	MOVQ aRow+56(FP), BX
-	SHLQ $0x03, BX
-	MOVQ aCol+64(FP), SI
+	MOVQ spread+144(FP), DX
+	SHLQ $0x03, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
 	SHLQ $0x03, SI
-	MOVQ bRow+96(FP), DI
+	MOVQ aCol+64(FP), DI
 	SHLQ $0x03, DI
-	MOVQ tiles+104(FP), R8
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x03, R8
+	MOVQ tiles+104(FP), R9
 
 tile:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ   DX, R9
-	LEAQ   (R9)(BX*2), R10
-	ADDQ   BX, R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   depth+112(FP), R12
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
 
 step:
-	VMOVUPD      (R11), Y2
-	VMOVUPD      32(R11), Y3
-	PREFETCHT0   192(R9)
-	VBROADCASTSD (R9), Y4
+	VMOVUPD      (R12), Y2
+	VMOVUPD      32(R12), Y3
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSD (R10), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         SI, R9
-	ADDQ         SI, R10
+	ADDQ         DI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	ADDQ         R8, R12
+	DECQ         R13
 	JNZ          step
 	VBROADCASTSD alpha+120(FP), Y2
-	MOVQ         add+128(FP), R9
-	TESTQ        R9, R9
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
 	JZ           overwrite
 	VFMADD213PD  (AX), Y2, Y0
 	VMOVUPD      Y0, (AX)
 	VFMADD213PD  32(AX), Y2, Y1
 	VMOVUPD      Y1, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	JMP          next
 
 overwrite:
@@ -379,29 +411,31 @@ overwrite:
 	VMOVUPD Y0, (AX)
 	VMULPD  Y2, Y1, Y1
 	VMOVUPD Y1, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 
 next:
-	DECQ R8
+	DECQ R9
 	JNZ  tile
 	VZEROUPPER
 	RET
 
-// func panel4F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int)
+// func panel4F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·panel4F64(SB), NOSPLIT, $0-136
+TEXT ·panel4F64(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
-	MOVQ cRow+24(FP), CX
+	MOVQ ahead+136(FP), CX
 	SHLQ $0x03, CX
-	MOVQ a_base+32(FP), DX
-	MOVQ aRow+56(FP), BX
-	SHLQ $0x03, BX
-	MOVQ aCol+64(FP), SI
+	MOVQ spread+144(FP), DX
+	SHLQ $0x03, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
 	SHLQ $0x03, SI
-	MOVQ bRow+96(FP), DI
+	MOVQ aCol+64(FP), DI
 	SHLQ $0x03, DI
-	MOVQ tiles+104(FP), R8
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x03, R8
+	MOVQ tiles+104(FP), R9
 
 tile:
 	VXORPS Y0, Y0, Y0
@@ -412,61 +446,67 @@ tile:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   DX, R9
-	LEAQ   (R9)(BX*2), R10
-	ADDQ   BX, R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   depth+112(FP), R12
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
 
 step:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	PREFETCHT0   192(R9)
-	VBROADCASTSD (R9), Y10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSD (R10), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R9)(BX*1), Y10
+	VBROADCASTSD (R10)(SI*1), Y10
 	VFMADD231PD  Y8, Y10, Y2
 	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R9)(BX*2), Y10
+	VBROADCASTSD (R10)(SI*2), Y10
 	VFMADD231PD  Y8, Y10, Y4
 	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R10), Y10
+	VBROADCASTSD (R11), Y10
 	VFMADD231PD  Y8, Y10, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         SI, R9
-	ADDQ         SI, R10
+	ADDQ         DI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	ADDQ         R8, R12
+	DECQ         R13
 	JNZ          step
 	VBROADCASTSD alpha+120(FP), Y8
-	MOVQ         add+128(FP), R9
-	TESTQ        R9, R9
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
 	JZ           overwrite
 	VFMADD213PD  (AX), Y8, Y0
 	VMOVUPD      Y0, (AX)
 	VFMADD213PD  32(AX), Y8, Y1
 	VMOVUPD      Y1, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PD  (AX), Y8, Y2
 	VMOVUPD      Y2, (AX)
 	VFMADD213PD  32(AX), Y8, Y3
 	VMOVUPD      Y3, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PD  (AX), Y8, Y4
 	VMOVUPD      Y4, (AX)
 	VFMADD213PD  32(AX), Y8, Y5
 	VMOVUPD      Y5, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PD  (AX), Y8, Y6
 	VMOVUPD      Y6, (AX)
 	VFMADD213PD  32(AX), Y8, Y7
 	VMOVUPD      Y7, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	JMP          next
 
 overwrite:
@@ -474,47 +514,49 @@ overwrite:
 	VMOVUPD Y0, (AX)
 	VMULPD  Y8, Y1, Y1
 	VMOVUPD Y1, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPD  Y8, Y2, Y2
 	VMOVUPD Y2, (AX)
 	VMULPD  Y8, Y3, Y3
 	VMOVUPD Y3, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPD  Y8, Y4, Y4
 	VMOVUPD Y4, (AX)
 	VMULPD  Y8, Y5, Y5
 	VMOVUPD Y5, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPD  Y8, Y6, Y6
 	VMOVUPD Y6, (AX)
 	VMULPD  Y8, Y7, Y7
 	VMOVUPD Y7, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 
 next:
-	DECQ R8
+	DECQ R9
 	JNZ  tile
 	VZEROUPPER
 	RET
 
-// func panel6F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int)
+// func panel6F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·panel6F64(SB), NOSPLIT, $0-136
+TEXT ·panel6F64(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
-	MOVQ cRow+24(FP), CX
+	MOVQ ahead+136(FP), CX
 	SHLQ $0x03, CX
-	MOVQ a_base+32(FP), DX
-	MOVQ aRow+56(FP), BX
-	SHLQ $0x03, BX
-	MOVQ aCol+64(FP), SI
+	MOVQ spread+144(FP), DX
+	SHLQ $0x03, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
 	SHLQ $0x03, SI
-	MOVQ bRow+96(FP), DI
+	MOVQ aCol+64(FP), DI
 	SHLQ $0x03, DI
-	MOVQ tiles+104(FP), R8
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x03, R8
+	MOVQ tiles+104(FP), R9
 
 tile:
 	VXORPS Y0, Y0, Y0
@@ -529,79 +571,85 @@ tile:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ   DX, R9
-	LEAQ   (R9)(BX*2), R10
-	ADDQ   BX, R10
-	MOVQ   b_base+72(FP), R11
-	MOVQ   depth+112(FP), R12
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
 
 step:
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
-	PREFETCHT0   192(R9)
-	VBROADCASTSD (R9), Y14
+	VMOVUPD      (R12), Y12
+	VMOVUPD      32(R12), Y13
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSD (R10), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R9)(BX*1), Y14
+	VBROADCASTSD (R10)(SI*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (R9)(BX*2), Y14
+	VBROADCASTSD (R10)(SI*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (R10), Y14
+	VBROADCASTSD (R11), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R10)(BX*1), Y14
+	VBROADCASTSD (R11)(SI*1), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R10)(BX*2), Y14
+	VBROADCASTSD (R11)(SI*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         SI, R9
-	ADDQ         SI, R10
+	ADDQ         DI, R10
 	ADDQ         DI, R11
-	DECQ         R12
+	ADDQ         R8, R12
+	DECQ         R13
 	JNZ          step
 	VBROADCASTSD alpha+120(FP), Y12
-	MOVQ         add+128(FP), R9
-	TESTQ        R9, R9
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
 	JZ           overwrite
 	VFMADD213PD  (AX), Y12, Y0
 	VMOVUPD      Y0, (AX)
 	VFMADD213PD  32(AX), Y12, Y1
 	VMOVUPD      Y1, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PD  (AX), Y12, Y2
 	VMOVUPD      Y2, (AX)
 	VFMADD213PD  32(AX), Y12, Y3
 	VMOVUPD      Y3, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PD  (AX), Y12, Y4
 	VMOVUPD      Y4, (AX)
 	VFMADD213PD  32(AX), Y12, Y5
 	VMOVUPD      Y5, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PD  (AX), Y12, Y6
 	VMOVUPD      Y6, (AX)
 	VFMADD213PD  32(AX), Y12, Y7
 	VMOVUPD      Y7, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PD  (AX), Y12, Y8
 	VMOVUPD      Y8, (AX)
 	VFMADD213PD  32(AX), Y12, Y9
 	VMOVUPD      Y9, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	VFMADD213PD  (AX), Y12, Y10
 	VMOVUPD      Y10, (AX)
 	VFMADD213PD  32(AX), Y12, Y11
 	VMOVUPD      Y11, 32(AX)
-	ADDQ         CX, AX
-	ADDQ         BX, DX
+	ADDQ         R10, AX
+	ADDQ         SI, BX
 	JMP          next
 
 overwrite:
@@ -609,41 +657,41 @@ overwrite:
 	VMOVUPD Y0, (AX)
 	VMULPD  Y12, Y1, Y1
 	VMOVUPD Y1, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPD  Y12, Y2, Y2
 	VMOVUPD Y2, (AX)
 	VMULPD  Y12, Y3, Y3
 	VMOVUPD Y3, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPD  Y12, Y4, Y4
 	VMOVUPD Y4, (AX)
 	VMULPD  Y12, Y5, Y5
 	VMOVUPD Y5, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPD  Y12, Y6, Y6
 	VMOVUPD Y6, (AX)
 	VMULPD  Y12, Y7, Y7
 	VMOVUPD Y7, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPD  Y12, Y8, Y8
 	VMOVUPD Y8, (AX)
 	VMULPD  Y12, Y9, Y9
 	VMOVUPD Y9, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 	VMULPD  Y12, Y10, Y10
 	VMOVUPD Y10, (AX)
 	VMULPD  Y12, Y11, Y11
 	VMOVUPD Y11, 32(AX)
-	ADDQ    CX, AX
-	ADDQ    BX, DX
+	ADDQ    R10, AX
+	ADDQ    SI, BX
 
 next:
-	DECQ R8
+	DECQ R9
 	JNZ  tile
 	VZEROUPPER
 	RET

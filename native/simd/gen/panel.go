@@ -15,15 +15,12 @@ func init() {
 	}
 }
 
-// panelLookahead is how many bytes ahead of its reads of A the kernel prefetches.
-// A transposed A is read across many rows at once, which the hardware does not follow.
-const panelLookahead = 192
-
 // panel emits C (+)= alpha·A·B for a run of tiles, each height rows by two vectors.
+// Each step prefetches A at the offset ahead, plus 0 to 7 times spread in turn.
 func panel(p precision, height int) {
 	p.function(fmt.Sprintf("panel%d", height),
-		"func(c []$, cRow int, a []$, aRow, aCol int, b []$, bRow, tiles, depth int, alpha $, add int)")
-	c, cRow := base("c"), p.byteStride("cRow")
+		"func(c []$, cRow int, a []$, aRow, aCol int, b []$, bRow, tiles, depth int, alpha $, add, ahead, spread int)")
+	c, ahead, spread := base("c"), p.byteStride("ahead"), p.byteStride("spread")
 	tileA, aRow, aCol := base("a"), p.byteStride("aRow"), p.byteStride("aCol")
 	bRow, tiles := p.byteStride("bRow"), integer("tiles")
 	sums := vectors(2 * height)
@@ -41,7 +38,12 @@ func panel(p precision, height int) {
 	for j, v := range right {
 		p.op("VMOVUP", operand.Mem{Base: b, Disp: j * vectorBytes}, v)
 	}
-	asm.PREFETCHT0(operand.Mem{Base: upper, Disp: panelLookahead})
+	offset := asm.GP64()
+	asm.MOVQ(depth, offset)
+	asm.ANDQ(operand.U8(7), offset)
+	asm.IMULQ(spread, offset)
+	asm.ADDQ(ahead, offset)
+	asm.PREFETCHT1(operand.Mem{Base: upper, Index: offset, Scale: 1})
 	for row := range height {
 		element := operand.Mem{Base: []reg.Register{upper, lower}[row/3]}
 		if row%3 > 0 {
@@ -59,7 +61,7 @@ func panel(p precision, height int) {
 	asm.DECQ(depth)
 	asm.JNZ(operand.LabelRef("step"))
 
-	alpha := p.splat("alpha")
+	alpha, cRow := p.splat("alpha"), p.byteStride("cRow")
 	store := func(combine func(target operand.Mem, sum reg.VecVirtual)) {
 		for row := range height {
 			for j, sum := range sums[2*row : 2*row+2] {

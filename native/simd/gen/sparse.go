@@ -110,8 +110,12 @@ func sparseKernel(p precision, name string, most int, row func(*sparseLoop)) {
 		asm.Label(k.label + "Row")
 		asm.ADDQ(operand.U8(8), offsets)
 		asm.MOVQ(operand.Mem{Base: offsets}, k.end)
+		ownRow := p.byteStride("ownRow")
+		for line := range width/2 + 1 { // own rows may be a narrow strip of a wide block
+			asm.PREFETCHT0(operand.Mem{Base: k.own, Index: ownRow, Scale: 4, Disp: 64 * line})
+		}
 		row(k)
-		asm.ADDQ(p.byteStride("ownRow"), k.own)
+		asm.ADDQ(ownRow, k.own)
 		asm.DECQ(rows)
 		asm.JNZ(operand.LabelRef(k.label + "Row"))
 		finish()
