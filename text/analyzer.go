@@ -1,0 +1,142 @@
+package text
+
+import (
+	"fmt"
+	"slices"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Analyzer finds the terms of documents. It is safe for concurrent use.
+type Analyzer struct {
+	config    Config
+	pattern   *pattern
+	stopWords *table
+}
+
+// NewAnalyzer checks the settings and returns their analyzer.
+func NewAnalyzer(config Config) (*Analyzer, error) {
+	config, err := config.resolve()
+	if err != nil {
+		return nil, err
+	}
+	a := &Analyzer{config: config}
+	if config.Pattern != "" {
+		if a.pattern, err = compilePattern(config.Pattern); err != nil {
+			return nil, badConfig("Pattern: %v", err)
+		}
+	}
+	if len(config.StopWords) == 0 {
+		return a, nil
+	}
+	var stop List
+	var s scanner
+	for i, word := range config.StopWords {
+		if config.Tokenizer == Unicode { // scikit-learn takes the list as it is
+			if _, err := s.normalize(&config, word); err != nil {
+				return nil, badConfig("stop word %d: %v", i, err)
+			}
+			word = string(s.text)
+		}
+		stop.Append(word)
+	}
+	a.stopWords, _ = tableOf(&stop)
+	return a, nil
+}
+
+// Terms returns the terms of a document, with repeats: those of each length in turn.
+func (a *Analyzer) Terms(document string) ([]string, error) {
+	var s scanner
+	if err := s.scan(a, document); err != nil {
+		return nil, fmt.Errorf("text: %w", err)
+	}
+	text, terms := string(s.text), make([]string, len(s.spans))
+	for i, at := range s.spans {
+		terms[i] = text[at[0]:at[1]]
+	}
+	return terms, nil
+}
+
+// span is the first byte of a term and the one after its last.
+type span [2]uint32
+
+// slack is the capacity past the end of a text that lets a key be read whole.
+const slack = 16
+
+// terms are pieces of one text, which has slack. None of them is a string of its own.
+type terms struct {
+	text  []byte
+	spans []span
+}
+
+// scanner holds the terms of one document, and the memory that finding them reuses.
+type scanner struct {
+	terms
+	spare      []byte
+	spareSpans []span
+	words      []uint64 // a bit for each byte of text that is in a word
+	ids        []uint32
+	composer   *norm.Iter
+	matcher    matcher
+}
+
+// scan sets s.terms to those of the document.
+func (s *scanner) scan(a *Analyzer, document string) error {
+	ascii, err := s.normalize(&a.config, document)
+	if err != nil {
+		return err
+	}
+	least, most := a.config.NGrams[0], a.config.NGrams[1]
+	switch a.config.Unit {
+	case Chars:
+		s.charNGrams(least, most)
+	case CharsInWords:
+		s.charNGramsInWords(least, most)
+	case Words:
+		s.tokenize(a, ascii)
+		if a.stopWords != nil {
+			s.drop(a.stopWords)
+		}
+		if most > 1 {
+			s.wordNGrams(least, most)
+		}
+	}
+	s.text = slices.Grow(s.text, slack)
+	return nil
+}
+
+func (s *scanner) tokenize(a *Analyzer, ascii bool) {
+	switch {
+	case a.config.Tokenize != nil:
+		tokens := a.config.Tokenize(string(s.text))
+		s.text, s.spans = s.text[:0], s.spans[:0]
+		for _, token := range tokens {
+			if token != "" {
+				s.add(token)
+			}
+		}
+		s.text = slices.Grow(s.text, slack)
+	case a.pattern != nil:
+		s.spans = s.matcher.appendMatches(s.spans[:0], a.pattern, s.text)
+	case ascii:
+		s.splitWords()
+	default:
+		s.splitWideWords(a.config.Tokenizer)
+	}
+}
+
+func (t *terms) add(term string) {
+	t.spans = append(t.spans, span{uint32(len(t.text)), uint32(len(t.text) + len(term))})
+	t.text = append(t.text, term...)
+}
+
+// drop removes the tokens that are in the table.
+func (s *scanner) drop(stopWords *table) {
+	s.ids = stopWords.find(s.ids, s.terms)
+	kept := 0
+	for i, id := range s.ids {
+		s.spans[kept] = s.spans[i]
+		kept += count(id == absent)
+	}
+	s.spans = s.spans[:kept]
+}

@@ -1,0 +1,156 @@
+// Package text turns documents into terms, and counts them in parallel.
+//
+// An [Analyzer] lowers the case of a document, strips accents if asked, cuts it
+// into tokens, drops stop words and forms n-grams. A [Counter] counts the terms
+// of a corpus whose vocabulary is not yet known, reading it once; an [Indexer]
+// counts them against a fixed [Vocabulary] or by hashing. Package tfidf puts
+// these together, and is what most programs want.
+//
+// Time is linear in the length of the text. Memory is about 8 bytes for each
+// distinct term of each document, and 80 for each distinct term on each thread.
+// Results do not depend on the number of threads.
+//
+// Reference: the rules are those of scikit-learn's CountVectorizer and
+// HashingVectorizer, with the additions that [Unicode] describes.
+package text
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/lowrank-go/lowrank/internal/enum"
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+// MaxNGram is the length of the longest n-gram.
+const MaxNGram = 32
+
+// Config says what the terms of a document are. The zero value gives its words
+// of two or more characters, in lower case.
+type Config struct {
+	Tokenizer Tokenizer `json:"tokenizer"`
+	Unit      Unit      `json:"unit"`
+	// NGrams holds the least and the most units in a term. Zero means {1, 1}.
+	NGrams   [2]int  `json:"ngrams"`
+	KeepCase bool    `json:"keep_case"`
+	Accents  Accents `json:"accents"`
+	// StopWords are dropped before n-grams form. See [EnglishStopWords].
+	StopWords []string `json:"stop_words"`
+	// Pattern, if set, finds the tokens: its matches, or those of its one group,
+	// that are not empty. The syntax is package regexp's, but \w, \d, \s and \b
+	// cover all of Unicode, as in Python.
+	Pattern string `json:"pattern"`
+	// Tokenize, if set, cuts a document into tokens after its case and accents have
+	// been dealt with. It is called from several goroutines at once. A model that
+	// uses it cannot be saved: see Registered.
+	Tokenize func(document string) []string `json:"-"`
+	// Registered is Tokenize by a name given to [Register], which a model file can hold.
+	Registered string `json:"registered"`
+}
+
+// Tokenizer is a rule for what makes a word.
+type Tokenizer int
+
+const (
+	// Unicode gives the tokens of Sklearn on composed Latin, Greek and Cyrillic text.
+	// It also composes accents (NFC), keeps combining marks inside words, lowers İ
+	// to i, and cuts Chinese and Japanese into overlapping pairs of characters.
+	Unicode Tokenizer = iota
+	// Sklearn is scikit-learn's rule: runs of two or more letters, numbers and underscores.
+	Sklearn
+)
+
+// Unit is what n-grams are made of.
+type Unit int
+
+// The units, which scikit-learn calls analyzers.
+const (
+	Words        Unit = iota // tokens, joined by a space
+	Chars                    // characters, with each run of white space as one space
+	CharsInWords             // characters of one word, with a space at either end
+)
+
+// Accents says what becomes of accented letters.
+type Accents int
+
+// The ways to treat accents.
+const (
+	KeepAccents  Accents = iota
+	StripUnicode         // decompose (NFKD), and drop the combining characters
+	StripASCII           // decompose, and drop all that is not ASCII
+)
+
+var (
+	tokenizerNames = enum.New[Tokenizer]("tokenizer", "unicode", "sklearn")
+	unitNames      = enum.New[Unit]("unit", "word", "char", "char_wb")
+	accentNames    = enum.New[Accents]("way to treat accents", "keep", "unicode", "ascii")
+)
+
+func (t Tokenizer) String() string { return tokenizerNames.String(t) }
+func (u Unit) String() string      { return unitNames.String(u) }
+func (a Accents) String() string   { return accentNames.String(a) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (t Tokenizer) MarshalText() ([]byte, error) { return tokenizerNames.Marshal(t) }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (t *Tokenizer) UnmarshalText(name []byte) error { return tokenizerNames.Unmarshal(t, name) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (u Unit) MarshalText() ([]byte, error) { return unitNames.Marshal(u) }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (u *Unit) UnmarshalText(name []byte) error { return unitNames.Unmarshal(u, name) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (a Accents) MarshalText() ([]byte, error) { return accentNames.Marshal(a) }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (a *Accents) UnmarshalText(name []byte) error { return accentNames.Unmarshal(a, name) }
+
+var registered sync.Map
+
+// Register gives a tokenizer of the caller's a name for [Config.Registered].
+// A program that loads a model must first register the same function by the same name.
+func Register(name string, tokenize func(document string) []string) {
+	registered.Store(name, tokenize)
+}
+
+// resolve checks c, and fills in its n-grams and its registered tokenizer.
+func (c Config) resolve() (Config, error) {
+	for _, err := range []error{tokenizerNames.Check(c.Tokenizer), unitNames.Check(c.Unit), accentNames.Check(c.Accents)} {
+		if err != nil {
+			return c, fmt.Errorf("text: %w", err)
+		}
+	}
+	if c.NGrams == [2]int{} {
+		c.NGrams = [2]int{1, 1}
+	}
+	rules := count(c.Pattern != "") + count(c.Tokenize != nil) + count(c.Registered != "")
+	switch {
+	case c.NGrams[0] < 1 || c.NGrams[0] > c.NGrams[1] || c.NGrams[1] > MaxNGram:
+		return c, badConfig("NGrams is %v, want two ascending lengths from 1 to %d", c.NGrams, MaxNGram)
+	case rules > 1:
+		return c, badConfig("set only one of Pattern, Tokenize and Registered")
+	case c.Unit != Words && (rules > 0 || len(c.StopWords) > 0):
+		return c, badConfig("stop words and rules for tokens apply to words, and Unit is %v", c.Unit)
+	case c.Registered != "":
+		found, _ := registered.Load(c.Registered)
+		if c.Tokenize, _ = found.(func(string) []string); c.Tokenize == nil {
+			return c, badConfig("the tokenizer %q is unknown to this program: pass it to text.Register first", c.Registered)
+		}
+	}
+	return c, nil
+}
+
+func badConfig(format string, args ...any) error {
+	return fmt.Errorf("text: %w: %s", matrix.ErrConfig, fmt.Sprintf(format, args...))
+}
+
+// count is 1 for true. It compiles to no branch, which the hot loops rely on.
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,160 @@
+package text
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/parallel"
+)
+
+// Counter counts a corpus whose vocabulary is not yet known, reading it once.
+// It serves one goroutine, and its calls come in this order:
+//
+//  1. [Counter.Add] for each run of documents, keeping the blocks.
+//  2. [Counter.Frequencies], to choose the terms.
+//  3. [Counter.Keep], with that choice.
+//  4. [Counter.Finish] for the blocks, which then have the vocabulary's columns.
+type Counter struct {
+	analyzer  *Analyzer
+	documents int64
+	shards    []*shard
+	columns   [][]uint32 // for each shard, what each of its own numbers becomes
+	width     int
+}
+
+// shard is one thread's table of terms. Threads share nothing while they count.
+type shard struct {
+	scanner
+	table  table
+	counts []Frequency
+	latest []uint32 // for each term, one more than its latest entry in block, or 0
+	block  Block
+}
+
+// NewCounter returns a counter that has seen no documents.
+func (a *Analyzer) NewCounter() *Counter { return &Counter{analyzer: a} }
+
+// Add counts more documents, and returns their unfinished blocks in order.
+func (c *Counter) Add(ctx context.Context, documents []string) ([]*Block, error) {
+	if c.columns != nil {
+		return nil, badConfig("Counter.Add comes before Counter.Frequencies")
+	}
+	for len(c.shards) < parallel.Workers(ctx) {
+		c.shards = append(c.shards, &shard{table: table{list: new(List)}})
+	}
+	c.documents += int64(len(documents))
+	return c.analyzer.countBlocks(ctx, documents, func(worker, first int, run []string) (*Block, error) {
+		s := c.shards[worker]
+		s.block = Block{Offsets: make([]int64, 1, len(run)+1), Columns: s.block.Columns[:0], Counts: s.block.Counts[:0]}
+		for i, document := range run {
+			if err := s.scan(c.analyzer, document); err != nil {
+				return nil, &DocumentError{first + i, err}
+			}
+			s.addRow()
+		}
+		for e, id := range s.block.Columns {
+			f := &s.counts[id]
+			f.Documents, f.Total, s.latest[id] = f.Documents+1, f.Total+int64(s.block.Counts[e]), 0
+		}
+		return &Block{s.block.Offsets, slices.Clone(s.block.Columns), slices.Clone(s.block.Counts), worker}, checkTerms(len(s.counts))
+	})
+}
+
+// addRow adds the scanned terms to the block, each once with its count.
+func (s *shard) addRow() {
+	s.ids = s.table.intern(s.ids, s.terms)
+	if known := s.table.list.Len(); known > len(s.counts) {
+		s.counts, s.latest = roomFor(s.counts, known-len(s.counts))[:known], roomFor(s.latest, known-len(s.latest))[:known]
+	}
+	start := uint32(len(s.block.Columns))
+	end := int(start) + len(s.ids)
+	columns, counts, latest := slices.Grow(s.block.Columns, len(s.ids))[:end], slices.Grow(s.block.Counts, len(s.ids))[:end], s.latest
+	clear(counts[start:])
+	n := start
+	for _, id := range s.ids { // whether a term repeats cannot be predicted, so nothing here branches on it
+		at := latest[id]
+		fresh := uint32(count(at <= start))
+		n += fresh
+		at = max(at, n&-fresh)
+		latest[id], columns[at-1] = at, id
+		counts[at-1]++
+	}
+	s.block.Offsets, s.block.Columns, s.block.Counts = append(s.block.Offsets, int64(n)), columns[:n], counts[:n]
+}
+
+// Size returns about how many bytes the counter needs, up to the end of
+// [Counter.Frequencies], for the terms that it has seen.
+func (c *Counter) Size() int64 {
+	const merging = 80 // bytes for each term: sort keys, places and merged counts
+	var size int64
+	for _, s := range c.shards {
+		size += 2*s.table.list.Size() + int64(16*len(s.table.slots)+20*cap(s.counts)+merging*len(s.counts))
+	}
+	return size
+}
+
+// Frequencies ends the counting, and returns the terms of all the documents.
+func (c *Counter) Frequencies(ctx context.Context) (*Frequencies, error) {
+	if c.columns != nil {
+		return nil, badConfig("Counter.Frequencies comes only once")
+	}
+	parts := make([]*Frequencies, len(c.shards))
+	for i, s := range c.shards {
+		parts[i] = &Frequencies{terms: s.table.list, counts: s.counts}
+	}
+	c.shards = nil
+	f, places, err := merge(ctx, parts)
+	if err != nil {
+		return nil, err
+	}
+	f.documents, c.columns, c.width = c.documents, places, f.Len()
+	return f, nil
+}
+
+// Keep narrows the columns to the terms with the given numbers, as in [Frequencies.Vocabulary].
+func (c *Counter) Keep(kept []uint32) error {
+	narrowed := slices.Repeat([]uint32{absent}, c.width)
+	for column, term := range kept {
+		if int(term) >= c.width {
+			return badConfig("term %d of %d is out of range", term, c.width)
+		}
+		narrowed[term] = uint32(column)
+	}
+	for _, columns := range c.columns {
+		for id, column := range columns {
+			if column != absent {
+				columns[id] = narrowed[column]
+			}
+		}
+	}
+	c.width = len(kept)
+	return nil
+}
+
+// Finish gives blocks from [Counter.Add] their final columns, in order in each row.
+func (c *Counter) Finish(ctx context.Context, blocks []*Block) error {
+	sorters := make([]*rowSorter, parallel.Workers(ctx))
+	return parallel.For(ctx, len(blocks), func(worker, task int) error {
+		b := blocks[task]
+		if b.shard >= len(c.columns) {
+			return errBadBlock
+		}
+		columns := c.columns[b.shard]
+		for e, id := range b.Columns {
+			if int(id) >= len(columns) {
+				return errBadBlock
+			}
+			b.Columns[e] = columns[id]
+		}
+		if sorters[worker] == nil {
+			sorters[worker] = new(rowSorter)
+		}
+		s := sorters[worker]
+		s.reset()
+		for i := range b.Rows() {
+			s.addRow(b.Columns[b.Offsets[i]:b.Offsets[i+1]], b.Counts[b.Offsets[i]:b.Offsets[i+1]])
+		}
+		s.finish(b, c.width)
+		return nil
+	})
+}
