@@ -1,0 +1,71 @@
+package main
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"hash/crc32"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/engine/tfidf"
+	"github.com/lowrank-go/lowrank/sparse"
+	"github.com/lowrank-go/lowrank/text"
+)
+
+// tfidfRow times a fit that returns the matrix. args are the peer's settings, in JSON.
+func tfidfRow(name, job, input string, config tfidf.Config, args string) row {
+	r := row{
+		Name: name, Job: job, Input: input, Error: relativeError, Tolerance: 1e-11,
+		Peers: []peer{{Func: "tfidf.fit"}},
+		Run: func(t *trial) []float64 {
+			documents := t.lines()
+			var model *tfidf.Model[float64]
+			x := timed(t, func() (x *sparse.CSR[float64], err error) {
+				model, x, err = tfidf.FitTransform[float64](t.ctx, documents, config)
+				return x, err
+			})
+			return fingerprint(model.Terms(), x)
+		},
+	}
+	must(0, json.Unmarshal([]byte(args), &r.Args))
+	return r
+}
+
+func init() {
+	gcide := tfidfRow("tfidf", "tf-idf of GCIDE", "gcide.txt", tfidf.Config{}, `{}`)
+	gcide.Peers[0].Must, gcide.Peers[0].Goal = 6, 12
+	terms := func(config text.Config) tfidf.Config { return tfidf.Config{Text: config} }
+	few := tfidfRow("sweep/tfidf/few", "tf-idf of 20 glosses", "wordnet.txt", tfidf.Config{}, `{}`)
+	few.Rows = 20
+	pairs := tfidfRow("sweep/tfidf/chinese-pairs", "tf-idf of Chinese manual pages, by pairs of characters", "chinese.txt", tfidf.Config{}, `{}`)
+	pairs.Peers[0].Func = "tfidf.fit_pairs"
+	add(gcide, few, pairs,
+		tfidfRow("sweep/tfidf/wordnet", "tf-idf of WordNet", "wordnet.txt", tfidf.Config{}, `{}`),
+		tfidfRow("sweep/tfidf/chinese", "tf-idf of Chinese manual pages", "chinese.txt", terms(text.Config{Tokenizer: text.Sklearn}), `{}`),
+		tfidfRow("sweep/tfidf/bigrams", "tf-idf of WordNet, words and pairs", "wordnet.txt", terms(text.Config{NGrams: [2]int{1, 2}}), `{"ngram_range": [1, 2]}`),
+		tfidfRow("sweep/tfidf/pruned", "tf-idf of FOLDOC, stop words, accents and limits", "foldoc.txt",
+			tfidf.Config{Text: text.Config{Tokenizer: text.Sklearn, StopWords: text.EnglishStopWords(), Accents: text.StripUnicode}, MinDF: 2, MaxShare: 0.5, Sublinear: true},
+			`{"stop_words": "english", "strip_accents": "unicode", "min_df": 2, "max_df": 0.5, "sublinear_tf": true}`),
+		tfidfRow("sweep/tfidf/chars", "tf-idf of FOLDOC, 3 to 5 characters", "foldoc.txt",
+			terms(text.Config{Tokenizer: text.Sklearn, Unit: text.CharsInWords, NGrams: [2]int{3, 5}}), `{"analyzer": "char_wb", "ngram_range": [3, 5]}`),
+		tfidfRow("sweep/tfidf/pattern", "tf-idf of FOLDOC, by a pattern", "foldoc.txt",
+			terms(text.Config{Tokenizer: text.Sklearn, Pattern: `\b\w+\b`}), `{"token_pattern": "\\b\\w+\\b"}`),
+		tfidfRow("sweep/tfidf/hashed", "Hashing of FOLDOC", "foldoc.txt",
+			tfidf.Config{Text: text.Config{Tokenizer: text.Sklearn}, Hash: 1 << 20, NoIDF: true}, `{"n_features": 1048576}`),
+	)
+}
+
+// fingerprint changes with any term, any column index or any weight.
+func fingerprint(terms []string, x *sparse.CSR[float64]) []float64 {
+	var sum float64
+	for i := range x.Rows() {
+		var own float64
+		columns, values := x.Row(i)
+		for e, j := range columns {
+			own += values[e] * float64(1+j%97)
+		}
+		sum += own * float64(1+i%89)
+	}
+	_, columns, _ := x.Raw()
+	checksums := []uint32{crc32.ChecksumIEEE([]byte(strings.Join(terms, "\n"))), crc32.ChecksumIEEE(must(binary.Append(nil, binary.LittleEndian, columns)))}
+	return append(convert[float64](checksums), float64(x.Rows()), float64(x.Cols()), sum)
+}
