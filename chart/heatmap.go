@@ -1,0 +1,127 @@
+package chart
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+// HeatMap is a matrix as coloured cells, row 0 on top, with a colour bar.
+type HeatMap struct {
+	Title, XLabel, YLabel string
+	Values                *matrix.Dense[float64]
+	Range                 Range  // the values at the ends of the colour bar; zero fits the data
+	BarLabel              string // what the values are
+}
+
+func (h HeatMap) layout(th *theme) (panel, error) {
+	fitted, err := matrixRange("Values", h.Values)
+	if err != nil {
+		return panel{}, err
+	}
+	scale := cmp.Or(h.Range, fitted)
+	if err := scale.check("Range"); err != nil {
+		return panel{}, err
+	}
+	rows, cols := h.Values.Dims()
+	return frame{
+		Axes:   Axes{h.Title, cmp.Or(h.XLabel, "Column"), cmp.Or(h.YLabel, "Row"), Range{-0.5, float64(cols) - 0.5}, Range{0.5 - float64(rows), 0.5}},
+		xTicks: wholeTicks, yTicks: rowTicks,
+		width: 1.15 * plotHeight, height: 1.15 * plotHeight,
+		paint: func(a area) { th.drawMatrix(a.Canvas, h.Values, scale, viridis) },
+		key:   th.colorBar(scale, h.BarLabel),
+	}.layout(th)
+}
+
+// rowTicks numbers rows that run down from 0.
+func rowTicks(r Range, length vg.Length) []plot.Tick {
+	ticks := wholeTicks(Range{-r.Max, -r.Min}, length)
+	for i := range ticks {
+		ticks[i].Value = -ticks[i].Value
+	}
+	return ticks
+}
+
+// matrixRange returns the range of a matrix, which must be finite and not empty.
+func matrixRange(field string, m *matrix.Dense[float64]) (Range, error) {
+	rows, cols := m.Dims()
+	if rows == 0 {
+		return Range{}, fmt.Errorf("%w: %s has no rows", matrix.ErrEmpty, field)
+	}
+	var extremes []float64
+	for i := range rows {
+		if err := checkValues(fmt.Sprintf("%s[%d]", field, i), m.Row(i), cols); err != nil {
+			return Range{}, err
+		}
+		extremes = append(extremes, slices.Min(m.Row(i)), slices.Max(m.Row(i)))
+	}
+	return rangeOf(extremes, 0), nil
+}
+
+func (th *theme) colorBar(scale Range, label string) panel {
+	const barWidth, steps = 12, 256
+	ticks := roundTicks(scale, plotHeight)
+	var widest vg.Length
+	for _, tick := range ticks {
+		widest = max(widest, th.width(tick.Label, smallSize))
+	}
+	return panel{width: gap + barWidth + 6 + widest + titleRoom(label), draw: func(c draw.Canvas) {
+		bar := area{c, Range{0, 1}, scale}
+		bar.Min.X, bar.Max.X = c.Min.X+gap, c.Min.X+gap+barWidth
+		th.drawCells(bar.Canvas, steps, 1, func(i, _ int) color.NRGBA { return shade(viridis, 1-float64(i)/(steps-1)) })
+		strokeRectangle(c, bar.Rectangle)
+		for _, tick := range ticks {
+			at := bar.at(1, tick.Value)
+			c.StrokeLine2(draw.LineStyle{Color: rule, Width: 0.5}, at.X, at.Y, at.X+3.5, at.Y)
+			th.centered(c, tick.Label, smallSize, text.XLeft, at.Add(vg.Point{X: 6}))
+		}
+		upright := th.style(labelSize, text.XCenter, text.YBottom)
+		upright.Rotation = math.Pi / 2
+		c.FillText(upright, vg.Point{X: c.Max.X - 3, Y: c.Center().Y}, th.fit(label, labelSize, c.Size().Y))
+	}}
+}
+
+func (th *theme) drawMatrix(c draw.Canvas, m *matrix.Dense[float64], scale Range, colors []color.NRGBA) {
+	th.drawCells(c, m.Rows(), m.Cols(), func(i, j int) color.NRGBA { return shade(colors, (m.At(i, j)-scale.Min)/scale.length()) })
+}
+
+// drawCells fills c with a grid of colours. It makes the image at the page's
+// resolution, so that no viewer blurs the cells, and averages cells that share a pixel.
+func (th *theme) drawCells(c draw.Canvas, rows, cols int, cell func(i, j int) color.NRGBA) {
+	img := th.newImage(c.Rectangle)
+	width, height := img.Rect.Dx(), img.Rect.Dy()
+	for y := range height {
+		i0 := y * rows / height
+		i1 := max(i0+1, (y+1)*rows/height)
+		for x := range width {
+			j0 := x * cols / width
+			j1 := max(j0+1, (x+1)*cols/width)
+			var r, g, b int
+			for i := i0; i < i1; i++ {
+				for j := j0; j < j1; j++ {
+					v := cell(i, j)
+					r, g, b = r+int(v.R), g+int(v.G), b+int(v.B)
+				}
+			}
+			n := (i1 - i0) * (j1 - j0)
+			img.SetRGBA(x, y, color.RGBA{R: uint8(r / n), G: uint8(g / n), B: uint8(b / n), A: 0xff})
+		}
+	}
+	c.DrawImage(c.Rectangle, img)
+}
+
+// newImage returns a transparent image that covers r at the page's resolution.
+func (th *theme) newImage(r vg.Rectangle) *image.RGBA {
+	pixels := func(l vg.Length) int { return max(1, int(math.Round(l.Dots(th.dpi)))) }
+	return image.NewRGBA(image.Rect(0, 0, pixels(r.Size().X), pixels(r.Size().Y)))
+}
