@@ -1,0 +1,56 @@
+package simd
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestDescendTwins(t *testing.T) {
+	inBothPrecisions(t, testDescendTwins[float32], testDescendTwins[float64])
+}
+
+func testDescendTwins[T Float](t *testing.T, rng *rand.Rand) {
+	for k := 1; k < 24; k++ {
+		cells := k * DescentWidth[T]()
+		got, b, coupling, terms := fenced[T](rng, cells), fenced[T](rng, cells), fenced[T](rng, k*k), fenced[T](rng, 3*k)
+		Scale(coupling, 1/T(k), coupling)
+		want := slices.Clone(got)
+		ratio := Descend(got, b, coupling, terms, k) / descendGo(want, b, coupling, terms, k)
+		assertTwins(t, got, want, k)
+		assertTwins(t, []T{ratio}, []T{1}, k)
+	}
+}
+
+func TestExtrapolateAndQuotientTwins(t *testing.T) {
+	inBothPrecisions(t, testExtrapolateAndQuotientTwins[float32], testExtrapolateAndQuotientTwins[float64])
+}
+
+func testExtrapolateAndQuotientTwins[T Float](t *testing.T, rng *rand.Rand) {
+	for n := range 80 {
+		ahead, last, next := fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, n)
+		wantAhead, wantLast := slices.Clone(ahead), slices.Clone(last)
+		assertTwins(t, []T{Extrapolate(ahead, last, next, 0.7)}, []T{extrapolateGo(wantAhead, wantLast, next, 0.7)}, n)
+		assertTwins(t, ahead, wantAhead, 1)
+		assertTwins(t, last, wantLast, 0)
+
+		Quotient(last, ahead, next, 0.25)
+		quotientGo(wantLast, ahead, next, 0.25)
+		assertTwins(t, last, wantLast, 0)
+	}
+}
+
+func TestSampleTwins(t *testing.T) {
+	inBothPrecisions(t, testSampleTwins[float32], testSampleTwins[float64])
+}
+
+func testSampleTwins[T Float](t *testing.T, rng *rand.Rand) {
+	pattern := Rows[T]{Offsets: []int64{1, 4, 4, 5}, Indices: []uint32{0, 4, 0, 2, 3}}
+	for width := Lanes[T](); width < 50; width += Lanes[T]() {
+		a, b, got, want := fenced[T](rng, 3*width), fenced[T](rng, 5*width), fenced[T](rng, 4), make([]T, 4)
+		Sample(got, pattern, a, b, width)
+		sampleGo(want[:3], a[:width], b, pattern.Indices[1:])
+		sampleGo(want[3:], a[2*width:], b, pattern.Indices[4:])
+		assertTwins(t, got, want, width)
+	}
+}
