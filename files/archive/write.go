@@ -117,8 +117,7 @@ func (s *sealer) Write(p []byte) (int, error) {
 }
 
 func (s *sealer) entry(name string, write func(io.Writer) error) error {
-	const firstDOSDate = 1<<5 | 1                                                                            // 1980-01-01; setting Modified would add a field to each entry
-	w, err := s.zip.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, ModifiedDate: firstDOSDate}) //nolint:staticcheck // see above
+	w, err := npy.CreateEntry(s.zip, name)
 	if err != nil {
 		return err
 	}

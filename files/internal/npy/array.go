@@ -50,6 +50,9 @@ func OpenEntry(file io.ReaderAt, entry *zip.File) (*Array, error) {
 	return a, nil
 }
 
+// HasChecksum reports whether the array is an entry of a zip.
+func (a *Array) HasChecksum() bool { return a.entry != nil }
+
 // Load returns all elements in storage order. check, if not nil, sees each
 // chunk of them while it is in cache.
 func Load[E Number](ctx context.Context, a *Array, check func([]E) error) ([]E, error) {

@@ -1,14 +1,22 @@
 package npy
 
 import (
+	"archive/zip"
 	"bufio"
 	"context"
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/lowrank-go/lowrank/matrix"
 )
+
+// CreateEntry starts an uncompressed entry. Its date is fixed, so that the same
+// data gives the same bytes.
+func CreateEntry(z *zip.Writer, name string) (io.Writer, error) {
+	return z.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)})
+}
 
 // WriteData writes the elements of x as they are in memory.
 func WriteData[E Number](ctx context.Context, w io.Writer, x []E) error {

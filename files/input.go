@@ -1,0 +1,299 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding"
+
+	"github.com/lowrank-go/lowrank/files/internal/npy"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/work"
+)
+
+// headBytes is how much of an input decides its format and line ends.
+const headBytes = 64 << 10
+
+// Input is an open file, folder or stream. It can be read once.
+type Input struct {
+	name     string
+	opts     Options
+	format   Format
+	guessed  bool // nothing in the name or the first bytes told the format
+	encoding encoding.Encoding
+
+	file     *os.File    // nil unless a regular file
+	info     fs.FileInfo // of file, when it was opened
+	size     int64       // of the content; 0 unless a regular file without compression
+	consumed int64       // bytes taken from the file, for progress
+	content  *bufio.Reader
+	arrays   *arrays // of NPY and NPZ
+
+	used    bool
+	notices []string
+	mu      sync.Mutex // guards closers while arrays are inflated side by side
+	closers []io.Closer
+}
+
+// Open opens the file or folder at path, or standard input for "-". The caller
+// must close it. Cancelling ctx also ends a read that is waiting on a pipe.
+func Open(ctx context.Context, path string, opts Options) (*Input, error) {
+	in := &Input{name: path, opts: opts}
+	if path == "-" {
+		in.name = "standard input"
+	}
+	if err := in.open(ctx, path); err != nil {
+		_ = in.Close() // the first error is the one to tell
+		return nil, in.named(ctx, err)
+	}
+	return in, nil
+}
+
+// Name returns the input's name for messages: its path, or "standard input".
+func (in *Input) Name() string { return in.name }
+
+// Format returns the input's format. Text of no known kind is [Lines], and is
+// read as CSV when a table is asked for.
+func (in *Input) Format() Format { return in.format }
+
+// Float32 reports whether the input stores its values as float32.
+func (in *Input) Float32() bool {
+	return in.arrays != nil && in.arrays.values.Kind == 'f' && in.arrays.values.Size == 4
+}
+
+// Notices returns what reading has decided on the user's behalf, such as a
+// column left out or a title skipped. A program should show them.
+func (in *Input) Notices() []string { return slices.Clone(in.notices) }
+
+func (in *Input) notice(format string, args ...any) {
+	in.notices = append(in.notices, printable(in.name)+": "+fmt.Sprintf(format, args...))
+}
+
+// Close releases the input and its temporary files, and so ends a [Stream].
+func (in *Input) Close() error {
+	var err error
+	for _, closer := range slices.Backward(in.closers) {
+		err = errors.Join(err, closer.Close())
+	}
+	in.closers, in.used = nil, true
+	return err
+}
+
+// keep has Close close c.
+func (in *Input) keep(c io.Closer) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.closers = append(in.closers, c)
+}
+
+// named is the last step of every error on its way out.
+func (in *Input) named(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return named(in.name, err)
+}
+
+// budget returns the bytes that a streamed read may hold.
+func (in *Input) budget() int64 { return cmp.Or(in.opts.Memory, memory.Limit()/3) }
+
+func (in *Input) open(ctx context.Context, path string) (err error) {
+	if err := in.opts.check(); err != nil {
+		return err
+	}
+	if in.encoding, err = lookUpEncoding(in.opts.Encoding); err != nil {
+		return err
+	}
+	raw := in.opts.Stdin
+	if raw == nil {
+		raw = os.Stdin
+	}
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		in.keep(file)
+		raw = file
+		if in.info, err = file.Stat(); err != nil {
+			return err
+		}
+		if in.info.IsDir() {
+			in.format = Folder
+			return nil
+		}
+		if in.info.Mode().IsRegular() {
+			in.file, in.size = file, in.info.Size()
+		}
+	}
+	if in.opts.Format == Folder {
+		return badData("it is not a folder")
+	}
+	if in.file == nil {
+		raw = in.interruptible(ctx, raw)
+	}
+	if err := in.decompress(counted{raw, &in.consumed}); err != nil {
+		return err
+	}
+	return in.detect(ctx, path)
+}
+
+// interruptible reads r on a goroutine, since a read from a pipe cannot be cancelled.
+func (in *Input) interruptible(ctx context.Context, r io.Reader) io.Reader {
+	out, feed := io.Pipe()
+	stop := context.AfterFunc(ctx, func() { feed.CloseWithError(ctx.Err()) })
+	go func() {
+		defer stop()
+		_, err := io.CopyBuffer(feed, struct{ io.Reader }{r}, make([]byte, headBytes))
+		feed.CloseWithError(err)
+	}()
+	in.keep(out)
+	return out
+}
+
+type counted struct {
+	io.Reader
+	total *int64
+}
+
+func (c counted) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	*c.total += int64(n)
+	return n, err
+}
+
+func (in *Input) progress(ctx context.Context) {
+	total := 0
+	if in.file != nil {
+		total = int(in.info.Size())
+	}
+	work.Report(ctx, "reading", int(in.consumed), total)
+}
+
+// head returns the first bytes of r without consuming them.
+func head(r *bufio.Reader) ([]byte, error) {
+	start, err := r.Peek(r.Size())
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return start, err
+}
+
+func (in *Input) decompress(raw io.Reader) error {
+	size := int64(headBytes)
+	if in.size > 0 {
+		size = min(size, in.size)
+	}
+	in.content = bufio.NewReaderSize(raw, int(size))
+	start, err := head(in.content)
+	if err != nil {
+		return err
+	}
+	inflater, err := decompressor(start, in.content)
+	if inflater != nil {
+		in.keep(inflater)
+		in.content, in.size = bufio.NewReaderSize(inflater, headBytes), 0
+	}
+	return err
+}
+
+// decompressor returns the content of r, or nil if its first bytes are not those
+// of a compressed stream.
+func decompressor(start []byte, r io.Reader) (io.ReadCloser, error) {
+	switch {
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		inflater, err := gzip.NewReader(r)
+		if err != nil {
+			return nil, damagedStream(err)
+		}
+		return inflated{inflater}, nil
+	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
+		inflater, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, err
+		}
+		return inflated{inflater.IOReadCloser()}, nil
+	}
+	return nil, nil //nolint:nilnil // there is nothing to undo
+}
+
+// inflated tells a fault in compressed data from the end of it.
+type inflated struct{ io.ReadCloser }
+
+func (r inflated) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	if _, system := errors.AsType[*fs.PathError](err); err != nil && !system && !errors.Is(err, io.EOF) {
+		err = damagedStream(err)
+	}
+	return n, err
+}
+
+func damagedStream(err error) error {
+	return badData("the compressed data is cut short or damaged (%v)", err)
+}
+
+var svmlightStart = regexp.MustCompile(`^(#.*\n|\r?\n|[-+.,\deE]+ *\r?\n)*[-+.,\deE]*([ \t]+qid:\d+)?([ \t]+\d+:[-+.\deE]+)+[ \t]*(#|\r?\n|\S*$)`)
+
+func (in *Input) detect(ctx context.Context, path string) error {
+	start, err := head(in.content)
+	if err != nil {
+		return err
+	}
+	suggested, _ := byExtension(path)
+	switch {
+	case in.opts.Format != AutoFormat:
+		in.format = in.opts.Format
+	case bytes.HasPrefix(start, []byte(npy.Magic)):
+		in.format = NPY
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
+		in.format = NPZ
+	case bytes.HasPrefix(start, []byte(marketBanner)):
+		in.format = MatrixMarket
+	case suggested != AutoFormat && suggested != Lines:
+		in.format = suggested
+	default:
+		in.format, in.guessed = Lines, true
+		first, _, _ := bytes.Cut(bytes.TrimPrefix(start, []byte("\uFEFF")), []byte("\n"))
+		namesFields := in.opts.Text != "" || in.opts.ID != ""
+		if bytes.HasPrefix(first, []byte("{")) && (namesFields || suggested != Lines && json.Valid(first)) {
+			in.format, in.guessed = JSONLines, false
+		} else if svmlightStart.Match(start[:min(len(start), 4096)]) {
+			in.format = SVMLight
+		}
+	}
+	if in.format == NPY || in.format == NPZ {
+		in.arrays, err = in.openArrays(ctx)
+	}
+	return err
+}
+
+// begin claims the input for its one read in the given format.
+func (in *Input) begin(format Format, texts bool) error {
+	if in.used {
+		return because(matrix.ErrConfig, "it has been read or closed already")
+	}
+	in.used, in.format = true, format
+	switch flag := in.opts.unused(format, texts); {
+	case flag == "--label" && format != SVMLight:
+		return because(matrix.ErrConfig, "%s input has no named columns for --label; give the labels in a file of their own with --labels", format)
+	case flag != "" && texts:
+		return because(matrix.ErrConfig, "%s does not apply to texts in %s format", flag, format)
+	case flag != "":
+		return because(matrix.ErrConfig, "%s does not apply to a matrix in %s format", flag, format)
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/lowrank-go/lowrank/files/internal/decimal"
+	"github.com/lowrank-go/lowrank/files/internal/npy"
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+// ReadLabels reads the class labels of so many rows from a file of their own: an
+// array of numbers or strings, a label a line, or a CSV column. That is the one
+// named by Options.Label, or else the last of at most two, so that ids may come first.
+// One line too many is a header.
+func ReadLabels(ctx context.Context, in *Input, rows int) ([]string, error) {
+	labels, err := in.readLabels(ctx, rows)
+	if err == nil && len(labels) != rows {
+		err = because(matrix.ErrShape, "it has %d labels for %d rows of data", len(labels), rows)
+	}
+	if err != nil {
+		return nil, in.named(ctx, err)
+	}
+	return labels, nil
+}
+
+func (in *Input) readLabels(ctx context.Context, rows int) (labels []string, err error) {
+	format := in.format
+	if in.guessed {
+		format = CSV
+	}
+	if format != CSV && format != TSV && format != Lines && (in.arrays == nil || in.arrays.format != "") {
+		return nil, badData("labels cannot be read from %s input; give a label a line, a CSV column or a .npy array", format)
+	}
+	if in.arrays != nil {
+		if err := in.begin(format, false); err != nil {
+			return nil, err
+		}
+		return arrayLabels(ctx, in.arrays.values)
+	}
+	if o := &in.opts; format == Lines || in.guessed && o.Label == "" && o.Delimiter == 0 {
+		labels, err = in.lineLabels(ctx)
+	} else {
+		labels, err = in.columnLabels(ctx, format)
+	}
+	// Among numbered classes, an odd first number is a surplus label; pandas names the column 0.
+	if len(labels) == rows+1 && in.opts.Header == AutoHeader && in.opts.Label == "" && (labels[0] == "0" || !slices.Contains(labels[1:], labels[0])) {
+		in.notice("its first line, %s, is taken for a header", quote(labels[0]))
+		labels = labels[1:]
+	}
+	return labels, err
+}
+
+func (in *Input) lineLabels(ctx context.Context) (labels []string, err error) {
+	if err := in.begin(Lines, true); err != nil {
+		return nil, err
+	}
+	var shared labelSet
+	err = in.readLines(ctx, func(part *Corpus) error {
+		for _, line := range part.Texts {
+			labels = append(labels, shared.get(bytes.TrimSpace([]byte(line))))
+		}
+		return nil
+	})
+	for len(labels) > 0 && labels[len(labels)-1] == "" {
+		labels = labels[:len(labels)-1]
+	}
+	if i := slices.Index(labels, ""); err == nil && i >= 0 {
+		return nil, badLine(i+1, "the label is empty")
+	}
+	return labels, err
+}
+
+func (in *Input) columnLabels(ctx context.Context, format Format) (labels []string, err error) {
+	if err := in.begin(format, true); err != nil {
+		return nil, err
+	}
+	chunks, s, err := in.sampleCSV(true)
+	if err != nil {
+		return nil, err
+	}
+	l := &layout{dialect: s.dialect, slots: make([]int, s.width), id: noColumn, label: s.width - 1, text: noColumn}
+	if in.opts.Label != "" || in.opts.Header == WithHeader {
+		if l, _, err = in.findTable(chunks, s, true); err != nil {
+			return nil, err
+		}
+		l.label = len(l.slots) - 1
+	}
+	if in.opts.Label == "" && len(l.slots) > 2 {
+		return nil, badData("it has %d columns; say which holds the labels with --label", len(l.slots))
+	}
+	for j := range l.slots {
+		l.slots[j] = aside
+	}
+	if err := l.chooseRoles(&in.opts); err != nil {
+		return nil, err
+	}
+	err = parseChunks(ctx, chunks,
+		func(c *chunk, out *csvRows[float64]) error { return out.parse(l, c) },
+		func(_ *chunk, out *csvRows[float64]) error {
+			labels = append(labels, out.labels...)
+			return nil
+		})
+	return labels, err
+}
+
+func arrayLabels(ctx context.Context, a *npy.Array) ([]string, error) {
+	switch {
+	case !slices.Contains(a.Shape, a.Count()):
+		return nil, because(matrix.ErrShape, "the array has shape %v, want one label for each row", a.Shape)
+	case a.IsText():
+		return npy.Strings(ctx, a)
+	case a.Kind != 'f':
+		return spellLabels(ctx, a, func(v int64) string { return strconv.FormatInt(v, 10) })
+	}
+	labels, err := spellLabels(ctx, a, func(v float64) string { return string(decimal.Append(nil, v)) })
+	if i := slices.Index(labels, "NaN"); i >= 0 {
+		return nil, because(matrix.ErrNotFinite, "the label at index %d is NaN", i)
+	}
+	return labels, err
+}
+
+func spellLabels[E npy.Number](ctx context.Context, a *npy.Array, spell func(E) string) ([]string, error) {
+	values, err := npy.Load[E](ctx, a, nil)
+	if err != nil {
+		return nil, err
+	}
+	labels := make([]string, len(values))
+	for i, v := range values {
+		labels[i] = spell(v)
+	}
+	return labels, nil
+}

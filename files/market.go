@@ -1,0 +1,258 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/files/internal/decimal"
+	"github.com/lowrank-go/lowrank/files/internal/npy"
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+const marketBanner = "%%MatrixMarket"
+
+// words reads the blank-separated words of a chunk.
+type words struct {
+	*chunk
+	at int
+}
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\r' }
+
+// next moves to the next word and returns its first byte, or the line feed.
+func (w *words) next() byte {
+	for isBlank(w.data[w.at]) {
+		w.at++
+	}
+	return w.data[w.at]
+}
+
+func (w *words) skipLine() { w.at += bytes.IndexByte(w.data[w.at:], '\n') + 1 }
+
+// word returns the word at the cursor.
+func (w *words) word() []byte {
+	return w.data[w.at : w.at+bytes.IndexAny(w.data[w.at:], " \t\r\n")]
+}
+
+// take moves past the n bytes of a number, if they are the whole word.
+func (w *words) take(n int) bool {
+	if n == 0 || w.data[w.at+n] > ' ' {
+		return false
+	}
+	w.at += n
+	return true
+}
+
+// unexpected returns the error for the word at the cursor.
+func (w *words) unexpected(want string) error {
+	if w.next() == '\n' {
+		return badLine(w.lineAt(w.at), "the line ends early, want %s", want)
+	}
+	return badLine(w.lineAt(w.at), "found %s, want %s", quote(w.word()), want)
+}
+
+// index reads a number from 1 to limit and returns one less.
+func (w *words) index(what string, limit int) (int, error) {
+	w.next()
+	i, n := decimal.Index(w.data[w.at:])
+	if i < 1 || i > limit || !w.take(n) {
+		return 0, w.unexpected("a " + what + " from 1 to " + strconv.Itoa(limit))
+	}
+	return i - 1, nil
+}
+
+func number[T matrix.Float](w *words) (T, error) {
+	w.next()
+	value, n := decimal.Parse[T](w.data[w.at:], '.')
+	if !w.take(n) {
+		return 0, w.unexpected("a finite number")
+	}
+	return value, nil
+}
+
+// market is the header of a Matrix Market file.
+type market struct {
+	coordinate, pattern bool
+	mirror              int // what an entry is multiplied by across the diagonal: 0, 1 or -1
+	rows, cols, entries int
+}
+
+func readMarketHeader(c *chunker) (m market, err error) {
+	line, err := c.readLine()
+	if err != nil {
+		return m, err
+	}
+	banner := strings.Fields(strings.ToLower(string(line)))
+	if len(banner) != 5 || banner[0] != strings.ToLower(marketBanner) || banner[1] != "matrix" {
+		return m, badLine(1, "want a line such as %q", marketBanner+" matrix coordinate real general")
+	}
+	m.coordinate, m.pattern = banner[2] == "coordinate", banner[3] == "pattern"
+	mirror, known := map[string]int{"general": 0, "symmetric": 1, "hermitian": 1, "skew-symmetric": -1}[banner[4]]
+	if m.mirror = mirror; !known || !m.coordinate && (banner[2] != "array" || m.pattern) ||
+		!slices.Contains([]string{"real", "double", "integer", "unsigned-integer", "pattern"}, banner[3]) {
+		return m, badLine(1, "a matrix of kind %s cannot be read; want coordinate or array, of real, integer or pattern values", quote(strings.Join(banner[2:], " ")))
+	}
+	for len(line) > 0 && (line[0] == '%' || len(bytes.TrimSpace(line)) == 0) {
+		if line, err = c.readLine(); err != nil {
+			return m, err
+		}
+	}
+	sizes, fields := []*int{&m.rows, &m.cols, &m.entries}, bytes.Fields(line)
+	if !m.coordinate {
+		sizes = sizes[:2]
+	}
+	for i, size := range sizes {
+		n := 0
+		if len(fields) == len(sizes) {
+			*size, n = decimal.Index(fields[i])
+		}
+		if n == 0 || n != len(fields[i]) {
+			return m, badLine(c.line-1, "want the matrix's size as %d whole numbers", len(sizes))
+		}
+	}
+	return m, m.check(c)
+}
+
+// check completes the header and refuses one that claims more than the file holds.
+func (m *market) check(c *chunker) error {
+	if m.mirror != 0 && m.rows != m.cols {
+		return badLine(c.line-1, "a symmetric matrix must be square, not %d×%d", m.rows, m.cols)
+	}
+	if !m.coordinate {
+		cells := float64(m.rows) * float64(m.cols)
+		if m.mirror != 0 {
+			cells = (cells + float64(m.mirror*m.rows)) / 2
+		}
+		m.entries = int(min(cells, 1<<53))
+	}
+	if c.in.size > 0 && int64(m.entries) > c.in.size/2 {
+		return badLine(c.line-1, "the header claims %d entries, more than a file of %d bytes can hold", m.entries, c.in.size)
+	}
+	return checkSparseShape(m.rows, m.cols, m.entries)
+}
+
+// marketEntries is the parsed entries of one chunk. An array's have only values.
+type marketEntries[T matrix.Float] struct {
+	triplets[T]
+	listed int // not counting mirror images
+}
+
+func (out *marketEntries[T]) parse(m *market, c *chunk) error {
+	out.clear()
+	out.listed = 0
+	for w := (words{chunk: c}); w.at < len(c.data); {
+		switch w.next() {
+		case '\n':
+			w.at++
+		case '%':
+			w.skipLine()
+		default:
+			if err := out.parseEntry(m, &w); err != nil {
+				return err
+			}
+			out.listed++
+		}
+	}
+	return nil
+}
+
+func (out *marketEntries[T]) parseEntry(m *market, w *words) error {
+	if !m.coordinate {
+		value, err := number[T](w)
+		out.values = append(out.values, value)
+		return err
+	}
+	i, err := w.index("row", m.rows)
+	if err != nil {
+		return err
+	}
+	j, err := w.index("column", m.cols)
+	value := T(1)
+	if err == nil && !m.pattern {
+		value, err = number[T](w)
+	}
+	if err != nil {
+		return err
+	}
+	if w.next() != '\n' {
+		return w.unexpected("the end of the line")
+	}
+	if out.add(i, j, value); m.mirror != 0 && i != j {
+		out.add(j, i, T(m.mirror)*value)
+	}
+	return nil
+}
+
+func readMarket[T matrix.Float](ctx context.Context, in *Input, room room) (matrix.Source[T], error) {
+	chunks, err := in.chunker()
+	if err != nil {
+		return nil, err
+	}
+	m, err := readMarketHeader(chunks)
+	if err != nil {
+		return nil, err
+	}
+	parse := func(keep func(*triplets[T]) error) error {
+		listed := 0
+		err := parseChunks(ctx, chunks,
+			func(c *chunk, out *marketEntries[T]) error { return out.parse(&m, c) },
+			func(_ *chunk, out *marketEntries[T]) error {
+				if listed += out.listed; listed > m.entries {
+					return badData("it has more than the %d entries that its header claims", m.entries)
+				}
+				return keep(&out.triplets)
+			})
+		if err == nil && listed < m.entries {
+			return badData("it is cut short: its header claims %d entries, and %d follow", m.entries, listed)
+		}
+		return err
+	}
+	if !m.coordinate {
+		return readMarketArray(ctx, in, room, &m, parse)
+	}
+	all := newSorter[T](in, room, m.rows, m.cols, min(m.entries, int(in.size))*(1+m.mirror*m.mirror))
+	if err := parse(all.add); err != nil {
+		return nil, err
+	}
+	return all.finish(ctx)
+}
+
+// readMarketArray turns the values, which come by columns, into a column-major .npy array.
+func readMarketArray[T matrix.Float](ctx context.Context, in *Input, room room, m *market, parse func(func(*triplets[T]) error) error) (matrix.Source[T], error) {
+	values := in.newSpool()
+	if err := npy.WriteHeader(values, 0, npy.TypeOf[T](), m.entries); err != nil {
+		return nil, err
+	}
+	if err := parse(func(t *triplets[T]) error { return npy.WriteData(ctx, values, t.values) }); err != nil {
+		return nil, err
+	}
+	file, size := values.contents()
+	a, err := npy.Open(file, 0, size)
+	if err != nil {
+		return nil, err
+	}
+	if m.mirror == 0 {
+		a.Shape, a.Fortran = []int{m.rows, m.cols}, true
+		return readDense[T](ctx, in, room, a)
+	}
+	if int64(m.entries*2*sizeOf[T]()) > room.bytes {
+		return nil, room.full()
+	}
+	x, at := matrix.New[T](m.rows, m.cols), 0
+	for j := range m.cols { // column j of the lower triangle mirrors row j of the upper
+		first := j + max(0, -m.mirror)
+		upper := x.Row(j)[first:]
+		if err := npy.Read(ctx, a, upper, at); err != nil {
+			return nil, err
+		}
+		for i, v := range upper {
+			upper[i] = T(m.mirror) * v
+			x.Set(first+i, j, v)
+		}
+		at += len(upper)
+	}
+	return x, nil
+}

@@ -1,0 +1,119 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/files/internal/decimal"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+// svmRows is the parsed rows of one chunk.
+type svmRows[T matrix.Float] struct {
+	batch[T]
+	shared labelSet
+}
+
+func readSVMLight[T matrix.Float](ctx context.Context, in *Input, room room, names *Names) (matrix.Source[T], error) {
+	chunks, err := in.chunker()
+	if err != nil {
+		return nil, err
+	}
+	top, err := chunks.peek(1)
+	if err != nil {
+		return nil, err
+	}
+	base := in.opts.IndexBase
+	for comment, declared := range map[string]IndexBase{"# Column indices are zero-based": ZeroBased, "# Column indices are one-based": OneBased} {
+		if base == AutoBase && bytes.Contains(top[:min(len(top), 256)], []byte(comment)) { // as scikit-learn writes
+			base = declared
+		}
+	}
+	rows := &store[T]{in: in, room: room, isSparse: true, cols: sparse.MaxCols}
+	lowest, highest := math.MaxInt, -1
+	err = parseChunks(ctx, chunks,
+		func(c *chunk, out *svmRows[T]) error { return out.parse(c) },
+		func(c *chunk, out *svmRows[T]) error {
+			if len(out.indices) > 0 {
+				lowest, highest = min(lowest, int(slices.Min(out.indices))), max(highest, int(slices.Max(out.indices)))
+			}
+			names.Labels = append(names.Labels, out.labels...)
+			rows.expect(in.scaleUp(len(out.values), c))
+			return rows.add(ctx, &out.batch)
+		})
+	if err != nil {
+		return nil, err
+	}
+	if names.Labels == nil {
+		return nil, errNoRows
+	}
+	first, cols, err := in.svmlightColumns(base, lowest, highest)
+	if err != nil {
+		return nil, err
+	}
+	if rows.disk == nil {
+		rows.cols = cols
+		indices := rows.indices.all()
+		for e := range indices {
+			indices[e] -= uint32(first)
+		}
+		return rows.finish(ctx)
+	}
+	x, err := rows.finish(ctx)
+	rows.disk.Crop(first, first+cols)
+	return x, err
+}
+
+// svmlightColumns returns the index of the first column and the number of columns.
+func (in *Input) svmlightColumns(base IndexBase, lowest, highest int) (first, cols int, err error) {
+	if base == OneBased || base == AutoBase && lowest > 0 {
+		first = 1
+	}
+	width := in.opts.Width
+	switch cols = highest + 1 - first; {
+	case lowest < first:
+		return 0, 0, badData("it has a column index of 0; if its indices start there, add --index-base 0")
+	case width > 0 && cols > width:
+		return 0, 0, because(matrix.ErrShape, "it has a column index of %d, and the model has %d columns, counted from %d", highest, width, first)
+	case width == 0 && cols <= 0:
+		return 0, 0, because(matrix.ErrEmpty, "it has no index:value pairs")
+	case cols < width && base == AutoBase && first == 1:
+		in.notice("its column indices are taken to start at 1; if they start at 0, add --index-base 0")
+	}
+	return first, max(cols, width), nil
+}
+
+func (out *svmRows[T]) parse(c *chunk) error {
+	out.clear()
+	for w := (words{chunk: c}); w.at < len(c.data); w.skipLine() {
+		if first := w.next(); first == '\n' || first == '#' {
+			continue
+		}
+		label := w.word()
+		if bytes.IndexByte(label, ':') >= 0 {
+			label = nil
+		}
+		w.at += len(label)
+		out.labels = append(out.labels, out.shared.get(bytes.TrimPrefix(label, []byte("+"))))
+		if w.next(); bytes.HasPrefix(c.data[w.at:], []byte("qid:")) {
+			w.at += len(w.word())
+		}
+		for w.next() != '\n' && w.next() != '#' {
+			j, n := decimal.Index(c.data[w.at:])
+			if n == 0 || c.data[w.at+n] != ':' || j >= sparse.MaxCols {
+				return w.unexpected("index:value, with an index below 2³²")
+			}
+			value, length := decimal.Parse[T](c.data[w.at+n+1:], '.')
+			if after := c.data[w.at+n+1+length]; length == 0 || after > ' ' && after != '#' {
+				return w.unexpected("index:value, with a finite value")
+			}
+			w.at += n + 1 + length
+			out.indices, out.values = append(out.indices, uint32(j)), append(out.values, value)
+		}
+		out.rows, out.ends = out.rows+1, append(out.ends, int64(len(out.values)))
+	}
+	return nil
+}
