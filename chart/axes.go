@@ -126,7 +126,9 @@ func (th *theme) setAxis(axis *plot.Axis, label string, r Range, ticks ticker, l
 	if ticks == nil {
 		ticks = roundTicks
 	}
-	length = max(length, vg.Inch)
+	if !(length >= vg.Inch) { // gonum/plot gives NaN when labels fill the page
+		length = vg.Inch
+	}
 	axis.Min, axis.Max, axis.Padding, axis.Width = r.Min, r.Max, 0, 0
 	axis.Label.Text, axis.Label.Padding = th.fit(label, labelSize, length-4*gap), 5
 	axis.Label.TextStyle = th.style(labelSize, text.XCenter, text.YBottom)

@@ -59,7 +59,7 @@ func FormatOf(path string) (Format, error) {
 
 // Config controls the page. The zero value suits most figures.
 type Config struct {
-	Width, Height float64 // in inches, at least 2; 0 lets the figure choose
+	Width, Height float64 // in inches; 0 lets the figure choose, and under 60% of its choice is an error
 	DPI           int     // pixels to the inch of a PNG, and of images within SVG and PDF; 0 means 200
 
 	// Font is a TrueType or OpenType font file, or a collection of which the first
@@ -71,6 +71,7 @@ type Config struct {
 const (
 	defaultDPI = 200
 	maxPixels  = 1 << 27
+	minScale   = 0.6 // below this, labels leave no room for data
 )
 
 // Save writes the figure to a file in the format that its extension names.
@@ -105,8 +106,9 @@ func write(w io.Writer, format Format, f Figure, cfg Config) error {
 	}
 	width := cmp.Or(vg.Length(cfg.Width)*vg.Inch, p.width+2*margin)
 	height := cmp.Or(vg.Length(cfg.Height)*vg.Inch, p.height+2*margin)
-	if !(min(width, height) >= 2*vg.Inch) {
-		return fmt.Errorf("%w: Width and Height are %g and %g, want 0 or at least 2", matrix.ErrConfig, cfg.Width, cfg.Height)
+	if minWidth, minHeight := minScale*p.width+2*margin, minScale*p.height+2*margin; !(width >= minWidth && height >= minHeight) {
+		return fmt.Errorf("%w: Width and Height are %g and %g, and this figure needs %.2f and %.2f",
+			matrix.ErrConfig, cfg.Width, cfg.Height, minWidth/vg.Inch+0.005, minHeight/vg.Inch+0.005)
 	}
 	if pixels := width.Dots(th.dpi) * height.Dots(th.dpi); pixels > maxPixels {
 		return fmt.Errorf("%w: the page has %.0f pixels, want at most %d", matrix.ErrTooLarge, pixels, maxPixels)

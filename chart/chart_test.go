@@ -200,10 +200,14 @@ func TestOwnFont(t *testing.T) {
 	}
 }
 
-func TestSmallPage(t *testing.T) {
+func TestSmallestPageIsStillDrawn(t *testing.T) {
 	for name, figure := range figures() {
-		if err := chart.Write(io.Discard, chart.SVG, figure, chart.Config{Width: 2, Height: 2, DPI: 50}); err != nil {
-			t.Errorf("%s: %v", name, err)
+		cfg := chart.Config{Width: 0.1, Height: 0.1, DPI: 50}
+		_, needs, _ := strings.Cut(fmt.Sprint(chart.Write(io.Discard, chart.SVG, figure, cfg)), "needs ")
+		testkit.Must(fmt.Sscanf(needs, "%f and %f", &cfg.Width, &cfg.Height))
+		var svg strings.Builder
+		if err := chart.Write(&svg, chart.SVG, figure, cfg); err != nil || strings.Contains(svg.String(), "NaN,") {
+			t.Errorf("%s has no room at %+v; error %v", name, cfg, err)
 		}
 	}
 }
