@@ -1,0 +1,165 @@
+package kpca
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/lanczos"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/nprand"
+	"github.com/lowrank-go/lowrank/pairwise"
+)
+
+// eigensystem is the leading eigenpairs of a centred kernel matrix.
+type eigensystem[T matrix.Float] struct {
+	values  []float64
+	vectors *matrix.Dense[T]
+	means   []float64 // of the kernel's columns before centring
+	largest float64   // magnitude among its entries
+}
+
+// solveExact decomposes the whole kernel matrix. It leaves the basis to its caller.
+func solveExact[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (*solution[T], error) {
+	n, _ := x.Dims()
+	method, decompose := p.solverFor(n), iterate[T]
+	if method == solver.Full {
+		switch err := checkSquare[T](p, n, 4, "the full solver", "set Components for the lanczos solver, or Landmarks"); {
+		case err == nil:
+			decompose = factorize[T]
+		case p.Solver == solver.Auto && p.Components > 0:
+			method = solver.Lanczos
+		default:
+			return nil, err
+		}
+	}
+	if p.Precomputed {
+		if err := checkSymmetric(ctx, x); err != nil {
+			return nil, err
+		}
+	}
+	e, err := decompose(ctx, x, p)
+	if err != nil {
+		return nil, err
+	}
+	noise := 8 * linalg.Epsilon[T]() * (math.Sqrt(float64(n))*e.largest + math.Abs(e.values[0]))
+	s := &solution[T]{solver: method, mean: e.means}
+	if s.values, err = positive[T](e.values, noise, p); err != nil {
+		return nil, err
+	}
+	// With weights that sum to 0, a new row's own mean and the grand mean drop out of its centring.
+	if err := subtract(ctx, e.vectors, e.vectors, columnMeans(e.vectors)); err != nil {
+		return nil, err
+	}
+	if s.scores, err = scaled(ctx, e.vectors, roots(s.values)); err != nil {
+		return nil, err
+	}
+	s.weights, err = scaled(ctx, e.vectors, moments.Reciprocals(roots(s.values)))
+	return s, err
+}
+
+// checkSymmetric compares the products of K and Kᵀ with a random vector.
+func checkSymmetric[T matrix.Float](ctx context.Context, k matrix.Matrix[T]) error {
+	n, _ := k.Dims()
+	probe, rows, columns := matrix.New[T](n, 1), matrix.New[T](n, 1), matrix.New[T](n, 1)
+	if err := nprand.FillNormal(ctx, nprand.New(0), probe.Raw().Data); err != nil {
+		return err
+	}
+	if err := cmp.Or(k.Mul(ctx, rows, probe), k.MulTrans(ctx, columns, probe)); err != nil {
+		return err
+	}
+	largest, err := k.MaxAbs(ctx)
+	allowed := 1e-4 * largest * math.Sqrt(float64(n)) // lets through a kernel computed in float32
+	simd.Axpy(rows.Raw().Data, -1, columns.Raw().Data)
+	if worst := simd.MaxAbs(rows.Raw().Data); err == nil && float64(worst) > allowed {
+		for i, gap := range rows.Raw().Data {
+			if gap == worst || gap == -worst {
+				return fmt.Errorf("%w: the precomputed kernel is not symmetric: row %d differs from column %[2]d", matrix.ErrData, i)
+			}
+		}
+	}
+	return err
+}
+
+// factorize is the dense solver.
+func factorize[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (e eigensystem[T], err error) {
+	var k *matrix.Dense[T]
+	if p.Precomputed {
+		k, err = matrix.Collect(ctx, x)
+	} else {
+		k, err = pairwise.Matrix(ctx, x, nil, p.Kernel)
+	}
+	if err != nil {
+		return e, err
+	}
+	if e.largest = float64(simd.MaxAbs(k.Raw().Data)); math.IsNaN(e.largest) {
+		return e, errOverflow
+	}
+	n, grand := k.Rows(), 0.0
+	e.means = columnMeans(k)
+	for _, mean := range e.means {
+		grand += mean / float64(n)
+	}
+	err = parallel.Each(ctx, n, n, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			row, own := k.Row(i), e.means[i]-grand
+			for j, mean := range e.means {
+				row[j] = T(float64(row[j]) - mean - own)
+			}
+		}
+	})
+	if err == nil {
+		e.values, e.vectors, err = linalg.Eigh(ctx, k, cmp.Or(p.Components, n))
+	}
+	return e, err
+}
+
+// iterate is the Lanczos solver.
+func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (e eigensystem[T], err error) {
+	var k interface {
+		lanczos.Symmetric[T]
+		MaxAbs(context.Context) (float64, error)
+	} = x
+	if !p.Precomputed {
+		tiles := newTiledKernel(x, p)
+		defer tiles.release()
+		k = tiles
+	}
+	n, _ := x.Dims()
+	shares, means := matrix.New[T](n, simd.PanelWidth[T]()), matrix.New[T](n, simd.PanelWidth[T]())
+	for i := range n {
+		shares.Set(i, 0, 1/T(n))
+	}
+	if err := k.Mul(ctx, means, shares); err != nil {
+		return e, err
+	}
+	e.means = linalg.Vector[float64](means.Col(0))
+	if e.largest, err = k.MaxAbs(ctx); err != nil {
+		return e, err
+	}
+	pairs, err := lanczos.Eigen(ctx, centered[T]{k}, p.Components, lanczos.Config{Seed: p.Seed})
+	if err == nil {
+		e.values, e.vectors = pairs.Values, pairs.Vectors
+	}
+	return e, err
+}
+
+// centered is H·K·H, where H removes the mean.
+type centered[T matrix.Float] struct{ lanczos.Symmetric[T] }
+
+func (c centered[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error {
+	level := matrix.New[T](b.Dims())
+	if err := subtract(ctx, level, b, columnMeans(b)); err != nil {
+		return err
+	}
+	if err := c.Symmetric.Mul(ctx, dst, level); err != nil {
+		return err
+	}
+	return subtract(ctx, dst, dst, columnMeans(dst))
+}

@@ -1,0 +1,82 @@
+package kpca
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/pairwise"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+const kind = "kpca"
+
+// Kind returns "kpca", the model's name in a file.
+func (m *Model[T]) Kind() string { return kind }
+
+// Encode implements [archive.Model].
+func (m *Model[T]) Encode(e *archive.Encoder) {
+	e.Settings(m.settings)
+	archive.PutVector(e, "eigenvalues", m.values)
+	archive.PutDense(e, "weights", m.forward.linear.Weights())
+	archive.PutVector(e, "mean", m.forward.linear.Mean())
+	switch basis := m.forward.basis.(type) {
+	case *matrix.Dense[T]:
+		archive.PutDense(e, "basis", basis)
+	case *sparse.CSR[T]:
+		archive.PutCSR(e, "sparse_basis", basis)
+	}
+	if m.backward != nil {
+		archive.PutSource(e, "inverse_basis", m.backward.basis)
+		archive.PutDense(e, "inverse_weights", m.backward.linear.Weights())
+		archive.PutVector(e, "inverse_mean", m.center)
+	}
+}
+
+// Decode reads a model of either precision as one of precision T.
+func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
+	var m Model[T]
+	d.Expect(kind)
+	d.Settings(&m.settings)
+	weights := archive.Dense[T](d, "weights", archive.Any, archive.Any)
+	rows, k := weights.Dims()
+	m.values = archive.Vector[float64](d, "eigenvalues", k)
+	mean, in := archive.Vector[float64](d, "mean", rows), rows
+	var basis matrix.Matrix[T]
+	switch {
+	case d.Has("sparse_basis"):
+		basis = archive.CSR[T](d, "sparse_basis", rows, archive.Any)
+	case d.Has("basis") || m.settings.Kernel.Kind != pairwise.Linear:
+		basis = archive.Dense[T](d, "basis", rows, archive.Any)
+	}
+	if basis != nil {
+		_, in = basis.Dims()
+	}
+	d.Check(rows > 0 && k > 0 && in > 0, "the model is empty")
+	d.Check(!slices.ContainsFunc(m.values, func(v float64) bool { return v < 0 }), "an eigenvalue is negative")
+
+	var err error
+	if d.Err() == nil {
+		m.forward, err = newKernelMap(context.Background(), m.settings.Kernel, basis, weights, mean)
+		d.Fail(err)
+	}
+	if m.settings.Alpha != 0 {
+		scores := archive.Dense[T](d, "inverse_basis", archive.Any, k)
+		weights, m.center = archive.Dense[T](d, "inverse_weights", scores.Rows(), in), archive.Vector[T](d, "inverse_mean", in)
+		if d.Err() == nil {
+			m.backward, err = newKernelMap(context.Background(), m.settings.Kernel, scores, weights, nil)
+			d.Fail(err)
+		}
+	}
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	return &m, nil
+}
+
+// Save writes the model to path. On any failure the file that was there stays whole.
+func (m *Model[T]) Save(path string) error { return archive.Save(path, m) }
+
+// Load reads a model that [Model.Save] wrote.
+func Load[T matrix.Float](path string) (*Model[T], error) { return archive.Load(path, Decode[T]) }

@@ -1,0 +1,135 @@
+package kpca
+
+import (
+	"context"
+	"math"
+
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/pairwise"
+	"github.com/lowrank-go/lowrank/work"
+)
+
+const (
+	maxTileSide = 1056 // an odd number of cache lines or pairs of them, so that columns spread over the cache
+	stripRows   = 24   // of a tile, which stay in the L2 cache between their two products
+)
+
+// tiledKernel is the kernel matrix of x as an operator. It computes only the tiles
+// on and above the diagonal, keeps those that fit, and computes the rest again for
+// each product. It serves one goroutine.
+type tiledKernel[T matrix.Float] struct {
+	x       matrix.Matrix[T]
+	kernel  pairwise.Kernel
+	n, side int
+	tiles   []tile[T]
+	store   []T
+	spare   [][]T // for each worker, room for a tile that is not kept
+	visited bool  // a product has gone over every tile
+}
+
+type tile[T matrix.Float] struct {
+	i0, i1, j0, j1 int
+	kept           []T
+	largest        float64
+}
+
+func newTiledKernel[T matrix.Float](x matrix.Matrix[T], p plan) *tiledKernel[T] {
+	n, _ := x.Dims()
+	k := &tiledKernel[T]{x: x, kernel: p.Kernel, n: n, side: min(maxTileSide, (n/4/96|1)*96)}
+	entries := 0
+	for i := 0; i < n; i += k.side {
+		for j := i; j < n; j += k.side {
+			t := tile[T]{i0: i, i1: min(n, i+k.side), j0: j, j1: min(n, j+k.side)}
+			k.tiles, entries = append(k.tiles, t), entries+t.entries()
+		}
+	}
+	k.store = memory.Make[T](int(min(int64(entries), min(p.Memory, memory.Limit())/int64(bytesOf[T]()))))
+	for t, free := 0, k.store; t < len(k.tiles) && k.tiles[t].entries() <= len(free); t++ {
+		k.tiles[t].kept, free = free[:k.tiles[t].entries()], free[k.tiles[t].entries():]
+	}
+	return k
+}
+
+func (t *tile[T]) entries() int { return (t.i1 - t.i0) * (t.j1 - t.j0) }
+
+func (k *tiledKernel[T]) release() { memory.Release(k.store) }
+
+func (k *tiledKernel[T]) Dims() (rows, cols int) { return k.n, k.n }
+
+// MaxAbs returns the largest magnitude that the first product met.
+func (k *tiledKernel[T]) MaxAbs(context.Context) (largest float64, _ error) {
+	for _, t := range k.tiles {
+		largest = max(largest, t.largest)
+	}
+	return largest, nil
+}
+
+// Mul deals the tiles out in turn, to parts that each have their own sum.
+func (k *tiledKernel[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error {
+	sums := make([]native.Mat[T], min(len(k.tiles), parallel.Parts(ctx, k.n, k.n)))
+	for len(k.spare) < parallel.Workers(ctx) {
+		k.spare = append(k.spare, nil)
+	}
+	silent := work.WithProgress(ctx, nil)
+	err := parallel.For(ctx, len(sums), func(worker, part int) error {
+		sums[part] = native.NewMat[T](k.n, b.Cols())
+		for t := part; t < len(k.tiles); t += len(sums) {
+			values, err := k.values(silent, &k.tiles[t], worker)
+			if err != nil {
+				return err
+			}
+			k.tiles[t].addProducts(sums[part], values, b.Raw())
+			if part == 0 && !k.visited {
+				work.Report(ctx, "computing the kernel", min(t+len(sums), len(k.tiles)), len(k.tiles))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	k.visited = true
+	native.Copy(dst.Raw(), sums[0])
+	return native.Add(ctx, dst.Raw(), sums[1:]...)
+}
+
+// values returns the entries of a tile, computing them if need be.
+func (k *tiledKernel[T]) values(ctx context.Context, t *tile[T], worker int) (native.Mat[T], error) {
+	values := native.Mat[T]{Rows: t.i1 - t.i0, Cols: t.j1 - t.j0, Stride: t.j1 - t.j0, Data: t.kept}
+	if t.kept != nil && k.visited {
+		return values, ctx.Err()
+	}
+	if t.kept == nil {
+		if k.spare[worker] == nil {
+			k.spare[worker] = memory.Make[T](k.side * k.side)
+		}
+		values.Data = k.spare[worker][:t.entries()]
+	}
+	var other matrix.Matrix[T]
+	if t.i0 != t.j0 {
+		other = k.x.RowRange(t.j0, t.j1)
+	}
+	if err := pairwise.MatrixInto(ctx, matrix.FromRaw(values), k.x.RowRange(t.i0, t.i1), other, k.kernel); err != nil || k.visited {
+		return values, err
+	}
+	if t.largest = float64(simd.MaxAbs(values.Data)); math.IsNaN(t.largest) {
+		return values, errOverflow
+	}
+	return values, nil
+}
+
+// addProducts adds to sum the products with b of the tile and of its mirror image.
+func (t *tile[T]) addProducts(sum, values, b native.Mat[T]) {
+	for lo := t.i0; lo < t.i1; lo += stripRows {
+		hi := min(t.i1, lo+stripRows)
+		strip := values.Slice(lo-t.i0, hi-t.i0, 0, values.Cols)
+		native.Gemm(false, false, 1, strip, b.Slice(t.j0, t.j1, 0, b.Cols), 1, sum.Slice(lo, hi, 0, b.Cols))
+		if t.i0 != t.j0 {
+			native.Gemm(true, false, 1, strip, b.Slice(lo, hi, 0, b.Cols), 1, sum.Slice(t.j0, t.j1, 0, b.Cols))
+		}
+	}
+}
