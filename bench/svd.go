@@ -23,7 +23,9 @@ func svdRow(name, input string, k int, single bool, method solver.Solver, peers 
 }
 
 func init() {
-	propack := func(must, goal float64) peer { return peer{Name: "scipy PROPACK", Func: "svd.propack", Must: must, Goal: goal} }
+	propack := func(must, goal float64) peer {
+		return peer{Name: "scipy PROPACK", Func: "svd.propack", Must: must, Goal: goal}
+	}
 	arpack := func(must, goal float64) peer {
 		return peer{Name: "scikit-learn ARPACK", Func: "svd.arpack", Must: must, Goal: goal}
 	}
