@@ -1,0 +1,115 @@
+// Package report collects what a command found, and prints it either as one JSON
+// object or as a summary for people.
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/terminal"
+)
+
+// Report is a headline, some facts, and a table with a row for each component.
+type Report struct {
+	Object          // what JSON shows
+	Headline string // the first line of the summary
+
+	facts   [][]string
+	numbers []column
+	words   []column
+}
+
+type column struct {
+	heading string
+	cell    func(row int) string
+	rows    int
+}
+
+// Fact adds a line to the summary.
+func (r *Report) Fact(name, format string, args ...any) {
+	r.facts = append(r.facts, []string{name, fmt.Sprintf(format, args...)})
+}
+
+// Numbers adds a column to the table.
+func (r *Report) Numbers(heading string, values []float64) {
+	r.numbers = append(r.numbers, column{heading, func(i int) string { return Number(values[i]) }, len(values)})
+}
+
+// Shares adds to the table a column of percentages, and one of their running sum.
+func (r *Report) Shares(heading string, shares []float64) {
+	sums, sum := make([]float64, len(shares)), 0.0
+	for i, share := range shares {
+		sum += share
+		sums[i] = sum
+	}
+	r.numbers = append(r.numbers,
+		column{heading, func(i int) string { return Percent(shares[i]) }, len(shares)},
+		column{"cumulative", func(i int) string { return Percent(sums[i]) }, len(shares)})
+}
+
+// Words adds a column to the table that has a list in each row. It shows as much
+// of each list as fits in width characters.
+func (r *Report) Words(heading string, lists [][]string, width int) {
+	r.words = append(r.words, column{heading, func(i int) string { return Join(lists[i], width) }, len(lists)})
+}
+
+// Summary returns the text for people, with at most maxRows rows of the table.
+func (r *Report) Summary(maxRows int) string {
+	var b strings.Builder
+	b.WriteString(terminal.Clean(r.Headline) + "\n" + terminal.Table(r.facts, 0))
+	columns := append(r.numbers[:len(r.numbers):len(r.numbers)], r.words...)
+	if len(columns) == 0 {
+		return b.String()
+	}
+	rows := columns[0].rows
+	table := [][]string{{"#"}}
+	for i := range min(rows, maxRows) {
+		table = append(table, []string{strconv.Itoa(i + 1)})
+	}
+	for _, c := range columns {
+		table[0] = append(table[0], c.heading)
+		for i := range table[1:] {
+			table[i+1] = append(table[i+1], c.cell(i))
+		}
+	}
+	b.WriteString("\n" + terminal.Table(table, 1+len(r.numbers)))
+	if rows > maxRows {
+		fmt.Fprintf(&b, "and %s more, which --json and \"lowrank inspect\" list\n", Count(rows-maxRows))
+	}
+	return b.String()
+}
+
+// Join lists the first words that fit in width characters, and always one.
+func Join(words []string, width int) string {
+	n, used := 0, -2
+	for n < len(words) {
+		if used += len([]rune(words[n])) + 2; n > 0 && used > width {
+			break
+		}
+		n++
+	}
+	return strings.Join(words[:n], ", ")
+}
+
+// Number writes v to six digits.
+func Number(v float64) string { return strconv.FormatFloat(v, 'g', 6, 64) }
+
+// Percent writes a share as a percentage.
+func Percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
+
+// Count writes n, which is not negative, with commas between the thousands.
+func Count(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", Count(n/1000), n%1000)
+}
+
+// Of writes a count and its noun, such as "1 row" or "1,024 rows".
+func Of(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Count(n) + " " + noun + "s"
+}
