@@ -104,13 +104,13 @@ func (in *Input) findTable(c *chunker, s *sample, texts bool) (l *layout, first 
 	o := &in.opts
 	wanted := slices.DeleteFunc(slices.Concat([]string{o.Label, o.ID, o.Text}, o.Columns, o.Drop, o.Match[:min(1, len(o.Match))]), func(name string) bool { return name == "" })
 	first, hasHeader := s.top(o.Header, wanted, texts)
-	top, line := s.records[first], c.line
+	top := s.records[first]
 	if c.skip(top.start); first > 0 {
 		in.notice("the table starts on line %d; the lines above it are skipped", c.line)
 	}
 	l = &layout{dialect: s.dialect, id: noColumn, label: noColumn, text: noColumn, missing: o.Missing}
-	width := s.width
-	if line = c.line; hasHeader {
+	width, line := s.width, c.line
+	if hasHeader {
 		if !utf8.Valid(c.rest[:top.end-top.start]) {
 			return nil, 0, badLine(line, notUTF8)
 		}
@@ -122,10 +122,10 @@ func (in *Input) findTable(c *chunker, s *sample, texts bool) (l *layout, first 
 		}
 		width = len(l.names)
 	}
-	switch {
+	switch _, numbers := s.tally(top); {
 	case o.Header != AutoHeader:
-	case s.isPandasHeader(top) && hasHeader:
-		in.notice("line %d (0, 1, …) is taken for column names; if it is data, add --header no", line)
+	case hasHeader && len(numbers) > 0:
+		in.notice("line %d has numbers and is taken for column names; if it is data, add --header no", line)
 	case s.isPandasHeader(top), !hasHeader && !slices.Contains(s.numeric, true):
 		in.notice("line %d is taken for data; if it names the columns, add --header yes", line)
 	}

@@ -71,7 +71,9 @@ func takeSample(data []byte, delimiter byte, format Format, texts bool) *sample 
 	for _, candidate := range candidates {
 		if len(candidates) == 1 || bytes.IndexByte(data, candidate) >= 0 {
 			s, regular := split(data, candidate)
-			if len(candidates) == 1 || regular > most && s.width > 1 && (candidate == ',' || !texts || len(s.records[0].cells) > 1 || len(s.records[1].cells) > 1) {
+			// Under a lone name, such as "review", the marks are the texts' own punctuation.
+			isProse := texts && candidate != ',' && len(s.records) > 1 && len(s.records[0].cells) == 1 && !s.records[1].afterBlank
+			if len(candidates) == 1 || regular > most && s.width > 1 && !isProse {
 				best, most = s, regular
 			}
 		}
@@ -189,7 +191,7 @@ func (s *sample) isHeader(i int, wanted []string, texts bool) bool {
 	case !slices.Contains(s.numeric, true):
 		return !texts || len(wanted) == 0 || slices.ContainsFunc(r.cells, func(cell []byte) bool { return strings.EqualFold(string(cell), "text") })
 	case words > 0:
-		return words >= len(numbers) || ascending(numbers) // years, say; otherwise a bad cell
+		return words > len(numbers) || isText(r.cells[0]) && ascending(numbers) // years, say; otherwise a bad cell
 	case len(r.cells[0]) == 0 && len(numbers) == len(r.cells)-1 && len(numbers) > 0:
 		return !s.numeric[0] || countsFrom(numbers, 0) || ascending(numbers) && s.countsRows(i+1, 0) // over an index column
 	}

@@ -1,0 +1,187 @@
+package files_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"codeberg.org/sbinet/npyio"
+
+	"github.com/lowrank-go/lowrank/files"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+var savedByPython = map[string][][]float64{
+	"plain":     {{1, 0, 3}, {0, 0, 0}, {0, 5, 0}, {120, 0, 7}},
+	"pattern":   {{1, 0, 1}, {0, 0, 0}, {0, 1, 0}, {1, 0, 1}},
+	"symmetric": {{1, 2, 0}, {2, 0, -4}, {0, -4, 6}},
+	"skew":      {{0, -2, 3}, {2, 0, -4}, {-3, 4, 0}},
+}
+
+func fixture(t testing.TB, name string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join("testdata", name))
+	must(t, err)
+	return string(content)
+}
+
+func TestFilesSavedByPython(t *testing.T) {
+	for kind, want := range savedByPython {
+		paths, _ := filepath.Glob("testdata/" + kind + "-*")
+		if len(paths) == 0 {
+			t.Fatalf("no files of the %s matrix", kind)
+		}
+		for _, path := range paths {
+			name := filepath.Base(path)
+			t.Run(name, func(t *testing.T) {
+				tiny := files.Options{Memory: 60, TempDir: t.TempDir()}
+				if name == "symmetric-array.mtx" || name == "skew-array.mtx" {
+					tiny.Memory = 0
+				}
+				for way, in := range map[string]*files.Input{
+					"from a file": open(t, path, files.Options{}), "streamed": open(t, path, tiny),
+					"from a pipe": open(t, "-", piped(fixture(t, name), files.Options{})), "streamed from a pipe": open(t, "-", piped(fixture(t, name), tiny)),
+				} {
+					got, err := files.StreamTable[float64](t.Context(), in)
+					must(t, err)
+					if rows := rowsOf(t, got.X); !reflect.DeepEqual(rows, want) {
+						t.Errorf("%s: got %v", way, rows)
+					}
+					if in.Float32() != (strings.Contains(name, "-f4") || strings.Contains(name, "stored")) {
+						t.Errorf("%s: Float32 is %v", way, in.Float32())
+					}
+				}
+			})
+		}
+	}
+}
+
+// inBlocks hides that a matrix is in memory.
+type inBlocks[T matrix.Float] struct{ matrix.Source[T] }
+
+func (s inBlocks[T]) Blocks(_ context.Context, visit func(int, matrix.Matrix[T]) error) error {
+	rows, _ := s.Dims()
+	x, _ := s.Source.(matrix.Matrix[T])
+	return errors.Join(visit(0, x.RowRange(0, rows/3)), visit(rows/3, x.RowRange(rows/3, rows)))
+}
+
+var outputs = []string{"x.csv", "x.tsv", "x.npy", "x.npz", "x.mtx", "x.svm", "x.csv.gz", "x.npz.zst"}
+
+func roundTrip[T matrix.Float](t *testing.T) {
+	t.Helper()
+	x := random[T](40, 9, 0.4).Slice(0, 40, 1, 8)
+	for i := range x.Rows() {
+		x.Set(i, 0, 0) // svmlight must keep empty columns at both ends
+		x.Set(i, 6, 0)
+	}
+	for _, name := range outputs {
+		for _, src := range []matrix.Source[T]{x, sparse.FromDense(x), inBlocks[T]{x}, inBlocks[T]{sparse.FromDense(x)}} {
+			got, err := files.Load[T](t.Context(), create(t, name, written(t, name, src, files.Names{})), files.Options{})
+			must(t, err)
+			if !reflect.DeepEqual(rowsOf(t, got.X), rowsOf(t, x)) {
+				t.Errorf("%T through %s differs", src, name)
+			}
+		}
+	}
+}
+
+func TestEveryOutputReadsBackExactly(t *testing.T) {
+	roundTrip[float64](t)
+	roundTrip[float32](t)
+}
+
+func TestIndicesAreWholeNumbers(t *testing.T) {
+	indices := []int{0, 20_000_000, 3, 1 << 40}
+	var text, array bytes.Buffer
+	must(t, files.WriteIndices(t.Context(), &text, "-", 2, indices, files.Names{}))
+	must(t, files.WriteIndices(t.Context(), &array, "x.npy", 2, indices, files.Names{}))
+	var got []int64
+	must(t, npyio.Read(&array, &got))
+	if text.String() != "0,20000000\n3,1099511627776\n" || !slices.Equal(got, []int64{0, 20_000_000, 3, 1 << 40}) {
+		t.Errorf("got %q and %v", &text, got)
+	}
+}
+
+func TestOutputsThatCannotWorkAreRefused(t *testing.T) {
+	says(t, files.CheckOutput("scores.xlsx"), "scores.xlsx", ".csv")
+	wide, err := sparse.New[float64](2, 1<<31+6, []int64{0, 0, 1}, []uint32{1<<31 + 5}, []float64{4})
+	must(t, err)
+	says(t, files.WriteMatrix(t.Context(), io.Discard, "x.csv", wide, files.Names{}), ".npz")
+	says(t, files.WriteMatrix(t.Context(), io.Discard, "x.npz", wide, files.Names{IDs: []string{"a"}}), "1 ids")
+	got, err := files.Load[float64](t.Context(), "-", piped(written(t, "x.npz", wide, files.Names{}), files.Options{}))
+	if err != nil || !reflect.DeepEqual(got.X, wide) {
+		t.Errorf("past 32 bits: got %v, %v", got, err)
+	}
+}
+
+func TestBadMatrixFiles(t *testing.T) {
+	const banner = "%%MatrixMarket matrix coordinate real general\n"
+	array, stored := fixture(t, "plain-f8.npy"), fixture(t, "plain-csr-stored.npz")
+	packed := written(t, "x.csv.gz", random[float64](99, 9, 1), files.Names{})
+	for _, c := range []struct{ name, content, says string }{
+		{"x.npy", array[:len(array)-1], "cut short"},
+		{"x.npy", array[:40], "cut short"},
+		{"x.npy", strings.Replace(array, "(4, 3), }         ", "(9999999999, 3), }", 1), "needs 239999999976 bytes"},
+		{"x.npy", strings.Replace(array, "(4, 3)", "(-4,3)", 1), "axis"},
+		{"x.npy", "1,2,3\n4,5,6\n", "not a .npy"},
+		{"x.npy", fixture(t, "refused-complex.npy"), "c16"},
+		{"x.npy", fixture(t, "refused-cube.npy"), "reshape"},
+		{"x.npy", fixture(t, "labels-text.npy"), "strings"},
+		{"x.npz", fixture(t, "refused-bsr.npz"), "tocsr"},
+		{"x.npz", stored[:len(stored)-30], "cut short"},
+		{"x.npz", strings.Replace(stored, "\x00\x00\xf0\x42", "\x00\x00\xf0\x43", 1), "checksum"},
+		{"x.csv.gz", packed[:len(packed)/2], "cut short"},
+		{"x.mtx", banner + "9 9 99999999999\n1 1 1\n", "claims 99999999999"},
+		{"x.mtx", banner + "4000000000 9 1\n1 1 1\n", "claims 4000000000 rows"},
+		{"x.mtx", banner + "2 2 2\n1 1 1\n", "cut short"},
+		{"x.mtx", banner + "2 2 1\n1 1 1\n2 2 1\n", "more than"},
+		{"x.mtx", banner + "2 2 1\n1 3 1\n", "line 3"},
+		{"x.mtx", banner + "2 2 1\n1 1\n", "ends early"},
+		{"x.mtx", strings.Replace(banner, "real", "complex", 1) + "1 1 1\n1 1 1 1\n", "complex"},
+		{"x.svm", "1 1:2\n0 2:nan\n", "line 2"},
+		{"x.svm", "1 4294967296:2\n", "2³²"},
+		{"x.jsonl", "{}\n", "texts"},
+	} {
+		_, err := files.Load[float64](t.Context(), create(t, c.name, c.content), files.Options{})
+		says(t, err, c.name, c.says)
+	}
+}
+
+func TestSVMLightTakesTheModelsWidth(t *testing.T) {
+	const content = "+1 2:5 1:4 # note\n-1\n"
+	for base, want := range map[files.IndexBase][]float64{files.AutoBase: {4, 5, 0}, files.ZeroBased: {0, 4, 5}} {
+		got, err := files.Load[float64](t.Context(), "-", piped(content, files.Options{Width: 3, IndexBase: base}))
+		must(t, err)
+		if !slices.Equal(rowsOf(t, got.X)[0], want) || !slices.Equal(got.Labels, []string{"1", "-1"}) {
+			t.Errorf("base %v: got %v, %q", base, rowsOf(t, got.X), got.Labels)
+		}
+	}
+	_, err := files.Load[float64](t.Context(), "-", piped(content, files.Options{Width: 1}))
+	says(t, err, "index of 2", "1 columns")
+}
+
+func TestLabelsInAFileOfTheirOwn(t *testing.T) {
+	for _, c := range []struct{ name, content, label, want string }{
+		{"y.npy", fixture(t, "labels-text.npy"), "", "b|añ|ccc|b"},
+		{"y.npy", fixture(t, "labels-numbers.npy"), "", "1|0|2|1"},
+		{"y.txt", "a b\r\nc, d\r\na b\r\ne\r\n\r\n", "", "a b|c, d|a b|e"},
+		{"y.csv", "class\n\"a\"\nb\na\nb\n", "", "a|b|a|b"},
+		{"y.csv", ",0\n0,1\n1,0\n2,0\n3,1\n", "", "1|0|0|1"},
+		{"y.csv", "k,n,m\na,1,1\nb,1,1\na,1,1\nb,1,1\n", "k", "a|b|a|b"},
+		{"y.txt", "a\nb\na\nb\na\n", "", "5 labels for 4 rows"},
+		{"y.txt", "a\n\na\nb\n", "", "line 2"},
+	} {
+		got, err := files.ReadLabels(t.Context(), open(t, create(t, c.name, c.content), files.Options{Label: c.label}), 4)
+		if err != nil && !strings.Contains(err.Error(), c.want) || err == nil && strings.Join(got, "|") != c.want {
+			t.Errorf("%q: got %q, %v", c.content, got, err)
+		}
+	}
+}
