@@ -7,7 +7,7 @@ BENCH_DATA := dict-gcide dict-foldoc dataset-fashion-mnist wordnet-base manpages
 # The linters run vet, and it is slow on a cold cache.
 TEST := go test -vet=off
 
-.PHONY: build run test race cross lint generate generated fixtures examples bench bench-setup dist openblas clean
+.PHONY: build run test race cross lint generate generated fixtures examples figures bench bench-setup dist openblas clean
 
 build: $(BLAS)
 	go build -tags '$(TAGS)' -o bin/lowrank ./cmd/lowrank
@@ -54,11 +54,11 @@ generated: generate
 fixtures:
 	peers=$$(scripts/environment.sh peers) && $$peers/bin/python -m conformance.generate $(TOPICS)
 
-# The service is left out, since it runs until it is stopped.
-examples: $(BLAS)
-	go build -tags '$(TAGS)' -o bin/examples/ ./examples/...
-	@mkdir -p out && cd out && set -e && for example in ../bin/examples/*; do \
-		[ $${example##*/} = service ] || { echo "== $${example##*/}"; $$example; }; done
+examples: FIGURES = -out out/figures
+figures: FIGURES = -out docs/figures -dpi 100
+examples figures: $(BLAS)
+	@scripts/packages.sh dict-foldoc
+	go run -tags '$(TAGS)' ./examples/walkthroughs $(FIGURES)
 
 bench-setup:
 	scripts/packages.sh $(BENCH_DATA)

@@ -1,62 +1,50 @@
 package main
 
 import (
-	"bufio"
-	"context"
-	"io"
 	"os"
 	"path/filepath"
-	"unsafe"
+	"strings"
 
-	"codeberg.org/sbinet/npyio/npy"
-	"codeberg.org/sbinet/npyio/npz"
-
+	"github.com/lowrank-go/lowrank/files"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
+// path returns the path of the row's input.
+func (r row) path() string { return cachePath("data", r.Input) }
+
 // load returns the row's input, dense or sparse as its file is.
 func load[T matrix.Float](t *trial) matrix.Matrix[T] {
-	if filepath.Ext(t.Input) == ".npz" {
-		return loadCSR[T](t)
+	x := must(files.Load[T](t.ctx, t.path(), files.Options{})).X
+	rows, cols := x.Dims()
+	if t.limit(rows) == rows {
+		return x
 	}
-	return loadDense[T](t)
-}
-
-func loadDense[T matrix.Float](t *trial) *matrix.Dense[T] {
-	x := must(readDense[float64](t.ctx, t.path()))
-	if same, ok := any(x).(*matrix.Dense[T]); ok && t.Rows == 0 {
-		return same
+	if dense, ok := x.(*matrix.Dense[T]); ok {
+		return dense.Slice(0, t.Rows, 0, cols).Clone() // so that the other rows can be freed
 	}
-	return matrix.Convert[T](x.Slice(0, t.limit(x.Rows()), 0, x.Cols()))
+	return x.RowRange(0, t.Rows)
 }
 
-func loadCSR[T matrix.Float](t *trial) *sparse.CSR[T] {
-	archive := must(npz.Open(t.path()))
-	defer archive.Close()
-	shape := entry[int64](archive, "shape")
-	x := must(sparse.New(int(shape[0]), int(shape[1]), convert[int64](entry[int32](archive, "indptr")),
-		convert[uint32](entry[int32](archive, "indices")), convert[T](entry[float64](archive, "data"))))
-	return x.Slice(0, t.limit(x.Rows()))
+func loadDense[T matrix.Float](t *trial) *matrix.Dense[T] { return load[T](t).(*matrix.Dense[T]) }
+func loadCSR[T matrix.Float](t *trial) *sparse.CSR[T]     { return load[T](t).(*sparse.CSR[T]) }
+
+// lines returns the documents of a text input.
+func (t *trial) lines() []string {
+	lines := strings.Split(strings.TrimSuffix(string(must(os.ReadFile(t.path()))), "\n"), "\n")
+	return lines[:t.limit(len(lines))]
 }
 
-func entry[V any](archive *npz.Reader, name string) []V {
-	_, values := readArray[V](must(archive.Open(name + ".npy")))
-	return values
+// labels returns the classes of the input's rows.
+func (t *trial) labels() []int {
+	path := strings.TrimSuffix(t.path(), filepath.Ext(t.Input)) + "-labels.npy"
+	column := must(files.Load[float64](t.ctx, path, files.Options{})).X.(*matrix.Dense[float64]).Col(0)
+	return convert[int](column[:t.limit(len(column))])
 }
 
-func readArray[V any](r io.Reader) ([]int, []V) {
-	r = bufio.NewReader(r)
-	shape, n := must(npy.NewReader(r)).Header.Descr.Shape, 1
-	for _, size := range shape {
-		n *= size
+func (t *trial) limit(rows int) int {
+	if t.Rows > 0 {
+		return min(rows, t.Rows)
 	}
-	values := make([]V, n)
-	must(io.ReadFull(r, unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), n*int(unsafe.Sizeof(values[0])))))
-	return shape, values
-}
-
-func readDense[T matrix.Float](_ context.Context, path string) (*matrix.Dense[T], error) {
-	shape, values := readArray[T](must(os.Open(path)))
-	return matrix.FromSlice(shape[0], shape[1], values)
+	return rows
 }

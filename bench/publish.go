@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/lowrank-go/lowrank/chart"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/native"
 )
@@ -16,6 +18,7 @@ import (
 const (
 	beginMarker = "<!-- bench:begin -->"
 	endMarker   = "<!-- bench:end -->"
+	figurePath  = "performance.svg"
 )
 
 // publish replaces what stands between the markers of a Markdown page.
@@ -32,13 +35,33 @@ func publish(page string, lines []line, threads int, pattern string) error {
 	headline := slices.DeleteFunc(slices.Clone(lines), line.inSweep)
 
 	text := before + beginMarker + "\n\n" + conditions(lines, threads, pattern) + "\n\n"
-	text += table(headline)
+	if len(headline) > 0 {
+		if err := draw(filepath.Join(filepath.Dir(page), figurePath), headline); err != nil {
+			return err
+		}
+		text += "![Each peer's time over lowrank's](" + figurePath + ")\n\n" + table(headline)
+	}
 	if sorted, mean := sweep(lines); len(sorted) > 0 {
 		text += fmt.Sprintf("\nThe sweep times other inputs, sizes and precisions. The geometric mean of its %d ratios is **%s**, and the worst is %s.\n\n",
 			len(sorted), times(mean), times(sorted[0].ratio()))
 		text += "<details><summary>The sweep, worst first</summary>\n\n" + table(sorted) + "\n</details>\n"
 	}
 	return os.WriteFile(page, []byte(text+"\n"+endMarker+after), 0o600)
+}
+
+// draw plots each row's ratio to the fastest of its peers.
+func draw(path string, lines []line) error {
+	bars := chart.Bars{Axes: chart.Axes{XLabel: "the fastest peer's time over lowrank's"}, Log: true, Unit: "×"}
+	lines = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return !l.hasPeer() })
+	slices.SortStableFunc(lines, byRatio)
+	for _, l := range lines {
+		if !slices.Contains(bars.Names, l.Name) {
+			bars.Names, bars.Values = append(bars.Names, l.Name), append(bars.Values, l.ratio())
+		}
+	}
+	slices.Reverse(bars.Names)
+	slices.Reverse(bars.Values)
+	return chart.Save(path, bars, chart.Config{})
 }
 
 func table(lines []line) string {

@@ -21,6 +21,8 @@ func (l line) hasPeer() bool  { return l.peer.Func != "" }
 func (l line) agrees() bool   { return l.ourError <= l.Tolerance }
 func (l line) ratio() float64 { return l.theirs.Seconds / l.ours.Seconds }
 
+func byRatio(a, b line) int { return cmp.Compare(a.ratio(), b.ratio()) }
+
 var columns = []string{"Peer", "lowrank", "Peer's time", "Ratio", "Must / goal", "Peak MB", "Peer's MB", "Error"}
 
 // cells returns the text under each of columns.
@@ -88,7 +90,7 @@ func (l line) print() { printCells(l.Name, l.cells()) }
 // sweep returns the sweep's lines, worst first, and the geometric mean of their ratios.
 func sweep(lines []line) (sorted []line, mean float64) {
 	sorted = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return !l.inSweep() || !l.hasPeer() })
-	slices.SortStableFunc(sorted, func(a, b line) int { return cmp.Compare(a.ratio(), b.ratio()) })
+	slices.SortStableFunc(sorted, byRatio)
 	for _, l := range sorted {
 		mean += math.Log(l.ratio()) / float64(len(sorted))
 	}

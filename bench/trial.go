@@ -4,10 +4,7 @@ import (
 	"context"
 	"log"
 	"math"
-	"os"
-	"path/filepath"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/lowrank-go/lowrank/matrix"
@@ -64,32 +61,6 @@ func must[V any](v V, err error) V {
 		log.Fatal(err)
 	}
 	return v
-}
-
-// path returns the path of the row's input.
-func (r row) path() string { return cachePath("data", r.Input) }
-
-// lines returns the documents of a text input.
-func (t *trial) lines() []string {
-	lines := strings.Split(strings.TrimSuffix(string(must(os.ReadFile(t.path()))), "\n"), "\n")
-	return lines[:t.limit(len(lines))]
-}
-
-// labels returns the classes of the input's rows.
-func (t *trial) labels() []int {
-	column := must(readDense[float64](t.ctx, cachePath("data", labelsOf(t.Input)))).Col(0)
-	return convert[int](column[:t.limit(len(column))])
-}
-
-func labelsOf(input string) string {
-	return strings.TrimSuffix(input, filepath.Ext(input)) + "-labels.npy"
-}
-
-func (t *trial) limit(rows int) int {
-	if t.Rows > 0 {
-		return min(rows, t.Rows)
-	}
-	return rows
 }
 
 // convert changes the element type of a slice, most often to make an answer of it.
