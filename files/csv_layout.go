@@ -28,7 +28,8 @@ type layout struct {
 	features        []int // the column in each slot
 	id, label, text int
 	missing         bool
-	firstLine       int // of the data
+	firstLine       int    // of the data
+	marks           []mark // the first row, and each that is not on the line after the last
 }
 
 // openCSV works out the layout and leaves the chunker at the first row of data.

@@ -19,7 +19,7 @@ const unclosedQuote = `a quote opens here and is not properly closed; write a qu
 type csvRows[T matrix.Float] struct {
 	batch[T]
 	texts  []string
-	lines  []int // where each text starts
+	lines  []int // where each row starts
 	shared labelSet
 }
 
@@ -28,17 +28,20 @@ func readCSV[T matrix.Float](ctx context.Context, in *Input, room room, names *N
 	if err != nil {
 		return nil, err
 	}
-	rows := &store[T]{in: in, room: room, cols: len(l.features)}
+	rows, done := &store[T]{in: in, room: room, cols: len(l.features)}, 0
 	err = parseChunks(ctx, chunks,
 		func(c *chunk, out *csvRows[T]) error { return out.parse(l, c) },
 		func(c *chunk, out *csvRows[T]) error {
 			names.IDs, names.Labels = append(names.IDs, out.ids...), append(names.Labels, out.labels...)
+			l.mark(done, out.lines)
+			done += out.rows
 			rows.expect(in.scaleUp(len(out.values), c))
 			return rows.add(ctx, &out.batch)
 		})
 	if err != nil {
 		return nil, err
 	}
+	in.layout = l
 	if names.IDName, names.LabelName = l.name(l.id), l.name(l.label); l.names != nil {
 		for _, j := range l.features {
 			names.Columns = append(names.Columns, l.name(j))
@@ -61,10 +64,8 @@ func (out *csvRows[T]) parse(l *layout, c *chunk) error {
 			at = next
 			continue
 		}
-		if l.text != noColumn {
-			line, counted = line+bytes.Count(c.data[counted:at], newline), at
-			out.lines = append(out.lines, line)
-		}
+		line, counted = line+bytes.Count(c.data[counted:at], newline), at
+		out.lines = append(out.lines, line)
 		n := len(out.values)
 		out.values = slices.Grow(out.values, width)[:n+width]
 		var err error

@@ -89,7 +89,7 @@ func TestCSVHeadersAndColumns(t *testing.T) {
 		{content: "0,1\n.5,2\n3,.4\n", columns: "0 1", rows: [][]float64{{.5, 2}, {3, .4}}, notice: "--header no"},
 		{content: "0,1\n2,3\n4,5\n", rows: [][]float64{{0, 1}, {2, 3}, {4, 5}}, notice: "--header yes"},
 		{content: "1,9\n2,9\n3,9\n4,9\n5,9\n", rows: [][]float64{{1, 9}, {2, 9}, {3, 9}, {4, 9}, {5, 9}}, notice: "--id 1"},
-		{content: "land,2019,2020\nPeru,1,2\n", opts: files.Options{ID: "land"}, columns: "2019 2020", ids: "Peru", rows: [][]float64{{1, 2}}},
+		{content: "land,2019,2020\nPeru,1,2\n", opts: files.Options{ID: "land"}, columns: "2019 2020", ids: "Peru", rows: [][]float64{{1, 2}}, notice: "--header no"},
 		{content: "400,500\n1,2\n", opts: files.Options{Header: files.WithHeader}, columns: "400 500", rows: [][]float64{{1, 2}}},
 		{content: "a,b\nc,d\n1,2\n", opts: files.Options{SkipRows: 1}, columns: "c d", rows: [][]float64{{1, 2}}},
 		{content: "id,a,b\n1,2,3\n", opts: files.Options{Columns: []string{"3", "id"}}, columns: "b id", rows: [][]float64{{3, 1}}},
@@ -191,5 +191,14 @@ func TestNamesStayTextAndReadBack(t *testing.T) {
 	must(t, err)
 	if diff := cmp.Diff(names, got.Names); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestPlaceCountsLinesAndColumnsOfTheFile(t *testing.T) {
+	in := open(t, "-", piped("Title\nid,a,b\n\"two\nlines\",1,2\n\ny,3,4\nz,5,6\n", files.Options{}))
+	_, err := files.ReadTable[float64](t.Context(), in)
+	must(t, err)
+	if got := in.Place(0, 0) + "; " + in.Place(2, 1); got != `line 3, column 2 ("a"); line 7, column 3 ("b")` {
+		t.Errorf("got %s", got)
 	}
 }

@@ -1,7 +1,7 @@
 // Package files reads and writes matrices, texts and labels.
 //
 // [Open] names an input and learns its format; then one of [ReadTable],
-// [StreamTable], [ReadTexts], [Documents] or [ReadLabels] reads it. [Load] and
+// [StreamTable], [ReadTexts], [StreamTexts], [Documents] or [ReadLabels] reads it. [Load] and
 // [Save] do the whole job for a matrix in one call.
 //
 // Matrices are CSV and TSV, NumPy's .npy, SciPy's sparse .npz, Matrix Market and

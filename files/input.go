@@ -36,14 +36,17 @@ type Input struct {
 	guessed  bool // nothing in the name or the first bytes told the format
 	encoding encoding.Encoding
 
-	file     *os.File    // nil unless a regular file
-	info     fs.FileInfo // of file, when it was opened
-	size     int64       // of the content; 0 unless a regular file without compression
-	consumed int64       // bytes taken from the file, for progress
+	file     *os.File       // nil unless a regular file
+	info     fs.FileInfo    // of file, when it was opened
+	size     int64          // of the content; 0 unless a regular file without compression
+	consumed int64          // bytes taken from the file, for progress
+	pipe     *io.PipeReader // nil for a regular file
 	content  *bufio.Reader
 	arrays   *arrays // of NPY and NPZ
 
+	layout  *layout // of a CSV table that has been read
 	used    bool
+	feeds   []*feed
 	notices []string
 	mu      sync.Mutex // guards closers while arrays are inflated side by side
 	closers []io.Closer
@@ -85,11 +88,14 @@ func (in *Input) notice(format string, args ...any) {
 
 // Close releases the input and its temporary files, and so ends a [Stream].
 func (in *Input) Close() error {
+	for _, f := range in.feeds {
+		f.stop()
+	}
 	var err error
 	for _, closer := range slices.Backward(in.closers) {
 		err = errors.Join(err, closer.Close())
 	}
-	in.closers, in.used = nil, true
+	in.closers, in.feeds, in.used = nil, nil, true
 	return err
 }
 
@@ -162,6 +168,7 @@ func (in *Input) interruptible(ctx context.Context, r io.Reader) io.Reader {
 		feed.CloseWithError(err)
 	}()
 	in.keep(out)
+	in.pipe = out
 	return out
 }
 
@@ -281,10 +288,12 @@ func (in *Input) detect(ctx context.Context, path string) error {
 	return err
 }
 
+var errUsed = because(matrix.ErrConfig, "it has been read or closed already")
+
 // begin claims the input for its one read in the given format.
 func (in *Input) begin(format Format, texts bool) error {
 	if in.used {
-		return because(matrix.ErrConfig, "it has been read or closed already")
+		return errUsed
 	}
 	in.used, in.format = true, format
 	switch flag := in.opts.unused(format, texts); {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -27,41 +27,99 @@ func (c *Corpus) clear() { c.Texts, c.IDs, c.Labels = c.Texts[:0], c.IDs[:0], c.
 // Document is one text of a corpus. Its ID is empty where that of a [Corpus] is nil.
 type Document = struct{ ID, Text string }
 
+func (c *Corpus) add(part *Corpus) {
+	c.Texts, c.IDs, c.Labels = append(c.Texts, part.Texts...), append(c.IDs, part.IDs...), append(c.Labels, part.Labels...)
+}
+
 // ReadTexts reads all documents into memory.
 func ReadTexts(ctx context.Context, in *Input) (*Corpus, error) {
-	var all Corpus
-	err := in.readTexts(ctx, func(part *Corpus) error {
-		all.Texts, all.IDs, all.Labels = append(all.Texts, part.Texts...), append(all.IDs, part.IDs...), append(all.Labels, part.Labels...)
-		return nil
-	})
-	if err != nil {
-		return nil, in.named(ctx, err)
+	all, rest, err := StreamTexts(ctx, in, memory.Limit()/2)
+	if rest != nil {
+		return nil, named(in.name, because(matrix.ErrTooLarge, "the texts take over half of the %s of memory", memory.Format(float64(memory.Limit()))))
 	}
-	return &all, nil
+	return all, err
 }
 
 // Documents yields the documents in order, in memory that does not depend on
 // their number. After an error it yields nothing more.
 func Documents(ctx context.Context, in *Input) iter.Seq2[Document, error] {
-	return func(yield func(Document, error) bool) {
-		stopped := errors.New("the loop has ended")
-		// With one thread, yield runs on the goroutine of its loop.
-		err := in.readTexts(parallel.WithLimit(ctx, 1), func(part *Corpus) error {
-			for i, text := range part.Texts {
-				document := Document{Text: text}
-				if len(part.IDs) > 0 {
-					document.ID = part.IDs[i]
-				}
-				if !yield(document, nil) {
-					return stopped
-				}
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, stopped) {
-			yield(Document{}, in.named(ctx, err))
+	return func(yield func(Document, error) bool) { in.feed(ctx).documents(new(Corpus), yield) }
+}
+
+// StreamTexts is for input of unknown size. It returns a corpus if the documents
+// take at most limit bytes, and otherwise all of them as [Documents] does.
+func StreamTexts(ctx context.Context, in *Input, limit int64) (*Corpus, iter.Seq2[Document, error], error) {
+	const perDocument = 32 // the headers of its strings
+	f, all := in.feed(ctx), new(Corpus)
+	for part := range f.parts {
+		all.add(part)
+		for _, text := range part.Texts {
+			limit -= int64(len(text)) + perDocument
+		}
+		if limit < 0 {
+			return nil, func(yield func(Document, error) bool) { f.documents(all, yield) }, nil
 		}
 	}
+	if f.err != nil {
+		return nil, nil, f.err
+	}
+	return all, nil, nil
+}
+
+// feed reads texts a little ahead of their use.
+type feed struct {
+	in     *Input
+	parts  chan *Corpus
+	err    error // set before parts is closed
+	cancel context.CancelFunc
+}
+
+func (in *Input) feed(ctx context.Context) *feed {
+	ctx, cancel := context.WithCancel(ctx)
+	f := &feed{in: in, parts: make(chan *Corpus, 4), cancel: cancel}
+	in.feeds = append(in.feeds, f)
+	go func() {
+		defer close(f.parts)
+		f.err = in.named(ctx, in.readTexts(ctx, func(part *Corpus) error {
+			own := new(Corpus)
+			own.add(part)
+			f.parts <- own
+			return nil
+		}))
+	}()
+	return f
+}
+
+// documents yields those of first, which it empties, and then the rest.
+func (f *feed) documents(first *Corpus, yield func(Document, error) bool) {
+	defer f.stop()
+	part := &Corpus{Texts: first.Texts, IDs: first.IDs}
+	for *first = (Corpus{}); part != nil; part = <-f.parts {
+		for i, text := range part.Texts {
+			document := Document{Text: text}
+			if len(part.IDs) > 0 {
+				document.ID = part.IDs[i]
+			}
+			if !yield(document, nil) {
+				return
+			}
+		}
+	}
+	if f.err != nil {
+		yield(Document{}, f.err)
+	}
+}
+
+// stop ends the reading and waits for it. A later loop over the documents gets an error.
+func (f *feed) stop() {
+	f.cancel()
+	if f.in.pipe != nil {
+		_ = f.in.pipe.Close() // it cannot fail
+	}
+	for more := true; more; {
+		_, more = <-f.parts
+	}
+	f.err = named(f.in.name, errUsed)
 }
 
 // readTexts emits the documents in order, some at a time.

@@ -99,3 +99,23 @@ func TestFolder(t *testing.T) {
 	_, err = files.ReadTexts(t.Context(), open(t, root, files.Options{Glob: "*.rst"}))
 	says(t, err, "no file", "*.rst")
 }
+
+func TestTextsPastTheLimitAreStreamedFromTheStart(t *testing.T) {
+	content := "first\n" + strings.Repeat("some more words\n", 100_000)
+	corpus, documents, err := files.StreamTexts(t.Context(), open(t, "-", piped(content, files.Options{})), 1<<20)
+	if corpus != nil || err != nil {
+		t.Fatalf("got a corpus, or %v", err)
+	}
+	var got strings.Builder
+	for document, err := range documents {
+		must(t, err)
+		got.WriteString(document.Text + "\n")
+	}
+	if got.String() != content {
+		t.Errorf("got %d bytes, want %d", got.Len(), len(content))
+	}
+	for _, err = range documents {
+		break
+	}
+	says(t, err, "already")
+}
