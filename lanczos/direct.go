@@ -24,7 +24,7 @@ func (s *search[T]) directSweep(ctx context.Context) error {
 		return err
 	}
 	count, size := s.k, float64(simd.MaxAbs(projected.Raw().Data))
-	if s.squared {
+	if s.config.Squared {
 		count = free.Cols()
 	}
 	values, vectors, err := linalg.Eigh(ctx, projected, count)
@@ -48,10 +48,10 @@ func (s *search[T]) directSweep(ctx context.Context) error {
 
 // image returns op·x, a few columns at a time, since op may go through a much longer side.
 func (s *search[T]) image(ctx context.Context, x *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	if dense, ok := s.op.(*matrix.Dense[T]); ok && s.basis == nil {
+	if dense, ok := s.op.(interface{ Clone() *matrix.Dense[T] }); ok && s.basis == nil {
 		return dense.Clone(), nil
 	}
-	y, step := matrix.New[T](x.Dims()), max(s.k, 8*simd.PanelWidth[T]())
+	y, step := matrix.New[T](x.Dims()), max(s.k, 8*s.config.BlockSize)
 	for lo := 0; lo < x.Cols(); lo += step {
 		hi := min(x.Cols(), lo+step)
 		if err := s.op.Mul(ctx, linalg.Columns(y, lo, hi), linalg.Columns(x, lo, hi)); err != nil {

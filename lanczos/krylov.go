@@ -29,7 +29,7 @@ type krylov[T matrix.Float] struct {
 }
 
 func newKrylov[T matrix.Float](ctx context.Context, s *search[T]) (*krylov[T], error) {
-	width, capacity := simd.PanelWidth[T](), s.config.BasisSize
+	width, capacity := s.config.BlockSize, s.config.BasisSize
 	f := &krylov[T]{
 		search: s, size: len(s.locked), recent: len(s.locked),
 		t:    matrix.New[float64](capacity, capacity),
@@ -141,14 +141,14 @@ func (f *krylov[T]) orthonormalize(ctx context.Context, w *matrix.Dense[T], remo
 }
 
 // ritz returns T's eigenpairs, with the residual of each as a pair of A.
-func (f *krylov[T]) ritz(ctx context.Context) ([]pair, *matrix.Dense[float64], error) {
+func (f *krylov[T]) ritz(ctx context.Context) ([]pair, *matrix.Dense[T], error) {
 	first := len(f.locked)
 	order, width := f.size-first, f.next.Cols()
-	values, vectors, err := linalg.Eigh(ctx, f.t.Slice(first, f.size, first, f.size).Clone(), order)
+	values, vectors, err := linalg.Eigh(ctx, matrix.Convert[T](f.t.Slice(first, f.size, first, f.size)), order)
 	if err != nil {
 		return nil, nil, err
 	}
-	tails := linalg.Small(f.coupling, vectors.Slice(order-width, order, 0, order))
+	tails := linalg.Small(f.coupling, linalg.As[float64](vectors.Slice(order-width, order, 0, order)))
 	pairs, noise := make([]pair, order), f.observe(values)
 	for i, value := range values {
 		pairs[i] = pair{value: value, noise: noise, sweep: f.sweeps}
@@ -160,7 +160,7 @@ func (f *krylov[T]) ritz(ctx context.Context) ([]pair, *matrix.Dense[float64], e
 }
 
 // compress replaces V with its first count Ritz vectors.
-func (f *krylov[T]) compress(ctx context.Context, pairs []pair, vectors *matrix.Dense[float64], count int) error {
+func (f *krylov[T]) compress(ctx context.Context, pairs []pair, vectors *matrix.Dense[T], count int) error {
 	first := len(f.locked)
 	_, err := linalg.Rotate(ctx, linalg.Columns(f.basis, first, f.size), linalg.Columns(vectors, 0, count))
 	f.size, f.recent = first+count, first

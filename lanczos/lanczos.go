@@ -40,19 +40,28 @@ type Config struct {
 	// MaxRestarts limits the iteration; 0 means 500.
 	MaxRestarts int
 	// BasisSize is the number of vectors kept between restarts, which bounds the
-	// memory. 0 means about 2.5k + 100; the least is 2k + 64.
+	// memory. 0 means about 2.5k + 100; the least is 2k and four blocks.
 	BasisSize int
-	Seed      uint32
+	// BlockSize is the number of vectors in one product. 0 means 8 in float64 and 16
+	// in float32. A wider block takes fewer products, for more arithmetic.
+	BlockSize int
+	// Squared tells Eigen that the operator is AᵀA, applied as two products, so that
+	// it can resolve small values as SVD does.
+	Squared bool
+	Seed    uint32
 }
 
 func resolve[T matrix.Float](c Config, k, rows, cols int) (Config, error) {
+	least := 2*k + 4*cmp.Or(c.BlockSize, simd.PanelWidth[float32]())
 	switch {
 	case !(c.Tolerance >= 0 && c.Tolerance < 1):
 		return c, fmt.Errorf("%w: Tolerance is %g, want 0 to below 1", matrix.ErrConfig, c.Tolerance)
 	case c.MaxRestarts < 0:
 		return c, fmt.Errorf("%w: MaxRestarts is %d, want 0 or more", matrix.ErrConfig, c.MaxRestarts)
-	case c.BasisSize != 0 && c.BasisSize < 2*k+64:
-		return c, fmt.Errorf("%w: BasisSize is %d, want 0 or at least %d", matrix.ErrConfig, c.BasisSize, 2*k+64)
+	case c.BlockSize < 0 || c.BlockSize == 1:
+		return c, fmt.Errorf("%w: BlockSize is %d, want 0 or at least 2", matrix.ErrConfig, c.BlockSize)
+	case c.BasisSize != 0 && c.BasisSize < least:
+		return c, fmt.Errorf("%w: BasisSize is %d, want 0 or at least %d", matrix.ErrConfig, c.BasisSize, least)
 	}
 	if simd.Single[T]() {
 		c.Tolerance = cmp.Or(c.Tolerance, 1e-5)

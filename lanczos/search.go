@@ -32,9 +32,6 @@ type search[T matrix.Float] struct {
 	op     Symmetric[T]
 	n, k   int
 	config Config
-	// squared says that op is AᵀA, applied as two products. Once the large
-	// eigenvectors are locked, its rounding error then shrinks with what is left.
-	squared bool
 
 	basis  *matrix.Dense[T] // the locked vectors, then the sweep's own
 	locked []pair
@@ -46,13 +43,9 @@ type search[T matrix.Float] struct {
 
 func newSearch[T matrix.Float](op Symmetric[T], k int, config Config) *search[T] {
 	n, _ := op.Dims()
-	config.BasisSize = basisSize[T](k, config)
+	config.BlockSize = cmp.Or(config.BlockSize, simd.PanelWidth[T]())
+	config.BasisSize = cmp.Or(config.BasisSize, max(5*k/2+4*config.BlockSize, k+12*config.BlockSize))
 	return &search[T]{op: op, n: n, k: k, config: config, rng: nprand.New(config.Seed)}
-}
-
-func basisSize[T matrix.Float](k int, config Config) int {
-	width := simd.PanelWidth[T]()
-	return cmp.Or(config.BasisSize, max(5*k/2+4*width, k+12*width))
 }
 
 // direct reports whether a dense decomposition costs less than iterating.
@@ -85,8 +78,9 @@ func (s *search[T]) solve(ctx context.Context) error {
 // keepForNextSweep returns how many pairs stay locked, or 0 if the search is over.
 func (s *search[T]) keepForNextSweep() int {
 	last, eps := s.locked[s.k-1], linalg.Epsilon[T]()
-	if s.squared && last.sweep == s.sweeps && last.noise > s.config.Tolerance*last.value && s.sweepNorm > 16*eps*eps*s.norm {
-		// The small values drowned in the rounding of the large ones.
+	if s.config.Squared && last.sweep == s.sweeps && last.noise > s.config.Tolerance*last.value && s.sweepNorm > 16*eps*eps*s.norm {
+		// The small values drowned in the rounding of the large ones. With those
+		// locked, the rounding of two products shrinks with what is left.
 		if drowned := slices.IndexFunc(s.locked, func(p pair) bool { return p.value < s.sweepNorm/stageRange }); drowned > 0 {
 			return drowned
 		}
@@ -103,7 +97,7 @@ func (s *search[T]) keepForNextSweep() int {
 func (s *search[T]) mayLackCopies(best []pair, sweep int) bool {
 	last := best[len(best)-1]
 	own := slices.DeleteFunc(slices.Clone(best), func(p pair) bool { return p.sweep != sweep })
-	for width := simd.PanelWidth[T](); len(own) >= width; own = own[1:] {
+	for width := s.config.BlockSize; len(own) >= width; own = own[1:] {
 		var blur float64
 		for _, p := range own[:width] {
 			blur = max(blur, 2*p.residual+16*p.noise)
@@ -119,7 +113,7 @@ func (s *search[T]) mayLackCopies(best []pair, sweep int) bool {
 func (s *search[T]) observe(values []float64) float64 {
 	s.sweepNorm = max(s.sweepNorm, math.Abs(values[0]), math.Abs(values[len(values)-1]))
 	s.norm = max(s.norm, s.sweepNorm)
-	if s.squared {
+	if s.config.Squared {
 		return 2 * linalg.Epsilon[T]() * math.Sqrt(s.norm) * math.Sqrt(s.sweepNorm)
 	}
 	return 2 * linalg.Epsilon[T]() * s.norm

@@ -105,14 +105,12 @@ func (p *problem[T]) tryShortcut(ctx context.Context) error {
 
 // iterate finds the Gram matrix's eigenvectors in precision W. Unless op is the
 // accurate form, it keeps them only if op's rounding is well inside the tolerance.
-func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op Symmetric[W], accurate bool) error {
+func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op gram.Product[W], accurate bool) error {
 	s := newSearch(op, p.k, p.config)
-	s.squared = accurate
+	s.config.Squared = accurate
 	defer s.release()
 	err := s.solve(ctx)
-	if product, ok := op.(gram.Product[W]); ok {
-		product.Release()
-	}
+	op.Release()
 	if p.result.Products += s.products; err != nil {
 		return err
 	}

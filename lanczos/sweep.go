@@ -21,8 +21,7 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Looking costs a dense eigenproblem, and each pair takes at least one more product.
-	nextLook := s.products + max(2*(s.k-len(s.locked)), 2*f.next.Cols())
+	nextLook := f.nextLook(2 * (s.k - len(s.locked)))
 	for {
 		if err := f.extend(ctx); err != nil {
 			return err
@@ -42,7 +41,7 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 			}
 			return s.lockBest(ctx, pairs[:state.wanted])
 		}
-		if nextLook = s.products + state.pending; !f.full() {
+		if nextLook = f.nextLook(state.pending); !f.full() {
 			continue
 		}
 		if s.restarts == s.config.MaxRestarts {
@@ -55,6 +54,18 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 		}
 		s.lockSettled(pairs, state)
 	}
+}
+
+// nextLook returns after how many products to test convergence again. Each pending
+// pair takes at least one more, and a test, being a dense eigenproblem, costs as much
+// as order²/n steps. One that is due just before a restart waits for it.
+func (f *krylov[T]) nextLook(pending int) int {
+	width, order := f.config.BlockSize, f.size-len(f.locked)+pending
+	wait := max(pending, min(width*order*order/f.n, f.config.BasisSize/4))
+	if left := f.config.BasisSize - f.size; !f.full() && left < wait+wait/2 {
+		wait = left
+	}
+	return f.products + wait
 }
 
 func (s *search[T]) assess(pairs []pair) standing {

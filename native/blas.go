@@ -15,7 +15,7 @@ func Gemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) 
 	case c.Rows == 0 || c.Cols == 0:
 	case depth == 0:
 		c.scaleBy(beta)
-	case !preferLibrary[T](c.Cols):
+	case !preferLibrary[T](transA, c.Cols):
 		panelGemm(transA, transB, alpha, a, b, beta, c)
 	default:
 		defer enter()()
@@ -31,9 +31,10 @@ func Gemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) 
 // preferLibrary reports whether the BLAS library beats the panel kernel on a
 // product of the given width. OpenBLAS packs both operands, which a narrow
 // product does not repay; gonum's BLAS never wins.
-func preferLibrary[T Float](width int) bool {
+func preferLibrary[T Float](transA bool, width int) bool {
 	panel := simd.PanelWidth[T]()
-	return backend == "openblas" && (simd.Kernels() != "avx2" || width%panel != 0 || width > 2*panel)
+	narrow := width <= 2*panel && width%panel == 0 || !transA && width <= 4*panel
+	return backend == "openblas" && !(narrow && simd.Kernels() == "avx2")
 }
 
 // productDepth returns the inner dimension of op(A)·op(B), which must fit C.
@@ -50,7 +51,7 @@ func productDepth[T Float](transA, transB bool, a, b, c Mat[T]) int {
 // alpha·Aᵀ·A + beta·C, on the calling goroutine. The lower triangle is undefined after it.
 func Syrk[T Float](trans bool, alpha T, a Mat[T], beta T, c Mat[T]) {
 	n, depth := c.Rows, productDepth(trans, !trans, a, a, c)
-	if depth == 0 || n == 0 || !preferLibrary[T](n) {
+	if depth == 0 || n == 0 || !preferLibrary[T](true, n) {
 		const strip = 48
 		for lo := 0; lo < n; lo += strip {
 			hi := min(n, lo+strip)

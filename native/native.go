@@ -76,16 +76,7 @@ func Copy[U, T Float](dst Mat[U], src Mat[T]) {
 
 // Transpose sets dst to the transpose of src, which it must not overlap.
 func Transpose[T Float](dst, src Mat[T]) {
-	const tile = 32
-	for i0 := 0; i0 < src.Rows; i0 += tile {
-		i1 := min(src.Rows, i0+tile)
-		for j := range src.Cols {
-			target := dst.Data[j*dst.Stride+i0 : j*dst.Stride+i1]
-			for i, at := 0, i0*src.Stride+j; i < len(target); i, at = i+1, at+src.Stride {
-				target[i] = src.Data[at]
-			}
-		}
-	}
+	simd.Transpose(dst.Data, dst.Stride, src.Data, src.Stride, src.Rows, src.Cols)
 }
 
 // Mirror copies the upper triangle of a square matrix onto the lower.

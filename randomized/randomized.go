@@ -81,14 +81,11 @@ func svd[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, confi
 	if err != nil {
 		return nil, err
 	}
-	s, err := newSample(ctx, plan, k+config.Oversamples, config.Seed)
+	s, err := newSample(ctx, plan, k+config.Oversamples, config)
 	if err != nil {
 		return nil, err
 	}
 	defer s.product.Release()
-	if err := s.sharpen(ctx, config.Iterations); err != nil {
-		return nil, err
-	}
 	skipLong := config.SkipLeft && !plan.Wide
 	if skipLong {
 		if triplets, err := s.decomposeShort(ctx, k); triplets != nil || err != nil {
@@ -132,10 +129,7 @@ func (s *sample[T]) decompose(ctx context.Context, k int, skipLong bool) (*Tripl
 // decomposeShort is decompose without Y: since Y = M·Q·R⁻¹ for QᵀMᵀM·Q = RᵀR, one
 // Gram product gives MᵀY. It returns nil if squaring would cost too many digits.
 func (s *sample[T]) decomposeShort(ctx context.Context, k int) (*Triplets[T], error) {
-	if err := s.product.Mul(ctx, s.spare, s.q); err != nil {
-		return nil, err
-	}
-	square, err := linalg.MulTrans(ctx, s.q, s.spare)
+	square, err := s.project(ctx)
 	if err != nil {
 		return nil, err
 	}

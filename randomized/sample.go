@@ -27,20 +27,37 @@ type sample[T matrix.Float] struct {
 	q, spare *matrix.Dense[T]
 }
 
-func newSample[T matrix.Float](ctx context.Context, plan *gram.Plan[T], width int, seed uint32) (*sample[T], error) {
+// newSample draws a sample and sharpens it. For dense data with a short side it
+// forms the Gram matrix, if that is cheaper and proves accurate enough.
+func newSample[T matrix.Float](ctx context.Context, plan *gram.Plan[T], width int, config Config) (*sample[T], error) {
 	q, err := matrix.Allocate[T](plan.Order(), width)
 	if err != nil {
 		return nil, err
 	}
-	if err := nprand.FillNormal(ctx, nprand.New(seed), q.Raw().Data); err != nil {
+	s := &sample[T]{plan: plan, q: q, spare: matrix.New[T](q.Dims())}
+	if plan.CanForm() && plan.Order() < 4*config.Iterations*width {
+		if s.product, err = plan.Form(ctx); err != nil {
+			return nil, err
+		}
+		if err := s.sharpen(ctx, config); err != nil {
+			return nil, err
+		}
+		if fine, err := s.aboveRounding(ctx); fine || err != nil {
+			return s, err
+		}
+	}
+	if s.product, err = plan.Accurate(ctx); err != nil {
 		return nil, err
 	}
-	product, err := plan.Accurate(ctx)
-	return &sample[T]{plan, product, q, matrix.New[T](q.Dims())}, err
+	return s, s.sharpen(ctx, config)
 }
 
-// sharpen applies power iterations, and leaves Q about orthonormal after any.
-func (s *sample[T]) sharpen(ctx context.Context, iterations int) error {
+// sharpen draws Q and applies the power iterations, which leave it about orthonormal.
+func (s *sample[T]) sharpen(ctx context.Context, config Config) error {
+	if err := nprand.FillNormal(ctx, nprand.New(config.Seed), s.q.Raw().Data); err != nil {
+		return err
+	}
+	iterations := config.Iterations
 	growth := 1.0 // the square of Q's condition number
 	for i := range iterations {
 		work.Report(ctx, "finding components", i, iterations)
@@ -67,6 +84,25 @@ func (s *sample[T]) sharpen(ctx context.Context, iterations int) error {
 	}
 	work.Report(ctx, "finding components", iterations, iterations)
 	return nil
+}
+
+// aboveRounding reports whether the weakest direction of Q stands well clear of the
+// rounding error in a formed Gram matrix.
+func (s *sample[T]) aboveRounding(ctx context.Context) (bool, error) {
+	square, err := s.project(ctx)
+	if err != nil {
+		return false, err
+	}
+	last := square.Rows() - 1
+	return float64(square.At(0, 0))*linalg.Epsilon[T]() < float64(square.At(last, last))*10*precision[T](), nil
+}
+
+// project returns QᵀMᵀM·Q, and leaves MᵀM·Q in spare.
+func (s *sample[T]) project(ctx context.Context) (*matrix.Dense[T], error) {
+	if err := s.product.Mul(ctx, s.spare, s.q); err != nil {
+		return nil, err
+	}
+	return linalg.MulTrans(ctx, s.q, s.spare)
 }
 
 // tame reports whether a block with the factor r can grow or shrink further without leaving the range of floats.

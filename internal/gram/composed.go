@@ -62,8 +62,14 @@ func (p *Plan[T]) CanForm() bool {
 	return (dense || p.Streamed() && !p.Wide && !p.Sparse) && p.mean == nil && p.Scale > 0x1p-30 && p.Scale < 0x1p30
 }
 
-// Form returns the Gram matrix itself.
-func (p *Plan[T]) Form(ctx context.Context) (*matrix.Dense[T], error) {
+// Formed is a Gram matrix itself.
+type Formed[T matrix.Float] struct{ *matrix.Dense[T] }
+
+// Release implements [Product].
+func (f Formed[T]) Release() { memory.Release(f.Raw().Data) }
+
+// Form returns the Gram matrix as a [Formed]. Its rounding error is that of its largest entry.
+func (p *Plan[T]) Form(ctx context.Context) (Product[T], error) {
 	g, err := matrix.Allocate[T](p.Order(), p.Order())
 	if err != nil {
 		return nil, err
@@ -81,5 +87,5 @@ func (p *Plan[T]) Form(ctx context.Context) (*matrix.Dense[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return g, linalg.ScaleColumns(ctx, g, slices.Repeat([]float64{p.Scale * p.Scale}, g.Cols()))
+	return Formed[T]{g}, linalg.ScaleColumns(ctx, g, slices.Repeat([]float64{p.Scale * p.Scale}, g.Cols()))
 }

@@ -9,6 +9,7 @@ import (
 	"go/format"
 	"log"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/mmcloughlin/avo/build"
@@ -22,6 +23,9 @@ var families = map[string]func(precision){}
 
 // asm collects the instructions of the family being generated.
 var asm = build.NewContext()
+
+// beyondAVX2 matches the AVX-512 registers, which avo hands out without warning.
+var beyondAVX2 = regexp.MustCompile(`\b[XY](1[6-9]|[23][0-9])\b`)
 
 func main() {
 	if len(os.Args) != 2 || families[os.Args[1]] == nil {
@@ -52,6 +56,9 @@ func generate(family string) error {
 	assembly, err := printer.NewGoAsm(printer.Config{Name: "gen", Pkg: "simd"}).Print(result.file)
 	if err != nil {
 		return err
+	}
+	if beyondAVX2.Match(assembly) {
+		return fmt.Errorf("family %s keeps more than 16 vectors live", family)
 	}
 	if err := os.WriteFile("../"+family+"_amd64.s", assembly, 0o644); err != nil {
 		return err

@@ -1,0 +1,81 @@
+package native_test
+
+import (
+	"fmt"
+	"math"
+	"sync"
+	"testing"
+
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	kit "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+)
+
+// strided returns a copy of m, or of its transpose, inside a frame of NaN.
+func strided[T matrix.Float](m *matrix.Dense[T], transposed bool) *matrix.Dense[T] {
+	if transposed {
+		m = m.Transpose()
+	}
+	rows, cols := m.Dims()
+	inside := kit.Fill[T](rows+2, cols+3, func(int, int) float64 { return math.NaN() }).Slice(1, rows+1, 1, cols+1)
+	native.Copy(inside.Raw(), m.Raw())
+	return inside
+}
+
+func TestProducts(t *testing.T) {
+	t.Run("float32", testProducts[float32])
+	t.Run("float64", testProducts[float64])
+}
+
+func testProducts[T matrix.Float](t *testing.T) {
+	for _, s := range [][3]int{{1, 1, 1}, {7, 5, 3}, {130, 300, 16}, {400, 70, 45}, {9, 20, 300}, {20, 3000, 32}, {150, 90, 150}} {
+		rows, depth, cols := s[0], s[1], s[2]
+		a, b, c := kit.Normal[T](1, rows, depth), kit.Normal[T](2, depth, cols), kit.Normal[T](3, rows, cols)
+		product, square := kit.Product(a, b), kit.Product(a, a.Transpose())
+		tolerance := 8 * float64(depth) * linalg.Epsilon[T]()
+		for variant := range 8 {
+			transA, transB, beta := variant&1 > 0, variant&2 > 0, float64(variant/4*2)
+			got := strided(kit.Affine(c, 1/beta, 0), false) // not finite when beta is 0, which must erase it
+			if err := native.Multiply(t.Context(), transA, transB, -1, strided(a, transA).Raw(), strided(b, transB).Raw(), T(beta), got.Raw()); err != nil {
+				t.Fatal(err)
+			}
+			want := kit.Fill[float64](rows, cols, func(i, j int) float64 { return beta/2*float64(c.At(i, j)) - product.At(i, j) })
+			kit.CloseMatrix(t, fmt.Sprint("product ", s, variant), got, want, 0, tolerance)
+		}
+		for _, trans := range []bool{false, true} {
+			got := strided(matrix.New[T](rows, rows), false)
+			if err := native.Gram(t.Context(), trans, strided(a, trans).Raw(), 0, got.Raw()); err != nil {
+				t.Fatal(err)
+			}
+			kit.CloseMatrix(t, fmt.Sprint("Gram matrix ", s, trans), got, square, tolerance, tolerance)
+			kit.CloseMatrix(t, "its transpose", got.Transpose(), got, 0, 0)
+		}
+	}
+}
+
+func TestLAPACKRefusesWhatItWouldGetWrong(t *testing.T) {
+	a := kit.B(4, 4)
+	a.Set(1, 2, math.Inf(1))
+	_, _, _, err := native.SVD(t.Context(), a.Raw())
+	kit.Fails(t, err, matrix.ErrNotFinite)
+	_, _, err = native.Eigen(t.Context(), a.Raw(), 4)
+	kit.Fails(t, err, matrix.ErrNotFinite)
+	_, _, err = native.Eigen(t.Context(), native.Mat[float64]{Rows: 50000, Cols: 50000, Stride: 50000}, 1)
+	kit.Fails(t, err, matrix.ErrTooLarge, "32-bit")
+}
+
+func TestThousandsOfCallersChangeNothing(t *testing.T) {
+	a, want := kit.Normal[float64](1, 70, 70), matrix.New[float64](70, 70)
+	native.Gemm(false, false, 1, a.Raw(), a.Raw(), 0, want.Raw())
+	var callers sync.WaitGroup
+	for range 2000 {
+		callers.Go(func() {
+			got := native.NewMat[float64](70, 70)
+			if native.Gemm(false, false, 1, a.Raw(), a.Raw(), 0, got); got.Row(69)[69] != want.At(69, 69) {
+				t.Error("a concurrent product differs")
+			}
+		})
+	}
+	callers.Wait()
+}
