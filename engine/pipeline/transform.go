@@ -1,0 +1,204 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/engine/labels"
+	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+// blame adds to err the place of the i-th part after the vectoriser.
+func (m *Model[T]) blame(i int, err error) error {
+	if m.vectorizer != nil {
+		i++
+	}
+	return stepError(i, len(m.parts), err)
+}
+
+func wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("pipeline: %w", err)
+}
+
+// through runs the first n transformers.
+func (m *Model[T]) through(ctx context.Context, x matrix.Matrix[T], n int) (matrix.Matrix[T], error) {
+	if err := check.Width(x, m.in); err != nil {
+		return nil, wrap(err)
+	}
+	for i, step := range m.transformers[:n] {
+		var err error
+		if x, err = apply(ctx, step, x); err != nil {
+			return nil, m.blame(i, err)
+		}
+	}
+	return x, nil
+}
+
+// Apply is [Model.Transform] with a *sparse.CSR as its result if x is one and every step keeps it so.
+func (m *Model[T]) Apply(ctx context.Context, x matrix.Matrix[T]) (matrix.Matrix[T], error) {
+	if _, isSparse := x.(*sparse.CSR[T]); isSparse && m.KeepsSparse() {
+		return m.through(ctx, x, len(m.transformers))
+	}
+	z, err := m.Transform(ctx, x)
+	if err != nil {
+		return nil, err
+	}
+	return z, nil
+}
+
+// ApplyText is [Model.Apply] for documents.
+func (m *Model[T]) ApplyText(ctx context.Context, documents []string) (matrix.Matrix[T], error) {
+	x, err := m.vectorize(ctx, documents)
+	if err != nil {
+		return nil, err
+	}
+	return m.Apply(ctx, x)
+}
+
+var errNoVectorizer = fmt.Errorf("pipeline: %w: it has no vectoriser, so it takes rows and not text", matrix.ErrConfig)
+
+func (m *Model[T]) vectorize(ctx context.Context, documents []string) (*sparse.CSR[T], error) {
+	if m.vectorizer == nil {
+		return nil, errNoVectorizer
+	}
+	x, err := m.vectorizer.Transform(ctx, documents)
+	return x, stepError(0, len(m.parts), err)
+}
+
+// Stream returns the transformed rows of x as a source that computes them a
+// block at a time on each pass, and so holds none of them.
+func (m *Model[T]) Stream(x matrix.Source[T]) (matrix.Source[T], error) {
+	if err := check.Width(x, m.in); err != nil {
+		return nil, wrap(err)
+	}
+	return stream[T]{x, m.transformers}, nil
+}
+
+// Transform returns the rows of x after every transformer.
+func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
+	if err := check.Width(x, m.in); err != nil {
+		return nil, wrap(err)
+	}
+	rows, _ := x.Dims()
+	z, err := matrix.Allocate[T](rows, m.out)
+	if err != nil {
+		return nil, wrap(err)
+	}
+	if err := m.TransformInto(ctx, z, x); err != nil {
+		return nil, err
+	}
+	return z, nil
+}
+
+// TransformInto is [Model.Transform] into dst. Between steps it holds one block of rows at a time.
+func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
+	if err := check.Width(x, m.in); err != nil {
+		return wrap(err)
+	}
+	rows, _ := x.Dims()
+	if err := check.Destination(dst, rows, m.out); err != nil {
+		return wrap(err)
+	}
+	last := len(m.transformers) - 1
+	if last < 0 {
+		if _, err := x.MaxAbs(ctx); err != nil {
+			return wrap(err)
+		}
+		return wrap(copyRows(ctx, dst, 0, x))
+	}
+	return wrap(stream[T]{x, m.transformers[:last]}.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
+		n, _ := block.Dims()
+		return fromRow(first, m.transformers[last].TransformInto(ctx, dst.Slice(first, first+n, 0, m.out), block))
+	}))
+}
+
+// KeepsSparse reports whether [Model.TransformSparse] works.
+func (m *Model[T]) KeepsSparse() bool { return m.firstDense() < 0 }
+
+func (m *Model[T]) firstDense() int {
+	return slices.IndexFunc(m.transformers, func(t Transformer[T]) bool {
+		_, ok := keepsSparse(t)
+		return !ok
+	})
+}
+
+// TransformSparse is [Model.Transform] for a pipeline whose steps all keep rows sparse.
+func (m *Model[T]) TransformSparse(ctx context.Context, x *sparse.CSR[T]) (*sparse.CSR[T], error) {
+	if i := m.firstDense(); i >= 0 {
+		return nil, m.blame(i, fmt.Errorf("%s: %w: its output is dense", m.transformers[i].Kind(), matrix.ErrConfig))
+	}
+	z, err := m.Apply(ctx, x)
+	csr, _ := z.(*sparse.CSR[T])
+	return csr, err
+}
+
+// Inverse maps transformed rows back through every transformer, each of which must have an inverse.
+func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	type inverter interface {
+		Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error)
+	}
+	if len(m.transformers) == 0 {
+		return m.Transform(ctx, z)
+	}
+	for i, step := range slices.Backward(m.transformers) {
+		inverse, ok := step.(inverter)
+		if !ok {
+			return nil, m.blame(i, fmt.Errorf("%s: %w: it has no inverse", step.Kind(), matrix.ErrConfig))
+		}
+		var err error
+		if z, err = inverse.Inverse(ctx, z); err != nil {
+			return nil, m.blame(i, err)
+		}
+	}
+	return z, nil
+}
+
+// Classes returns the classes of the last step, or nil if that is not a classifier.
+func (m *Model[T]) Classes() *labels.Classes {
+	if m.classifier == nil {
+		return nil
+	}
+	return m.classifier.Classes()
+}
+
+// classify hands the last step its input.
+func classify[T matrix.Float, R any](ctx context.Context, m *Model[T], x matrix.Matrix[T], ask func(Classifier[T], context.Context, matrix.Matrix[T]) (R, error)) (answer R, err error) {
+	last := len(m.parts) - 1
+	if m.classifier == nil {
+		return answer, stepError(last, len(m.parts), fmt.Errorf("%s: %w: it is not a classifier", m.parts[last].Kind(), matrix.ErrConfig))
+	}
+	before := len(m.transformers)
+	if _, ok := m.classifier.(Transformer[T]); ok {
+		before--
+	}
+	if x, err = m.through(ctx, x, before); err != nil {
+		return answer, err
+	}
+	answer, err = ask(m.classifier, ctx, x)
+	return answer, stepError(last, len(m.parts), err)
+}
+
+// Predict returns the class of each row, as a position in [Model.Classes].
+func (m *Model[T]) Predict(ctx context.Context, x matrix.Matrix[T]) ([]int, error) {
+	return classify(ctx, m, x, Classifier[T].Predict)
+}
+
+// PredictText is [Model.Predict] for documents.
+func (m *Model[T]) PredictText(ctx context.Context, documents []string) ([]int, error) {
+	x, err := m.vectorize(ctx, documents)
+	if err != nil {
+		return nil, err
+	}
+	return m.Predict(ctx, x)
+}
+
+// Probabilities returns each row's probability of each class.
+func (m *Model[T]) Probabilities(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
+	return classify(ctx, m, x, Classifier[T].Probabilities)
+}
