@@ -24,10 +24,12 @@ func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\r' }
 
 // next moves to the next word and returns its first byte, or the line feed.
 func (w *words) next() byte {
-	for isBlank(w.data[w.at]) {
-		w.at++
+	data, at := w.data, w.at
+	for data[at] <= ' ' && isBlank(data[at]) {
+		at++
 	}
-	return w.data[w.at]
+	w.at = at
+	return data[at]
 }
 
 func (w *words) skipLine() { w.at += bytes.IndexByte(w.data[w.at:], '\n') + 1 }

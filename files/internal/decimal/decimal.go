@@ -24,6 +24,13 @@ const maxDigits = 19
 // Parse reads the longest number at the start of b and returns its length, which
 // is 0 if there is none or T cannot hold it. point is the decimal mark.
 func Parse[T matrix.Float](b []byte, point byte) (T, int) {
+	value, length := parse(b, point, 8*int(unsafe.Sizeof(T(0))))
+	return T(value), length
+}
+
+// parse is not generic, because a generic function that is instantiated in
+// another package loses the inlining of what it calls.
+func parse(b []byte, point byte, size int) (float64, int) {
 	if len(b) == 0 {
 		return 0, 0
 	}
@@ -39,7 +46,14 @@ func Parse[T matrix.Float](b []byte, point byte) (T, int) {
 	count, exponent := end-start, 0
 	if end < len(b) && b[end] == point {
 		fraction := end + 1
-		mantissa, end = digits(b, fraction, mantissa)
+		for end = fraction; end+8 <= len(b); end += 8 {
+			eight, ok := eightDigits(binary.LittleEndian.Uint64(b[end:]))
+			if !ok {
+				break
+			}
+			mantissa = mantissa*1e8 + eight
+		}
+		mantissa, end = digits(b, end, mantissa)
 		count, exponent = count+end-fraction, fraction-end
 	}
 	if count == 0 {
@@ -60,22 +74,22 @@ func Parse[T matrix.Float](b []byte, point byte) (T, int) {
 		value, rounded = scale(mantissa, exponent)
 		ok = ok && rounded
 	}
-	if unsafe.Sizeof(T(0)) == 4 {
+	if size == 32 {
 		// Rounding twice goes wrong only from a float32 midpoint or outside the normal range.
 		ok = ok && math.Float64bits(value)&(1<<29-1) != 1<<28 && value <= math.MaxFloat32 && (exponent > -38 || value >= 0x1p-126)
 	}
 	if !ok {
-		return parseSlowly[T](b[:end], point)
+		return parseSlowly(b[:end], point, size)
 	}
-	return T(math.Float64frombits(math.Float64bits(value) | sign<<63)), end
+	return math.Float64frombits(math.Float64bits(value) | sign<<63), end
 }
 
-func parseSlowly[T matrix.Float](b []byte, point byte) (T, int) {
-	value, err := strconv.ParseFloat(strings.Replace(string(b), string(rune(point)), ".", 1), 8*int(unsafe.Sizeof(T(0))))
+func parseSlowly(b []byte, point byte, size int) (float64, int) {
+	value, err := strconv.ParseFloat(strings.Replace(string(b), string(rune(point)), ".", 1), size)
 	if err != nil {
 		return 0, 0
 	}
-	return T(value), len(b)
+	return value, len(b)
 }
 
 // parseExponent reads "e-12" and the like. Its length is 0 if no digit follows.
@@ -106,26 +120,22 @@ func Index(b []byte) (value, length int) {
 	return int(n), length
 }
 
-var smallPowers = [16]uint64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
-
-// digits appends the run of digits at b[i:] to n, eight at a step, and returns its end.
+// digits appends the run of digits at b[i:] to n and returns its end. Branches,
+// which the processor can guess ahead of, beat counting the digits in a word.
 func digits(b []byte, i int, n uint64) (uint64, int) {
-	const each = 0x0101010101010101
-	for i+8 <= len(b) {
-		w := binary.LittleEndian.Uint64(b[i:]) ^ each*'0'
-		run := bits.TrailingZeros64((w|(w+each*0x76))&(each*0x80)) >> 3 // bytes before the first above 9
-		w <<= uint(64 - 8*run)
-		w = w * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-		w = w * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-		n, i = n*smallPowers[run&15]+w*(10000<<32+1)>>32, i+run
-		if run < 8 {
-			return n, i
-		}
-	}
 	for ; i < len(b) && b[i]-'0' <= 9; i++ {
 		n = 10*n + uint64(b[i]-'0')
 	}
 	return n, i
+}
+
+// eightDigits returns the value of the eight bytes in w, if they are all digits.
+func eightDigits(w uint64) (uint64, bool) {
+	const each = 0x0101010101010101
+	w ^= each * '0'
+	pairs := w * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	fours := pairs * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return fours * (10000<<32 + 1) >> 32, (w|(w+each*0x76))&(each*0x80) == 0
 }
 
 // maxPower keeps every result of scale a normal, finite float64.
@@ -176,7 +186,10 @@ func scale(mantissa uint64, exponent int) (float64, bool) {
 // Append appends the shortest text that reads back as v, with an exponent only
 // where Python would print one.
 func Append[T matrix.Float](dst []byte, v T) []byte {
-	x, size := float64(v), 8*int(unsafe.Sizeof(v))
+	return appendShortest(dst, float64(v), 8*int(unsafe.Sizeof(v)))
+}
+
+func appendShortest(dst []byte, x float64, size int) []byte {
 	switch magnitude := math.Abs(x); {
 	case magnitude < 1<<24 && math.Float64bits(float64(int64(x))) == math.Float64bits(x):
 		return strconv.AppendInt(dst, int64(x), 10)
