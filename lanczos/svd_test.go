@@ -93,6 +93,15 @@ func assertSVD[T matrix.Float](t *testing.T, a *matrix.Dense[T], seed int, want 
 	}
 }
 
+func TestOneValueJustAboveATightCrowd(t *testing.T) {
+	values := kit.Sequence(5000, func(i float64) float64 { return 1 - i/5e6 })
+	values[0] = 1.005
+	for _, k := range []int{1, 5} {
+		got := kit.Must(lanczos.SVD(t.Context(), diagonal(values), k, lanczos.Config{Tolerance: 1e-3}))
+		kit.Close(t, "values", got.Values, values[:k], 1e-3, 0)
+	}
+}
+
 func TestEveryKUpToTheShorterSide(t *testing.T) {
 	want := kit.Sequence(40, func(i float64) float64 { return math.Pow(10, -i*12/39) })
 	for seed, k := range []int{1, 2, 17, 39, 40, 40, 40, 40, 40} {

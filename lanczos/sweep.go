@@ -7,6 +7,10 @@ import (
 	"github.com/lowrank-go/lowrank/work"
 )
 
+// leastDepth is the number of steps after which a value just above a tight crowd
+// has shown itself. Before that, the crowd's small residuals prove nothing.
+const leastDepth = 12
+
 // standing is how a sweep's Ritz pairs compare with what is wanted.
 type standing struct {
 	best    []pair // the k largest, locked ones included
@@ -22,7 +26,7 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 		return err
 	}
 	nextLook := f.nextLook(2 * (s.k - len(s.locked)))
-	for {
+	for depth := 1; ; depth++ {
 		if err := f.extend(ctx); err != nil {
 			return err
 		}
@@ -34,6 +38,9 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 			return err
 		}
 		state := s.assess(pairs)
+		if state.pending == 0 && depth < leastDepth && s.crowded(pairs, state.wanted) {
+			state.pending++
+		}
 		work.Report(ctx, "finding components", max(0, s.k-state.pending), s.k)
 		if state.pending == 0 {
 			if err := f.compress(ctx, pairs, vectors, state.wanted); err != nil {
@@ -92,6 +99,12 @@ func (s *search[T]) assess(pairs []pair) standing {
 		}
 	}
 	return state
+}
+
+// crowded reports whether the Ritz values after the wanted ones follow closely.
+func (s *search[T]) crowded(pairs []pair, wanted int) bool {
+	last, after := pairs[max(0, wanted-1)], pairs[min(wanted+s.config.BlockSize/2, len(pairs)-1)]
+	return last.value > last.noise && last.value-after.value < 0.1*last.value
 }
 
 // lockSettled locks the leading pairs whose residuals are too small to disturb any
