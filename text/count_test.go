@@ -1,0 +1,142 @@
+package text
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+// randomCorpus has terms of every length around those where keys change form, with
+// long shared prefixes and zero bytes, and a count too large for a sort key.
+func randomCorpus(seed uint64, documents int) []string {
+	rng := rand.New(rand.NewPCG(seed, 1))
+	prefixes := []string{"", "é", "a\x00", "sevens_", "eleven_byt", strings.Repeat("long", 20)}
+	corpus := make([]string, documents)
+	for i := range corpus {
+		var words []string
+		for range rng.IntN(40) {
+			words = append(words, prefixes[rng.IntN(len(prefixes))]+fmt.Sprint(rng.IntN(1+rng.IntN(4000)))+strings.Repeat("\x00", rng.IntN(5)/4))
+		}
+		corpus[i] = strings.Join(words, " ")
+	}
+	corpus[documents/2] += strings.Repeat(" 1", 70_000)
+	return corpus
+}
+
+func rowsOf(t *testing.T, blocks []*Block, terms *List) (rows []map[string]int32) {
+	for _, b := range blocks {
+		for i := range b.Rows() {
+			row := map[string]int32{}
+			for e := b.Offsets[i]; e < b.Offsets[i+1]; e++ {
+				if e > b.Offsets[i] && b.Columns[e] <= b.Columns[e-1] {
+					t.Fatalf("row %d is out of order", len(rows))
+				}
+				row[terms.At(int(b.Columns[e]))] = b.Counts[e]
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func TestCountsMatchMaps(t *testing.T) {
+	ctx, a := t.Context(), testkit.Must(NewAnalyzer(Config{Tokenize: strings.Fields}))
+	for _, documents := range []int{1, 30, 2000} {
+		corpus, all := randomCorpus(uint64(documents), documents), map[string]Frequency{}
+		var want []map[string]int32
+		for _, document := range corpus {
+			row := map[string]int32{}
+			for term := range strings.FieldsSeq(document) {
+				row[term]++
+			}
+			for term, n := range row {
+				all[term] = Frequency{all[term].Documents + 1, all[term].Total + int64(n)}
+			}
+			want = append(want, row)
+		}
+
+		counter := a.NewCounter()
+		blocks := append(testkit.Must(counter.Add(ctx, corpus[:documents/3])), testkit.Must(counter.Add(ctx, corpus[documents/3:]))...)
+		f := testkit.Must(counter.Frequencies(ctx))
+		if !slices.Equal(f.terms.Strings(), slices.Sorted(maps.Keys(all))) || f.Documents() != int64(documents) {
+			t.Fatalf("%d documents: the terms are wrong", documents)
+		}
+		var kept []uint32
+		for i := range f.Len() {
+			if f.At(i) != all[f.Term(i)] {
+				t.Fatalf("%q has %v, want %v", f.Term(i), f.At(i), all[f.Term(i)])
+			}
+			if i%3 != 1 {
+				kept = append(kept, uint32(i))
+			}
+		}
+		vocabulary := testkit.Must(f.Vocabulary(ctx, kept))
+		for _, row := range want {
+			maps.DeleteFunc(row, func(term string, _ int32) bool {
+				_, ok := vocabulary.Column(term)
+				return !ok
+			})
+		}
+
+		for i, b := range blocks {
+			blocks[i] = new(Block)
+			testkit.Must(0, blocks[i].UnmarshalBinary(testkit.Must(b.AppendBinary(nil))))
+		}
+		testkit.Must(0, counter.Keep(kept))
+		testkit.Must(0, counter.Finish(ctx, blocks))
+		again := testkit.Must(a.WithVocabulary(vocabulary).Count(ctx, corpus))
+		for _, got := range [][]*Block{blocks, again} {
+			if !slices.EqualFunc(rowsOf(t, got, vocabulary.Terms()), want, maps.Equal) {
+				t.Fatalf("%d documents: the counts are wrong", documents)
+			}
+		}
+	}
+}
+
+func TestShardsMergeIntoTheWhole(t *testing.T) {
+	ctx, a, corpus := t.Context(), testkit.Must(NewAnalyzer(Config{NGrams: [2]int{1, 2}})), randomCorpus(1, 100)
+	whole := testkit.Must(a.Frequencies(ctx, corpus))
+	for _, size := range []int{1, 37} {
+		parts := []*Frequencies{testkit.Must(a.Frequencies(ctx, nil))}
+		var terms []string
+		var counts []Frequency
+		for shard := range slices.Chunk(corpus, size) {
+			f := testkit.Must(a.Frequencies(ctx, shard))
+			parts, terms, counts = append(parts, f), append(terms, f.terms.Strings()...), append(counts, f.counts...)
+		}
+		if !reflect.DeepEqual(testkit.Must(Merge(ctx, parts...)), whole) || !reflect.DeepEqual(testkit.Must(NewFrequencies(ctx, 100, terms, counts)), whole) {
+			t.Errorf("shards of %d differ from the whole", size)
+		}
+	}
+	_, err := NewFrequencies(ctx, 2, []string{"a"}, []Frequency{{3, 3}})
+	testkit.Fails(t, err, matrix.ErrData, `"a"`)
+}
+
+func TestManyEmptyDocuments(t *testing.T) {
+	x := testkit.Must(testkit.Must(NewAnalyzer(Config{})).WithHashing(1<<20, true))
+	blocks := testkit.Must(x.Count(t.Context(), append(make([]string, blockRows+5), "cat the café the")))
+	want := &Block{Offsets: []int64{0, 0, 0, 0, 0, 0, 3}, Columns: []uint32{286878, 300839, 790280}, Counts: []int32{-2, 1, 1}}
+	if len(blocks) != 2 || blocks[0].Rows() != blockRows || !reflect.DeepEqual(blocks[1], want) {
+		t.Errorf("%d blocks, and the last is %+v; want 2, and %+v", len(blocks), blocks[len(blocks)-1], want)
+	}
+}
+
+func FuzzBlock(f *testing.F) {
+	f.Add(testkit.Must((&Block{Offsets: []int64{0, 2, 2, 3}, Columns: []uint32{1, MaxTerms - 1, 0}, Counts: []int32{-5, 1 << 30, 0}}).AppendBinary(nil)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var b, again Block
+		if b.UnmarshalBinary(data) != nil || slices.ContainsFunc(b.Columns, func(column uint32) bool { return column >= MaxTerms }) {
+			return
+		}
+		if err := again.UnmarshalBinary(testkit.Must(b.AppendBinary(nil))); err != nil || !reflect.DeepEqual(b, again) {
+			t.Errorf("%+v came back as %+v, %v", b, again, err)
+		}
+	})
+}
