@@ -1,0 +1,63 @@
+package lsa
+
+import (
+	"github.com/lowrank-go/lowrank/engine/tfidf"
+	"github.com/lowrank-go/lowrank/engine/tsvd"
+	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/text"
+)
+
+type settings struct {
+	Entries int `json:"nnz"`
+}
+
+// Kind implements archive.Model.
+func (*Model[T]) Kind() string { return "lsa" }
+
+// Encode implements archive.Model.
+func (m *Model[T]) Encode(e *archive.Encoder) {
+	e.Settings(settings{m.entries})
+	e.Part("tfidf", m.vectorizer)
+	e.Part("svd", m.svd)
+	archive.PutSource(e, "vectors", m.Vectors())
+	if ids := m.IDs(); ids != nil {
+		archive.PutStrings(e, "ids", ids)
+	}
+}
+
+// Decode reads what [Model.Encode] wrote. Under archive.LoadInPlace, or if they take
+// over a quarter of the machine's memory, the documents' vectors stay in the file.
+func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
+	var s settings
+	d.Expect("lsa")
+	d.Settings(&s)
+	vectorizer, err := tfidf.Decode[T](d.Part("tfidf"))
+	if err != nil {
+		return nil, err
+	}
+	svd, err := tsvd.Decode[T](d.Part("svd"))
+	if err != nil {
+		return nil, err
+	}
+	m, err := assemble(vectorizer, svd)
+	if d.Fail(err); err != nil {
+		return nil, d.Err()
+	}
+	vectors := archive.InPlace[T](d, "vectors", archive.Any, m.shelves.components)
+	var ids *text.List
+	if documents, _ := vectors.Dims(); d.Has("ids") {
+		ids = text.ListOf(archive.Strings(d, "ids", documents))
+	}
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	m.entries, m.shelves = s.Entries, m.shelves.with(vectors, ids)
+	return m, nil
+}
+
+// Save writes the model file. On failure, a file that was at path stays whole.
+func (m *Model[T]) Save(path string) error { return archive.Save(path, m) }
+
+// Load reads a model file, in precision T whichever it was fitted in.
+func Load[T matrix.Float](path string) (*Model[T], error) { return archive.Load(path, Decode[T]) }
