@@ -1,0 +1,124 @@
+package logistic
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/engine/internal/classes"
+	"github.com/lowrank-go/lowrank/engine/internal/linear"
+	"github.com/lowrank-go/lowrank/engine/labels"
+	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+const kind = "logistic"
+
+// Model is a fitted classifier. It is immutable and safe for concurrent use.
+type Model[T matrix.Float] struct {
+	classes  *labels.Classes
+	scorer   *linear.Map[T]
+	bias     []float64 // the scores of the mean row
+	settings settings
+}
+
+type settings struct {
+	Iterations int `json:"n_iter"`
+}
+
+// Dims returns the numbers of columns and classes.
+func (m *Model[T]) Dims() (in, out int) { return m.scorer.Weights().Rows(), m.classes.Len() }
+
+// Classes returns the classes, in the order that the other methods use.
+func (m *Model[T]) Classes() *labels.Classes { return m.classes }
+
+// Coefficients returns a row of weights for each class. Two classes have one row, which is the second's.
+func (m *Model[T]) Coefficients() *matrix.Dense[T] { return m.scorer.Components() }
+
+// Intercepts returns the constant that goes with each row of [Model.Coefficients].
+func (m *Model[T]) Intercepts() []float64 {
+	intercepts := slices.Clone(m.bias)
+	for j, mean := range m.scorer.Mean() {
+		for c, w := range m.scorer.Weights().Row(j) {
+			intercepts[c] -= mean * float64(w)
+		}
+	}
+	return intercepts
+}
+
+// Iterations returns the number of L-BFGS iterations that the fit completed.
+func (m *Model[T]) Iterations() int { return m.settings.Iterations }
+
+// scores returns a score for each class, which for the first of two is 0, after finish has seen it.
+func (m *Model[T]) scores(ctx context.Context, x matrix.Matrix[T], finish func(row []T)) (*matrix.Dense[T], error) {
+	rows, _ := check.Dims(x)
+	count, bias := m.classes.Len(), linalg.Vector[T](m.bias)
+	scores, err := matrix.Allocate[T](rows, count)
+	if err != nil {
+		return nil, err
+	}
+	scored := scores.Slice(0, rows, count-len(bias), count)
+	if err := m.scorer.TransformInto(ctx, scored, x); err != nil {
+		return nil, err
+	}
+	return scores, parallel.Each(ctx, rows, 20*count, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			simd.Axpy(scored.Row(i), 1, bias)
+			finish(scores.Row(i))
+		}
+	})
+}
+
+// Predict returns the likeliest class of each row, as a position in [Model.Classes].
+func (m *Model[T]) Predict(ctx context.Context, x matrix.Matrix[T]) ([]int, error) {
+	scores, err := m.scores(ctx, x, func([]T) {})
+	if err != nil {
+		return nil, wrap(err)
+	}
+	best, err := classes.Best(ctx, scores)
+	return best, wrap(err)
+}
+
+// Probabilities returns each row's probability of each class.
+func (m *Model[T]) Probabilities(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
+	probabilities, err := m.scores(ctx, x, classes.Softmax[T])
+	return probabilities, wrap(err)
+}
+
+// Kind returns "logistic", the model's name in a file.
+func (*Model[T]) Kind() string { return kind }
+
+// Encode implements [archive.Model].
+func (m *Model[T]) Encode(e *archive.Encoder) {
+	e.Settings(m.settings)
+	m.classes.Encode(e)
+	archive.PutDense(e, "weights", m.scorer.Weights())
+	archive.PutVector(e, "mean", m.scorer.Mean())
+	archive.PutVector(e, "bias", m.bias)
+}
+
+// Decode reads what [Model.Encode] stored.
+func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
+	var m Model[T]
+	d.Expect(kind)
+	d.Settings(&m.settings)
+	m.classes = labels.Decode(d)
+	weights := archive.Dense[T](d, "weights", archive.Any, outputs(m.classes.Len()))
+	mean := archive.Vector[float64](d, "mean", weights.Rows())
+	m.bias = archive.Vector[float64](d, "bias", weights.Cols())
+	d.Check(weights.Rows() > 0 && m.classes.Len() >= 2, "%d columns and %d classes", weights.Rows(), m.classes.Len())
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	m.scorer = linear.New(weights, mean, nil)
+	return &m, nil
+}
+
+// Save writes the model to a file.
+func (m *Model[T]) Save(path string) error { return archive.Save(path, m) }
+
+// Load reads a model that was saved in either precision.
+func Load[T matrix.Float](path string) (*Model[T], error) { return archive.Load(path, Decode[T]) }
