@@ -136,7 +136,8 @@ func init() {
 		vectors(10_000, 10_000, true).matrix("pairwise/sqeuclidean-float32", pairwise.SquaredEuclidean, all(2, 0), faissAll),
 		vectors(10_000, 10_000, false).matrix("pairwise/rbf", rbf, all(3, 0)),
 		fashion(3000, 3000).matrix("pairwise/manhattan", pairwise.Manhattan, all(5, 8)),
-		pairs{input: "gcide.npz", rows: 10_000, queries: 10_000}.matrix("pairwise/sparse-cosine", cosine, all(3, 6)),
+		pairs{input: "gcide.npz", rows: 10_000, queries: 10_000}.matrix("pairwise/sparse-cosine", pairwise.Cosine, all(3, 6)),
+		pairs{input: "gcide.npz", rows: 10_000, queries: 10_000}.matrix("pairwise/sparse-similarity", cosine, all(3, 6)),
 		vectors(124_240, 2000, false).nearest("pairwise/nearest", pairwise.Euclidean, brute(2, 3)),
 		vectors(124_240, 2000, true).nearest("pairwise/nearest-float32", pairwise.Euclidean, brute(2, 3), faissNearest),
 		index,
@@ -169,6 +170,8 @@ func init() {
 	}
 	add(
 		pairs{input: "tall.npy", rows: 100_000, queries: 2000, cols: 3}.nearest("sweep/nearest/3-columns", pairwise.Euclidean, brute(1, 0)),
+		pairs{input: "vectors.npy", rows: 100_000, cols: 2}.nearest("sweep/nearest/2-columns", pairwise.Euclidean, brute(1, 0)),
+		pairs{input: "tall.npy", rows: 140_000, queries: 2000, cols: 10}.nearest("sweep/nearest/10-columns", pairwise.Euclidean, brute(1, 0)),
 		vectors(126_239, 1, false).nearest("sweep/nearest/one-query", pairwise.Euclidean, brute(1, 0)),
 		fashion(20_000, 500).nearest("sweep/nearest/fashion", pairwise.Cosine, brute(1, 0)),
 		pairs{input: "wordnet.npz", rows: 100_000, queries: 500}.nearest("sweep/nearest/wordnet", pairwise.Cosine, brute(1, 0)),

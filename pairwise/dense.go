@@ -177,19 +177,24 @@ func (t *denseTiler[T]) fill(dst native.Mat[T], first int) {
 		}
 		return
 	}
-	sums, width := dst, max(t.panels.width(), t.shorts.width())
-	if width != dst.Cols {
-		sums = scratchMat(&t.padded, dst.Rows, width)
-	}
-	done := func(i int) {
-		if width != dst.Cols {
-			copy(dst.Row(i), sums.Row(i))
-		}
-		t.finisher.finish(dst.Row(i), first+i)
-	}
 	if m.shorts {
-		crossPanels(simd.CrossShorts[T], sums, t.toShorts(rows), &t.shorts, done)
+		fillPacked(t, simd.CrossShorts[T], dst, t.toShorts(rows), &t.shorts, first)
 	} else {
-		crossPanels(t.cross, sums, rows, &t.panels, done)
+		fillPacked(t, t.cross, dst, rows, &t.panels, first)
+	}
+}
+
+// fillPacked sums straight into dst, unless that ends inside a panel.
+func fillPacked[T, In matrix.Float](t *denseTiler[T], cross crossFunc[T, In], dst native.Mat[T], rows native.Mat[In], p *panels[In], first int) {
+	if p.width() == dst.Cols {
+		crossPanels(cross, dst, rows, p, func(i int) { t.finisher.finish(dst.Row(i), first+i) })
+		return
+	}
+	sums := scratchMat(&t.padded, p.rowsAtOnce(dst.Rows), p.width())
+	for lo := 0; lo < dst.Rows; lo += sums.Rows {
+		crossPanels(cross, sums, rows.Slice(lo, min(dst.Rows, lo+sums.Rows), 0, rows.Cols), p, func(i int) {
+			copy(dst.Row(lo+i), sums.Row(i))
+			t.finisher.finish(dst.Row(lo+i), first+lo+i)
+		})
 	}
 }

@@ -13,8 +13,10 @@ import (
 	"github.com/lowrank-go/lowrank/native/simd"
 )
 
-// bandQueries is the most queries that go through the rows together.
-const bandQueries = 32 * tileRows
+const (
+	bandQueries = 32 * tileRows // the most queries that go through the rows together
+	unlimited   = math.MaxInt   // the limit of a search by radius
+)
 
 // Nearest returns for each query its k nearest rows of x, nearest first and with
 // ties by index. If queries is nil, each row of x is a query and is left out of
@@ -49,7 +51,7 @@ func Within[T matrix.Float](ctx context.Context, x, queries matrix.Matrix[T], ra
 	if !(radius >= 0) {
 		return nil, fmt.Errorf("pairwise: %w: the radius is %g, want 0 or more", matrix.ErrConfig, radius)
 	}
-	s.limit, s.radius = math.MaxInt, radius
+	s.limit, s.radius = unlimited, radius
 	found, err := s.run(ctx)
 	return found, wrap(err)
 }
@@ -66,7 +68,6 @@ type search[T matrix.Float] struct {
 	*job[T]
 	limit  int
 	radius T
-	screen *screen[T]   // nil if every distance is computed
 	room   atomic.Int64 // neighbours for which a search by radius has taken memory
 }
 
@@ -87,16 +88,29 @@ type selector[T matrix.Float] interface {
 	visit(tile region)
 }
 
+// selective reports whether few enough rows are wanted for ruling out the others to pay.
+func (s *search[T]) selective() bool { return s.limit == unlimited || s.limit <= s.cols/32 }
+
+func (s *search[T]) chooseSelector(ctx context.Context) (func() selector[T], error) {
+	switch {
+	case s.suitsTree():
+		t, err := newTree(ctx, s.job)
+		return t.newSelector, err
+	case s.suitsScreen():
+		return newScreen(s.job).newSelector, nil
+	}
+	return func() selector[T] { return &tileSelector[T]{worker: s.newWorker()} }, s.plan(ctx)
+}
+
 // run cuts the queries into bands and, if they are too few to occupy all workers,
 // the rows into parts, whose lists are merged at the end.
 func (s *search[T]) run(ctx context.Context) ([][]Neighbor[T], error) {
 	if err := s.scan(ctx, "queries", "x"); err != nil {
 		return nil, err
 	}
-	if s.screen = newScreen(s); s.screen == nil {
-		if err := s.plan(ctx); err != nil {
-			return nil, err
-		}
+	newSelector, err := s.chooseSelector(ctx)
+	if err != nil {
+		return nil, err
 	}
 	selectors, strips := make([]selector[T], parallel.Workers(ctx)), ceilDiv(s.cols, s.width)
 	workers := min(len(selectors), 1+s.rows*s.cols/max(1, taskWork/(s.pairWork+entryWork)))
@@ -106,9 +120,9 @@ func (s *search[T]) run(ctx context.Context) ([][]Neighbor[T], error) {
 	parts := min(strips, max(1, workers/bands))
 	lists, progress := make([][]shortlist[T], bands*parts), newProgress(s.job, "finding neighbours", bands*strips, true)
 
-	err := parallel.For(ctx, len(lists), func(worker, task int) error {
+	err = parallel.For(ctx, len(lists), func(worker, task int) error {
 		if selectors[worker] == nil {
-			selectors[worker] = s.newSelector()
+			selectors[worker] = newSelector()
 		}
 		first := task / parts * band
 		lists[task] = s.newLists(min(band, s.rows-first))
@@ -129,35 +143,37 @@ func (s *search[T]) run(ctx context.Context) ([][]Neighbor[T], error) {
 // selectFrom takes one band of queries through strips lo to hi-1.
 func (s *search[T]) selectFrom(ctx context.Context, with selector[T], first int, lists []shortlist[T], lo, hi int, p *progress) error {
 	with.begin(first, lists)
-	counted := 0
 	for strip := lo; strip < hi; strip++ {
 		columns := region{j0: strip * s.width, j1: min(s.cols, (strip+1)*s.width)}
 		err := eachTile(ctx, columns, first, first+len(lists), func(tile region) error {
+			if s.limit != unlimited {
+				with.visit(tile)
+				return nil
+			}
+			own := lists[tile.i0-first : tile.i1-first]
+			before := capacity(own)
 			with.visit(tile)
-			return nil
+			const garbage = 2 // growing lists leave as much again for the collector
+			return checkNeighbors[T](garbage * float64(s.room.Add(capacity(own)-before)))
 		})
 		if err != nil {
 			return err
-		}
-		if s.limit == math.MaxInt {
-			room := 0
-			for i := range lists {
-				room += cap(lists[i].kept)
-			}
-			const garbage = 2 // growing lists leave as much again for the collector
-			if err := checkNeighbors[T](garbage * float64(s.room.Add(int64(room-counted)))); err != nil {
-				return err
-			}
-			counted = room
 		}
 		p.step(ctx)
 	}
 	return nil
 }
 
+func capacity[T matrix.Float](lists []shortlist[T]) (sum int64) {
+	for i := range lists {
+		sum += int64(cap(lists[i].kept))
+	}
+	return sum
+}
+
 func (s *search[T]) newLists(queries int) []shortlist[T] {
 	each := s.limit
-	if each == math.MaxInt {
+	if each == unlimited {
 		each = 0
 	}
 	lists, room := make([]shortlist[T], queries), make([]Neighbor[T], queries*each)
@@ -176,13 +192,6 @@ func merge[T matrix.Float](parts [][]shortlist[T], i int) []Neighbor[T] {
 		}
 	}
 	return list.sorted()
-}
-
-func (s *search[T]) newSelector() selector[T] {
-	if s.screen != nil {
-		return s.screen.newSelector()
-	}
-	return &tileSelector[T]{worker: s.newWorker()}
 }
 
 // tileSelector computes every distance.

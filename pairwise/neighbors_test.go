@@ -85,6 +85,33 @@ func TestTiesGoByIndex(t *testing.T) {
 	}
 }
 
+// Many queries among rows of a few columns go through a tree, and a few do not.
+func TestManyQueriesAgreeWithFew(t *testing.T) {
+	inBothPrecisions(t, manyQueriesAgreeWithFew[float32], manyQueriesAgreeWithFew[float64])
+}
+
+func manyQueriesAgreeWithFew[T matrix.Float](t *testing.T) {
+	ctx, lattice := t.Context(), testkit.Fill[T](1100, 2, func(i, j int) float64 { return float64(i * i / (3 + j) % 9) })
+	for _, x := range []*matrix.Dense[T]{crowded[T](6, 1100, 3, 10), lattice, testkit.Affine(lattice, 1e-30, 0), matrix.New[T](600, 1)} {
+		radius := T(testkit.Must(x.MaxAbs(ctx)) / 8)
+		for _, m := range []pairwise.Metric{pairwise.Euclidean, pairwise.Manhattan, pairwise.Chebyshev} {
+			nearest := testkit.Must(pairwise.Nearest(ctx, x, nil, 6, m))
+			for i := 0; i < x.Rows(); i += 97 {
+				want := ranked(testkit.Must(pairwise.Matrix(ctx, x.RowRange(i, i+1), x, m)).Row(0))
+				want = slices.DeleteFunc(want, func(n pairwise.Neighbor[T]) bool { return n.Index == i })
+				if !slices.Equal(nearest[i], want[:6]) {
+					t.Fatalf("%s, row %d: got %v, want %v", describe(x, x, m), i, nearest[i], want[:6])
+				}
+			}
+		}
+		many := testkit.Must(pairwise.Within(ctx, x, x.RowRange(0, 512), radius, pairwise.Euclidean))
+		few := testkit.Must(pairwise.Within(ctx, x, x.RowRange(0, 3), radius, pairwise.Euclidean))
+		if !slices.EqualFunc(many[:3], few, slices.Equal) {
+			t.Fatalf("within %g: got %v, want %v", radius, many[:3], few)
+		}
+	}
+}
+
 func TestOneQueryAmongManyRows(t *testing.T) {
 	x := testkit.Fill[float32](300_000, 1, func(i, _ int) float64 { return float64(i % 100_000) })
 	got := testkit.Must(pairwise.Nearest(t.Context(), x, testkit.Rows([]float32{70_000}), 4, pairwise.Euclidean))[0]

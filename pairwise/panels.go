@@ -52,6 +52,15 @@ func (p *panels[T]) pack(rows native.Mat[T]) {
 	}
 }
 
+// rowsAtOnce returns how many of so many rows to cross at a time into scratch space.
+// More than one group of them only helps to reuse a chunk before going on to the next.
+func (p *panels[T]) rowsAtOnce(rows int) int {
+	if p.step == p.depth {
+		return min(rows, simd.CrossHeight)
+	}
+	return rows
+}
+
 type crossFunc[Out, In matrix.Float] func(c []Out, cRow int, a []In, aRow int, b []In, rows, panels, depth int, add bool)
 
 // crossPanels pairs the rows of a with the packed rows into dst, which is as wide

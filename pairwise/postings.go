@@ -16,6 +16,7 @@ type postings struct {
 	shift   int
 	columns []posting
 	added   []addition
+	found   []posting
 	rows    []uint16
 	values  []float64
 }
@@ -88,12 +89,17 @@ func (p *postings) arrange(fullLength int) {
 	}
 }
 
-// find returns the posting of a column, which is empty if no row uses it.
-func (p *postings) find(column uint32) posting {
-	if slot := *p.slot(column); slot != 0 {
-		return p.columns[slot-1]
+// find returns the postings of some columns, valid until the next call. That of a
+// column which no row uses is empty. Looked up together, their cache misses overlap.
+func (p *postings) find(columns []uint32) []posting {
+	p.found = resized(p.found, len(columns))
+	for e, column := range columns {
+		p.found[e] = posting{}
+		if slot := *p.slot(column); slot != 0 {
+			p.found[e] = p.columns[slot-1]
+		}
 	}
-	return posting{}
+	return p.found
 }
 
 func (p *postings) entries(c posting) (rows []uint16, values []float64) {

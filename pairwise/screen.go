@@ -11,7 +11,6 @@ import (
 const (
 	codeLength    = 32000 // of a direction in 16-bit integers; the product of two fits 32 bits
 	screenQueries = 12    // that repay coding the rows
-	screenRows    = 32    // for each neighbour, that leave enough to rule out
 	negligible    = 1e-30 // no squared length is coded as less
 )
 
@@ -32,19 +31,20 @@ type screen[T matrix.Float] struct {
 	slack         float64 // relative, for the rounding of lengths and of the bound itself
 }
 
-// newScreen returns nil for a search that a screen cannot serve or would not speed up.
-func newScreen[T matrix.Float](s *search[T]) *screen[T] {
-	queries, data, dense := s.dense()
+func (s *search[T]) suitsScreen() bool {
+	_, _, dense := s.dense()
 	fitsFloat32 := s.largest >= 1e-6 && s.largest <= 1e10
-	serves := dense && s.depth <= 1<<16 && (s.basis == angle || s.basis == squares && fitsFloat32)
-	if !serves || simd.Kernels() != "avx2" || s.rows < screenQueries || s.limit != math.MaxInt && s.limit > s.cols/screenRows {
-		return nil
-	}
+	return dense && s.depth <= 1<<16 && (s.basis == angle || s.basis == squares && fitsFloat32) &&
+		simd.Kernels() == "avx2" && s.rows >= screenQueries && s.selective()
+}
+
+func newScreen[T matrix.Float](s *job[T]) *screen[T] {
+	queries, data, _ := s.dense()
 	_, s.width = chunking[float32](ceilDiv(s.depth, 2))
 	s.pairWork = ceilDiv(s.depth, 4)
 	rounding := float64(s.depth/32+16)*roundoff[T]() + float64(s.depth/256+8)*roundoff[float32]()
 	moved := math.Sqrt(float64(s.depth))/2/codeLength + rounding
-	sc := &screen[T]{job: s.job, queries: queries, data: data, margin: moved * (2 + moved), slack: 16 * rounding}
+	sc := &screen[T]{job: s, queries: queries, data: data, margin: moved * (2 + moved), slack: 16 * rounding}
 	if s.basis == squares {
 		samples := min(data.Rows, 256)
 		sc.center = make([]T, s.depth)
@@ -104,10 +104,7 @@ func (s *screenSelector[T]) visit(r region) {
 		s.panels.pack(s.strip.directions)
 		s.loaded = r.j0
 	}
-	products := scratchMat(&s.tileProducts, r.i1-r.i0, s.panels.width())
-	if s.panels.step == s.panels.depth {
-		products.Rows = simd.CrossHeight // each group of rows is done with before the next
-	}
+	products := scratchMat(&s.tileProducts, s.panels.rowsAtOnce(r.i1-r.i0), s.panels.width())
 	for lo := r.i0; lo < r.i1; lo += products.Rows {
 		queries := s.band.directions.Slice(lo-s.first, min(r.i1, lo+products.Rows)-s.first, 0, s.panels.depth)
 		crossPanels(simd.CrossShorts[float32], products, queries, &s.panels, func(i int) {

@@ -1,7 +1,6 @@
 package pairwise
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/matrix"
@@ -58,7 +57,10 @@ func (s *shortlist[T]) sink(at int, n Neighbor[T]) {
 // sorted returns the rows, nearest first, and ends the list's use.
 func (s *shortlist[T]) sorted() []Neighbor[T] {
 	slices.SortFunc(s.kept, func(a, b Neighbor[T]) int {
-		return cmp.Or(cmp.Compare(a.Distance, b.Distance), a.Index-b.Index)
+		if a.before(b) {
+			return -1
+		}
+		return 1 // no row is listed twice
 	})
 	return s.kept
 }

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxSparseWidth = 2048
+	maxSparseWidth = 1024
 	blockEntries   = 1 << 18 // stored entries in a block of y, on average
 	filterRows     = 64      // with no more rows in x, only their columns of y are indexed
 )
@@ -140,8 +140,7 @@ func (t *sparseTiler[T]) load(lo, hi int) {
 	m, described := t.method, &t.finisher.y
 	t.first, t.sums = lo, resized(t.sums, roundUp(hi-lo, simd.Lanes[float64]()))
 	described.resize(hi - lo)
-	columns := min(m.depth, stored(m.y, lo, hi))
-	t.index.reset(columns)
+	t.index.reset(min(m.depth, stored(m.y, lo, hi)))
 	for j := range hi - lo {
 		columns, values := t.y.read(lo + j)
 		described.sizes[j], described.slacks[j] = m.describe(values)
@@ -167,8 +166,8 @@ func (t *sparseTiler[T]) fill(dst native.Mat[T], first int) {
 			t.largestGaps(columns, values, t.finisher.x.sizes[first+i])
 		default:
 			clear(t.sums)
-			for e, column := range columns {
-				t.index.addProducts(t.sums, t.index.find(column), values[e])
+			for e, column := range t.index.find(columns) {
+				t.index.addProducts(t.sums, column, values[e])
 			}
 		}
 		t.finisher.finish(t.sums[:dst.Cols], first+i)
@@ -179,9 +178,9 @@ func (t *sparseTiler[T]) fill(dst native.Mat[T], first int) {
 func (t *sparseTiler[T]) overlaps(columns []uint32, values []float64) {
 	sums := t.sums
 	clear(sums)
-	for e, column := range columns {
+	for e, column := range t.index.find(columns) {
 		sign, magnitude := math.Copysign(1, values[e]), math.Abs(values[e])
-		rows, others := t.index.entries(t.index.find(column))
+		rows, others := t.index.entries(column)
 		for at, j := range rows {
 			sums[j] += max(0, min(magnitude, sign*others[at]))
 		}
@@ -195,8 +194,8 @@ func (t *sparseTiler[T]) largestGaps(columns []uint32, values []float64, top flo
 	for j, other := range tops {
 		gaps[j] = max(top, other)
 	}
-	for e, column := range columns {
-		rows, others := t.index.entries(t.index.find(column))
+	for e, column := range t.index.find(columns) {
+		rows, others := t.index.entries(column)
 		for at, j := range rows {
 			if max(math.Abs(values[e]), math.Abs(others[at])) == max(top, tops[j]) {
 				gaps[j] = math.NaN()

@@ -1,0 +1,235 @@
+package pairwise
+
+import (
+	"context"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+const (
+	leafRows    = 48
+	treeDepth   = 10  // columns beyond which boxes rule out too little
+	treeQueries = 512 // that repay building a tree
+)
+
+// tree is a k-d tree, for many queries among rows of a few columns (Friedman,
+// Bentley and Finkel, ACM TOMS 3(3), 1977). Node 1 is the root, node i has the
+// children 2i and 2i+1, and the nodes of a level share the rows evenly.
+type tree[T matrix.Float] struct {
+	*job[T]
+	queries, points native.Mat[T] // points is the rows, leaf by leaf
+	order           []keyed[T]
+	leaves          int
+	low, high       native.Mat[T] // the corners of each node's box
+	earliest        []int         // each node's lowest index
+}
+
+// keyed is a row and its value in the column that its node is split on.
+type keyed[T matrix.Float] struct {
+	key   T
+	index int
+}
+
+func (s *search[T]) suitsTree() bool {
+	_, _, dense := s.dense()
+	return dense && s.basis != angle && s.depth <= treeDepth && s.rows >= treeQueries && s.cols >= 128<<s.depth &&
+		s.largest <= 1e10 && s.selective()
+}
+
+func newTree[T matrix.Float](ctx context.Context, j *job[T]) (*tree[T], error) {
+	queries, data, _ := j.dense()
+	j.width, j.pairWork = j.cols, 1
+	leaves := 1 << bits.Len(uint((data.Rows-1)/leafRows))
+	t := &tree[T]{
+		job: j, queries: queries, points: native.NewMat[T](data.Rows, data.Cols), order: make([]keyed[T], data.Rows), leaves: leaves,
+		low: native.NewMat[T](2*leaves, data.Cols), high: native.NewMat[T](2*leaves, data.Cols), earliest: make([]int, 2*leaves),
+	}
+	for i := range t.order {
+		t.order[i].index = i
+	}
+	for nodes := 1; nodes <= leaves; nodes *= 2 {
+		err := parallel.Each(ctx, nodes, 16*data.Rows/nodes, func(lo, hi int) {
+			for node := nodes + lo; node < nodes+hi; node++ {
+				if nodes < leaves {
+					t.split(node, data)
+				} else {
+					t.fillLeaf(node, data)
+				}
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	for node := leaves - 1; node > 0; node-- {
+		t.enclose(node, t.low.Row(2*node), t.high.Row(2*node), t.earliest[2*node], true)
+		t.enclose(node, t.low.Row(2*node+1), t.high.Row(2*node+1), t.earliest[2*node+1], false)
+	}
+	return t, nil
+}
+
+func (t *tree[T]) span(node int) (lo, hi int) {
+	nodes := 1 << (bits.Len(uint(node)) - 1)
+	return parallel.Part(len(t.order), nodes, node-nodes)
+}
+
+// enclose widens a node to hold a box, or with first sets it to that box.
+func (t *tree[T]) enclose(node int, low, high []T, index int, first bool) {
+	ownLow, ownHigh := t.low.Row(node), t.high.Row(node)
+	if first {
+		copy(ownLow, low)
+		copy(ownHigh, high)
+		t.earliest[node] = index
+	}
+	for k := range ownLow {
+		ownLow[k], ownHigh[k] = min(ownLow[k], low[k]), max(ownHigh[k], high[k])
+	}
+	t.earliest[node] = min(t.earliest[node], index)
+}
+
+// split halves a node along the column in which a sample of its rows is widest.
+func (t *tree[T]) split(node int, data native.Mat[T]) {
+	lo, hi := t.span(node)
+	for at := lo; at < hi; at += 1 + (hi-lo)/16 {
+		row := data.Row(t.order[at].index)
+		t.enclose(node, row, row, 0, at == lo)
+	}
+	low, high, widest := t.low.Row(node), t.high.Row(node), 0
+	for k := range low {
+		if high[k]-low[k] > high[widest]-low[widest] {
+			widest = k
+		}
+	}
+	for at := lo; at < hi; at++ {
+		t.order[at].key = data.Data[t.order[at].index*data.Stride+widest]
+	}
+	_, middle := t.span(2 * node)
+	partition(t.order[lo:hi], middle-lo)
+}
+
+// partition moves the count least rows to the front, by quickselect. Indices break ties.
+func partition[T matrix.Float](rows []keyed[T], count int) {
+	draws := rand.NewPCG(1, uint64(len(rows)))
+	for count > 0 && count < len(rows) {
+		at := draws.Uint64() % uint64(len(rows))
+		pivot, last, below := rows[at], len(rows)-1, 0
+		rows[at] = rows[last]
+		for i, row := range rows[:last] {
+			rows[i], rows[below] = rows[below], row // swapping always spares a branch that cannot be predicted
+			step := 0
+			if row.key < pivot.key {
+				step = 1
+			}
+			if below += step; row.key == pivot.key && row.index < pivot.index {
+				below++
+			}
+		}
+		rows[last], rows[below] = rows[below], pivot
+		if count <= below {
+			rows = rows[:below]
+		} else {
+			rows, count = rows[below+1:], count-below-1
+		}
+	}
+}
+
+func (t *tree[T]) fillLeaf(node int, data native.Mat[T]) {
+	lo, hi := t.span(node)
+	for at := lo; at < hi; at++ {
+		row := data.Row(t.order[at].index)
+		copy(t.points.Row(at), row)
+		t.enclose(node, row, row, t.order[at].index, at == lo)
+	}
+}
+
+type treeSelector[T matrix.Float] struct {
+	*tree[T]
+	referee referee[T]
+	first   int
+	lists   []shortlist[T]
+	sums    [leafRows]T
+}
+
+func (t *tree[T]) newSelector() selector[T] {
+	return &treeSelector[T]{tree: t, referee: referee[T]{formula: &t.formula}}
+}
+
+func (t *treeSelector[T]) begin(first int, lists []shortlist[T]) { t.first, t.lists = first, lists }
+
+func (t *treeSelector[T]) visit(r region) {
+	for i := r.i0; i < r.i1; i++ {
+		t.referee.from(t.queries.Row(i))
+		t.descend(i, 1, 0)
+	}
+}
+
+// reach returns the largest sum, of squares or otherwise, that a row within bound can have, rounding included.
+func (t *tree[T]) reach(bound T) T {
+	if t.root {
+		bound *= bound
+	}
+	if t.basis == squares {
+		low, _ := safeSquares[T]()
+		bound += low
+	}
+	return bound * T(1+8*treeDepth*roundoff[T]())
+}
+
+// gap returns the least sum between the query and a point of a node's box.
+func (t *tree[T]) gap(query []T, node int) (sum T) {
+	low, high := t.low.Row(node), t.high.Row(node)
+	for k, v := range query {
+		switch outside := max(0, low[k]-v, v-high[k]); t.basis {
+		case squares:
+			sum += outside * outside
+		case absolutes:
+			sum += outside
+		default:
+			sum = max(sum, outside)
+		}
+	}
+	return sum
+}
+
+// descend offers query i the rows under a node, whose box is at the given gap.
+func (t *treeSelector[T]) descend(i, node int, gap T) {
+	list, query := &t.lists[i-t.first], t.queries.Row(i)
+	switch {
+	case gap > t.reach(list.bound):
+	case list.bound == 0 && len(list.kept) == list.limit && list.kept[0].Index < t.earliest[node]: // more copies would lose the tie
+	case node >= t.leaves:
+		t.searchLeaf(i, node, list)
+	default:
+		near, far := 2*node, 2*node+1
+		nearGap, farGap := t.gap(query, near), t.gap(query, far)
+		if farGap < nearGap {
+			near, far, nearGap, farGap = far, near, farGap, nearGap
+		}
+		t.descend(i, near, nearGap)
+		t.descend(i, far, farGap)
+	}
+}
+
+func (t *treeSelector[T]) searchLeaf(i, node int, list *shortlist[T]) {
+	lo, hi := t.span(node)
+	sums, reach := t.sums[:hi-lo], t.reach(list.bound)
+	simd.Along(directPairings[t.basis], sums, t.queries.Row(i), 0, t.points.Data[lo*t.depth:], t.depth, t.depth)
+	low, _ := safeSquares[T]()
+	for j, distance := range sums {
+		switch index := t.order[lo+j].index; {
+		case distance > reach || t.self && index == i:
+			continue
+		case distance <= low:
+			distance = T(t.referee.to(t.points.Row(lo + j)))
+		case t.root:
+			distance = T(math.Sqrt(float64(distance)))
+		}
+		list.offer(Neighbor[T]{t.order[lo+j].index, distance})
+	}
+}
