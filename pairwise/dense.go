@@ -130,9 +130,7 @@ type denseTiler[T matrix.Float] struct {
 func (m *denseMethod[T]) newTiler() tiler[T] {
 	t := &denseTiler[T]{method: m, referee: referee[T]{formula: m.formula}}
 	t.finisher = finisher[T]{formula: m.formula, shortcut: m.shortcut, doubt: m.doubt, x: m.profiles, exact: t.exact}
-	t.cross = func(c []T, cRow int, a []T, aRow int, b []T, rows, panels, depth int, add bool) {
-		simd.Cross(m.pairing, c, cRow, a, aRow, b, rows, panels, depth, add)
-	}
+	t.cross = crossBy[T](m.pairing)
 	return t
 }
 
@@ -177,24 +175,10 @@ func (t *denseTiler[T]) fill(dst native.Mat[T], first int) {
 		}
 		return
 	}
+	finish := func(i int, sums []T) { t.finisher.finish(sums[:dst.Cols], first+i) }
 	if m.shorts {
-		fillPacked(t, simd.CrossShorts[T], dst, t.toShorts(rows), &t.shorts, first)
+		crossInto(simd.CrossShorts[T], dst, t.toShorts(rows), &t.shorts, &t.padded, finish)
 	} else {
-		fillPacked(t, t.cross, dst, rows, &t.panels, first)
-	}
-}
-
-// fillPacked sums straight into dst, unless that ends inside a panel.
-func fillPacked[T, In matrix.Float](t *denseTiler[T], cross crossFunc[T, In], dst native.Mat[T], rows native.Mat[In], p *panels[In], first int) {
-	if p.width() == dst.Cols {
-		crossPanels(cross, dst, rows, p, func(i int) { t.finisher.finish(dst.Row(i), first+i) })
-		return
-	}
-	sums := scratchMat(&t.padded, p.rowsAtOnce(dst.Rows), p.width())
-	for lo := 0; lo < dst.Rows; lo += sums.Rows {
-		crossPanels(cross, sums, rows.Slice(lo, min(dst.Rows, lo+sums.Rows), 0, rows.Cols), p, func(i int) {
-			copy(dst.Row(lo+i), sums.Row(i))
-			t.finisher.finish(dst.Row(lo+i), first+lo+i)
-		})
+		crossInto(t.cross, dst, rows, &t.panels, &t.padded, finish)
 	}
 }

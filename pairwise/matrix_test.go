@@ -145,6 +145,21 @@ func TestLongSparseMatrixIsSymmetric(t *testing.T) {
 	testkit.CloseMatrix(t, "last rows", got.Slice(2090, 2100, 0, 2100), expected(pairSums(x.Slice(2090, 2100, 0, 12), x), pairwise.Euclidean), 1e-10, 0)
 }
 
+func TestSparseColumnsOfEveryFrequency(t *testing.T) {
+	inBothPrecisions(t, sparseColumnsOfEveryFrequency[float32], sparseColumnsOfEveryFrequency[float64])
+}
+
+func sparseColumnsOfEveryFrequency[T matrix.Float](t *testing.T) {
+	noise := testkit.Normal[float64](9, 520, 60)
+	dense := testkit.Fill[T](520, 60, func(i, j int) float64 { return max(0, noise.At(i, j)+1-float64(j*7%60)/20) })
+	x, all := sparse.FromDense(dense), pairSums(dense.Slice(0, 9, 0, 60), dense)
+	for _, m := range []pairwise.Measure{pairwise.Euclidean, cosineKernel} {
+		got := testkit.Must(pairwise.Matrix(t.Context(), x, x, m))
+		testkit.CloseMatrix(t, describe(x, x, m), got.Slice(0, 9, 0, 520), expected(all, m), tolerance[T](), 0)
+		testkit.CloseMatrix(t, "mirror", got, got.Transpose(), 0, 0)
+	}
+}
+
 func TestReferenceMatchesMatrix(t *testing.T) {
 	dense, x := testkit.Thin(6, testkit.Normal[float64](6, 600, 20), 0.3), testkit.Normal[float64](7, 3, 20)
 	for _, m := range measures {

@@ -63,6 +63,28 @@ func (p *panels[T]) rowsAtOnce(rows int) int {
 
 type crossFunc[Out, In matrix.Float] func(c []Out, cRow int, a []In, aRow int, b []In, rows, panels, depth int, add bool)
 
+func crossBy[T matrix.Float](p simd.Pairing) crossFunc[T, T] {
+	return func(c []T, cRow int, a []T, aRow int, b []T, rows, panels, depth int, add bool) {
+		simd.Cross(p, c, cRow, a, aRow, b, rows, panels, depth, add)
+	}
+}
+
+// crossInto is crossPanels for any dst. It sums straight into dst unless that ends
+// inside a panel or has another precision. finish gets each row as wide as the panels.
+func crossInto[T, Out, In matrix.Float](cross crossFunc[Out, In], dst native.Mat[T], a native.Mat[In], p *panels[In], scratch *[]Out, finish func(i int, sums []Out)) {
+	if same, ok := any(dst).(native.Mat[Out]); ok && p.width() == dst.Cols {
+		crossPanels(cross, same, a, p, func(i int) { finish(i, same.Row(i)) })
+		return
+	}
+	sums := scratchMat(scratch, p.rowsAtOnce(dst.Rows), p.width())
+	for lo := 0; lo < dst.Rows; lo += sums.Rows {
+		crossPanels(cross, sums, a.Slice(lo, min(dst.Rows, lo+sums.Rows), 0, a.Cols), p, func(i int) {
+			finish(lo+i, sums.Row(i))
+			simd.Convert(dst.Row(lo+i), sums.Row(i)[:dst.Cols])
+		})
+	}
+}
+
 // crossPanels pairs the rows of a with the packed rows into dst, which is as wide
 // as the panels. It calls done on each row of dst while that is still in the L1 cache.
 func crossPanels[Out, In matrix.Float](cross crossFunc[Out, In], dst native.Mat[Out], a native.Mat[In], p *panels[In], done func(i int)) {

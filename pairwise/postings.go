@@ -65,6 +65,15 @@ func (p *postings) add(row int, column uint32, value float64) {
 	p.added = append(p.added, addition{*slot - 1, uint16(row), value})
 }
 
+// addFiltered adds the entries of a row whose columns the filter may hold.
+func (p *postings) addFiltered(row int, columns []uint32, values []float64, filter *columnFilter) {
+	for e, column := range columns {
+		if filter.mayHold(column) {
+			p.add(row, column, values[e])
+		}
+	}
+}
+
 // arrange groups the entries by column. With fullLength above 0, the most used
 // columns get that many values each.
 func (p *postings) arrange(fullLength int) {

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxSparseWidth = 1024
+	maxSparseWidth = 2048
 	blockEntries   = 1 << 18 // stored entries in a block of y, on average
 	filterRows     = 64      // with no more rows in x, only their columns of y are indexed
 )
@@ -64,16 +64,19 @@ type sparseMethod[T matrix.Float] struct {
 	*job[T]
 	profiles profiles[float64]
 	filter   *columnFilter // the columns of x, if it has few rows
+	common   []uint32      // columns that are multiplied as a dense matrix, and not indexed
 	single   rowReader[T]  // for survey, if x has few rows
 }
 
 func newSparseMethod[T matrix.Float](j *job[T]) *sparseMethod[T] {
 	perRow := 1 + stored(j.y, 0, j.cols)/j.cols
-	j.width, j.pairWork = min(maxSparseWidth, max(8, blockEntries/perRow)), perRow
+	j.width, j.pairWork = min(maxSparseWidth, roundUp(1+blockEntries/perRow, 8)), perRow
 	m := &sparseMethod[T]{job: j, single: rowReader[T]{from: j.x}}
 	m.profiles.resize(j.rows)
 	if j.rows <= filterRows {
 		m.filter = new(columnFilter)
+	} else if j.basis <= squares && j.rows*j.cols >= commonPairs {
+		m.common = commonColumns(j.x, j.y)
 	}
 	return m
 }
@@ -117,18 +120,22 @@ func (m *sparseMethod[T]) survey(lo, hi int) {
 }
 
 type sparseTiler[T matrix.Float] struct {
-	method   *sparseMethod[T]
-	finisher finisher[float64]
-	referee  referee[float64]
-	x, y     rowReader[T]
-	first    int // of the loaded rows
-	index    postings
-	sums     []float64
-	a, b     []float64 // two rows, aligned for the referee
+	method      *sparseMethod[T]
+	finisher    finisher[float64]
+	referee     referee[float64]
+	x, y        rowReader[T]
+	first       int // of the loaded rows
+	index       postings
+	width       int             // those rows, in whole panels
+	panels      panels[float64] // their common columns
+	cross       crossFunc[float64, float64]
+	heads, sums []float64
+	a, b        []float64 // two rows, aligned for the referee
 }
 
 func (m *sparseMethod[T]) newTiler() tiler[T] {
 	t := &sparseTiler[T]{method: m, referee: referee[float64]{formula: &m.formula}, x: rowReader[T]{from: m.x}, y: rowReader[T]{from: m.y}}
+	t.cross = crossBy[float64](simd.Product)
 	t.finisher = finisher[float64]{
 		formula: &m.formula, shortcut: m.basis == squares || m.basis == absolutes,
 		doubt: doubtBelow[float64](&m.formula, 4096), x: m.profiles, exact: t.exact,
@@ -138,46 +145,64 @@ func (m *sparseMethod[T]) newTiler() tiler[T] {
 
 func (t *sparseTiler[T]) load(lo, hi int) {
 	m, described := t.method, &t.finisher.y
-	t.first, t.sums = lo, resized(t.sums, roundUp(hi-lo, simd.Lanes[float64]()))
+	t.first, t.width = lo, roundUp(hi-lo, simd.PanelWidth[float64]())
 	described.resize(hi - lo)
 	t.index.reset(min(m.depth, stored(m.y, lo, hi)))
+	heads := scratchMat(&t.heads, hi-lo, len(m.common))
 	for j := range hi - lo {
 		columns, values := t.y.read(lo + j)
 		described.sizes[j], described.slacks[j] = m.describe(values)
-		for e, column := range columns {
-			if m.filter == nil || m.filter.mayHold(column) {
-				t.index.add(j, column, values[e])
-			}
+		if m.filter != nil {
+			t.index.addFiltered(j, columns, values, m.filter)
+			continue
 		}
+		splitRow(heads.Row(j), m.common, columns, values, func(column uint32, value float64) { t.index.add(j, column, value) })
+	}
+	if len(m.common) > 0 {
+		t.panels.pack(heads)
 	}
 	if m.basis <= squares {
-		t.index.arrange(len(t.sums))
+		t.index.arrange(t.width)
 	} else {
 		t.index.arrange(0)
 	}
 }
 
 func (t *sparseTiler[T]) fill(dst native.Mat[T], first int) {
-	for i := range dst.Rows {
-		switch columns, values := t.x.read(first + i); t.method.basis {
-		case absolutes:
-			t.overlaps(columns, values)
-		case largest:
-			t.largestGaps(columns, values, t.finisher.x.sizes[first+i])
-		default:
-			clear(t.sums)
-			for e, column := range t.index.find(columns) {
-				t.index.addProducts(t.sums, column, values[e])
-			}
+	common := t.method.common
+	if len(common) == 0 {
+		sums := scratchMat(&t.sums, 1, t.width).Data
+		for i := range dst.Rows {
+			clear(sums)
+			t.completeRow(sums, first+i)
+			simd.Convert(dst.Row(i), sums[:dst.Cols])
 		}
-		t.finisher.finish(t.sums[:dst.Cols], first+i)
-		simd.Convert(dst.Row(i), t.sums[:dst.Cols])
+		return
 	}
+	heads := scratchMat(&t.heads, dst.Rows, len(common))
+	for i := range dst.Rows {
+		columns, values := t.x.read(first + i)
+		splitRow(heads.Row(i), common, columns, values, nil)
+	}
+	crossInto(t.cross, dst, heads, &t.panels, &t.sums, func(i int, sums []float64) { t.completeRow(sums, first+i) })
 }
 
-func (t *sparseTiler[T]) overlaps(columns []uint32, values []float64) {
-	sums := t.sums
-	clear(sums)
+// completeRow adds the indexed columns of row i of x to its sums, and finishes them.
+func (t *sparseTiler[T]) completeRow(sums []float64, i int) {
+	switch columns, values := t.x.read(i); t.method.basis {
+	case absolutes:
+		t.overlaps(sums, columns, values)
+	case largest:
+		t.largestGaps(sums, columns, values, t.finisher.x.sizes[i])
+	default:
+		for e, column := range t.index.find(columns) {
+			t.index.addProducts(sums, column, values[e])
+		}
+	}
+	t.finisher.finish(sums[:len(t.finisher.y.sizes)], i)
+}
+
+func (t *sparseTiler[T]) overlaps(sums []float64, columns []uint32, values []float64) {
 	for e, column := range t.index.find(columns) {
 		sign, magnitude := math.Copysign(1, values[e]), math.Abs(values[e])
 		rows, others := t.index.entries(column)
@@ -189,8 +214,8 @@ func (t *sparseTiler[T]) overlaps(columns []uint32, values []float64) {
 
 // largestGaps starts from the larger of two rows' largest entries. That stands
 // unless the other row has the same column, which leaves the pair in doubt.
-func (t *sparseTiler[T]) largestGaps(columns []uint32, values []float64, top float64) {
-	gaps, tops := t.sums, t.finisher.y.sizes
+func (t *sparseTiler[T]) largestGaps(gaps []float64, columns []uint32, values []float64, top float64) {
+	tops := t.finisher.y.sizes
 	for j, other := range tops {
 		gaps[j] = max(top, other)
 	}

@@ -14,7 +14,7 @@ import (
 
 const (
 	leafRows    = 48
-	treeDepth   = 10  // columns beyond which boxes rule out too little
+	treeDepth   = 8   // columns beyond which boxes rule out too little
 	treeQueries = 512 // that repay building a tree
 )
 
