@@ -201,5 +201,5 @@ func parseChunks[P any](ctx context.Context, c *chunker, parse, commit func(*chu
 
 // scaleUp estimates how many items the input holds, if a chunk of it holds n.
 func (in *Input) scaleUp(n int, c *chunk) int {
-	return int(float64(n) * min(1.25*float64(in.size)/float64(len(c.data)), 1<<30))
+	return int(float64(n) * min(1.1*float64(in.size)/float64(len(c.data)), 1<<30))
 }
