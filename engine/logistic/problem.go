@@ -18,7 +18,7 @@ import (
 
 // curvature stands for p(1 - p), the loss's second derivative in a score, which
 // starts at 1/4 and falls as the fit improves.
-const curvature = 0.05
+const curvature = 0.01
 
 // problem is the loss as a function of U, which has a row for each column of the
 // data and one more. With RᵀR near the Hessian, the weights are R⁻¹U, and the last
