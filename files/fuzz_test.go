@@ -1,10 +1,13 @@
 package files_test
 
 import (
+	"encoding/json"
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/lowrank-go/lowrank/files"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -103,4 +106,22 @@ func FuzzJSONLines(f *testing.F) {
 
 func FuzzAnyInput(f *testing.F) {
 	fuzzFormat(f, files.AutoFormat, "one\r\ntwo", "\xff\xfe1\x00,\x002\x00", fixture(f, "plain-pandas.csv.gz"), "1 2:3\n")
+}
+
+func FuzzJSONTextAgreesWithTheStandardLibrary(f *testing.F) {
+	for _, seed := range []string{`{ "a" : -1.5 , "text":"\\\"\/\n\u00e9\\" }`, `{"text":"\ud83d\ude00"}`, `{"a":[1,{"text":"x"}],"te\u0078t":"y"}`, `{"text":"a","text":"b"}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		var object map[string]any
+		if json.Unmarshal([]byte(line), &object) != nil || strings.ContainsAny(line, "\r\n") || !utf8.ValidString(line) {
+			return
+		}
+		if want, ok := object["text"].(string); ok {
+			got, err := files.ReadTexts(t.Context(), open(t, "-", piped(line, files.Options{Format: files.JSONLines, Text: "text"})))
+			if err != nil || got.Texts[0] != want {
+				t.Errorf("got %q, %v, want %q", got, err, want)
+			}
+		}
+	})
 }

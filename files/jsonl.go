@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 )
 
 type jsonObject map[string]json.RawMessage
@@ -62,7 +63,10 @@ func (o jsonObject) addTo(out *Corpus, line []byte, number int, opts *Options) e
 	var err error
 	switch line[0] {
 	case '{':
-		err = json.Unmarshal(line, &o)
+		if !o.splitFlat(line) {
+			clear(o)
+			err = json.Unmarshal(line, &o)
+		}
 	case '"':
 		o[opts.Text] = line
 		err = json.Unmarshal(line, new(string))
@@ -89,7 +93,7 @@ func (o jsonObject) addTo(out *Corpus, line []byte, number int, opts *Options) e
 
 // field returns a string as it is, and a number or a boolean as it was written.
 // Only a text may be null.
-func (o jsonObject) field(flag, name string) (text string, err error) {
+func (o jsonObject) field(flag, name string) (string, error) {
 	value, found := o[name]
 	if !found {
 		names := slices.Sorted(maps.Keys(o))
@@ -100,13 +104,79 @@ func (o jsonObject) field(flag, name string) (text string, err error) {
 		value = o[names[i]]
 	}
 	switch {
-	case value[0] == '"' && bytes.IndexByte(value, '\\') < 0:
-		return string(value[1 : len(value)-1]), nil
-	case value[0] == '"', value[0] == 'n' && flag == "--text":
-		err = json.Unmarshal(value, &text)
-		return text, err
+	case value[0] == '"':
+		return unquoteJSON(value)
+	case value[0] == 'n' && flag == "--text":
+		return "", nil
 	case value[0] == '{', value[0] == '[', value[0] == 'n':
 		return "", badData("field %s is %s, want a string or a number", quote(name), quote([]byte(value)))
 	}
 	return string(value), nil
+}
+
+// splitFlat fills o from an object whose values are not nested, and reports
+// whether the line is one. It skips over strings, which encoding/json walks
+// twice a byte at a time, and leaves their escapes to unquoteJSON.
+func (o jsonObject) splitFlat(line []byte) bool {
+	const blank = " \t\r"
+	for rest := line[1:]; ; rest = rest[1:] {
+		rest = bytes.TrimLeft(rest, blank)
+		key := rest[:stringLength(rest)]
+		if rest = bytes.TrimLeft(rest[len(key):], blank); len(key) == 0 || bytes.IndexByte(key, '\\') >= 0 || !bytes.HasPrefix(rest, []byte(":")) {
+			return false
+		}
+		rest = bytes.TrimLeft(rest[1:], blank)
+		value := rest[:stringLength(rest)]
+		if len(value) == 0 {
+			if value = bytes.TrimRight(rest[:max(0, bytes.IndexAny(rest, ",}"))], blank); !json.Valid(value) {
+				return false
+			}
+		}
+		o[string(key[1:len(key)-1])] = value
+		if rest = bytes.TrimLeft(rest[len(value):], blank); !bytes.HasPrefix(rest, []byte(",")) {
+			return string(rest) == "}"
+		}
+	}
+}
+
+// stringLength returns the length of the JSON string at the start of b, or 0.
+func stringLength(b []byte) int {
+	for end := 1; len(b) > 0 && b[0] == '"'; {
+		i := bytes.IndexByte(b[end:], '"')
+		if i < 0 {
+			break
+		}
+		end += i + 1
+		if backslashes := end - 1 - len(bytes.TrimRight(b[:end-1], `\`)); backslashes%2 == 0 {
+			return end
+		}
+	}
+	return 0
+}
+
+// unquoteJSON returns the text of a string that stringLength has delimited.
+func unquoteJSON(quoted []byte) (string, error) {
+	var text strings.Builder
+	text.Grow(len(quoted) - 2)
+	for rest := quoted[1 : len(quoted)-1]; ; {
+		plain, escaped, found := bytes.Cut(rest, []byte(`\`))
+		if text.Write(plain); !found {
+			return text.String(), nil
+		}
+		if i := strings.IndexByte(`"\/nrtbf`, escaped[0]); i >= 0 {
+			text.WriteByte("\"\\/\n\r\t\b\f"[i])
+			rest = escaped[1:]
+			continue
+		}
+		code, err := strconv.ParseUint(string(escaped[1:min(5, len(escaped))]), 16, 16)
+		if escaped[0] != 'u' || len(escaped) < 5 || err != nil || utf16.IsSurrogate(rune(code)) {
+			var whole string
+			if err := json.Unmarshal(quoted, &whole); err != nil {
+				return "", badData("not valid JSON: %v", err)
+			}
+			return whole, nil
+		}
+		text.WriteRune(rune(code))
+		rest = escaped[5:]
+	}
 }

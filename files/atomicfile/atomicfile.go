@@ -17,6 +17,8 @@ import (
 	"strings"
 )
 
+const writebackBytes = 8 << 20
+
 // Write replaces the file at path with what write produces, unless that fails.
 func Write(path string, write func(w io.Writer) error) error {
 	var batch Batch
@@ -41,6 +43,8 @@ type File struct {
 	target string // what to replace; empty when file is the target itself
 	file   *os.File
 	err    error // the first failed write, which bars the commit
+
+	size, started int64 // bytes written, and those on their way to the disk
 }
 
 // Create stages a file that will replace path. Calling it before long work
@@ -127,6 +131,11 @@ func (f *File) Write(p []byte) (int, error) {
 		return 0, f.err
 	}
 	n, err := f.file.Write(p)
+	if f.size += int64(n); f.size-f.started >= writebackBytes && f.target != "" {
+		end := f.size - f.size%writebackBytes // a page that is being written out cannot be added to
+		startWriteback(f.file, f.started, end-f.started)
+		f.started = end
+	}
 	f.err = f.named(err)
 	return n, f.err
 }
