@@ -1,0 +1,168 @@
+// Package scatter sums (x - m)(x - m)ᵀ over the rows x of a source, where m is the
+// mean of the row's group. That is a covariance matrix for one group, and the
+// within-class scatter for several.
+//
+// Rows are centred and scaled as they are packed into small tiles, so there is no
+// copy of the data and no cancellation. It takes one pass, n·d²/2 multiply-adds
+// and O(d²) memory. Two kinds of data cost less: sparse rows multiply only their
+// entries, and pixels or counts multiply as 16-bit integers, which is exact.
+package scatter
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/work"
+)
+
+// partialBytes bounds the memory of the workers' partial sums, beyond the first.
+const partialBytes = 128 << 20
+
+// Terms says what to sum.
+type Terms struct {
+	Groups  []*moments.Stats // of the source's rows, which are therefore finite
+	Codes   []int            // each row's group, or -1 to leave it out; nil for a single group
+	Weights []float64        // of a row in each group; nil for 1
+	Units   []float64        // what to divide each column by: about its deviation, or 0 to erase it
+	Rough   bool             // float32 rows may be multiplied in float32
+}
+
+func (t *Terms) group(row int) int {
+	if t.Codes == nil {
+		return 0
+	}
+	return t.Codes[row]
+}
+
+// factors returns what multiplies each column of the centred rows of a group.
+func (t *Terms) factors(group int) []float64 {
+	factors := moments.Reciprocals(t.Units)
+	if t.Weights != nil {
+		simd.Scale(factors, math.Sqrt(t.Weights[group]), factors)
+	}
+	return factors
+}
+
+// method is one way to sum the products of rows about origins near their means.
+type method[T matrix.Float] struct {
+	origins [][]float64 // by group, in steps
+	step    float64
+	rough   bool
+	newSum  func(rows int) partial[T]
+}
+
+// partial is one worker's sum.
+type partial[T matrix.Float] interface {
+	// add takes in a block whose first row has the given index in the source.
+	add(ctx context.Context, first int, block matrix.Matrix[T]) error
+	// finish adds the sum to the upper triangle of total.
+	finish(ctx context.Context, total *matrix.Dense[float64]) error
+}
+
+// Sum returns the symmetric matrix of sums, and whether it was multiplied in float32.
+func Sum[T matrix.Float](ctx context.Context, src matrix.Source[T], terms Terms) (sum *matrix.Dense[float64], rough bool, err error) {
+	_, cols := src.Dims()
+	if err := matrix.CheckSize[float64](3*cols, cols); err != nil {
+		return nil, false, err
+	}
+	sum, rough, err = pass(ctx, src, &terms, true)
+	if errors.Is(err, errNotWhole) {
+		return pass(ctx, src, &terms, false)
+	}
+	return sum, rough, err
+}
+
+func pass[T matrix.Float](ctx context.Context, src matrix.Source[T], terms *Terms, tryWhole bool) (*matrix.Dense[float64], bool, error) {
+	rows, cols := src.Dims()
+	partials := make([]partial[T], min(parallel.Parts(ctx, rows, cols+cols*cols/8), 1+rows/128, 1+partialBytes/(8*cols*cols)))
+	var chosen *method[T]
+	err := src.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
+		n, _ := block.Dims()
+		if n == 0 {
+			return nil
+		}
+		if chosen == nil {
+			chosen = choose(block, rows, terms, tryWhole)
+		}
+		defer work.Report(ctx, "covariance", first+n, rows)
+		return parallel.For(ctx, len(partials), func(_, part int) error {
+			if partials[part] == nil {
+				partials[part] = chosen.newSum(rows/len(partials) + 1)
+			}
+			lo, hi := parallel.Part(n, len(partials), part)
+			return partials[part].add(ctx, first+lo, block.RowRange(lo, hi))
+		})
+	})
+	if err != nil {
+		return nil, false, err
+	}
+	if chosen == nil {
+		return nil, false, matrix.ErrEmpty
+	}
+	total := matrix.New[float64](cols, cols)
+	for _, p := range partials {
+		if err := p.finish(ctx, total); err != nil {
+			return nil, false, err
+		}
+	}
+	return total, chosen.rough, recentre(ctx, total, terms, chosen.origins, chosen.step)
+}
+
+// choose picks the cheapest method that suits a source's first block.
+func choose[T matrix.Float](block matrix.Matrix[T], rows int, terms *Terms, tryWhole bool) *method[T] {
+	if m := byEntries(block, terms); m != nil {
+		return m
+	}
+	if tryWhole {
+		if m := byWholeTiles(block, rows, terms); m != nil {
+			return m
+		}
+	}
+	return byFloatTiles[T](terms)
+}
+
+// recentre moves a sum from the origins to the means, and fills in its lower triangle.
+func recentre(ctx context.Context, sum *matrix.Dense[float64], terms *Terms, origins [][]float64, step float64) error {
+	gaps := matrix.New[float64](len(origins), sum.Cols())
+	for g, stats := range terms.Groups {
+		root := math.Sqrt(float64(stats.Rows))
+		for j, factor := range terms.factors(g) {
+			c := stats.Columns[j]
+			gaps.Set(g, j, root*factor*(math.FMA(-origins[g][j], step, c.Mean)+c.Low))
+		}
+	}
+	defer native.Mirror(sum.Raw())
+	return linalg.Gemm(ctx, true, false, -1, gaps, gaps, 1, sum)
+}
+
+// Correlation returns the correlation matrix of the rows that stats describes. A
+// column that does not vary has zeros, on the diagonal too.
+func Correlation[T matrix.Float](ctx context.Context, src matrix.Source[T], stats *moments.Stats, allowRough bool) (r *matrix.Dense[float64], rough bool, err error) {
+	units := stats.Devs()
+	for j, dev := range units {
+		if dev < 0x1p-1022 {
+			units[j] = 0
+		}
+	}
+	r, rough, err = Sum(ctx, src, Terms{Groups: []*moments.Stats{stats}, Units: units, Rough: allowRough})
+	if err != nil {
+		return nil, false, err
+	}
+	return r, rough, linalg.ScaleColumns(ctx, r, slices.Repeat([]float64{1 / float64(stats.Rows)}, len(units)))
+}
+
+// Rescale multiplies entry (i, j) of a square matrix by factors[i]·factors[j].
+func Rescale(a *matrix.Dense[float64], factors []float64) {
+	for i, factor := range factors {
+		simd.Scale(a.Row(i), factor, a.Row(i))
+		simd.Multiply(a.Row(i), factors)
+	}
+}

@@ -1,0 +1,243 @@
+package scatter
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+var (
+	panelDepth   = 128 // two panels of this many steps fit in the L1 cache
+	libraryDepth = 512
+)
+
+// wholeFrom is the width from which integer products repay the checking of each value.
+const wholeFrom = 48
+
+var errNotWhole = errors.New("a value is not a small whole number of steps")
+
+// libraryWins reports whether BLAS multiplies float64 tiles faster than simd.Outer,
+// which has AVX2 and no other vector instructions.
+var libraryWins = sync.OnceValue(func() bool {
+	info := native.Describe()
+	return info.Kernels != "avx2" || slices.Contains([]string{"SkylakeX", "Cooperlake", "SapphireRapids"}, info.Core)
+})
+
+// tile holds rows in panels of a few columns each, and the sums of their products.
+type tile[T matrix.Float, P simd.Packed] struct {
+	terms        *Terms
+	width, depth int // of a panel; a step of its depth holds one row, or two of integers
+	perStep      int
+	packed       []P
+	places       []int // where in packed each four columns start
+	filled       int   // rows
+	// sums holds, for each panel, its products with all columns up to its own last.
+	sums []float64
+	// pack writes rows of one group, the first of them to the step that dst starts at.
+	pack     func(dst []P, rows native.Mat[T], group int) error
+	multiply func(ctx context.Context, depth int) error
+	factors  []float64 // of the columns, if pack has not applied them
+}
+
+func newTile[T matrix.Float, P simd.Packed](terms *Terms, width, depth int) *tile[T, P] {
+	t := &tile[T, P]{terms: terms, width: width, depth: roundUp(depth, simd.OuterHeight), perStep: 1}
+	panels := roundUp(len(terms.Units), width) / width
+	t.packed, t.sums = memory.Make[P](panels*t.panelSize()), memory.Make[float64](t.sumsBefore(panels))
+	t.places, t.multiply = make([]int, panels*width/4), t.multiplyPanels
+	for quad := range t.places {
+		t.places[quad] = 4*quad/width*t.panelSize() + 4*quad%width
+	}
+	return t
+}
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+// panelSize leaves two steps spare, or a row's pieces would all compete for one cache set.
+func (t *tile[T, P]) panelSize() int { return (t.depth + 2) * t.width }
+
+func (t *tile[T, P]) sumsBefore(panel int) int { return panel * (panel + 1) / 2 * t.width * t.width }
+
+func (t *tile[T, P]) add(ctx context.Context, first int, block matrix.Matrix[T]) error {
+	rows, cols := block.Dims()
+	dense, isDense := block.(*matrix.Dense[T])
+	if !isDense {
+		dense = matrix.New[T](1, cols)
+	}
+	for lo, hi := 0, 1; lo < rows; lo, hi = hi, hi+1 {
+		group, run := t.terms.group(first+lo), dense.Raw()
+		if group < 0 {
+			continue
+		}
+		if isDense {
+			end := min(rows, lo+t.depth-t.filled)
+			for t.perStep == 1 && hi < end && t.terms.group(first+hi) == group {
+				hi++
+			}
+			run = run.Slice(lo, hi, 0, cols)
+		} else {
+			block.CopyRow(run.Data, lo)
+		}
+		err := t.pack(t.packed[t.filled/t.perStep*t.width:], run, group)
+		if t.filled += hi - lo; err == nil && t.filled == t.depth*t.perStep {
+			t.filled, err = 0, t.multiply(ctx, t.depth)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tile[T, P]) multiplyPanels(ctx context.Context, depth int) error {
+	cols, size := len(t.terms.Units), t.panelSize()
+	panels := len(t.packed) / size
+	return parallel.Each(ctx, panels, cols*t.width*depth/256, func(lo, hi int) {
+		for panel := panels - hi; panel < panels-lo; panel++ { // the longest tasks first
+			own, sums := t.packed[panel*size:], t.sums[t.sumsBefore(panel):]
+			for i := 0; i < min(cols, (panel+1)*t.width); i += simd.OuterHeight {
+				simd.Outer(sums[i*t.width:], t.packed[t.places[i/4]:], own, depth)
+			}
+		}
+	})
+}
+
+// flush multiplies a tile that is not full, with zeros for the rows that it lacks.
+func (t *tile[T, P]) flush(ctx context.Context) error {
+	used := (t.filled + t.perStep - 1) / t.perStep
+	depth := roundUp(used, simd.OuterHeight)
+	for panel := range slices.Chunk(t.packed, t.panelSize()) {
+		clear(panel[used*t.width : depth*t.width])
+		for at := (used - 1) * t.width; t.filled%t.perStep == 1 && at < used*t.width; at++ {
+			panel[at] = P(int32(panel[at]) << 16)
+		}
+	}
+	if depth == 0 {
+		return nil
+	}
+	return t.multiply(ctx, depth)
+}
+
+func (t *tile[T, P]) finish(ctx context.Context, total *matrix.Dense[float64]) error {
+	if err := t.flush(ctx); err != nil {
+		return err
+	}
+	cols := total.Cols()
+	return parallel.Each(ctx, cols, cols, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			row := total.Row(i)
+			for panel := i / t.width; panel*t.width < cols; panel++ {
+				j0, j1 := panel*t.width, min(cols, (panel+1)*t.width)
+				sums, factor := t.sums[t.sumsBefore(panel)+i*t.width:][:j1-j0], 1.0
+				if t.factors != nil {
+					factor = t.factors[i]
+					simd.Multiply(sums, t.factors[j0:j1])
+				}
+				simd.Axpy(row[j0:j1], factor, sums)
+			}
+		}
+	})
+}
+
+// byFloatTiles suits any data.
+func byFloatTiles[T matrix.Float](terms *Terms) *method[T] {
+	m := &method[T]{step: 1, rough: terms.Rough && simd.Single[T]() && simd.Kernels() == "avx2"}
+	var factors [][]float64
+	for g, stats := range terms.Groups {
+		m.origins, factors = append(m.origins, stats.Means()), append(factors, terms.factors(g))
+	}
+	m.newSum = func(rows int) partial[T] {
+		switch {
+		case m.rough:
+			return floatTile[T, float32](terms, simd.OuterWidth[float32](), min(rows, panelDepth), m.origins, factors)
+		case !libraryWins():
+			return floatTile[T, float64](terms, simd.OuterWidth[float64](), min(rows, panelDepth), m.origins, factors)
+		}
+		t := floatTile[T, float64](terms, roundUp(len(terms.Units), 8), min(rows, libraryDepth), m.origins, factors)
+		t.multiply = func(ctx context.Context, depth int) error {
+			only := native.Mat[float64]{Rows: depth, Cols: t.width, Stride: t.width, Data: t.packed}
+			return native.Gram(ctx, true, only, 1, native.Mat[float64]{Rows: t.width, Cols: t.width, Stride: t.width, Data: t.sums})
+		}
+		return t
+	}
+	return m
+}
+
+func floatTile[T, P matrix.Float](terms *Terms, width, depth int, origins, factors [][]float64) *tile[T, P] {
+	t := newTile[T, P](terms, width, depth)
+	t.pack = func(dst []P, rows native.Mat[T], group int) error {
+		simd.Pack(dst, t.places, width, rows.Data, rows.Stride, rows.Rows, origins[group], factors[group])
+		return nil
+	}
+	return t
+}
+
+// byWholeTiles suits small whole multiples of one step, such as pixels over 255.
+// It returns nil if the block shows the data to be otherwise; if only a later row
+// does, the pass fails with errNotWhole.
+func byWholeTiles[T matrix.Float](block matrix.Matrix[T], rows int, terms *Terms) *method[T] {
+	if len(terms.Units) < wholeFrom || rows < 256 || terms.Weights != nil || simd.Kernels() != "avx2" {
+		return nil
+	}
+	m := &method[T]{step: findStep(block)}
+	for _, stats := range terms.Groups {
+		origin := stats.Means()
+		for j, mean := range origin {
+			// Further out, the slack for rounding could hide real variation.
+			if origin[j] = math.Round(mean / m.step); !(math.Abs(origin[j]) <= simd.WholeLimit) {
+				return nil
+			}
+		}
+		m.origins = append(m.origins, origin)
+	}
+	factors := moments.Reciprocals(terms.Units)
+	simd.Scale(factors, m.step, factors)
+	m.newSum = func(rows int) partial[T] {
+		t := newTile[T, int32](terms, simd.OuterWidth[int32](), min(rows/2+1, panelDepth))
+		t.perStep, t.factors = 2, factors
+		t.pack = func(dst []int32, row native.Mat[T], group int) error {
+			if !simd.PackWhole(dst, t.places, row.Data, m.origins[group], 1/m.step) {
+				return errNotWhole
+			}
+			return nil
+		}
+		return t
+	}
+	return m
+}
+
+// findStep returns 1 if the first rows are whole numbers, and otherwise their
+// least magnitude if they are multiples of that. Failing both, it returns NaN.
+func findStep[T matrix.Float](block matrix.Matrix[T]) float64 {
+	rows, cols := block.Dims()
+	sample := make([]T, min(rows, 1+4096/cols)*cols)
+	for i := range len(sample) / cols {
+		block.CopyRow(sample[i*cols:][:cols], i)
+	}
+	multiplesOf := func(step float64) bool {
+		return !slices.ContainsFunc(sample, func(v T) bool {
+			return math.Abs(float64(v)/step-math.RoundToEven(float64(v)/step)) > 1e-3*min(1, math.Abs(float64(v)/step))
+		})
+	}
+	if multiplesOf(1) {
+		return 1
+	}
+	least := math.Inf(1)
+	for _, v := range sample {
+		if size := math.Abs(float64(v)); size > 0 && size < least {
+			least = size
+		}
+	}
+	if least < 0x1p-1000 || !multiplesOf(least) {
+		return math.NaN()
+	}
+	return least
+}
