@@ -166,3 +166,18 @@ func Rescale(a *matrix.Dense[float64], factors []float64) {
 		simd.Multiply(a.Row(i), factors)
 	}
 }
+
+// Select returns a copy of the given rows and columns, which ascend, of a square matrix.
+func Select(a *matrix.Dense[float64], indices []int) *matrix.Dense[float64] {
+	if len(indices) == a.Rows() {
+		return a.Clone()
+	}
+	selected := matrix.New[float64](len(indices), len(indices))
+	for to, i := range indices {
+		dst, src := selected.Row(to), a.Row(i)
+		for at, j := range indices {
+			dst[at] = src[j]
+		}
+	}
+	return selected
+}

@@ -1,0 +1,97 @@
+package pca_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/engine/pca"
+	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+func ExampleAccumulator() {
+	ctx := context.Background()
+	acc, _ := pca.NewAccumulator[float64](2, pca.Config{Components: 1})
+	for _, rows := range [][][]float64{{{-1, -1}}, {{-2, -1}, {-3, -2}}, {{1, 1}, {2, 1}, {3, 2}}} {
+		batch, _ := matrix.FromRows(rows)
+		_ = acc.Add(ctx, batch)
+	}
+	model, _ := acc.Model(ctx)
+	fmt.Printf("%.10f\n", model.SingularValues())
+	// Output: [6.3006123197]
+}
+
+// merged gives each batch an accumulator of its own, sends it through bytes, and merges them all.
+func merged(t *testing.T, x matrix.Matrix[float64], config pca.Config, bounds ...int) *model {
+	t.Helper()
+	_, cols := x.Dims()
+	all := testkit.Must(pca.NewAccumulator[float64](cols, config))
+	for i, lo := range bounds[:len(bounds)-1] {
+		own, received := testkit.Must(pca.NewAccumulator[float64](cols, config)), new(pca.Accumulator[float64])
+		if err := own.Add(t.Context(), x.RowRange(lo, bounds[i+1])); err != nil {
+			t.Fatal(err)
+		}
+		if err := received.UnmarshalBinary(testkit.Must(own.MarshalBinary())); err != nil {
+			t.Fatal(err)
+		}
+		if err := all.Merge(t.Context(), received); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return testkit.Must(all.Model(t.Context()))
+}
+
+func TestAnySplitIsExact(t *testing.T) {
+	want := []float64{5.053220133610, 4.012856013338, 3.752462900518, 3.230694894669, 1.863405445688, 1.546883287482}
+	for _, x := range []*dense{testkit.B(41, 6), testkit.Affine(testkit.B(41, 6), 1, 1e9)} {
+		for _, bounds := range [][]int{{0, 20, 40, 41}, {0, 1, 41}, {0, 0, 2, 2, 41}, {0, 40, 41}} {
+			testkit.Close(t, "all variances", merged(t, x, pca.Config{}, bounds...).ExplainedVariance(), want, 1e-10, 0)
+			testkit.Close(t, "none truncated", merged(t, x, pca.Config{Components: 6, Memory: 1}, bounds...).ExplainedVariance(), want, 1e-10, 0)
+			m := merged(t, x, pca.Config{Components: 2}, bounds...)
+			testkit.Close(t, "two and the noise", append(m.ExplainedVariance(), m.NoiseVariance()), []float64{want[0], want[1], 2.598361632}, 1e-9, 0)
+		}
+	}
+}
+
+func TestCountsWhoseProductPasses32Bits(t *testing.T) {
+	x := testkit.Fill[float64](100_000, 2, func(i, j int) float64 { return float64([2]int{i % 4, i / 4 % 2}[j]) })
+	testkit.Close(t, "variances", merged(t, x, pca.Config{}, 0, 50_000, 100_000).ExplainedVariance(), []float64{1.250012500125, 0.250002500025}, 1e-10, 0)
+}
+
+func TestTruncatedUpdateIsScikitLearns(t *testing.T) {
+	x := testkit.B(41, 6)
+	config := pca.Config{Components: 2, Solver: solver.Incremental, Memory: 1}
+	for _, x := range []matrix.Matrix[float64]{x, sparse.FromDense(x)} {
+		acc := testkit.Must(pca.NewAccumulator[float64](6, config))
+		if acc.Exact() || acc.Add(t.Context(), x.RowRange(0, 20)) != nil || acc.Add(t.Context(), x.RowRange(20, 41)) != nil {
+			t.Fatal("no truncated update was made")
+		}
+		m := testkit.Must(acc.Model(t.Context()))
+		testkit.Close(t, "variances", m.ExplainedVariance(), []float64{4.939375128622, 3.756560721781}, 1e-10, 0)
+		testkit.Close(t, "noise", []float64{m.NoiseVariance()}, []float64{(19.459522675305 - floats.Sum(m.ExplainedVariance())) / 4}, 1e-10, 0)
+	}
+	config.Components, config.Variance, config.BatchSize = 0, 0.9, 30
+	ratios := testkit.Must(pca.Fit(t.Context(), testkit.Normal[float64](1, 100, 40), config)).ExplainedVarianceRatio()
+	if sum := floats.Sum(ratios); sum <= 0.9 || sum-ratios[len(ratios)-1] > 0.9 {
+		t.Errorf("%d components explain %g", len(ratios), sum)
+	}
+}
+
+func TestFailedBatchLeavesNoTrace(t *testing.T) {
+	acc, x := testkit.Must(pca.NewAccumulator[float64](3, pca.Config{})), testkit.B(20, 3)
+	x.Set(19, 0, math.NaN())
+	testkit.Fails(t, acc.Add(t.Context(), testkit.Stream(x, 5)), matrix.ErrNotFinite, "row 19")
+	testkit.Fails(t, acc.Add(t.Context(), testkit.B(4, 2)), matrix.ErrShape, "2 columns")
+	testkit.Fails(t, acc.Merge(t.Context(), testkit.Must(pca.NewAccumulator[float64](3, pca.Config{Whiten: true}))), matrix.ErrConfig)
+	testkit.Fails(t, acc.UnmarshalBinary([]byte("junk")), matrix.ErrData)
+	_, err := acc.Model(t.Context())
+	testkit.Fails(t, err, matrix.ErrEmpty, "0×3")
+	_, err = pca.NewAccumulator[float64](3, pca.Config{Memory: 1})
+	testkit.Fails(t, err, matrix.ErrConfig, "Components")
+}
