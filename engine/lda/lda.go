@@ -1,0 +1,152 @@
+// Package lda is linear discriminant analysis. It finds the directions v that best
+// separate labelled classes, Sb·v = λ·Sw·v for the between-class and within-class
+// scatter, and classifies rows as normal distributions with one covariance.
+//
+// For n rows of d ≤ n columns a fit takes two passes, O(n·d² + d³) time and O(d²)
+// memory beside the labels. It works in float64, on columns scaled by their spread
+// within the classes, so their offsets and units cost no digits.
+//
+// References: Hastie, Tibshirani and Friedman, The Elements of Statistical Learning,
+// section 4.3; Ledoit and Wolf, Journal of Multivariate Analysis 88(2), 2004.
+package lda
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/engine/labels"
+	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/enum"
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+// Solver picks one of scikit-learn's two formulations. With default settings they
+// find the same directions and the same classifier.
+type Solver int
+
+const (
+	// Auto is Eigen with shrinkage, and otherwise SVD.
+	Auto Solver = iota
+	// SVD pools the classes by their sizes, and centres what it transforms.
+	SVD
+	// Eigen pools the classes by their priors, can shrink, and does not centre.
+	Eigen
+)
+
+var solvers = enum.New[Solver]("solver", "auto", "svd", "eigen")
+
+// String returns the solver's name on the command line.
+func (s Solver) String() string { return solvers.String(s) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (s Solver) MarshalText() ([]byte, error) { return solvers.Marshal(s) }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Solver) UnmarshalText(text []byte) error { return solvers.Unmarshal(s, text) }
+
+// Config controls [Fit]. The zero value keeps every discriminant.
+type Config struct {
+	Components int // at most the number of columns, and fewer than the classes
+	Solver     Solver
+	// Shrinkage, from 0 to 1, moves each covariance towards a multiple of the identity.
+	Shrinkage float64
+	// LedoitWolf estimates the shrinkage of each class, on standardised columns.
+	LedoitWolf bool
+	// Priors holds a weight for each class, in sorted order. nil means their sizes.
+	Priors []float64
+	// EqualWeights makes Sw the sum of the classes' sample covariances, so that a
+	// small class shapes it as much as a large one.
+	EqualWeights bool
+	// UnitLength scales each direction to length 1, and not to variance 1 within the classes.
+	UnitLength bool
+	// Tolerance is the spread within the classes, as a share of that of the columns,
+	// up to which a direction is left out. 0 means 1e-4.
+	Tolerance float64
+}
+
+func (c Config) shrinks() bool { return c.Shrinkage != 0 || c.LedoitWolf }
+
+// Check returns the error that [Fit] would give for these settings on any data.
+func (c Config) Check() error { return named(c.check()) }
+
+func (c Config) check() error {
+	var fault string
+	switch {
+	case c.Components < 0:
+		fault = fmt.Sprintf("Components is %d, want 0 or more", c.Components)
+	case !(c.Shrinkage >= 0 && c.Shrinkage <= 1):
+		fault = fmt.Sprintf("Shrinkage is %g, want 0 to 1", c.Shrinkage)
+	case c.Shrinkage != 0 && c.LedoitWolf:
+		fault = "set only one of Shrinkage and LedoitWolf"
+	case c.shrinks() && c.Solver == SVD:
+		fault = "shrinkage is for the eigen solver, not svd"
+	case !(c.Tolerance >= 0 && c.Tolerance < 1):
+		fault = fmt.Sprintf("Tolerance is %g, want 0 to below 1", c.Tolerance)
+	case c.Priors != nil && !validPriors(c.Priors):
+		fault = "Priors must be finite, not negative, and not all 0"
+	default:
+		return solvers.Check(c.Solver)
+	}
+	return fmt.Errorf("%w: %s", matrix.ErrConfig, fault)
+}
+
+func validPriors(priors []float64) bool {
+	sum := floats.Sum(priors)
+	return sum > 0 && !math.IsInf(sum, 1) && slices.Min(priors) >= 0
+}
+
+// resolve checks the settings against the data, and fills in the defaults but Components.
+func (c Config) resolve(rows, cols, classes int) (Config, error) {
+	switch limit := min(classes-1, cols); {
+	case classes < 2:
+		return c, fmt.Errorf("%w: every row is of one class, and at least 2 classes are needed", matrix.ErrData)
+	case rows == classes:
+		return c, fmt.Errorf("%w: each of the %d rows is a class of its own", matrix.ErrData, rows)
+	case c.Components > limit:
+		return c, fmt.Errorf("%w: Components is %d, want at most %d for %d classes and %d columns", matrix.ErrConfig, c.Components, limit, classes, cols)
+	case c.Priors != nil && len(c.Priors) != classes:
+		return c, fmt.Errorf("%w: %d Priors for %d classes", matrix.ErrConfig, len(c.Priors), classes)
+	}
+	if c.shrinks() {
+		c.Solver = Eigen
+	}
+	c.Solver, c.Tolerance = cmp.Or(c.Solver, SVD), cmp.Or(c.Tolerance, 1e-4)
+	return c, nil
+}
+
+// Fit finds the discriminants of x, whose row i is of class y[i]. x may be dense,
+// sparse, or a stream of row blocks.
+func Fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Source[T], y []L, config Config) (*Model[T], error) {
+	rows, cols, err := check.Data(x, 2)
+	if err := cmp.Or(err, config.check()); err != nil {
+		return nil, named(err)
+	}
+	if len(y) != rows {
+		return nil, fmt.Errorf("lda: %w: %d labels for %d rows", matrix.ErrShape, len(y), rows)
+	}
+	classes, codes, err := labels.New(y)
+	if err == nil {
+		config, err = config.resolve(rows, cols, classes.Len())
+	}
+	if err != nil {
+		return nil, named(err)
+	}
+	p, err := newProblem(ctx, x, classes, codes, config)
+	if err != nil {
+		return nil, named(err)
+	}
+	m, err := p.solve(ctx)
+	return m, named(err)
+}
+
+func named(err error) error {
+	if err != nil {
+		return fmt.Errorf("lda: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package lda
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/engine/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+const (
+	// keptOrder is the width up to which the within-class scatter of wide data is formed and kept.
+	keptOrder = 1024
+	// reach is the least eigenvalue of a correlation matrix that rounding leaves nine digits of.
+	reach = 1e-7
+)
+
+// whiten returns the within-class covariance C, or nil if that is too large to keep,
+// and a W with Wᵀ·C·W = I that spans the directions in which the classes vary.
+func (p *problem[T]) whiten(ctx context.Context) (within, whitener *dense, err error) {
+	needed := p.cols < p.rows || p.shrinks() || p.Solver == Eigen && p.Priors != nil
+	if needed || p.cols <= keptOrder {
+		if within, err = p.within(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	if needed {
+		if whitener, err = p.whitenCovariance(ctx, within); whitener != nil || err != nil {
+			return within, whitener, err
+		}
+	}
+	whitener, err = p.whitenRows(ctx)
+	return within, whitener, err
+}
+
+// whitenCovariance returns nil if only the rows themselves can resolve C's small eigenvalues.
+func (p *problem[T]) whitenCovariance(ctx context.Context, within *dense) (*dense, error) {
+	var varying []int
+	var factors []float64
+	for j := range p.cols {
+		if variance := within.At(j, j); variance > 0 {
+			varying, factors = append(varying, j), append(factors, 1/math.Sqrt(variance))
+		} else if !moments.Constant[T](p.all.Columns[j]) {
+			return nil, errSeparates(j)
+		}
+	}
+	correlation := scatter.Select(within, varying)
+	scatter.Rescale(correlation, factors)
+	small, err := p.whitenCorrelation(ctx, correlation)
+	if small == nil {
+		return nil, err
+	}
+	if scaleRows(small, factors); len(varying) == p.cols {
+		return small, nil
+	}
+	whitener := matrix.New[float64](p.cols, small.Cols())
+	for i, j := range varying {
+		copy(whitener.Row(j), small.Row(i))
+	}
+	return whitener, nil
+}
+
+func (p *problem[T]) whitenCorrelation(ctx context.Context, correlation *dense) (*dense, error) {
+	least := p.Tolerance * p.Tolerance
+	factor, err := linalg.FactorGram(ctx, correlation)
+	if err != nil {
+		return nil, err
+	}
+	// The trace of the inverse is at least 1 over the least eigenvalue.
+	if factor != nil && (factor.Growth+float64(correlation.Rows()-1))*max(least, reach) < 1 {
+		return factor.Inverse, nil
+	}
+	values, vectors, err := linalg.Eigh(ctx, correlation, correlation.Rows())
+	if err != nil {
+		return nil, err
+	}
+	doubtful := func(v float64) bool { return v+0x1p-46*values[0] > least && v < reach*values[0] }
+	if !p.shrinks() && slices.ContainsFunc(values, doubtful) {
+		return nil, nil
+	}
+	return p.invert(ctx, roots(values), vectors)
+}
+
+// whitenRows takes the SVD of the rows less their class means, and so squares nothing.
+func (p *problem[T]) whitenRows(ctx context.Context) (*dense, error) {
+	values, vectors, err := linalg.RightSVD(ctx, newResiduals(p.x, p.groups, p.codes, func(class int) []float64 {
+		factors := moments.Reciprocals(p.units)
+		floats.Scale(math.Sqrt(p.pooling[class]/float64(p.groups[class].Rows)), factors)
+		return factors
+	}))
+	if err != nil {
+		return nil, err
+	}
+	return p.invert(ctx, values, vectors)
+}
+
+// invert divides vectors by their deviations, and drops those within the tolerance of none.
+func (p *problem[T]) invert(ctx context.Context, deviations []float64, vectors *dense) (*dense, error) {
+	least := max(p.Tolerance, 0x1p-46*deviations[0])
+	rank := max(1, floats.Count(func(s float64) bool { return s > least }, deviations))
+	kept := linalg.Columns(vectors, 0, rank)
+	return kept, linalg.ScaleColumns(ctx, kept, moments.Reciprocals(deviations[:rank]))
+}
