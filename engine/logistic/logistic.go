@@ -4,7 +4,8 @@
 // It minimises the mean log loss plus ‖W‖²/(2·C·n) with gonum's L-BFGS, in
 // float64. The search runs in coordinates in which the columns are centred and
 // whitened, so the units of the data change its speed little. Each iteration
-// multiplies the data and its transpose by one vector a class.
+// multiplies the data and its transpose by one vector a class. With up to 2,048
+// unknowns, a slow search is restarted in coordinates from the exact Hessian.
 //
 // Reference: Liu and Nocedal, Mathematical Programming 45, 1989.
 package logistic
@@ -106,12 +107,23 @@ func minimize(ctx context.Context, p *problem, config Config) (iterations int, e
 		NextDirectioner: &optimize.LBFGS{Store: min(max(historySize/p.size(), 5), 30)},
 		Linesearcher:    &optimize.MoreThuente{DecreaseFactor: 1e-4},
 	}
+	// A Hessian costs about as much as this many iterations.
+	round := 20 + p.size()/12
 	slope, step := math.Inf(1), search.Init
 	for op := optimize.FuncEvaluation; iterations <= config.MaxIterations; step = search.Iterate {
 		if op == optimize.MajorIteration {
 			iterations++
 			work.Report(ctx, "fitting the classifier", iterations, 0)
-		} else {
+			if iterations%round == 0 && p.size() <= maxExact {
+				if rebased, err := p.rebase(ctx); err != nil {
+					return 0, err
+				} else if rebased {
+					clear(at.X)
+					op, step = optimize.FuncEvaluation, search.Init
+				}
+			}
+		}
+		if op != optimize.MajorIteration {
 			if at.F, err = p.evaluate(ctx, at.X, at.Gradient); err != nil {
 				return 0, err
 			}

@@ -72,6 +72,14 @@ func TestRawDataConvergesInAnyUnits(t *testing.T) {
 	}
 }
 
+func TestNearlySeparableClassesConvergeQuickly(t *testing.T) {
+	digits := datasets.Digits[float64]()
+	x := testkit.Affine(digits.X.Slice(0, 300, 20, 32), 100, 0)
+	if _, err := logistic.Fit(t.Context(), x, digits.Labels[:300], logistic.Config{MaxIterations: 400}); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestBadRequestsAreErrors(t *testing.T) {
 	iris := datasets.Iris[float64]()
 	fit := func(y []int, config logistic.Config) error {

@@ -22,7 +22,8 @@ const curvature = 0.01
 
 // problem is the loss as a function of U, which has a row for each column of the
 // data and one more. With RᵀR near the Hessian, the weights are R⁻¹U, and the last
-// row is √curvature times the score of the mean row.
+// row is √curvature times the score of the mean row. After [problem.rebase], one R
+// covers all unknowns.
 type problem struct {
 	x       matrix.Matrix[float64]
 	codes   []int
@@ -32,6 +33,8 @@ type problem struct {
 	mean, left []float64              // the data's mean, and what x still has of it
 	factor     *matrix.Dense[float64] // R, or nil if it is diagonal
 	diagonal   []float64              // the inverse of a diagonal R
+	exact      *matrix.Dense[float64] // R after a rebase
+	origin     []float64
 
 	weights *matrix.Dense[float64] // at the last evaluation
 	bias    []float64
@@ -119,18 +122,42 @@ func (p *problem) whiten(ctx context.Context, x *matrix.Dense[float64]) error {
 	return err
 }
 
-// solve replaces m with R⁻¹·m, or with trans R⁻ᵀ·m.
-func (p *problem) solve(trans bool, m *matrix.Dense[float64]) {
-	if p.factor != nil {
-		native.Trsm(trans, p.factor.Raw(), m.Raw())
+// solve replaces v, which is laid out like U, with R⁻¹·v, or with trans R⁻ᵀ·v.
+func (p *problem) solve(trans bool, v []float64) {
+	if p.exact != nil {
+		solveVector(trans, p.exact, v)
 		return
 	}
-	data, width := m.Raw().Data, m.Cols()
+	cols, width := p.weights.Dims()
+	floats.Scale(1/math.Sqrt(curvature), v[cols*width:])
+	if p.factor != nil {
+		native.Trsm(trans, p.factor.Raw(), p.asWeights(v).Raw())
+		return
+	}
 	for j, factor := range p.diagonal {
 		for e := j * width; e < (j+1)*width; e++ {
-			data[e] *= factor
+			v[e] *= factor
 		}
 	}
+}
+
+// solveVector is Trsm for one vector, where packing R would cost more than the solve.
+func solveVector(trans bool, r *matrix.Dense[float64], v []float64) {
+	for step := range v {
+		if i := len(v) - 1 - step; !trans {
+			v[i] = (v[i] - simd.Dot(r.Row(i)[i+1:], v[i+1:])) / r.At(i, i)
+		} else {
+			v[step] /= r.At(step, step)
+			simd.Axpy(v[step+1:], -v[step], r.Row(step)[step+1:])
+		}
+	}
+}
+
+// asWeights views all of v but its last row as a matrix.
+func (p *problem) asWeights(v []float64) *matrix.Dense[float64] {
+	view := p.weights.Raw()
+	view.Data = v[:len(view.Data)]
+	return matrix.FromRaw(view)
 }
 
 func (p *problem) size() int { return (p.weights.Rows() + 1) * p.weights.Cols() }
@@ -150,9 +177,12 @@ func column(v []float64) native.Mat[float64] {
 func (p *problem) evaluate(ctx context.Context, u, gradient []float64) (float64, error) {
 	cols, width := p.weights.Dims()
 	w, biasSlope := p.weights.Raw().Data, gradient[cols*width:]
-	copy(w, u)
-	p.solve(false, p.weights)
-	simd.Scale(p.bias, 1/math.Sqrt(curvature), u[len(w):])
+	point := gradient // free until the products are done
+	copy(point, u)
+	p.solve(false, point)
+	simd.Axpy(point, 1, p.origin)
+	copy(w, point)
+	copy(p.bias, point[len(w):])
 
 	if err := p.x.Mul(ctx, p.scores, p.weights); err != nil {
 		return 0, err
@@ -161,7 +191,7 @@ func (p *problem) evaluate(ctx context.Context, u, gradient []float64) (float64,
 	if err != nil {
 		return 0, err
 	}
-	slope := matrix.FromRaw(native.Mat[float64]{Rows: cols, Cols: width, Stride: width, Data: gradient[:len(w)]})
+	slope := p.asWeights(gradient)
 	if err := p.x.MulTrans(ctx, slope, p.scores); err != nil {
 		return 0, err
 	}
@@ -175,8 +205,7 @@ func (p *problem) evaluate(ctx context.Context, u, gradient []float64) (float64,
 		simd.Axpy(biasSlope, p.penalty, b)
 		native.Gemm(false, true, -p.penalty, column(p.mean), column(b), 1, slope.Raw())
 	}
-	p.solve(true, slope)
-	simd.Scale(biasSlope, 1/math.Sqrt(curvature), biasSlope)
+	p.solve(true, gradient)
 	return loss, nil
 }
 
