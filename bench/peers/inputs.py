@@ -56,6 +56,17 @@ def chinese(out: BinaryIO) -> None:
     write_lines((gzip.decompress(page.read_bytes()) for page in pages), out)
 
 
+def varied_copies(corpus: str, copies: int, out: BinaryIO) -> None:
+    """Shuffled copies of a corpus, each with a tenth of its words replaced by others drawn from it."""
+    rng, documents = np.random.default_rng(0), [line.split() for line in made(corpus).read_bytes().splitlines()]
+    words = np.array([word for document in documents for word in document], dtype=object)
+    bounds = np.cumsum([0, *map(len, documents)])
+    for _ in range(copies):
+        varied, replaced = words.copy(), rng.random(len(words)) < 0.1
+        varied[replaced] = rng.choice(words, replaced.sum())
+        out.writelines(b" ".join(varied[bounds[i] : bounds[i + 1]]) + b"\n" for i in rng.permutation(len(documents)))
+
+
 def tfidf(corpus: str, out: BinaryIO) -> None:
     with made(corpus).open(encoding="utf-8") as documents:
         x = TfidfVectorizer().fit_transform(documents)
@@ -116,6 +127,7 @@ INPUTS: dict[str, Callable[[BinaryIO], None]] = {
     "foldoc.txt": partial(dictionary, "foldoc"),
     "wordnet.txt": wordnet,
     "chinese.txt": chinese,
+    **{f"gcide-{copies}.txt": partial(varied_copies, "gcide.txt", copies) for copies in (10, 30)},
     **{f"{name}.npz": partial(tfidf, f"{name}.txt") for name in ("gcide", "foldoc", "wordnet")},
     "vectors.npy": partial(lsa_rows, "gcide.npz"),
     "fashion.npy": fashion,

@@ -2,15 +2,11 @@ package lsa
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"sort"
 	"strconv"
 	"sync"
-	"sync/atomic"
 
-	"github.com/lowrank-go/lowrank/files/archive"
-	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/text"
@@ -24,7 +20,7 @@ type shelf[T matrix.Float] struct {
 	ids        *text.List       // nil if the documents go by number
 
 	indexing sync.Mutex
-	index    atomic.Pointer[pairwise.Index[T]]
+	index    *pairwise.Index[T]
 }
 
 // shelves holds all the documents in order, and is the source of their vectors.
@@ -103,60 +99,6 @@ func (s *shelf[T]) id(document int) string {
 	}
 	return s.ids.At(document - s.first)
 }
-
-// indexed returns the shelf's index, which is built at the first search. It is nil
-// for vectors that are not at hand, or too many to index.
-func (s *shelf[T]) indexed(ctx context.Context) (*pairwise.Index[T], error) {
-	if index := s.index.Load(); index != nil {
-		return index, nil
-	}
-	vectors, ok := s.vectors.(*matrix.Dense[T])
-	if mapped, is := s.vectors.(*archive.Mapped[T]); is {
-		vectors, ok = mapped.Dense(), true
-	}
-	if !ok || int64(vectors.Rows()*vectors.Cols()) > memory.Limit()/4 {
-		return nil, nil
-	}
-	s.indexing.Lock()
-	defer s.indexing.Unlock()
-	if s.index.Load() == nil {
-		index, err := pairwise.NewIndex(ctx, vectors)
-		if err != nil {
-			return nil, err
-		}
-		s.index.Store(index)
-	}
-	return s.index.Load(), nil
-}
-
-// search adds the shelf's best documents to best, and returns the n best of both.
-func (s *shelf[T]) search(ctx context.Context, best []Hit, query []T, n int) ([]Hit, error) {
-	defer runtime.KeepAlive(s) // its vectors may be a mapping that ends with it
-	consider := func(first int, index *pairwise.Index[T]) error {
-		rows, _ := index.Dims()
-		matches, err := index.Search(ctx, query, min(n, rows))
-		best = mergeHits(best, matches, s.first+first, n)
-		return err
-	}
-	index, err := s.indexed(ctx)
-	switch {
-	case err != nil:
-	case index != nil:
-		err = consider(0, index)
-	default:
-		err = matrix.Chunks(s.vectors, 1+scanEntries/len(query)).Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
-			index, err := pairwise.NewIndex(ctx, block.(*matrix.Dense[T]))
-			if err != nil {
-				return err
-			}
-			return consider(first, index)
-		})
-	}
-	return best, err
-}
-
-// scanEntries is how much of a shelf without an index is searched at a time.
-const scanEntries = 1 << 20
 
 // Documents returns the number of documents that can be searched.
 func (m *Model[T]) Documents() int {

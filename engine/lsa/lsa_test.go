@@ -209,3 +209,25 @@ func TestBadInput(t *testing.T) {
 		fails(testkit.Must(Assemble(m.Vectorizer(), m.SVD())).Search("sea0", 1))(matrix.ErrEmpty, "no documents")
 	}
 }
+
+func TestRoundingErrorIsNoMatch(t *testing.T) {
+	t.Run("float64", roundingErrorIsNoMatch[float64])
+	t.Run("float32", roundingErrorIsNoMatch[float32])
+}
+
+func roundingErrorIsNoMatch[T matrix.Float](t *testing.T) {
+	corpus := []string{"ship sail", "sail mast"}
+	for i := range 28 {
+		corpus = append(corpus, fmt.Sprintf("tree oak%d pine%d", i%3, i%2))
+	}
+	m := testkit.Must(FitAs[T](t.Context(), corpus, Config{Components: 2}))
+	_, err := m.Search("ship", 1)
+	testkit.Fails(t, err, ErrNoKnownTerm, "none of the 2 components")
+	for _, query := range []string{"pine0", "pine1"} {
+		for _, hit := range testkit.Must(m.Search(query, 30)) {
+			if (hit.Index < 2) != (hit.Score == 0) {
+				t.Errorf("%q finds %+v", query, hit)
+			}
+		}
+	}
+}

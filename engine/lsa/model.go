@@ -17,6 +17,7 @@ type Model[T matrix.Float] struct {
 	vectorizer *tfidf.Model[T]
 	svd        *tsvd.Model[T]
 	entries    int
+	noise      T
 	shelves    shelves[T]
 	spilled    io.Closer // the temporary file behind the first shelf, if there is one
 }
@@ -25,7 +26,7 @@ type Model[T matrix.Float] struct {
 func newModel[T matrix.Float](chain *pipeline.Model[T]) *Model[T] {
 	svd, _ := pipeline.Find[*tsvd.Model[T]](chain)
 	_, k := svd.Dims()
-	return &Model[T]{chain: chain, vectorizer: chain.Vectorizer(), svd: svd, shelves: shelves[T]{components: k}}
+	return &Model[T]{chain: chain, vectorizer: chain.Vectorizer(), svd: svd, noise: noiseOf(svd), shelves: shelves[T]{components: k}}
 }
 
 // Dims returns 0, since the input is text, and the number of components.
