@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/forest"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/logistic"
+	"github.com/lowrank-go/lowrank/engine/lsa"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/engine/scale"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
@@ -30,6 +31,7 @@ func decoders[T matrix.Float]() map[string]decoder {
 		"forest":    erase(forest.Decode[T]),
 		"kpca":      erase(kpca.Decode[T]),
 		"logistic":  erase(logistic.Decode[T]),
+		"lsa":       erase(lsa.Decode[T]),
 		"normalize": erase(scale.DecodeNormalizer[T]),
 		"pipeline":  erase(func(d *archive.Decoder) (*pipeline.Model[T], error) { return pipeline.Decode[T](d, Decode[T]) }),
 		"scale":     erase(scale.Decode[T]),
