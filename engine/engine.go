@@ -10,6 +10,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/forest"
 	"github.com/lowrank-go/lowrank/engine/kpca"
+	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/logistic"
 	"github.com/lowrank-go/lowrank/engine/lsa"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
@@ -30,6 +31,7 @@ func decoders[T matrix.Float]() map[string]decoder {
 	return map[string]decoder{
 		"forest":    erase(forest.Decode[T]),
 		"kpca":      erase(kpca.Decode[T]),
+		"lda":       erase(lda.Decode[T]),
 		"logistic":  erase(logistic.Decode[T]),
 		"lsa":       erase(lsa.Decode[T]),
 		"normalize": erase(scale.DecodeNormalizer[T]),
