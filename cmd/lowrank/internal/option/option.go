@@ -42,7 +42,7 @@ func Fields(cmd *cobra.Command) map[string]string {
 	flags := map[string]string{}
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		for _, field := range f.Annotations[fieldKey] {
-			flags[field] = spell(f)
+			flags[field] = Spell(f)
 		}
 	})
 	return flags
@@ -104,7 +104,7 @@ func (s Set) OneOf(names ...string) error {
 func (s Set) given(names []string) (spelled []string) {
 	for _, name := range names {
 		if s.Given(name) {
-			spelled = append(spelled, spell(s.cmd.Flags().Lookup(name)))
+			spelled = append(spelled, Spell(s.cmd.Flags().Lookup(name)))
 		}
 	}
 	return spelled
@@ -120,7 +120,8 @@ func (s Set) Names() (names []string) {
 	return names
 }
 
-func spell(f *pflag.Flag) string {
+// Spell returns the flag as it is usually typed.
+func Spell(f *pflag.Flag) string {
 	if f.Shorthand != "" {
 		return "-" + f.Shorthand
 	}

@@ -49,9 +49,10 @@ func (r *Report) Shares(heading string, shares []float64) {
 }
 
 // Words adds a column to the table that has a list in each row. It shows as much
-// of each list as fits in width characters.
-func (r *Report) Words(heading string, lists [][]string, width int) {
-	r.words = append(r.words, column{heading, func(i int) string { return Join(lists[i], width) }, len(lists)})
+// of each list as fits beside the numbers.
+func (r *Report) Words(heading string, lists [][]string) {
+	cell := func(i int) string { return Join(lists[i], max(40, 94-12*len(r.numbers))) }
+	r.words = append(r.words, column{heading, cell, len(lists)})
 }
 
 // Summary returns the text for people, with at most maxRows rows of the table.

@@ -16,9 +16,10 @@ type Progress struct {
 	w     io.Writer
 	start time.Time
 
-	mu    sync.Mutex
-	stage work.Progress
-	bar   *progressbar.ProgressBar
+	mu      sync.Mutex
+	stage   work.Progress
+	bar     *progressbar.ProgressBar
+	stopped bool
 }
 
 // NewProgress returns a display on w that stays blank for delay, so that quick
@@ -31,7 +32,7 @@ func NewProgress(w io.Writer, delay time.Duration) *Progress {
 func (p *Progress) Report(now work.Progress) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if time.Now().Before(p.start) {
+	if p.stopped || time.Now().Before(p.start) {
 		return
 	}
 	if p.bar == nil || now.Stage != p.stage.Stage || now.Total != p.stage.Total || now.Done < p.stage.Done {
@@ -64,6 +65,16 @@ func (p *Progress) Clear() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.clear()
+	}
+}
+
+// Stop wipes the bar for good.
+func (p *Progress) Stop() {
+	if p != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.clear()
+		p.stopped = true
 	}
 }
 

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
+	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/terminal"
+	"github.com/lowrank-go/lowrank/engine/tfidf"
+	"github.com/lowrank-go/lowrank/files"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/text"
+)
+
+// usageError is a fault in the command line that no input could put right.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// usage returns the first of errs, if any, as wrong usage.
+func (s *session) usage(errs ...error) error {
+	if err := cmp.Or(errs...); err != nil {
+		return usagef("%s", s.reword(err.Error()))
+	}
+	return nil
+}
+
+// explain puts an error that the library gave for an input in the user's terms:
+// the file, the place in it counted from 1, and flags for the fields of a Config.
+func (s *session) explain(err error, in *input) error {
+	if wrong, ok := errors.AsType[usageError](err); ok {
+		return wrong
+	}
+	if cell, ok := errors.AsType[*matrix.CellError](err); ok {
+		_, rest, _ := strings.Cut(err.Error(), cell.Error())
+		return fmt.Errorf("%s: %s is %g: %s", in.name, in.file.Place(cell.Row, cell.Col), cell.Value, s.reword(cell.Err.Error()+rest))
+	}
+	if placed, ok := errors.AsType[*files.Error](err); ok {
+		return placed
+	}
+	if document, ok := errors.AsType[*text.DocumentError](err); ok {
+		return fmt.Errorf("%s: document %d: %s", in.name, document.Index+1, s.reword(document.Err.Error()))
+	}
+	if short, ok := errors.AsType[*tfidf.BudgetError](err); ok {
+		_, remedy, _ := strings.Cut(err.Error(), short.Error())
+		return fmt.Errorf("%s: %s%s", in.name, s.budget.shortfall(short.Need, short.What), s.reword(remedy))
+	}
+	return fmt.Errorf("%s: %s", in.name, s.reword(err.Error()))
+}
+
+// reword drops the names of packages and of kinds of error from the start of a
+// library's message, and names the flag where that names a field.
+func (s *session) reword(message string) string {
+	kinds := []string{`[a-z]+`, `step \d+[^:]*`}
+	for _, kind := range []error{matrix.ErrConfig, matrix.ErrShape, matrix.ErrEmpty, matrix.ErrData} {
+		kinds = append(kinds, kind.Error())
+	}
+	message = regexp.MustCompile(`^((`+strings.Join(kinds, "|")+`): )+`).ReplaceAllString(message, "")
+	flags := option.Fields(s.cmd)
+	// Quoted text is the user's own, and is matched so that it stays as it is.
+	return regexp.MustCompile(`"(\\.|[^"\\])*"|\b(Config\.)?[A-Z]\w+`).ReplaceAllStringFunc(message, func(word string) string {
+		return cmp.Or(flags[strings.TrimPrefix(word, "Config.")], word)
+	})
+}
+
+// oneLine returns the message of err as one line that is safe on a terminal.
+func oneLine(err error) string {
+	words := strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' || r == '\t' })
+	return terminal.Clean(strings.Join(words, " "))
+}

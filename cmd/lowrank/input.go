@@ -1,0 +1,203 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
+	"github.com/lowrank-go/lowrank/datasets"
+	"github.com/lowrank-go/lowrank/files"
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+// content is what an input may hold.
+type content int
+
+const (
+	numbers content = 1 << iota
+	texts
+)
+
+// reading is the flags that say how to read an input.
+type reading struct {
+	files.Options
+	labelFile string
+	float32   bool
+}
+
+func (r *reading) declare(f option.Set, holds content) {
+	formats := []string{"auto", "csv", "tsv"}
+	f.String(&r.Label, "label", "the `COLUMN` of class labels, by name or by number from 1")
+	f.String(&r.labelFile, "labels", "a `FILE` of class labels, one for each row")
+	f.String(&r.ID, "id", "the `COLUMN` or JSON field that names each row")
+	if holds&texts != 0 {
+		formats = append(formats, "lines", "jsonl")
+		f.String(&r.Text, "text", "the `COLUMN` or JSON field that holds each document")
+		f.String(&r.Glob, "glob", "read only the files of a folder that match `PATTERN`, such as '*.md'")
+	}
+	if holds&numbers != 0 {
+		formats = append(formats, "npy", "npz", "mtx", "svmlight")
+		f.List(&r.Columns, "columns", "use only these `COLUMNS`, such as height,weight")
+		f.List(&r.Drop, "drop", "leave out these `COLUMNS`")
+		f.Enum(&r.Decimal, "decimal", "the decimal mark in CSV", "auto", "point", "comma")
+		f.Enum(&r.IndexBase, "index-base", "the first column's index in svmlight", "auto", "0", "1")
+	}
+	f.Enum(&r.Format, "format", "the input's format", formats...)
+	f.Enum(&r.Header, "header", "whether CSV starts with column names", "auto", "yes", "no")
+	f.Int(&r.SkipRows, 0, "skip-rows", "lines to pass over above a CSV table")
+	f.Func("delimiter", "the character `C` between CSV fields, or tab or space (default detected)", func(text string) (err error) {
+		r.Delimiter, err = files.ParseDelimiter(text)
+		return err
+	})
+	f.String(&r.Encoding, "encoding", "the `NAME` of the text's encoding, such as windows-1252 (default UTF-8)")
+	f.Bool(&r.float32, "float32", "work and write in float32, as a float32 input implies")
+}
+
+// check returns the faults in the flags, given the paths of all else that is read.
+func (r *reading) check(s *session, paths ...string) error {
+	paths = append(paths, r.labelFile)
+	if i := slices.Index(paths, standardStream); i >= 0 && slices.Contains(paths[i+1:], standardStream) {
+		return usagef("standard input can be read only once")
+	}
+	return s.usage(s.flags(inputFlags).OneOf("label", "labels"))
+}
+
+// single reports whether to work in float32, given whether the inputs suggest it.
+func (r *reading) single(s *session, implied bool) bool {
+	return r.float32 || implied && !s.flags(inputFlags).Given("float32")
+}
+
+// input is an open file, folder or built-in data set.
+type input struct {
+	name  string
+	file  *files.Input
+	flags reading // as the user gave them
+	how   reading // as they apply to this input
+	// names is filled in by reading.
+	names files.Names
+}
+
+// open opens path, and closes it when the command ends.
+func (s *session) open(ctx context.Context, path string, how reading) (*input, error) {
+	in := &input{name: path, flags: how, how: how}
+	in.how.Stdin, in.how.Memory, in.how.TempDir = s.stdin, s.budget.forInput(), s.budget.tempDir
+	if name, ok := strings.CutPrefix(path, "@"); ok {
+		if _, err := os.Stat(path); err != nil || slices.Contains(datasets.Names(), name) {
+			if err := in.how.useDataset(ctx, name); err != nil {
+				return nil, err
+			}
+			path = standardStream
+		}
+	} else if path == standardStream {
+		in.name = "standard input"
+	}
+	var err error
+	if in.file, err = files.Open(ctx, path, in.how.Options); err != nil {
+		return nil, in.readError(err)
+	}
+	s.closeLater(in.file)
+	return in, nil
+}
+
+// useDataset serves a built-in set as CSV, so that the flags that pick columns work on it.
+func (r *reading) useDataset(ctx context.Context, name string) error {
+	set, err := datasets.Load[float64](name)
+	if err != nil {
+		return usagef("there is no data set @%s, only @%s", name, strings.Join(datasets.Names(), ", @"))
+	}
+	names := files.Names{Columns: set.Columns}
+	if r.labelFile == "" {
+		names.LabelName, names.Labels = "class", set.LabelNames()
+		r.Label = cmp.Or(r.Label, names.LabelName)
+	}
+	table := new(bytes.Buffer)
+	r.Stdin, r.Format = table, files.CSV
+	return files.WriteMatrix(ctx, table, standardStream, set.X, names)
+}
+
+// readError gives a reader's error the input's name, and counts a flag that does
+// not suit the input as wrong usage.
+func (in *input) readError(err error) error {
+	if fault, ok := errors.AsType[*files.Error](err); ok && fault.Path == "standard input" {
+		fault.Path = in.name
+	}
+	if errors.Is(err, matrix.ErrConfig) {
+		return usageError{err}
+	}
+	return err
+}
+
+// holdsText reports whether an input that may be either is text and not a matrix.
+func (in *input) holdsText() bool {
+	format := in.file.Format()
+	return format == files.Folder || format == files.JSONLines || in.how.Text != "" ||
+		format == files.Lines && (in.how.Format == files.Lines || !in.file.LooksNumeric())
+}
+
+// named reports whether the input has any names. Only then do outputs get a header.
+func (in *input) named() bool {
+	return in.names.Columns != nil || in.names.IDs != nil || in.names.Labels != nil
+}
+
+// outputNames returns the names for an output that has a row for each of the input's.
+func (in *input) outputNames(columns []string) files.Names {
+	names := in.names
+	names.Columns = columns
+	return names
+}
+
+// finishReading shows what the reader decided, and reads --labels.
+func (s *session) finishReading(ctx context.Context, in *input, rows int) error {
+	for _, notice := range in.file.Notices() {
+		s.notice("%s", notice)
+	}
+	if in.how.labelFile == "" {
+		return nil
+	}
+	file, err := files.Open(ctx, in.how.labelFile, files.Options{Stdin: s.stdin})
+	if err != nil {
+		return err
+	}
+	s.closeLater(file)
+	in.names.LabelName = "label"
+	in.names.Labels, err = files.ReadLabels(ctx, file, rows)
+	for _, notice := range file.Notices() {
+		s.notice("%s", notice)
+	}
+	return err
+}
+
+// readMatrix reads an input into memory.
+func readMatrix[T matrix.Float](ctx context.Context, s *session, in *input) (matrix.Matrix[T], error) {
+	if s.budget.given != 0 {
+		x, err := streamMatrix[T](ctx, s, in)
+		if held, ok := x.(matrix.Matrix[T]); ok || err != nil {
+			return held, err
+		}
+		return nil, fmt.Errorf("%s: %s holds its input in memory, and this is over a quarter of --memory; raise that, or use --float32", in.name, s.cmd.Name())
+	}
+	table, err := files.ReadTable[T](ctx, in.file)
+	if err != nil {
+		return nil, in.readError(err)
+	}
+	in.names = table.Names
+	rows, _ := table.X.Dims()
+	return table.X, s.finishReading(ctx, in, rows)
+}
+
+// streamMatrix reads an input into memory if it fits well, and else leaves it on disk.
+func streamMatrix[T matrix.Float](ctx context.Context, s *session, in *input) (matrix.Source[T], error) {
+	table, err := files.StreamTable[T](ctx, in.file)
+	if err != nil {
+		return nil, in.readError(err)
+	}
+	in.names = table.Names
+	rows, _ := table.X.Dims()
+	return table.X, s.finishReading(ctx, in, rows)
+}

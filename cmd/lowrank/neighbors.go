@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
+	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
+	"github.com/lowrank-go/lowrank/files"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/pairwise"
+)
+
+type neighborFlags struct {
+	n                 int
+	radius            float64
+	metric            pairwise.Metric
+	output, distances string
+	reading           reading
+}
+
+func (s *session) neighbors() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "neighbors X [QUERIES]", Short: "The rows of X that are nearest to each query, exactly",
+		Long: "List the rows of X that are nearest to each query, by their index from 0, nearest first.\n" +
+			"Without QUERIES, each row of X is a query and is not its own neighbour.",
+		Example: "  lowrank neighbors vectors.npy queries.npy -n 5 --metric cosine -o nearest.csv --distances distances.csv",
+	}
+	o := new(neighborFlags)
+	f := option.Under(cmd, methodFlags)
+	f.Int(&o.n, 1, "number,n", "neighbours of each query (default 10, or all of a smaller X)")
+	f.Float(&o.radius, option.NonNegative, "radius", "list all rows within this distance, as a line of query and row for each")
+	f.Enum(&o.metric, "metric", "the distance", metricNames...)
+	f.Under(outputFlags).String(&o.output, "output,o", "write the indices to `FILE` (default CSV on standard output)")
+	f.Under(outputFlags).String(&o.distances, "distances", "write their distances to `FILE`")
+	o.reading.declare(f.Under(inputFlags), numbers)
+	return s.command(cmd, func(ctx context.Context, args []string) error {
+		if err := s.usage(f.OneOf("number", "radius")); err != nil {
+			return err
+		}
+		if o.distances == "" {
+			o.output = s.orStdout(o.output)
+		}
+		first, single, err := s.openPair(ctx, args, o.reading, matrixFile("-o", o.output), matrixFile("--distances", o.distances))
+		if err != nil {
+			return err
+		}
+		if single {
+			return neighbors[float32](ctx, s, o, first, args[1:])
+		}
+		return neighbors[float64](ctx, s, o, first, args[1:])
+	})
+}
+
+func neighbors[T matrix.Float](ctx context.Context, s *session, o *neighborFlags, first *input, others []string) error {
+	p, err := readPair[T](ctx, s, first, others)
+	if err != nil {
+		return err
+	}
+	rows, cols := p.x.Dims()
+	candidates, which := rows, "row"
+	if p.y == nil {
+		candidates, which = rows-1, "other row"
+	}
+	n := cmp.Or(o.n, max(1, min(10, candidates)))
+	byRadius := s.flags(methodFlags).Given("radius")
+	var found [][]pairwise.Neighbor[T]
+	switch {
+	case byRadius:
+		found, err = pairwise.Within(ctx, p.x, p.y, T(o.radius), o.metric)
+	case n > candidates:
+		return fmt.Errorf("%s: -n is %d, and a query has only %s to choose from", first.name, n, report.Of(candidates, which))
+	default:
+		found, err = pairwise.Nearest(ctx, p.x, p.y, n, o.metric)
+	}
+	if err != nil {
+		return s.explain(err, first)
+	}
+
+	var indices []int
+	var distances []T
+	for query, near := range found {
+		for _, neighbor := range near {
+			if byRadius {
+				indices = append(indices, query)
+			}
+			indices, distances = append(indices, neighbor.Index), append(distances, neighbor.Distance)
+		}
+	}
+	r := newReport(rows, cols, n, "exact")
+	r.Set("n_queries", len(found))
+	r.Set("n_pairs", len(distances))
+	r.Set("metric", o.metric.String())
+	among := fmt.Sprintf("%s among %s, by %v distance", report.Of(len(found), "query row"), describeShape(rows, cols), o.metric)
+	r.Headline = "The " + report.Count(n) + " nearest to each of " + among
+	indexWidth, distanceWidth := n, n
+	if byRadius {
+		indexWidth, distanceWidth = 2, 1
+		r.Set("n_components", 0)
+		r.Headline = report.Of(len(distances), "neighbour") + " of " + among
+	}
+
+	header := func(prefix string) (names files.Names) {
+		if ids := p.second.names; ids.IDs != nil && !byRadius {
+			names.IDName, names.IDs = ids.IDName, ids.IDs
+			for i := range n {
+				names.Columns = append(names.Columns, prefix+strconv.Itoa(i+1))
+			}
+		}
+		return names
+	}
+	s.outputs.add(o.output, func(ctx context.Context, w io.Writer) error {
+		return files.WriteIndices(ctx, w, o.output, indexWidth, indices, header("neighbor"))
+	})
+	addMatrix(s, o.distances, rowsOf(distances, distanceWidth), header("distance"))
+	return s.finish(ctx, r, first)
+}
