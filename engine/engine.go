@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/logistic"
 	"github.com/lowrank-go/lowrank/engine/lsa"
+	"github.com/lowrank-go/lowrank/engine/pca"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/engine/scale"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
@@ -35,6 +36,7 @@ func decoders[T matrix.Float]() map[string]decoder {
 		"logistic":  erase(logistic.Decode[T]),
 		"lsa":       erase(lsa.Decode[T]),
 		"normalize": erase(scale.DecodeNormalizer[T]),
+		"pca":       erase(pca.Decode[T]),
 		"pipeline":  erase(func(d *archive.Decoder) (*pipeline.Model[T], error) { return pipeline.Decode[T](d, Decode[T]) }),
 		"scale":     erase(scale.Decode[T]),
 		"tfidf":     erase(tfidf.Decode[T]),
