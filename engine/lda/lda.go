@@ -19,7 +19,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lowrank-go/lowrank/engine/labels"
+	"github.com/lowrank-go/lowrank/engine/internal/classes"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/enum"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -103,8 +103,6 @@ func validPriors(priors []float64) bool {
 // resolve checks the settings against the data, and fills in the defaults but Components.
 func (c Config) resolve(rows, cols, classes int) (Config, error) {
 	switch limit := min(classes-1, cols); {
-	case classes < 2:
-		return c, fmt.Errorf("%w: every row is of one class, and at least 2 classes are needed", matrix.ErrData)
 	case rows == classes:
 		return c, fmt.Errorf("%w: each of the %d rows is a class of its own", matrix.ErrData, rows)
 	case c.Components > limit:
@@ -126,22 +124,29 @@ func Fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Source[T],
 	if err := cmp.Or(err, config.check()); err != nil {
 		return nil, named(err)
 	}
-	if len(y) != rows {
-		return nil, fmt.Errorf("lda: %w: %d labels for %d rows", matrix.ErrShape, len(y), rows)
-	}
-	classes, codes, err := labels.New(y)
+	known, codes, err := classes.Code(y, rows)
 	if err == nil {
-		config, err = config.resolve(rows, cols, classes.Len())
+		config, err = config.resolve(rows, cols, known.Len())
 	}
 	if err != nil {
 		return nil, named(err)
 	}
-	p, err := newProblem(ctx, x, classes, codes, config)
+	p, err := newProblem(ctx, x, known, codes, config)
 	if err != nil {
 		return nil, named(err)
 	}
 	m, err := p.solve(ctx)
 	return m, named(err)
+}
+
+// StreamMemory returns about how many bytes [Fit] holds for a stream of the given
+// shape in all, beside its blocks and the labels.
+func StreamMemory(rows, cols, classes int, config Config) int64 {
+	order, d := float64(cols), float64(cols)
+	if !config.shrinks() && config.Priors == nil && cols > keptOrder {
+		order = float64(min(rows, cols))
+	}
+	return int64(min(1<<62, 8*d*(8*order+12*float64(classes))+32*float64(rows)+16<<20))
 }
 
 func named(err error) error {

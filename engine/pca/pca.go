@@ -96,9 +96,12 @@ func (c Config) options(k int) svd.Options {
 	return svd.Options{Components: k, Solver: c.Solver, Tolerance: c.Tolerance, Iterations: c.Iterations, Oversamples: c.Oversamples, Seed: c.Seed}
 }
 
-// affords returns an error unless a direct method's few rows × cols matrices fit in memory.
+// directBytes returns the size of a direct method's few rows × cols matrices.
+func directBytes(rows, cols int) float64 { return 5 * 8 * float64(rows) * float64(cols) }
+
+// affords returns an error unless those fit in memory.
 func (c Config) affords(rows, cols int) error {
-	need, have := 5*8*float64(rows)*float64(cols), cmp.Or(float64(c.Memory), float64(memory.Limit())/2)
+	need, have := directBytes(rows, cols), cmp.Or(float64(c.Memory), float64(memory.Limit())/2)
 	if need > have {
 		return fmt.Errorf("%w: a direct method needs %s for %d×%d matrices, and may use %s; ask the auto or lanczos solver for a few Components",
 			matrix.ErrTooLarge, memory.Format(need), rows, cols, memory.Format(have))

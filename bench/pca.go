@@ -1,0 +1,157 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/engine/lda"
+	"github.com/lowrank-go/lowrank/engine/pca"
+	"github.com/lowrank-go/lowrank/engine/scale"
+	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+// reduction describes a row that fits a scaler, a PCA or an LDA and transforms its input.
+type reduction struct {
+	input  string
+	single bool
+	// roots takes the root of each pixel. Small whole numbers are multiplied as
+	// integers, and this shows the speed on other data.
+	roots      bool
+	k          int
+	solver     solver.Solver
+	ledoitWolf bool
+	must, goal float64
+}
+
+func init() {
+	const fashion = "fashion.npy"
+	add(
+		reduction{input: fashion, must: 3}.scale("scale/fashion"),
+		reduction{input: fashion, k: 50, must: 1.1, goal: 2}.pca("pca/auto"),
+		reduction{input: fashion, k: 50, roots: true, must: 1.1, goal: 2}.pca("pca/auto-roots"),
+		reduction{input: fashion, k: 50, solver: solver.Randomized, must: 1.3, goal: 2}.pca("pca/randomized"),
+		reduction{input: fashion, k: 50, solver: solver.Full, must: 1.5, goal: 3}.pca("pca/full"),
+		reduction{input: fashion, k: 50, solver: solver.Incremental, must: 5, goal: 10}.pca("pca/incremental"),
+		reduction{input: "gcide.npz", k: 50, must: 3, goal: 6}.pca("pca/sparse"),
+		reduction{input: fashion, must: 5, goal: 10}.lda("lda/fashion"),
+	)
+	sweep := func(method string, build func(reduction, string) row, cases ...reduction) {
+		for _, input := range []string{"iris.npy", "wine.npy", "digits.npy"} {
+			cases = append(cases, reduction{input: input, k: map[string]int{"pca": 2}[method], must: 2, goal: 10})
+		}
+		for _, c := range cases {
+			name := strings.NewReplacer(".npy", "", ".npz", "", ", ", "-", "k=", "", " ", "-").Replace(c.String())
+			add(build(c, "sweep/"+method+"/"+strings.ToLower(name)))
+		}
+	}
+	sweep("scale", reduction.scale,
+		reduction{input: fashion, single: true}, reduction{input: "tall.npy"}, reduction{input: "wide.npy"}, reduction{input: "gcide.npz"})
+	sweep("pca", reduction.pca,
+		reduction{input: fashion, k: 50, single: true}, reduction{input: fashion, k: 50, single: true, roots: true}, reduction{input: fashion},
+		reduction{input: "vectors.npy", k: 10}, reduction{input: "tall.npy", k: 5}, reduction{input: "wide.npy", k: 20},
+		reduction{input: "square.npy", k: 20}, reduction{input: "foldoc.npz", k: 20}, reduction{input: "wine.npy"}, reduction{input: "digits.npy"})
+	sweep("lda", reduction.lda,
+		reduction{input: fashion, roots: true}, reduction{input: fashion, single: true}, reduction{input: fashion, ledoitWolf: true})
+}
+
+func (c reduction) String() string {
+	words := []string{c.input}
+	for _, option := range []struct {
+		set  bool
+		word string
+	}{
+		{c.k > 0, fmt.Sprint("k=", c.k)}, {c.solver != solver.Auto, c.solver.String()},
+		{c.ledoitWolf, "Ledoit-Wolf"}, {c.roots, "square roots"}, {c.single, "float32"},
+	} {
+		if option.set {
+			words = append(words, option.word)
+		}
+	}
+	return strings.Join(words, ", ")
+}
+
+func (c reduction) row(name, job, function string, double, single func(*trial, reduction) []float64) row {
+	r := row{
+		Name: name, Job: job + c.String(), Input: c.input, K: c.k, Float32: c.single, Tolerance: 1e-9,
+		Args:  map[string]any{"solver": c.solver.String(), "roots": c.roots, "ledoit_wolf": c.ledoitWolf},
+		Peers: []peer{{Func: "pca." + function, Must: c.must, Goal: c.goal}},
+		Run:   func(t *trial) []float64 { return double(t, c) },
+	}
+	if c.single {
+		r.Tolerance, r.Run = 1e-4, func(t *trial) []float64 { return single(t, c) }
+	}
+	return r
+}
+
+func (c reduction) scale(name string) row {
+	return c.row(name, "Scale ", "scale", runScaler[float64], runScaler[float32])
+}
+
+func (c reduction) lda(name string) row {
+	return c.row(name, "LDA of ", "lda", runLDA[float64], runLDA[float32])
+}
+
+func (c reduction) pca(name string) row {
+	r := c.row(name, "PCA of ", "pca", runPCA[float64], runPCA[float32])
+	if c.k > 0 {
+		r.Error = relativeError
+	}
+	switch {
+	case c.solver == solver.Randomized:
+		r.Tolerance = 1e-6
+	case strings.HasSuffix(c.input, ".npz"):
+		r.Tolerance = 1e-3
+	default:
+		r.Reference = "pca.exact"
+	}
+	return r
+}
+
+func loadReduced[T matrix.Float](t *trial, c reduction) matrix.Matrix[T] {
+	if !c.roots {
+		return load[T](t)
+	}
+	x := loadDense[T](t)
+	for i := range x.Rows() {
+		for j, v := range x.Row(i) {
+			x.Set(i, j, T(math.Sqrt(float64(v))))
+		}
+	}
+	return x
+}
+
+func runScaler[T matrix.Float](t *trial, c reduction) []float64 {
+	x := loadReduced[T](t, c)
+	csr, isSparse := x.(*sparse.CSR[T])
+	scales := timed(t, func() (*scale.Model[T], error) {
+		m := must(scale.Fit(t.ctx, x, scale.Config{NoMean: isSparse}))
+		if isSparse {
+			_, err := m.TransformSparse(t.ctx, csr)
+			return m, err
+		}
+		_, err := m.Transform(t.ctx, x)
+		return m, err
+	}).Scale()
+	return scales[:min(len(scales), 1000)]
+}
+
+func runPCA[T matrix.Float](t *trial, c reduction) []float64 {
+	x := loadReduced[T](t, c)
+	return timed(t, func() (*pca.Model[T], error) {
+		m := must(pca.Fit(t.ctx, x, pca.Config{Components: c.k, Solver: c.solver}))
+		_, err := m.Transform(t.ctx, x)
+		return m, err
+	}).SingularValues()
+}
+
+func runLDA[T matrix.Float](t *trial, c reduction) []float64 {
+	x, y := loadReduced[T](t, c), t.labels()
+	return timed(t, func() (*lda.Model[T], error) {
+		m := must(lda.Fit(t.ctx, x, y, lda.Config{LedoitWolf: c.ledoitWolf}))
+		_, err := m.Transform(t.ctx, x)
+		return m, err
+	}).ExplainedVarianceRatio()
+}
