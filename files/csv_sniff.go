@@ -8,10 +8,26 @@ import (
 	"strings"
 
 	"github.com/lowrank-go/lowrank/files/internal/decimal"
+	"github.com/lowrank-go/lowrank/matrix"
 )
 
 // sampleRecords is how many rows decide the dialect and the header.
 const sampleRecords = 100
+
+const maxColumns = 1 << 22
+
+// checkColumns refuses a line whose cells alone would fill memory.
+func checkColumns(data []byte, number int, texts bool) error {
+	for line := range bytes.Lines(data) {
+		for _, delimiter := range "\t;,| " {
+			if len(line) > maxColumns && (delimiter != ' ' || !texts) && bytes.Count(line, []byte{byte(delimiter)}) >= maxColumns {
+				return &Error{Line: number, Err: because(matrix.ErrTooLarge, "the row has more than %d cells, the limit for CSV; use .npy or .npz", maxColumns)}
+			}
+		}
+		number++
+	}
+	return nil
+}
 
 // record is a row of the sample that is not blank.
 type record struct {

@@ -202,3 +202,8 @@ func TestPlaceCountsLinesAndColumnsOfTheFile(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestEndlessRowIsRefused(t *testing.T) {
+	_, err := files.Load[float64](t.Context(), "-", piped(strings.Repeat(",", 5<<20), files.Options{}))
+	says(t, err, "line 1", "limit")
+}

@@ -32,8 +32,9 @@ const headBytes = 64 << 10
 type Input struct {
 	name     string
 	opts     Options
-	format   Format
-	guessed  bool // nothing in the name or the first bytes told the format
+	detected Format
+	format   Format // as it is read
+	guessed  bool   // nothing in the name or the first bytes told the format
 	encoding encoding.Encoding
 
 	file     *os.File       // nil unless a regular file
@@ -44,11 +45,12 @@ type Input struct {
 	content  *bufio.Reader
 	arrays   *arrays // of NPY and NPZ
 
-	layout  *layout // of a CSV table that has been read
-	used    bool
-	feeds   []*feed
+	layout *layout // of a CSV table that has been read
+	used   bool
+	feeds  []*feed
+
+	mu      sync.Mutex // guards the rest
 	notices []string
-	mu      sync.Mutex // guards closers while arrays are inflated side by side
 	closers []io.Closer
 }
 
@@ -63,6 +65,7 @@ func Open(ctx context.Context, path string, opts Options) (*Input, error) {
 		_ = in.Close() // the first error is the one to tell
 		return nil, in.named(ctx, err)
 	}
+	in.detected = in.format
 	return in, nil
 }
 
@@ -71,7 +74,7 @@ func (in *Input) Name() string { return in.name }
 
 // Format returns the input's format. Text of no known kind is [Lines], and is
 // read as CSV when a table is asked for.
-func (in *Input) Format() Format { return in.format }
+func (in *Input) Format() Format { return in.detected }
 
 // Float32 reports whether the input stores its values as float32.
 func (in *Input) Float32() bool {
@@ -80,9 +83,15 @@ func (in *Input) Float32() bool {
 
 // Notices returns what reading has decided on the user's behalf, such as a
 // column left out or a title skipped. A program should show them.
-func (in *Input) Notices() []string { return slices.Clone(in.notices) }
+func (in *Input) Notices() []string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.Clone(in.notices)
+}
 
 func (in *Input) notice(format string, args ...any) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
 	in.notices = append(in.notices, printable(in.name)+": "+fmt.Sprintf(format, args...))
 }
 

@@ -108,7 +108,8 @@ type store[T matrix.Float] struct {
 	isSparse bool
 	cols     int
 
-	rows    int // in memory
+	tooMany bool // the rows have outgrown their room, or are sure to
+	rows    int  // in memory
 	values  pile[T]
 	indices pile[uint32]
 	offsets pile[int64]
@@ -119,16 +120,19 @@ func (s *store[T]) bytes() int64 {
 	return int64(s.values.n*sizeOf[T]() + 4*s.indices.n + 8*s.offsets.n)
 }
 
-// expect reserves room for about so many entries, if none has been added.
+// expect prepares for about so many entries, if no row has been added.
 func (s *store[T]) expect(entries int) {
-	if s.disk != nil {
+	if s.rows > 0 || s.disk != nil {
 		return
 	}
-	entries = min(entries, int(s.room.bytes)/sizeOf[T]()+chunkBytes)
-	if s.values.reserve(entries); s.isSparse {
-		s.indices.reserve(entries)
+	if s.tooMany = int64(entries) > 2*s.room.bytes/int64(sizeOf[T]()); s.tooMany {
+		s.reset(s.blockEntries())
+	} else {
+		s.reset(min(entries, int(s.room.bytes)/sizeOf[T]()+chunkBytes))
 	}
 }
+
+func (s *store[T]) blockEntries() int { return s.room.blockBytes(s.isSparse)/sizeOf[T]() + chunkBytes }
 
 // add takes the rows of b, and may change its ends.
 func (s *store[T]) add(ctx context.Context, b *batch[T]) error {
@@ -144,11 +148,11 @@ func (s *store[T]) add(ctx context.Context, b *batch[T]) error {
 	}
 	s.values.add(b.values)
 	s.rows += b.rows
-	switch {
-	case s.disk == nil && s.bytes() <= s.room.bytes, s.disk != nil && s.bytes() < int64(s.room.blockBytes(s.isSparse)):
-		return nil
-	case !s.room.streams:
+	switch s.tooMany = s.tooMany || s.bytes() > s.room.bytes; {
+	case s.tooMany && !s.room.streams:
 		return s.room.full()
+	case !s.tooMany || s.bytes() < int64(s.room.blockBytes(s.isSparse)):
+		return nil
 	}
 	return s.flush(ctx)
 }
@@ -186,7 +190,7 @@ func (s *store[T]) flush(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	s.reset(block/sizeOf[T]() + chunkBytes)
+	s.reset(s.blockEntries())
 	return nil
 }
 

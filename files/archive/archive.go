@@ -34,6 +34,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/lowrank-go/lowrank/files/atomicfile"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -61,6 +62,8 @@ const (
 	manifestName = "manifest.json"
 	formatName   = "lowrank"
 	maxManifest  = 64 << 20
+	maxParts     = 1024 // in the whole file
+	maxPartName  = 64
 )
 
 type manifest struct {
@@ -81,6 +84,25 @@ type node struct {
 type part struct {
 	Name string `json:"name"`
 	node
+}
+
+// checkParts makes sure that every part has a folder of its own, so that no array
+// can be loaded many times over. count is the number of parts seen so far.
+func (n *node) checkParts(count *int) error {
+	seen := map[string]bool{}
+	for _, p := range n.Parts {
+		if *count++; *count > maxParts {
+			return fmt.Errorf("it has more than %d parts", maxParts)
+		}
+		if p == nil || seen[p.Name] || len(p.Name) > maxPartName || strings.Contains(p.Name, "/") {
+			return fmt.Errorf("each part needs a name of its own, of up to %d bytes and without a slash", maxPartName)
+		}
+		seen[p.Name] = true
+		if err := p.checkParts(count); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Save writes m to path. On any failure the file that was there stays whole.

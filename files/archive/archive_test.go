@@ -156,6 +156,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		{`(3,)`, `(2,)`, archive.ErrDamaged, `"mean"`},
 		{`(2,3,)`, `(9,9,)`, archive.ErrDamaged, "cut short"},
 		{"\x00\x00\xf8\x3f", "\x00\x00\xf8\x7f", matrix.ErrNotFinite, `"mean"`},
+		{`"arrays"`, `"parts": [{"name": "a"}, {"name": "a"}], "arrays"`, archive.ErrDamaged, "name of its own"},
 		{`true`, `1234`, archive.ErrDamaged, "settings"},
 	} {
 		file := repacked(t, encoded(t, newToy[float64](2)), func(_ string, data []byte) []byte {

@@ -80,9 +80,7 @@ func (d *Decoder) Has(name string) bool {
 func (d *Decoder) Parts() []string {
 	var names []string
 	for _, p := range d.node.Parts {
-		if p != nil {
-			names = append(names, p.Name)
-		}
+		names = append(names, p.Name)
 	}
 	return names
 }
@@ -90,7 +88,7 @@ func (d *Decoder) Parts() []string {
 // Part returns the decoder of a model inside this one.
 func (d *Decoder) Part(name string) *Decoder {
 	for _, p := range d.node.Parts {
-		if p != nil && p.Name == name {
+		if p.Name == name {
 			return &Decoder{d.source, &p.node, d.prefix + name + "/"}
 		}
 	}

@@ -58,9 +58,6 @@ func (e *Encoder) Settings(v any) {
 
 // Part stores a model inside this one.
 func (e *Encoder) Part(name string, m Model) {
-	if slices.ContainsFunc(e.node.Parts, func(p *part) bool { return p.Name == name }) {
-		e.Fail(fmt.Errorf("archive: %s has two parts named %q", e.node.Kind, name))
-	}
 	p := &part{Name: name}
 	e.node.Parts = append(e.node.Parts, p)
 	e.encode(&p.node, e.prefix+name+"/", m)

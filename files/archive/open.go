@@ -55,6 +55,9 @@ func (s *source) readManifest() (*manifest, error) {
 	}
 	var top manifest
 	err := json.Unmarshal([]byte(text.String()), &top)
+	if err == nil {
+		err = top.checkParts(new(int))
+	}
 	switch {
 	case top.Version > Version: // whose other fields may not parse
 		return nil, fmt.Errorf("%w: version %d, and this program reads up to %d; upgrade lowrank", ErrVersion, top.Version, Version)

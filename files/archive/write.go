@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math"
 
 	"github.com/lowrank-go/lowrank/files/internal/npy"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -31,6 +30,9 @@ func Write(ctx context.Context, w io.Writer, m Model) error {
 	top := manifest{Format: formatName, Version: Version}
 	if c.encode(&top.node, "", m); c.err != nil {
 		return c.err
+	}
+	if err := top.checkParts(new(int)); err != nil {
+		return fmt.Errorf("archive: %w: %w", matrix.ErrConfig, err)
 	}
 	text, err := json.MarshalIndent(top, "", " ")
 	if err != nil {
@@ -87,10 +89,7 @@ func (w finiteWriter) Write(p []byte) (int, error) {
 
 func finite[T matrix.Float](x []T) error {
 	if i := matrix.FirstNotFinite(x); i >= 0 {
-		if math.IsInf(float64(x[i]), 0) {
-			return fmt.Errorf("%w: a value is too large for %T", matrix.ErrNotFinite, x[i])
-		}
-		return matrix.ErrNotFinite
+		return fmt.Errorf("%w: a value is %g in %[2]T", matrix.ErrNotFinite, x[i])
 	}
 	return nil
 }
