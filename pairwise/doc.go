@@ -7,7 +7,8 @@
 // a callback ([Tiles]), or a selection ([Nearest], [Within]). For n and m dense
 // rows of d columns it takes O(nmd) time; sparse rows cost O(nm) plus one step
 // for each column that two rows share. Beside the result it keeps a few tiles
-// for each thread and two numbers for each row.
+// for each thread and two numbers for each row. A search rules most rows out
+// without their distances, by a bound in integers or, for few columns, a k-d tree.
 //
 // Distances come from shortcuts such as ‖x‖² - 2x·y + ‖y‖², which lose digits
 // when rows are close or far from the origin. Each entry is tested against a
@@ -16,6 +17,6 @@
 // relatively, in float64, and 1e-4 in float32. Equal rows are at distance 0, and
 // a matrix against itself gives an exactly symmetric result.
 //
-// Reference for the bound: Higham, Accuracy and Stability of Numerical
-// Algorithms, second edition, section 3.1.
+// Reference for the rounding of sums: Higham, Accuracy and Stability of Numerical
+// Algorithms, SIAM, 2002.
 package pairwise

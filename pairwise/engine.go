@@ -23,7 +23,7 @@ const (
 const comparing = "comparing rows"
 
 // method is a way to compute the tiles of a job. Its result for a pair of rows
-// depends on those rows alone, and not on their order or their place in a tile.
+// does not depend on their order or on their place in a tile.
 // That makes results symmetric, ties exact, and the thread count irrelevant.
 type method[T matrix.Float] interface {
 	// survey prepares rows lo to hi-1 of x. Separate ranges may run at once.

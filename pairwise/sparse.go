@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxSparseWidth = 2048
+	maxSparseWidth = 4096
 	blockEntries   = 1 << 18 // stored entries in a block of y, on average
 	filterRows     = 64      // with no more rows in x, only their columns of y are indexed
 )

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/solver"
@@ -106,12 +107,14 @@ func factorize[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) 
 	for _, mean := range e.means {
 		grand += mean / float64(n)
 	}
+	ones := slices.Repeat([]float64{1}, n)
 	err = parallel.Each(ctx, n, n, func(lo, hi int) {
+		row := make([]float64, n)
 		for i := lo; i < hi; i++ {
-			row, own := k.Row(i), e.means[i]-grand
-			for j, mean := range e.means {
-				row[j] = T(float64(row[j]) - mean - own)
-			}
+			simd.Convert(row, k.Row(i))
+			simd.Axpy(row, -1, e.means)
+			simd.Axpy(row, grand-e.means[i], ones)
+			simd.Convert(k.Row(i), row)
 		}
 	})
 	if err == nil {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxTileSide = 1056 // an odd number of cache lines or pairs of them, so that columns spread over the cache
+	maxTileSide = 1056 // not a power of two, so that a column spreads over the cache
 	stripRows   = 24   // of a tile, which stay in the L2 cache between their two products
 )
 
