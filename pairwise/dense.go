@@ -1,6 +1,7 @@
 package pairwise
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"github.com/lowrank-go/lowrank/matrix"
@@ -24,6 +25,7 @@ type denseMethod[T matrix.Float] struct {
 	packed   bool // y is packed into panels, and not read in place
 	shorts   bool // the data is small whole numbers, such as pixels or counts, and is multiplied as 16-bit integers
 	shortcut bool
+	units    bool // cosine distances come from the differences of rows scaled to length 1
 	doubt    T
 	origin   []T // a row of zeros
 	profiles profiles[T]
@@ -45,11 +47,14 @@ func newDenseMethod[T matrix.Float](j *job[T], x, y native.Mat[T]) *denseMethod[
 	}
 	m.doubt = doubtBelow[T](m.formula, roundings+simd.AlongRoundings[T](j.depth)+4)
 
-	if (j.basis == squares || j.basis == absolutes) && m.packed && j.depth >= shortcutDepth && j.rows*j.cols >= shortcutPairs {
-		m.shortcut = m.shortcutHolds()
-	}
-	if m.shortcut {
-		m.pairing = map[basis]simd.Pairing{squares: simd.Product, absolutes: simd.Minimum}[j.basis]
+	switch {
+	case !m.packed || j.rows*j.cols < shortcutPairs:
+	case j.basis == squares && j.depth >= shortcutDepth && m.fewInDoubt():
+		m.shortcut, m.pairing = true, simd.Product
+	case j.basis == absolutes && j.depth >= shortcutDepth && m.fewInDoubt():
+		m.shortcut, m.pairing = true, simd.Minimum
+	case j.basis == angle && j.distance && !m.fewInDoubt():
+		m.units, m.pairing = true, simd.SquaredGap
 	}
 	m.shorts = m.shorts && m.pairing == simd.Product
 	if m.profiled() {
@@ -67,21 +72,21 @@ func wholeNumbers[T matrix.Float](m native.Mat[T]) bool {
 	return true
 }
 
-// shortcutHolds tries the shortcut on a fixed sample of pairs. When many are in
+// fewInDoubt tries the shortcut on a fixed sample of pairs. When many are in
 // doubt, as far from the origin, it is faster to take differences throughout.
-func (m *denseMethod[T]) shortcutHolds() bool {
+func (m *denseMethod[T]) fewInDoubt() bool {
 	const samples = 64
 	var pair profiles[T]
 	pair.resize(2)
-	doubts, gap, draws := 0, make([]T, 1), rand.NewPCG(1, 1)
+	doubts, judge, draws := 0, referee[T]{formula: &formula{basis: m.basis, distance: true}}, rand.NewPCG(1, 1)
 	pick := func(from native.Mat[T], slot int) []T {
 		i := int(draws.Uint64() % uint64(from.Rows))
 		m.describe(pair.slice(slot, slot+1), from.Slice(i, i+1, 0, from.Cols))
 		return from.Row(i)
 	}
 	for range samples {
-		simd.Along(directPairings[m.basis], gap, pick(m.x, 0), 0, pick(m.y, 1), 0, m.x.Cols)
-		if !(gap[0] > pair.slacks[0]+pair.slacks[1]) {
+		judge.from(pick(m.x, 0))
+		if gap := T(judge.to(pick(m.y, 1))); !(gap > pair.slacks[0]+pair.slacks[1]) {
 			doubts++
 		}
 	}
@@ -100,36 +105,41 @@ func (m *denseMethod[T]) describe(p profiles[T], rows native.Mat[T]) {
 	simd.Along(simd.Product, p.sizes, rows.Data, rows.Stride, rows.Data, rows.Stride, rows.Cols)
 	low, _ := safeSquares[T]()
 	for i, squared := range p.sizes {
-		if m.basis == angle {
-			p.sizes[i] = inverseLength(rows.Row(i), squared)
-		} else {
+		switch {
+		case m.basis == squares:
 			p.slacks[i] = m.doubt*squared + low
+		case !m.units:
+			p.sizes[i], p.slacks[i] = inverseLength(rows.Row(i), squared), m.doubt/2
+		case squared > 0:
+			p.sizes[i] = 0.5
+		default:
+			p.sizes[i] = T(math.NaN()) // perhaps a row of zeros, which has no direction
 		}
 	}
 }
 
-func (m *denseMethod[T]) survey(lo, hi int) {
+func (m *denseMethod[T]) Survey(lo, hi int) {
 	if m.profiled() {
 		m.describe(m.profiles.slice(lo, hi), m.x.Slice(lo, hi, 0, m.x.Cols))
 	}
 }
 
 type denseTiler[T matrix.Float] struct {
-	method   *denseMethod[T]
-	finisher finisher[T]
-	referee  referee[T]
-	judging  int // the row of x that the referee holds
-	block    native.Mat[T]
-	cross    crossFunc[T, T]
-	panels   panels[T]
-	shorts   panels[float32]
-	codes    []float32
-	padded   []T
+	method         *denseMethod[T]
+	finisher       finisher[T]
+	referee        referee[T]
+	judging        int // the row of x that the referee holds
+	block          native.Mat[T]
+	cross          crossFunc[T, T]
+	panels         panels[T]
+	shorts         panels[float32]
+	codes          []float32
+	padded, scaled []T
 }
 
-func (m *denseMethod[T]) newTiler() tiler[T] {
+func (m *denseMethod[T]) NewTiler() tiler[T] {
 	t := &denseTiler[T]{method: m, referee: referee[T]{formula: m.formula}}
-	t.finisher = finisher[T]{formula: m.formula, shortcut: m.shortcut, doubt: m.doubt, x: m.profiles, exact: t.exact}
+	t.finisher = finisher[T]{formula: m.formula, shortcut: m.shortcut, units: m.units, doubt: m.doubt, x: m.profiles, exact: t.exact}
 	t.cross = crossBy[T](m.pairing)
 	return t
 }
@@ -142,7 +152,7 @@ func (t *denseTiler[T]) exact(i, j int) float64 {
 	return t.referee.to(t.block.Row(j))
 }
 
-func (t *denseTiler[T]) load(lo, hi int) {
+func (t *denseTiler[T]) Load(lo, hi int) {
 	m := t.method
 	t.block, t.judging = m.y.Slice(lo, hi, 0, m.y.Cols), -1
 	if m.profiled() {
@@ -153,8 +163,20 @@ func (t *denseTiler[T]) load(lo, hi int) {
 	case m.shorts:
 		t.shorts.pack(t.toShorts(t.block))
 	case m.packed:
-		t.panels.pack(t.block)
+		t.panels.pack(t.operands(t.block))
 	}
+}
+
+// operands returns rows as the pairing takes them, valid until the next call.
+func (t *denseTiler[T]) operands(rows native.Mat[T]) native.Mat[T] {
+	if !t.method.units {
+		return rows
+	}
+	units := scratchMat(&t.scaled, rows.Rows, rows.Cols)
+	for i := range rows.Rows {
+		normalize(units.Row(i), rows.Row(i))
+	}
+	return units
 }
 
 func (t *denseTiler[T]) toShorts(rows native.Mat[T]) native.Mat[float32] {
@@ -165,7 +187,7 @@ func (t *denseTiler[T]) toShorts(rows native.Mat[T]) native.Mat[float32] {
 	return codes
 }
 
-func (t *denseTiler[T]) fill(dst native.Mat[T], first int) {
+func (t *denseTiler[T]) Fill(dst native.Mat[T], first int) {
 	m := t.method
 	rows := m.x.Slice(first, first+dst.Rows, 0, m.x.Cols)
 	if !m.packed {
@@ -179,6 +201,6 @@ func (t *denseTiler[T]) fill(dst native.Mat[T], first int) {
 	if m.shorts {
 		crossInto(simd.CrossShorts[T], dst, t.toShorts(rows), &t.shorts, &t.padded, finish)
 	} else {
-		crossInto(t.cross, dst, rows, &t.panels, &t.padded, finish)
+		crossInto(t.cross, dst, t.operands(rows), &t.panels, &t.padded, finish)
 	}
 }

@@ -70,6 +70,21 @@ func TestCosineStaysInRange(t *testing.T) {
 	}
 }
 
+// Rows far from the origin point almost the same way, or here also the opposite one.
+func TestCosineOfNearlyParallelRows(t *testing.T) {
+	noise := testkit.Normal[float64](3, 400, 5)
+	x := testkit.Fill[float64](400, 5, func(i, j int) float64 { return float64(1-i%2*2) * (1e4 + noise.At(i/2, j)) })
+	clear(x.Row(9))
+	got, want := testkit.Must(pairwise.Matrix(t.Context(), x, x, pairwise.Cosine)), expected(pairSums(x, x), pairwise.Cosine)
+	testkit.CloseMatrix(t, "float64", got, want, 0, 1e-14)
+	if largest := slices.Max(got.Raw().Data); largest > 2 {
+		t.Errorf("a distance is 2 + %g", largest-2)
+	}
+	narrow := matrix.Convert[float32](testkit.Affine(noise, 1, 100))
+	single := testkit.Must(pairwise.Matrix(t.Context(), narrow, nil, pairwise.Cosine))
+	testkit.CloseMatrix(t, "float32", single, expected(pairSums(narrow, narrow), pairwise.Cosine), 1e-3, 1e-15)
+}
+
 func TestTinyAndHugeRows(t *testing.T) {
 	pair := testkit.Rows([]float64{3, 4}, []float64{4, 3})
 	for _, s := range []float64{1e-17, 1e-170, 1e160, 1e307} {

@@ -26,18 +26,18 @@ const comparing = "comparing rows"
 // does not depend on their order or on their place in a tile.
 // That makes results symmetric, ties exact, and the thread count irrelevant.
 type method[T matrix.Float] interface {
-	// survey prepares rows lo to hi-1 of x. Separate ranges may run at once.
-	survey(lo, hi int)
-	newTiler() tiler[T]
+	// Survey prepares rows lo to hi-1 of x. Separate ranges may run at once.
+	Survey(lo, hi int)
+	NewTiler() tiler[T]
 }
 
 // tiler computes tiles for one goroutine.
 type tiler[T matrix.Float] interface {
-	// load prepares rows lo to hi-1 of y, at most the job's width.
-	load(lo, hi int)
-	// fill sets dst to the results between rows of x from first on, at most
+	// Load prepares rows lo to hi-1 of y, at most the job's width.
+	Load(lo, hi int)
+	// Fill sets dst to the results between rows of x from first on, at most
 	// tileRows, and the loaded rows.
-	fill(dst native.Mat[T], first int)
+	Fill(dst native.Mat[T], first int)
 }
 
 // job is a checked request for all pairs between the rows of x and of y.
@@ -105,7 +105,7 @@ func (j *job[T]) plan(ctx context.Context) error {
 	j.choose()
 	grain := max(filterRows, parallel.Grain(j.pairWork))
 	return parallel.Ranges(ctx, j.rows, grain, func(_, lo, hi int) error {
-		j.method.survey(lo, hi)
+		j.method.Survey(lo, hi)
 		return nil
 	})
 }
@@ -140,16 +140,16 @@ type worker[T matrix.Float] struct {
 }
 
 func (j *job[T]) newWorker() *worker[T] {
-	return &worker[T]{job: j, tiler: j.method.newTiler(), loaded: -1}
+	return &worker[T]{job: j, tiler: j.method.NewTiler(), loaded: -1}
 }
 
 // compute sets dst to the tile r, which starts at a multiple of the job's width.
 func (w *worker[T]) compute(dst native.Mat[T], r region) {
 	if w.loaded != r.j0 {
-		w.tiler.load(r.j0, r.j1)
+		w.tiler.Load(r.j0, r.j1)
 		w.loaded = r.j0
 	}
-	w.tiler.fill(dst, r.i0)
+	w.tiler.Fill(dst, r.i0)
 	if w.job.self && w.job.distance {
 		for i := max(r.i0, r.j0); i < min(r.i1, r.j1); i++ {
 			dst.Row(i - r.i0)[i-r.j0] = 0 // even the cosine distance of a row of zeros

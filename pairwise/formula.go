@@ -114,6 +114,7 @@ func inverseLength[T matrix.Float](row []T, squared T) T {
 type finisher[T matrix.Float] struct {
 	*formula
 	shortcut bool // the sums are the last term of a shortcut
+	units    bool // the sums are of rows scaled to length 1
 	doubt    T    // a cosine distance under this is in doubt
 	x, y     profiles[T]
 	exact    func(i, j int) float64 // recomputes an entry in doubt
@@ -146,6 +147,9 @@ func (f *finisher[T]) screen(v []T, i int) bool {
 	case f.basis == squares:
 		low, _ := safeSquares[T]()
 		return simd.Guard(v, 1, 0, low, f.root)
+	case f.units: // the sums are squared gaps, and each size is ½, so this clips half of them to 2
+		simd.Cosines(v, f.y.sizes, f.x.sizes[i])
+		return simd.Guard(v, 2, 0, 0, false)
 	case f.basis == angle:
 		simd.Cosines(v, f.y.sizes, f.x.sizes[i])
 		return !f.distance || simd.Guard(v, -1, 1, f.doubt, false)

@@ -84,8 +84,8 @@ func newSearch[T matrix.Float](x, queries matrix.Matrix[T], m Metric) (*search[T
 // selector offers to the lists of a band of queries, which starts at first, the
 // rows of each strip that may belong there. It serves one goroutine.
 type selector[T matrix.Float] interface {
-	begin(first int, lists []shortlist[T])
-	visit(tile region)
+	Begin(first int, lists []shortlist[T])
+	Visit(tile region)
 }
 
 // selective reports whether few enough rows are wanted for ruling out the others to pay.
@@ -142,17 +142,17 @@ func (s *search[T]) run(ctx context.Context) ([][]Neighbor[T], error) {
 
 // selectFrom takes one band of queries through strips lo to hi-1.
 func (s *search[T]) selectFrom(ctx context.Context, with selector[T], first int, lists []shortlist[T], lo, hi int, p *progress) error {
-	with.begin(first, lists)
+	with.Begin(first, lists)
 	for strip := lo; strip < hi; strip++ {
 		columns := region{j0: strip * s.width, j1: min(s.cols, (strip+1)*s.width)}
 		err := eachTile(ctx, columns, first, first+len(lists), func(tile region) error {
 			if s.limit != unlimited {
-				with.visit(tile)
+				with.Visit(tile)
 				return nil
 			}
 			own := lists[tile.i0-first : tile.i1-first]
 			before := capacity(own)
-			with.visit(tile)
+			with.Visit(tile)
 			const garbage = 2 // growing lists leave as much again for the collector
 			return checkNeighbors[T](garbage * float64(s.room.Add(capacity(own)-before)))
 		})
@@ -201,9 +201,9 @@ type tileSelector[T matrix.Float] struct {
 	lists []shortlist[T]
 }
 
-func (t *tileSelector[T]) begin(first int, lists []shortlist[T]) { t.first, t.lists = first, lists }
+func (t *tileSelector[T]) Begin(first int, lists []shortlist[T]) { t.first, t.lists = first, lists }
 
-func (t *tileSelector[T]) visit(r region) {
+func (t *tileSelector[T]) Visit(r region) {
 	tile := t.tile(r)
 	for i := r.i0; i < r.i1; i++ {
 		list, row := &t.lists[i-t.first], tile.Row(i-r.i0)

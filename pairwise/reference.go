@@ -44,11 +44,11 @@ func (r *Reference[T]) Row(dst, row []T) error {
 	w := r.workers.Get().(*worker[T])
 	defer r.workers.Put(w)
 	copy(w.job.x.(*matrix.Dense[T]).Row(0), row)
-	w.job.method.survey(0, 1)
+	w.job.method.Survey(0, 1)
 	for lo := 0; lo < r.rows; lo += w.job.width {
 		n := min(w.job.width, r.rows-lo)
-		w.tiler.load(lo, lo+n)
-		w.tiler.fill(native.Mat[T]{Rows: 1, Cols: n, Stride: n, Data: dst[lo : lo+n]}, 0)
+		w.tiler.Load(lo, lo+n)
+		w.tiler.Fill(native.Mat[T]{Rows: 1, Cols: n, Stride: n, Data: dst[lo : lo+n]}, 0)
 	}
 	return nil
 }

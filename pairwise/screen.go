@@ -22,7 +22,7 @@ const (
 //	‖x - y‖² ≥ a² + b² - 2ab(c + ε).
 //
 // Only rows that this bound leaves in reach have their distance computed. A cosine
-// distance is half of the same for rows of length 1.
+// distance is at least half of the same for the rows scaled to length 1.
 type screen[T matrix.Float] struct {
 	*job[T]
 	queries, data native.Mat[T]
@@ -45,14 +45,22 @@ func newScreen[T matrix.Float](s *job[T]) *screen[T] {
 	rounding := float64(s.depth/32+16)*roundoff[T]() + float64(s.depth/256+8)*roundoff[float32]()
 	moved := math.Sqrt(float64(s.depth))/2/codeLength + rounding
 	sc := &screen[T]{job: s, queries: queries, data: data, margin: moved * (2 + moved), slack: 16 * rounding}
-	if s.basis == squares {
-		samples := min(data.Rows, 256)
-		sc.center = make([]T, s.depth)
-		for i := range samples {
-			simd.Axpy(sc.center, 1/T(samples), data.Row(i*data.Rows/samples))
-		}
+	samples, point := min(data.Rows, 256), make([]T, s.depth)
+	sc.center = make([]T, s.depth)
+	for i := range samples {
+		sc.place(point, data.Row(i*data.Rows/samples))
+		simd.Axpy(sc.center, 1/T(samples), point)
 	}
 	return sc
+}
+
+// place sets point to where a row lies for the bound.
+func (sc *screen[T]) place(point, row []T) {
+	if sc.basis == angle {
+		normalize(point, row)
+	} else {
+		copy(point, row)
+	}
 }
 
 // coded is rows as directions and lengths.
@@ -80,25 +88,20 @@ func (sc *screen[T]) newSelector() selector[T] {
 func (s *screenSelector[T]) encode(c *coded, from native.Mat[T], lo, hi int) {
 	c.directions, c.lengths = shortRows(&c.directions.Data, hi-lo, from.Cols), resized(c.lengths, hi-lo)
 	for i := range c.lengths {
-		length := 1.0
-		if s.basis == angle {
-			normalize(s.row, from.Row(lo+i))
-		} else {
-			copy(s.row, from.Row(lo+i))
-			simd.Axpy(s.row, -1, s.center)
-			length = math.Sqrt(max(negligible, float64(simd.Dot(s.row, s.row))))
-		}
+		s.place(s.row, from.Row(lo+i))
+		simd.Axpy(s.row, -1, s.center)
+		length := math.Sqrt(max(negligible, float64(simd.Dot(s.row, s.row))))
 		simd.QuantizeShorts(simd.Shorts(c.directions.Row(i)), s.row, T(codeLength/length))
 		c.lengths[i] = float32(length)
 	}
 }
 
-func (s *screenSelector[T]) begin(first int, lists []shortlist[T]) {
+func (s *screenSelector[T]) Begin(first int, lists []shortlist[T]) {
 	s.first, s.lists = first, lists
 	s.encode(&s.band, s.queries, first, first+len(lists))
 }
 
-func (s *screenSelector[T]) visit(r region) {
+func (s *screenSelector[T]) Visit(r region) {
 	if s.loaded != r.j0 {
 		s.encode(&s.strip, s.data, r.j0, r.j1)
 		s.panels.pack(s.strip.directions)

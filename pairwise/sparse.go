@@ -65,7 +65,7 @@ type sparseMethod[T matrix.Float] struct {
 	profiles profiles[float64]
 	filter   *columnFilter // the columns of x, if it has few rows
 	common   []uint32      // columns that are multiplied as a dense matrix, and not indexed
-	single   rowReader[T]  // for survey, if x has few rows
+	single   rowReader[T]  // for Survey, if x has few rows
 }
 
 func newSparseMethod[T matrix.Float](j *job[T]) *sparseMethod[T] {
@@ -103,7 +103,7 @@ func (m *sparseMethod[T]) describe(values []float64) (size, slack float64) {
 	return size, slack + size*doubtBelow[float64](&m.formula, 2*len(values)+4)
 }
 
-func (m *sparseMethod[T]) survey(lo, hi int) {
+func (m *sparseMethod[T]) Survey(lo, hi int) {
 	reader := &m.single
 	if m.filter != nil {
 		clear(m.filter[:])
@@ -133,7 +133,7 @@ type sparseTiler[T matrix.Float] struct {
 	a, b        []float64 // two rows, aligned for the referee
 }
 
-func (m *sparseMethod[T]) newTiler() tiler[T] {
+func (m *sparseMethod[T]) NewTiler() tiler[T] {
 	t := &sparseTiler[T]{method: m, referee: referee[float64]{formula: &m.formula}, x: rowReader[T]{from: m.x}, y: rowReader[T]{from: m.y}}
 	t.cross = crossBy[float64](simd.Product)
 	t.finisher = finisher[float64]{
@@ -143,7 +143,7 @@ func (m *sparseMethod[T]) newTiler() tiler[T] {
 	return t
 }
 
-func (t *sparseTiler[T]) load(lo, hi int) {
+func (t *sparseTiler[T]) Load(lo, hi int) {
 	m, described := t.method, &t.finisher.y
 	t.first, t.width = lo, roundUp(hi-lo, simd.PanelWidth[float64]())
 	described.resize(hi - lo)
@@ -168,7 +168,7 @@ func (t *sparseTiler[T]) load(lo, hi int) {
 	}
 }
 
-func (t *sparseTiler[T]) fill(dst native.Mat[T], first int) {
+func (t *sparseTiler[T]) Fill(dst native.Mat[T], first int) {
 	common := t.method.common
 	if len(common) == 0 {
 		sums := scratchMat(&t.sums, 1, t.width).Data

@@ -160,9 +160,9 @@ func (t *tree[T]) newSelector() selector[T] {
 	return &treeSelector[T]{tree: t, referee: referee[T]{formula: &t.formula}}
 }
 
-func (t *treeSelector[T]) begin(first int, lists []shortlist[T]) { t.first, t.lists = first, lists }
+func (t *treeSelector[T]) Begin(first int, lists []shortlist[T]) { t.first, t.lists = first, lists }
 
-func (t *treeSelector[T]) visit(r region) {
+func (t *treeSelector[T]) Visit(r region) {
 	for i := r.i0; i < r.i1; i++ {
 		t.referee.from(t.queries.Row(i))
 		t.descend(i, 1, 0)

@@ -10,14 +10,18 @@ from bench.peers.pairwise import load_pairs
 
 def arpack(trial: Trial) -> object:
     x, _ = load_pairs(trial)
-    model = KernelPCA(trial.k, kernel="rbf", gamma=trial.args["gamma"], eigen_solver="arpack", random_state=0)
+    model = KernelPCA(
+        trial.k, kernel="rbf", gamma=trial.args["gamma"], eigen_solver="arpack", random_state=0
+    )
     trial.time(lambda: model.fit_transform(x))
     return model.eigenvalues_
 
 
 def nystroem(trial: Trial) -> object:
     x, _ = load_pairs(trial)
-    features = Nystroem(gamma=trial.args["gamma"], n_components=trial.args["landmarks"], random_state=0)
+    features = Nystroem(
+        gamma=trial.args["gamma"], n_components=trial.args["landmarks"], random_state=0
+    )
     model = make_pipeline(features, PCA(trial.k))
     trial.time(lambda: model.fit_transform(x))
     return model[-1].singular_values_ ** 2

@@ -79,7 +79,7 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 	if err := linear.FixSigns(ctx, s.scores, s.weights); err != nil {
 		return nil, nil, err
 	}
-	m := &Model[T]{values: s.values, settings: settings{p.Kernel, p.Precomputed, s.solver, p.Landmarks, p.Alpha}}
+	m := &Model[T]{values: s.values, settings: settings{p.Kernel, p.Precomputed, s.solver, p.Landmarks, rows, p.Alpha}}
 	if m.forward, err = newKernelMap(ctx, p.Kernel, s.basis, s.weights, s.mean); err == nil && p.Inverse {
 		m.backward, m.center, err = learnInverse(ctx, x, s.scores, p, landmarks)
 	}

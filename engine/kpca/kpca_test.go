@@ -174,6 +174,9 @@ func TestSavedModelsMapAlike(t *testing.T) {
 				t.Fatal(err)
 			}
 			testkit.Close(t, "one row", row, scores.Row(4), 0, 1e-10)
+			if loaded.Samples() != 12 || loaded.Landmarks() != config.Landmarks || loaded.Kernel().Kind != config.Kernel.Kind {
+				t.Errorf("loaded %d samples, %d landmarks and %v", loaded.Samples(), loaded.Landmarks(), loaded.Kernel())
+			}
 			single := testkit.Must(kpca.Load[float32](path))
 			testkit.CloseMatrix(t, "float32", testkit.Must(single.Transform(ctx, matrix.Convert[float32](dense))), scores, 0, 1e-4)
 			if config.Inverse {

@@ -25,11 +25,15 @@ type settings struct {
 	Precomputed bool            `json:"precomputed"`
 	Solver      solver.Solver   `json:"solver"`
 	Landmarks   int             `json:"landmarks"`
+	Samples     int             `json:"samples"`
 	Alpha       float64         `json:"alpha"`
 }
 
 // Dims returns the numbers of input and output columns.
 func (m *Model[T]) Dims() (in, out int) { return m.forward.dims() }
+
+// Samples returns the number of rows that the model was fitted on.
+func (m *Model[T]) Samples() int { return m.settings.Samples }
 
 // Eigenvalues returns those of the centred kernel matrix, descending and not
 // divided by the number of rows. A component whose value is 0 scores 0 on every row.
