@@ -13,8 +13,10 @@ import (
 	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/logistic"
 	"github.com/lowrank-go/lowrank/engine/lsa"
+	"github.com/lowrank-go/lowrank/engine/nmf"
 	"github.com/lowrank-go/lowrank/engine/pca"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
+	"github.com/lowrank-go/lowrank/engine/randproj"
 	"github.com/lowrank-go/lowrank/engine/scale"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
@@ -35,9 +37,11 @@ func decoders[T matrix.Float]() map[string]decoder {
 		"lda":       erase(lda.Decode[T]),
 		"logistic":  erase(logistic.Decode[T]),
 		"lsa":       erase(lsa.Decode[T]),
+		"nmf":       erase(nmf.Decode[T]),
 		"normalize": erase(scale.DecodeNormalizer[T]),
 		"pca":       erase(pca.Decode[T]),
 		"pipeline":  erase(func(d *archive.Decoder) (*pipeline.Model[T], error) { return pipeline.Decode[T](d, Decode[T]) }),
+		"randproj":  erase(randproj.Decode[T]),
 		"scale":     erase(scale.Decode[T]),
 		"tfidf":     erase(tfidf.Decode[T]),
 		"tsvd":      erase(tsvd.Decode[T]),

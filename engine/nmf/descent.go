@@ -1,0 +1,197 @@
+package nmf
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/work"
+)
+
+const (
+	fitStage   = "factorising"
+	mostSweeps = 5
+)
+
+// descend runs coordinate descent on all cells. It also reports whether it
+// stopped because T has no digits left, and not by the tolerance.
+//
+// Acceleration is Nesterov's momentum on the whole iteration: W starts from its
+// extrapolation and is fitted to that of H, but H is fitted to the plain W.
+// Handing on both extrapolations diverges once the momentum passes 1/2.
+func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors[T]) (atRounding bool, err error) {
+	wSide, hSide, err := newSides(ctx, d, p, f)
+	if err != nil {
+		return false, err
+	}
+	w, h := newDescent(ctx, wSide, p, d.nonzeros), newDescent(ctx, hSide, p, d.nonzeros)
+	if h.gram, err = gramOf(ctx, h.factor); err != nil {
+		return false, err
+	}
+	// Lengths are squared here. The residual is a difference, and so blurred by ε‖X‖².
+	blur := 4 * linalg.Epsilon[T]() * d.squares
+	run, momentum, objectives := 0.0, 0.0, []float64(nil)
+	for f.converged = false; f.iterations < p.MaxIterations && !f.converged; {
+		first, err := w.update(ctx, h, momentum, true)
+		if err != nil {
+			return false, err
+		}
+		residual := d.squares - 2*first.cross + simd.Dot(w.gram.Data, h.gram.Data)
+		if p.accelerated {
+			objectives = append(objectives, residual+2*(w.penaltyValue()+h.penaltyValue()))
+			// Momentum builds up until the objective rises or a step turns against it.
+			if n := len(objectives); n > 1 && objectives[n-1] > objectives[n-2]+blur {
+				run /= 2
+			}
+			momentum = run / (run + 3)
+		}
+		second, err := h.update(ctx, w, momentum, false)
+		if err != nil {
+			return false, err
+		}
+		if run++; second.agreement < 0 {
+			run /= 2
+		}
+		f.iterations++
+		work.Report(ctx, fitStage, f.iterations, p.MaxIterations)
+		moved := first.moved + second.moved
+		atRounding = moved <= 4*linalg.Epsilon[T]()*blur
+		// Where the components explain little, as in text, progress counts against that part.
+		stalled := spread(objectives)+blur <= 2*p.Tolerance*min(residual, d.squares-residual)
+		f.converged = p.Iterations == 0 && (atRounding || stalled || moved <= p.Tolerance*p.Tolerance*residual)
+	}
+	return atRounding, nil
+}
+
+// spread returns the range of the objective over the last checkEvery iterations.
+func spread(objectives []float64) float64 {
+	if len(objectives) <= checkEvery {
+		return math.Inf(1)
+	}
+	recent := objectives[len(objectives)-checkEvery-1:]
+	return slices.Max(recent) - slices.Min(recent)
+}
+
+// descent is one side of coordinate descent. It works on tiles of rows laid out
+// by component, so that a vector holds the same coordinate of several rows.
+type descent[T matrix.Float] struct {
+	side[T]
+	k, sweeps       int
+	gram            native.Mat[float64]
+	shares          gramSums[T]
+	coupling, terms []T   // the step, as simd.Descend takes it
+	last            [][]T // with acceleration: each task's tiles one iteration ago
+	scratch         []descentScratch[T]
+}
+
+type descentScratch[T matrix.Float] struct{ product, tiles []T }
+
+// progress is what one update did. moved is the sum of the squared changes that
+// its single steps made to WH, and cross is ⟨X, WH⟩ after it.
+type progress struct{ moved, cross, agreement float64 }
+
+func newDescent[T matrix.Float](ctx context.Context, s side[T], p plan, nonzeros int) *descent[T] {
+	k, tasks := p.Components, taskCount(s.x, p.Components)
+	d := &descent[T]{
+		side: s, k: k, sweeps: 1, shares: newGramSums[T](tasks, s.factor.Cols),
+		coupling: make([]T, k*k), terms: make([]T, 3*k), scratch: make([]descentScratch[T], parallel.Workers(ctx)),
+	}
+	if p.accelerated {
+		// More sweeps on one product cost little while the rows are long. Counting them
+		// without zeros gives dense and sparse copies of the data the same result.
+		d.sweeps, d.last = min(mostSweeps, 1+nonzeros/(s.factor.Rows*k)), make([][]T, tasks)
+		lanes := simd.DescentWidth[T]()
+		room := memory.Make[T]((s.factor.Rows + tasks*lanes) * k)
+		for task := range d.last {
+			lo, hi := taskRows(s.x, tasks, task)
+			size := roundUp(hi-lo, lanes) * k
+			d.last[task], room = room[:size], room[size:]
+		}
+	}
+	return d
+}
+
+func (d *descent[T]) penaltyValue() (value float64) {
+	if d.penalty.linear[0] > 0 {
+		value = simd.Dot(d.penalty.linear, columnSums(d.factor))
+	}
+	for t, ridge := range d.penalty.ridge {
+		value += ridge * d.gram.Row(t)[t] / 2
+	}
+	return value
+}
+
+// setStep works out the step of each coordinate. One without curvature stays as it is.
+func (d *descent[T]) setStep(gram native.Mat[float64]) {
+	for t := range d.k {
+		row, terms, curvature := d.coupling[t*d.k:][:d.k], d.terms[3*t:][:3], gram.Row(t)[t]+d.penalty.ridge[t]
+		gain := 1 / curvature
+		if math.IsInf(float64(T(gain)), 0) {
+			clear(row)
+			clear(terms)
+			row[t] = 1
+			continue
+		}
+		for s, g := range gram.Row(t)[:d.k] {
+			row[s] = T(-g * gain)
+		}
+		row[t] = 0
+		terms[0], terms[1], terms[2] = T(gain), T(-d.penalty.linear[t]*gain), T(math.Sqrt(curvature))
+	}
+}
+
+// update improves the factor, and its Gram matrix with it, while other is held.
+// With acceleration it extrapolates before its sweeps if leading, and else after them.
+func (d *descent[T]) update(ctx context.Context, other *descent[T], momentum float64, leading bool) (total progress, err error) {
+	d.setStep(other.gram)
+	width, lanes := d.factor.Cols, simd.DescentWidth[T]()
+	sums, rowsSeen := make([]progress, len(d.shares)), make([]int, len(d.shares))
+	err = eachBlock(ctx, d.x, len(d.shares), func(worker, task, lo, hi int) {
+		scratch, sum := &d.scratch[worker], sums[task]
+		products, block := growMat(&scratch.product, hi-lo, width), rowsOf(d.factor, lo, hi)
+		product(products, d.x, lo, hi, other.factor)
+		tiles, size := grow(&scratch.tiles, 3*width*lanes), d.k*lanes
+		b, w, spare := tiles[:width*lanes], tiles[width*lanes:2*width*lanes], tiles[2*width*lanes:][:size]
+		for i := 0; i < block.Rows; i += lanes {
+			n := min(lanes, block.Rows-i)
+			if n < lanes {
+				clear(tiles)
+			}
+			simd.Transpose(b, lanes, products.Data[i*width:], width, n, width)
+			simd.Transpose(w, lanes, block.Data[i*width:], width, n, width)
+			switch at := (rowsSeen[task] + i) * d.k; {
+			case d.last == nil:
+				sum.moved += d.sweep(w, b)
+			case leading:
+				simd.Extrapolate(w, d.last[task][at:], w[:size], T(momentum))
+				sum.moved += d.sweep(w, b)
+			default:
+				copy(spare, w)
+				sum.moved += d.sweep(spare, b)
+				sum.agreement += float64(simd.Extrapolate(w, d.last[task][at:], spare, T(momentum)))
+			}
+			sum.cross += float64(simd.Dot(w[:size], b))
+			simd.Transpose(block.Data[i*width:], width, w, lanes, width, n)
+		}
+		d.shares.add(task, block)
+		sums[task], rowsSeen[task] = sum, rowsSeen[task]+block.Rows
+	})
+	for _, sum := range sums {
+		total = progress{total.moved + sum.moved, total.cross + sum.cross, total.agreement + sum.agreement}
+	}
+	d.gram = d.shares.total()
+	return total, err
+}
+
+func (d *descent[T]) sweep(w, b []T) (moved float64) {
+	for range d.sweeps {
+		moved += float64(simd.Descend(w, b, d.coupling, d.terms, d.k))
+	}
+	return moved
+}

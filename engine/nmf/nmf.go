@@ -1,0 +1,175 @@
+// Package nmf factors a non-negative n×d matrix as X ≈ W·H, with W (n×k) and
+// H (k×d) non-negative too. Parts then only add up, so the rows of H read as
+// topics, and cells can be declared missing and predicted.
+//
+// An iteration costs O(ck + (n+d)k²) for c stored cells, or O(ck² + (n+d)k³) for
+// coordinate descent with missing cells. Memory is a transposed copy of X and
+// O((n+d)k); sparse data is never made dense. The result is a local minimum.
+//
+// References: Cichocki and Phan, IEICE Transactions E92-A(3), 2009 (coordinate
+// descent); Ang and Gillis, Neural Computation 31(2), 2019 (extrapolation);
+// Févotte and Idier, Neural Computation 23(9), 2011 (multiplicative updates);
+// Boutsidis and Gallopoulos, Pattern Recognition 41(4), 2008 (NNDSVD).
+package nmf
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// Fit factors x and keeps H.
+func Fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config) (*Model[T], error) {
+	model, _, err := FitTransform(ctx, x, config)
+	return model, err
+}
+
+// FitTransform factors x and also returns W, which is the model's Transform of x.
+// With Config.Iterations it is instead the W of the last iteration, as in scikit-learn.
+func FitTransform[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config) (*Model[T], *matrix.Dense[T], error) {
+	model, w, err := fit(ctx, x, config)
+	if err != nil {
+		return nil, nil, named(err)
+	}
+	return model, w, nil
+}
+
+func named(err error) error {
+	if err != nil {
+		return fmt.Errorf("nmf: %w", err)
+	}
+	return nil
+}
+
+func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config) (*Model[T], *matrix.Dense[T], error) {
+	rows, cols, err := check.Data(x, 1)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := config.resolve(rows, cols)
+	if err != nil {
+		return nil, nil, err
+	}
+	k := p.Components
+	if err := cmp.Or(matrix.CheckSize[float64](k, k), matrix.CheckSize[T](3*(rows+cols), k)); err != nil {
+		return nil, nil, fmt.Errorf("%d components: %w", k, err)
+	}
+	data, err := newData(ctx, x, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	f, err := factorise(ctx, data, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	model, err := newModel(ctx, linalg.Columns(matrix.FromRaw(f.h), 0, k).Clone(), f.penalty, summary{
+		Solver: p.Solver, Loss: p.Loss, Missing: p.Missing, Iterations: f.iterations, HitLimit: !f.converged && p.Iterations == 0,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	w := linalg.Columns(matrix.FromRaw(f.w), 0, k)
+	if p.Iterations == 0 {
+		if err := model.solveRows(ctx, w, data.x); err != nil {
+			return nil, nil, err
+		}
+	}
+	loss, err := data.loss(ctx, p.Loss, f.w, f.h)
+	if err != nil {
+		return nil, nil, err
+	}
+	if math.IsNaN(loss * 0) {
+		return nil, nil, fmt.Errorf("%w: the factors overflowed; rescale the data or the start", matrix.ErrNotFinite)
+	}
+	model.summary.Error = math.Sqrt(2 * loss)
+	model.rescale(data.scale)
+	return model, scaled(w, math.Sqrt(data.scale)), nil
+}
+
+// factors is the state of a fit. The rows of w and h are padded with zeros to whole vectors.
+type factors[T matrix.Float] struct {
+	w, h       native.Mat[T] // W and Hᵀ
+	penalty    penalty       // on a row of W
+	iterations int
+	converged  bool
+}
+
+// narrowFrom is the work of an iteration, in multiply-adds, from which float32 repays its copies.
+const narrowFrom = 1 << 23
+
+func factorise[T matrix.Float](ctx context.Context, d *data[T], p plan) (*factors[T], error) {
+	f, err := start(ctx, d, p)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case p.Solver == Multiplicative:
+		return f, multiply(ctx, d, p, f)
+	case p.Missing != NoneMissing:
+		return inPrecision(ctx, d, p, f, func(d *data[float64], f *factors[float64]) error { return alternate(ctx, d, p, f) })
+	case p.accelerated && !simd.Single[T]() && d.stored()*p.Components >= narrowFrom:
+		var atRounding bool
+		f, err = inPrecision(ctx, d, p, f, func(d *data[float32], f *factors[float32]) (err error) {
+			atRounding, err = descend(ctx, d, p, f)
+			return err
+		})
+		if err != nil || !atRounding {
+			return f, err
+		}
+	}
+	_, err = descend(ctx, d, p, f)
+	return f, err
+}
+
+// inPrecision has improve work on the data and the factors in precision U.
+func inPrecision[U, T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors[T], improve func(*data[U], *factors[U]) error) (*factors[T], error) {
+	x, err := convert[U](ctx, d.x)
+	if err != nil {
+		return nil, err
+	}
+	other := convertFactors[U](f, p.Components)
+	if err := improve(&data[U]{x, d.units}, other); err != nil {
+		return nil, err
+	}
+	return convertFactors[T](other, p.Components), nil
+}
+
+func convertFactors[U, T matrix.Float](f *factors[T], k int) *factors[U] {
+	return &factors[U]{padded[U](f.w, k), padded[U](f.h, k), f.penalty, f.iterations, f.converged}
+}
+
+// padded returns the first k columns of m in precision U, in rows of whole vectors.
+func padded[U, T matrix.Float](m native.Mat[T], k int) native.Mat[U] {
+	out := native.NewMat[U](m.Rows, roundUp(k, simd.Lanes[U]()))
+	native.Copy(out.Slice(0, m.Rows, 0, k), m.Slice(0, m.Rows, 0, k))
+	return out
+}
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+// scaled returns factor·m.
+func scaled[T matrix.Float](m *matrix.Dense[T], factor float64) *matrix.Dense[T] {
+	out := m.Clone()
+	multiplyBy(out.Raw().Data, factor)
+	return out
+}
+
+// multiplyBy scales x by a factor that need not fit in T, as long as the products do.
+func multiplyBy[T matrix.Float](x []T, factor float64) {
+	switch {
+	case factor == 1:
+	case float64(T(factor)) == factor:
+		simd.Scale(x, T(factor), x)
+	default:
+		for i, v := range x {
+			x[i] = T(float64(v) * factor)
+		}
+	}
+}

@@ -1,0 +1,195 @@
+package nmf
+
+import (
+	"math"
+
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// rowProblem is the fit of one row of W to the observed cells of its row of X.
+// It reuses its memory from row to row.
+type rowProblem struct {
+	nnls
+	k      int
+	panel  native.Mat[float64] // for each cell: its row of Hᵀ, its value, and padding
+	gram   native.Mat[float64] // of the panel, so column k is H·x
+	b, w   []float64
+	buffer struct{ panel, gram, weighted, linear, ridge, target, p, change, pull []float64 }
+}
+
+// load makes the panel of the cells for which keep holds. h has k columns or more.
+func load[T matrix.Float](r *rowProblem, k int, h native.Mat[T], indices []uint32, values []T, keep func(float64) bool) {
+	r.k, r.b, r.w = k, grow(&r.b, k), grow(&r.w, k)
+	r.panel = growMat(&r.buffer.panel, len(values), roundUp(k+1, simd.Lanes[float64]()))
+	kept := 0
+	for e, v := range values {
+		if keep == nil || keep(float64(v)) {
+			row := r.panel.Data[kept*r.panel.Stride:]
+			simd.Convert(row, h.Data[column(indices, e)*h.Stride:][:k])
+			row[k] = float64(v)
+			kept++
+		}
+	}
+	r.panel.Rows = kept
+}
+
+// multiplyOut sets r.gram to the Gram matrix of the first k+1 columns of a panel.
+func (r *rowProblem) multiplyOut(panel native.Mat[float64]) {
+	r.gram = growMat(&r.buffer.gram, r.k+1, panel.Cols)
+	slimProduct(r.gram, true, panel.Slice(0, panel.Rows, 0, r.k+1), panel, false)
+}
+
+// leastSquares improves r.w to the minimum of the Frobenius loss, given r.gram.
+func (r *rowProblem) leastSquares(p penalty) {
+	for t := range r.k {
+		row := r.gram.Row(t)
+		row[t], r.b[t] = row[t]+p.ridge[t], row[r.k]-p.linear[t]
+	}
+	r.solve(r.w, r.gram, r.b)
+}
+
+const (
+	rowFloor     = 0x1p-100 // of the row's largest value
+	warmUpSteps  = 4
+	newtonSteps  = 200
+	rowTolerance = 1e-14 // the least decrease worth a step, for each unit of the loss's scale
+)
+
+// divergence sets r.w to the minimum of the Kullback-Leibler or Itakura-Saito loss,
+// by projected Newton steps. For the first, the panel may leave out zeros if sums
+// holds the sum of Hᵀ's rows over all cells.
+func (r *rowProblem) divergence(loss Loss, p penalty, sums []float64) {
+	k, w := r.k, r.w
+	clear(w)
+	largest := r.normalise()
+	if largest == 0 {
+		return
+	}
+	own := penalty{grow(&r.buffer.linear, k), grow(&r.buffer.ridge, k)}
+	simd.Scale(own.linear, math.Pow(largest, 1-loss.beta()), p.linear)
+	for t, ridge := range p.ridge {
+		if own.ridge[t] = 0; ridge > 0 {
+			own.ridge[t] = min(ridge*math.Pow(largest, 2-loss.beta()), 0x1p300)
+		}
+	}
+	simd.Axpy(own.linear, 1, sums)
+	for e := 0; e < r.panel.Rows && loss == KullbackLeibler && sums == nil; e++ {
+		simd.Axpy(own.linear, 1, r.panel.Row(e)[:k])
+	}
+	r.warmUp(loss, own)
+	for step := 0; step < newtonSteps && r.newtonStep(loss, own); {
+		step++
+	}
+	simd.Scale(w, largest, w)
+}
+
+// normalise divides the values by the largest, which it returns, and drops the
+// cells that no component reaches.
+func (r *rowProblem) normalise() (largest float64) {
+	kept := 0
+	for e := range r.panel.Rows {
+		if row := r.panel.Row(e); simd.MaxAbs(row[:r.k]) > 0 {
+			largest = max(largest, row[r.k])
+			copy(r.panel.Row(kept), row)
+			kept++
+		}
+	}
+	r.panel.Rows = kept
+	for e := 0; e < kept && largest > 0; e++ {
+		r.panel.Row(e)[r.k] /= largest
+	}
+	return largest
+}
+
+// warmUp makes a few multiplicative updates, which find the size of each entry from any start.
+func (r *rowProblem) warmUp(loss Loss, p penalty) {
+	above, below := r.b, grow(&r.buffer.pull, r.k)
+	for t := range r.w {
+		r.w[t] = 1
+	}
+	for range warmUpSteps {
+		clear(above)
+		for t, v := range r.w {
+			below[t] = p.linear[t] + p.ridge[t]*v
+		}
+		for e := range r.panel.Rows {
+			row := r.panel.Row(e)
+			inverse := 1 / max(simd.Dot(r.w, row), rowFloor)
+			if loss == KullbackLeibler {
+				simd.Axpy(above, row[r.k]*inverse, row[:r.k])
+			} else {
+				simd.Axpy(above, row[r.k]*inverse*inverse, row[:r.k])
+				simd.Axpy(below, inverse, row[:r.k])
+			}
+		}
+		simd.Multiply(r.w, above)
+		simd.Quotient(r.w, r.w, below, 0x1p-1000)
+	}
+}
+
+// newtonStep moves r.w towards the minimum of a quadratic model of the loss, and
+// reports whether another step is worth it.
+func (r *rowProblem) newtonStep(loss Loss, p penalty) bool {
+	k, cells := r.k, r.panel.Rows
+	weighted, predicted := growMat(&r.buffer.weighted, cells, r.panel.Cols), grow(&r.buffer.p, cells)
+	pull, size := grow(&r.buffer.pull, k), 0.0 // pull is minus the gradient
+	for t, v := range r.w {
+		pull[t] = -p.linear[t] - p.ridge[t]*v
+	}
+	for e := range cells {
+		row := r.panel.Row(e)
+		predicted[e] = max(simd.Dot(r.w, row), rowFloor)
+		x, inverse := row[k], 1/predicted[e]
+		slope, curvature := x*inverse, x
+		if loss == ItakuraSaito { // where the true curvature is small or negative, a safe one
+			slope, curvature = (x*inverse-1)*inverse, max(2*x*inverse-1, 0.5)
+		}
+		size += curvature
+		simd.Axpy(pull, slope, row[:k])
+		simd.Scale(weighted.Row(e), math.Sqrt(curvature)*inverse, row)
+	}
+	r.multiplyOut(weighted)
+	direction := grow(&r.buffer.target, k)
+	for t := range k {
+		r.gram.Row(t)[t] += p.ridge[t]
+		r.b[t], direction[t] = pull[t]+simd.Dot(r.w, r.gram.Row(t)), r.w[t]
+	}
+	r.solve(direction, r.gram, r.b)
+	simd.Axpy(direction, -1, r.w)
+	promised := simd.Dot(pull, direction)
+	length := r.search(loss, p, direction, promised)
+	simd.Axpy(r.w, length, direction)
+	return length > 0 && promised > rowTolerance*size
+}
+
+// search returns the longest of the steps 1, 1/2, … that keeps a share of the
+// promised decrease and lets no prediction collapse, or 0.
+func (r *rowProblem) search(loss Loss, p penalty, direction []float64, promised float64) float64 {
+	change, length := grow(&r.buffer.change, r.panel.Rows), 1.0
+	for e := range change {
+		if change[e] = simd.Dot(direction, r.panel.Row(e)) / r.buffer.p[:r.panel.Rows][e]; change[e]*length < -0.9 {
+			length = -0.9 / change[e]
+		}
+	}
+	for range 30 {
+		rise := 0.0
+		for t, d := range direction {
+			rise += length * d * (p.linear[t] + p.ridge[t]*(r.w[t]+length*d/2))
+		}
+		for e, predicted := range r.buffer.p[:r.panel.Rows] {
+			x, growth := r.panel.Row(e)[r.k], length*change[e]
+			if loss == KullbackLeibler {
+				rise -= x * math.Log1p(growth)
+			} else {
+				rise += math.Log1p(growth) - x/predicted*growth/(1+growth)
+			}
+		}
+		if rise <= -0.01*length*promised {
+			return length
+		}
+		length /= 2
+	}
+	return 0
+}
