@@ -27,6 +27,7 @@ type Model[T matrix.Float] struct {
 
 // summary is the part of a model that its file keeps as JSON.
 type summary struct {
+	Samples    int     `json:"n_samples"`
 	Solver     Solver  `json:"solver"`
 	Loss       Loss    `json:"loss"`
 	Missing    Missing `json:"missing"`
@@ -83,6 +84,9 @@ func (m *Model[T]) rescale(scale float64) {
 
 // Dims returns the numbers of input columns and of components.
 func (m *Model[T]) Dims() (in, out int) { return m.basis.Dims() }
+
+// Samples returns the number of rows that the model was fitted on.
+func (m *Model[T]) Samples() int { return m.summary.Samples }
 
 // Components returns a copy of H, which is k × d.
 func (m *Model[T]) Components() *matrix.Dense[T] {

@@ -70,7 +70,8 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 		return nil, nil, err
 	}
 	model, err := newModel(ctx, linalg.Columns(matrix.FromRaw(f.h), 0, k).Clone(), f.penalty, summary{
-		Solver: p.Solver, Loss: p.Loss, Missing: p.Missing, Iterations: f.iterations, HitLimit: !f.converged && p.Iterations == 0,
+		Samples: rows, Solver: p.Solver, Loss: p.Loss, Missing: p.Missing,
+		Iterations: f.iterations, HitLimit: !f.converged && p.Iterations == 0,
 	})
 	if err != nil {
 		return nil, nil, err

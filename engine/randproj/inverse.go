@@ -1,0 +1,118 @@
+package randproj
+
+import (
+	"context"
+	"math"
+
+	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+// Inverse multiplies by the pseudo-inverse of R: it returns the shortest rows that
+// project to z. It forms nothing of R's size, but its first call factors a
+// matrix whose side is the lesser of k and d.
+func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	x, err := m.inverse(ctx, z)
+	return x, named(err)
+}
+
+// inverse is Z·(RRᵀ)⁺·R, or Z·R·(RᵀR)⁺ if that is the smaller Gram matrix.
+func (m *Model[T]) inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	in, out := m.Dims()
+	if err := check.Rows(ctx, z, out); err != nil {
+		return nil, err
+	}
+	x, err := matrix.Allocate[T](z.Rows(), in)
+	if err != nil {
+		return nil, err
+	}
+	root, err := cached(&m.inverseRoot, func() (*matrix.Dense[T], error) { return m.findInverseRoot(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	divide := func(rows *matrix.Dense[T]) error {
+		half, err := linalg.Mul(ctx, rows, root)
+		if err != nil {
+			return err
+		}
+		return linalg.Gemm(ctx, false, true, 1, half, root, 0, rows)
+	}
+	if out <= in {
+		z = z.Clone()
+		err = divide(z)
+	}
+	switch {
+	case err != nil:
+	case m.dense != nil:
+		err = linalg.Gemm(ctx, false, true, 1, z, m.dense.Weights(), 0, x)
+	default:
+		err = denseProduct(ctx, x, z, m.sparse)
+	}
+	if err == nil && out > in {
+		err = divide(x)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// findInverseRoot returns F such that F·Fᵀ is the pseudo-inverse of the smaller Gram matrix.
+func (m *Model[T]) findInverseRoot(ctx context.Context) (*matrix.Dense[T], error) {
+	gram, err := m.gram(ctx)
+	if err != nil {
+		return nil, err
+	}
+	factor, err := linalg.FactorGram(ctx, gram.Clone())
+	if err != nil {
+		return nil, err
+	}
+	if factor != nil && factor.Growth < 1e10 {
+		return linalg.As[T](factor.Inverse), nil
+	}
+	// A thin sparse matrix may well have empty or repeated rows.
+	values, vectors, err := linalg.Eigh(ctx, gram, gram.Rows())
+	if err != nil {
+		return nil, err
+	}
+	noise := 4 * float64(len(values)) * linalg.Epsilon[float64]() * values[0]
+	for i, v := range values {
+		if values[i] = 0; v > noise {
+			values[i] = 1 / math.Sqrt(v)
+		}
+	}
+	if err := linalg.ScaleColumns(ctx, vectors, values); err != nil {
+		return nil, err
+	}
+	return linalg.As[T](vectors), nil
+}
+
+// gram returns the smaller of RRᵀ and RᵀR.
+func (m *Model[T]) gram(ctx context.Context) (*matrix.Dense[float64], error) {
+	in, out := m.Dims()
+	gram, err := matrix.Allocate[float64](min(in, out), min(in, out))
+	if err != nil {
+		return nil, err
+	}
+	if m.dense != nil {
+		return gram, native.Gram(ctx, out <= in, linalg.As[float64](m.dense.Weights()).Raw(), 0, gram.Raw())
+	}
+	r, err := m.transposed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	left, right := sparse.Convert[float64](r), sparse.Convert[float64](m.sparse)
+	if out > in {
+		left, right = right, left
+	}
+	return gram, parallel.Each(ctx, left.Rows(), rowCost(left, right), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			indices, values := left.Row(i)
+			rowProduct(gram.Row(i), indices, values, right)
+		}
+	})
+}
