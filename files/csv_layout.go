@@ -24,7 +24,7 @@ type layout struct {
 	features        []int // the column in each slot
 	id, label, text int
 	missing         bool
-	firstLine       int    // of the data
+	numeric         []bool // the columns that hold numbers near the top
 	marks           []mark // the first row, and each that is not on the line after the last
 }
 
@@ -108,7 +108,7 @@ func (in *Input) findTable(c *chunker, s *sample, texts bool) (l *layout, first 
 	if c.skip(top.start); first > 0 {
 		in.notice("the table starts on line %d; the lines above it are skipped", c.line)
 	}
-	l = &layout{dialect: s.dialect, id: noColumn, label: noColumn, text: noColumn, missing: o.Missing}
+	l = &layout{dialect: s.dialect, id: noColumn, label: noColumn, text: noColumn, missing: o.Missing, numeric: s.numeric}
 	width, line := s.width, c.line
 	if hasHeader {
 		if !utf8.Valid(c.rest[:top.end-top.start]) {
@@ -129,7 +129,7 @@ func (in *Input) findTable(c *chunker, s *sample, texts bool) (l *layout, first 
 	case s.isPandasHeader(top), !hasHeader && !slices.Contains(s.numeric, true):
 		in.notice("line %d is taken for data; if it names the columns, add --header yes", line)
 	}
-	l.slots, l.firstLine = slices.Repeat([]int{pending}, width), c.line
+	l.slots = slices.Repeat([]int{pending}, width)
 	for j := range l.slots {
 		if l.name(j) == "" && (hasHeader || !o.Missing && j == width-1) && filled(s.column(first, j)) == 0 {
 			l.slots[j] = spacer

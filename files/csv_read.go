@@ -52,6 +52,7 @@ func readCSV[T matrix.Float](ctx context.Context, in *Input, room room, names *N
 			in.notice("the last row, %s, is used as data; if it holds totals, delete it", quote(column[n-1]))
 		}
 	}
+	in.noticeLookalikes(names.Labels)
 	return rows.finish(ctx)
 }
 
@@ -118,7 +119,7 @@ func (out *csvRows[T]) parseRow(l *layout, c *chunk, start int, row []T) (int, e
 			if cells, _ := l.record(nil, data, start); len(cells) < len(l.slots) || filled(cells[len(l.slots):]) > 0 {
 				return 0, l.ragged(c, start)
 			}
-			return 0, l.faultAt(c.lineAt(at), j, err)
+			return 0, &Error{Line: c.lineAt(at), Column: j + 1, Name: l.name(j), Err: err}
 		}
 		at, ended = next, data[next-1] == '\n'
 	}
@@ -184,7 +185,7 @@ func (l *layout) notANumber(j int, cell []byte) error {
 	if name := l.name(j); name != "" && len(name) <= 40 && quote(name) == `"`+name+`"` && !strings.ContainsAny(name, " ,'$`&|;<>()*?#") {
 		column = name
 	}
-	_, rangeErr := strconv.ParseFloat(string(cell), 32)
+	narrow, _ := strconv.ParseFloat(strings.Replace(string(cell), string(rune(l.point)), ".", 1), 32) // it overflows to an infinity
 	switch {
 	case !utf8.Valid(cell):
 		return badData(notUTF8)
@@ -192,7 +193,7 @@ func (l *layout) notANumber(j int, cell []byte) error {
 		return badData("the cell is empty; fill it in, or leave the column out with --drop %s", column)
 	case isMissing(cell):
 		return because(matrix.ErrNotFinite, "%s marks a missing value; fill it in, or leave the column out with --drop %s", quote(cell), column)
-	case isNumber(cell, l.point) || rangeErr == nil && bytes.ContainsAny(cell, "iI") || rangeErr != nil && strings.Contains(rangeErr.Error(), strconv.ErrRange.Error()):
+	case math.IsInf(narrow, 0):
 		return because(matrix.ErrNotFinite, "%s is infinite, or too large for the precision in use", quote(cell))
 	case isNumber(cell, ',') && !thousands.Match(cell):
 		return badData("%s has a decimal comma; if all numbers do, add --decimal comma", quote(cell))
@@ -200,16 +201,12 @@ func (l *layout) notANumber(j int, cell []byte) error {
 		return badData("%s has a point, and other numbers have a decimal comma; use one mark and no thousands separators, or add --decimal point", quote(cell))
 	case looksNumeric(cell):
 		return badData("%s is not a plain number; write it without thousands separators or brackets, and with its sign in front", quote(cell))
+	case j < len(l.numeric) && l.numeric[j] && l.names == nil:
+		return badData("%s is not a number; mend the cell or, if the first line names the columns, add --header yes", quote(cell))
+	case j < len(l.numeric) && l.numeric[j]:
+		return badData("%s is not a number; mend the cell, delete the row if it is not data, or leave the column out with --drop %s", quote(cell), column)
 	}
 	return badData("%s is not a number; if the column holds text, add --label %s, --id %[2]s or --drop %[2]s", quote(cell), column)
-}
-
-// faultAt places the fault in a cell. In the first row it may be the header's fault.
-func (l *layout) faultAt(line, j int, err error) error {
-	if reason, ok := err.(*cause); ok && line == l.firstLine && l.names == nil && strings.Contains(reason.text, "is not a number") { //nolint:errorlint // it is not wrapped yet
-		reason.text += "; if the line names the columns, add --header yes"
-	}
-	return &Error{Line: line, Column: j + 1, Name: l.name(j), Err: err}
 }
 
 func (l *layout) ragged(c *chunk, start int) error {

@@ -99,6 +99,7 @@ func TestCSVHeadersAndColumns(t *testing.T) {
 		{content: "1,,\n,,\nNA,2,3\n", opts: files.Options{Missing: true}, rows: [][]float64{{1, nan, nan}, {nan, nan, nan}, {nan, 2, 3}}},
 		{content: "a;b\n1,234;5\n", opts: files.Options{Decimal: files.DecimalComma}, columns: "a b", rows: [][]float64{{1.234, 5}}},
 		{content: "\xe9t\xe9,b\n1,2\n", opts: files.Options{Encoding: "latin-1"}, columns: "été b", rows: [][]float64{{1, 2}}},
+		{content: "a,y\n1,1\n2,1.0\n", opts: files.Options{Label: "y"}, columns: "a", rows: [][]float64{{1}, {2}}, notice: "different classes"},
 		{content: "id,a\nx,1\nTotal,1\n", columns: "a", ids: "x Total", rows: [][]float64{{1}, {1}}, notice: "totals"},
 	} {
 		in := open(t, "-", piped(c.content, c.opts))

@@ -3,8 +3,12 @@ package files
 import (
 	"bytes"
 	"context"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/lowrank-go/lowrank/files/internal/decimal"
 	"github.com/lowrank-go/lowrank/files/internal/npy"
@@ -23,7 +27,30 @@ func ReadLabels(ctx context.Context, in *Input, rows int) ([]string, error) {
 	if err != nil {
 		return nil, in.named(ctx, err)
 	}
+	in.noticeLookalikes(labels)
 	return labels, nil
+}
+
+// noticeLookalikes points out one class that seems to be spelled in two ways.
+func (in *Input) noticeLookalikes(labels []string) {
+	const maxClasses = 1000
+	seen, spellings := map[string]bool{}, map[string]string{}
+	for _, label := range labels {
+		if seen[label] {
+			continue
+		}
+		key := strings.TrimRight(strings.ToLower(norm.NFKC.String(label)), ".")
+		if number, err := strconv.ParseFloat(key, 64); err == nil && math.Abs(number) < 1<<53 {
+			key = strconv.FormatFloat(number, 'g', -1, 64)
+		}
+		if other, found := spellings[key]; found {
+			in.notice("%s and %s are different classes; if they are one, spell them alike", quote(other), quote(label))
+			return
+		}
+		if seen[label], spellings[key] = true, label; len(seen) > maxClasses {
+			return
+		}
+	}
 }
 
 func (in *Input) readLabels(ctx context.Context, rows int) (labels []string, err error) {

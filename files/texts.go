@@ -139,11 +139,16 @@ func (in *Input) readTexts(ctx context.Context, emit func(*Corpus) error) error 
 	if err := in.begin(format, true); err != nil {
 		return err
 	}
-	documents := 0
+	documents, endsBlank := 0, false
 	err := read(ctx, func(part *Corpus) error {
-		documents += len(part.Texts)
+		if n := len(part.Texts); n > 0 {
+			documents, endsBlank = documents+n, strings.TrimSpace(part.Texts[n-1]) == ""
+		}
 		return emit(part)
 	})
+	if err == nil && endsBlank && format == Lines {
+		in.notice("it ends with a blank line, and each of those counts as an empty document")
+	}
 	if err == nil && documents == 0 || errors.Is(err, errNoRows) {
 		return because(matrix.ErrEmpty, "it is empty: there are no documents")
 	}
