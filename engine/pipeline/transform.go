@@ -112,6 +112,9 @@ func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x ma
 		}
 		return wrap(copyRows(ctx, dst, 0, x))
 	}
+	if last == 0 {
+		return m.blame(0, m.transformers[0].TransformInto(ctx, dst, x))
+	}
 	return wrap(stream[T]{x, m.transformers[:last]}.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
 		n, _ := block.Dims()
 		return fromRow(first, m.transformers[last].TransformInto(ctx, dst.Slice(first, first+n, 0, m.out), block))
