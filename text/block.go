@@ -1,13 +1,9 @@
 package text
 
 import (
-	"encoding/binary"
-	"fmt"
 	"math"
 	"math/bits"
 	"slices"
-
-	"github.com/lowrank-go/lowrank/matrix"
 )
 
 // Block holds the counts of a run of documents as sparse rows. Row i is the
@@ -16,75 +12,12 @@ type Block struct {
 	Offsets []int64
 	Columns []uint32
 	Counts  []int32 // negative or zero only where hashed signs alternate
-
-	shard int // of the Counter whose own numbers Columns holds, until it is finished
+	// Shard tells [Counter.Finish] whose numbers the Columns of an unfinished block are.
+	Shard int
 }
 
 // Rows returns the number of documents.
 func (b *Block) Rows() int { return len(b.Offsets) - 1 }
-
-// packedHeader starts the binary form of a block. The length of each row follows,
-// and then each entry in Width bytes: its column, and above it its count less Least.
-type packedHeader struct {
-	Rows, Shard       uint32
-	Least             int32
-	ColumnBits, Width uint8
-}
-
-// AppendBinary appends a compact form of b, for a temporary file. It is for
-// [Block.UnmarshalBinary] of the same release.
-func (b *Block) AppendBinary(dst []byte) ([]byte, error) {
-	var columns uint32
-	var least, most int32
-	for e, column := range b.Columns {
-		columns, least, most = columns|column, min(least, b.Counts[e]), max(most, b.Counts[e])
-	}
-	shift := bits.Len32(columns)
-	width := (shift+bits.Len32(uint32(most-least)))/8 + 1
-	dst, err := binary.Append(dst, binary.LittleEndian, packedHeader{uint32(b.Rows()), uint32(b.shard), least, uint8(shift), uint8(width)})
-	for i := range b.Rows() {
-		dst = binary.AppendUvarint(dst, uint64(b.Offsets[i+1]-b.Offsets[i]))
-	}
-	start, size := len(dst), len(b.Columns)*width+8 // the last entry is written and read as 8 bytes too
-	dst = slices.Grow(dst, size)[:start+size]
-	clear(dst[start+size-8:])
-	for e, column := range b.Columns {
-		binary.LittleEndian.PutUint64(dst[start+e*width:], uint64(column)|uint64(uint32(b.Counts[e]-least))<<(shift&63))
-	}
-	return dst, err
-}
-
-var errBadBlock = fmt.Errorf("text: %w: a block of counts is damaged", matrix.ErrData)
-
-// UnmarshalBinary reads what [Block.AppendBinary] wrote, into b's memory.
-func (b *Block) UnmarshalBinary(data []byte) error {
-	var h packedHeader
-	n, err := binary.Decode(data, binary.LittleEndian, &h)
-	if err != nil || int(h.Rows) > len(data) || h.Width == 0 || h.Width > 8 || h.ColumnBits > 32 {
-		return errBadBlock
-	}
-	data, b.shard, b.Offsets = data[n:], int(h.Shard), append(b.Offsets[:0], 0)
-	entries, width := 0, int(h.Width)
-	for range h.Rows {
-		length, n := binary.Uvarint(data)
-		if n <= 0 || length > uint64(len(data)) {
-			return errBadBlock
-		}
-		data, entries = data[n:], entries+int(length)
-		b.Offsets = append(b.Offsets, int64(entries))
-	}
-	if len(data) != entries*width+8 {
-		return errBadBlock
-	}
-	columns, counts := resize(b.Columns, entries), resize(b.Counts, entries)
-	entryMask, columnMask := uint64(1)<<(8*width)-1, uint64(1)<<h.ColumnBits-1
-	for e := range columns {
-		entry := binary.LittleEndian.Uint64(data[e*width:]) & entryMask
-		columns[e], counts[e] = uint32(entry&columnMask), int32(entry>>(h.ColumnBits&63))+h.Least
-	}
-	b.Columns, b.Counts = columns, counts
-	return nil
-}
 
 const (
 	blockRows  = math.MaxUint16 // a sort key has 16 bits for the row

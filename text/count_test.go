@@ -85,10 +85,6 @@ func TestCountsMatchMaps(t *testing.T) {
 			})
 		}
 
-		for i, b := range blocks {
-			blocks[i] = new(Block)
-			testkit.Must(0, blocks[i].UnmarshalBinary(testkit.Must(b.AppendBinary(nil))))
-		}
 		testkit.Must(0, counter.Keep(kept))
 		testkit.Must(0, counter.Finish(ctx, blocks))
 		again := testkit.Must(a.WithVocabulary(vocabulary).Count(ctx, corpus))
@@ -126,17 +122,4 @@ func TestManyEmptyDocuments(t *testing.T) {
 	if len(blocks) != 2 || blocks[0].Rows() != blockRows || !reflect.DeepEqual(blocks[1], want) {
 		t.Errorf("%d blocks, and the last is %+v; want 2, and %+v", len(blocks), blocks[len(blocks)-1], want)
 	}
-}
-
-func FuzzBlock(f *testing.F) {
-	f.Add(testkit.Must((&Block{Offsets: []int64{0, 2, 2, 3}, Columns: []uint32{1, MaxTerms - 1, 0}, Counts: []int32{-5, 1 << 30, 0}}).AppendBinary(nil)))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var b, again Block
-		if b.UnmarshalBinary(data) != nil || slices.ContainsFunc(b.Columns, func(column uint32) bool { return column >= MaxTerms }) {
-			return
-		}
-		if err := again.UnmarshalBinary(testkit.Must(b.AppendBinary(nil))); err != nil || !reflect.DeepEqual(b, again) {
-			t.Errorf("%+v came back as %+v, %v", b, again, err)
-		}
-	})
 }

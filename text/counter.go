@@ -131,15 +131,17 @@ func (c *Counter) Keep(kept []uint32) error {
 	return nil
 }
 
+var errBadBlock = badConfig("a block is not from this counter, or came before Counter.Frequencies")
+
 // Finish gives blocks from [Counter.Add] their final columns, in order in each row.
 func (c *Counter) Finish(ctx context.Context, blocks []*Block) error {
 	sorters := make([]*rowSorter, parallel.Workers(ctx))
 	return parallel.For(ctx, len(blocks), func(worker, task int) error {
 		b := blocks[task]
-		if b.shard >= len(c.columns) {
+		if b.Shard < 0 || b.Shard >= len(c.columns) {
 			return errBadBlock
 		}
-		columns := c.columns[b.shard]
+		columns := c.columns[b.Shard]
 		for e, id := range b.Columns {
 			if int(id) >= len(columns) {
 				return errBadBlock

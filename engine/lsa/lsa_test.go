@@ -169,7 +169,7 @@ func TestCancelLeavesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	ctx, dir := work.WithProgress(ctx, func(p work.Progress) {
-		if p.Stage == "ordering terms" {
+		if p.Stage == "weighing terms" {
 			cancel()
 		}
 	}), t.TempDir()

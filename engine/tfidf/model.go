@@ -22,6 +22,8 @@ type Model[T matrix.Float] struct {
 	columns    int
 	documents  int
 	idf        []float64 // nil under NoIDF
+
+	frequencies *[2 * commonCounts]float64
 }
 
 var errNoTerms = badConfig("the model was fitted on a matrix of counts, so it cannot read text")
@@ -79,7 +81,7 @@ func (m *Model[T]) Transform(ctx context.Context, documents []string) (*sparse.C
 	if err != nil {
 		return nil, named(err)
 	}
-	x, err := m.weighBlocks(ctx, blocks, new(arrays[T]))
+	x, err := m.weighBlocks(ctx, blocks)
 	return x, named(err)
 }
 
@@ -104,6 +106,7 @@ func (m *Model[T]) TransformDocument(dst *Row[T], document string) error {
 	}
 	dst.Indices, dst.Values = block.Columns, slices.Grow(dst.Values[:0], len(block.Columns))[:len(block.Columns)]
 	m.weighBlock(dst.Values, block)
+	m.normalizeRows(block.Offsets, dst.Values)
 	return nil
 }
 
@@ -117,11 +120,12 @@ func (m *Model[T]) TransformCounts(ctx context.Context, counts *sparse.CSR[T]) (
 	err := parallel.Each(ctx, counts.Rows(), 8*(1+len(raw)/(1+counts.Rows())), func(lo, hi int) {
 		own := values[offsets[lo]:offsets[hi]]
 		for e, count := range raw[offsets[lo]:offsets[hi]] {
-			if own[e] = count; m.config.Binary && count != 0 {
-				own[e] = 1
+			if count != 0 {
+				own[e] = T(m.config.frequency(float64(count)))
 			}
 		}
-		m.weighRows(offsets[lo:hi+1], columns, values)
+		m.applyIDF(own, columns[offsets[lo]:])
+		m.normalizeRows(offsets[lo:hi+1], values)
 	})
 	if err != nil {
 		return nil, named(err)

@@ -1,10 +1,9 @@
 package tfidf
 
 import (
+	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
-	"fmt"
 	"sync/atomic"
 
 	"github.com/lowrank-go/lowrank/files/spill"
@@ -19,16 +18,11 @@ import (
 // *sparse.CSR blocks. The file holds counts, which are weighed as they are read.
 type Spilled[T matrix.Float] struct {
 	model         *Model[T]
-	records       *spill.Records // each is the blocks of one batch, with their lengths
+	records       *spill.Records // each is the blocks of one batch, packed
 	rows, entries int
 	ids           *text.List
 	packed        [][]byte
-	idle          atomic.Pointer[unpacker[T]] // the last pass's memory, for the next
-}
-
-type unpacker[T matrix.Float] struct {
-	blocks []*text.Block
-	arrays arrays[T]
+	idle          atomic.Pointer[arrays[T]] // the last pass's memory, for the next
 }
 
 func newSpilled[T matrix.Float](m *Model[T], dir string) (*Spilled[T], error) {
@@ -56,17 +50,17 @@ func (s *Spilled[T]) Close() error {
 
 // Blocks implements matrix.Source.
 func (s *Spilled[T]) Blocks(ctx context.Context, visit func(first int, block matrix.Matrix[T]) error) error {
-	u, first := s.idle.Swap(nil), 0
-	if u == nil {
-		u = new(unpacker[T])
-	}
-	defer s.idle.Store(u)
+	memory, first := cmp.Or(s.idle.Swap(nil), new(arrays[T])), 0
+	defer s.idle.Store(memory)
+	weighers := make([]weigher[T], parallel.Workers(ctx))
 	return s.records.Each(ctx, func(_ int, record []byte) error {
-		blocks, err := u.unpack(ctx, record)
+		parts, err := split(record)
 		if err != nil {
 			return err
 		}
-		x, err := s.model.weighBlocks(ctx, blocks, &u.arrays)
+		x, err := memory.build(ctx, len(parts), s.model.columns,
+			func(i int) (rows, entries int) { return parts[i].size() },
+			func(worker, i int, own arrays[T]) error { return weighers[worker].weigh(s.model, own, &parts[i]) })
 		if err != nil {
 			return err
 		}
@@ -97,15 +91,26 @@ func (s *Spilled[T]) Collect(ctx context.Context) (*sparse.CSR[T], error) {
 	return sparse.New(s.rows, s.model.columns, all.offsets, all.columns, all.values)
 }
 
-// append adds one record.
-func (s *Spilled[T]) append(ctx context.Context, blocks []*text.Block) error {
+// append adds one record. Only final blocks can be weighed.
+func (s *Spilled[T]) append(ctx context.Context, blocks []*text.Block, final bool) error {
 	for len(s.packed) < len(blocks) {
-		s.packed = append(s.packed, make([]byte, 8))
+		s.packed = append(s.packed, nil)
 	}
-	err := parallel.For(ctx, len(blocks), func(_, i int) (err error) {
-		s.packed[i], err = blocks[i].AppendBinary(s.packed[i][:8])
-		binary.LittleEndian.PutUint64(s.packed[i], uint64(len(s.packed[i])-8))
-		return err
+	weights := make([][]T, parallel.Workers(ctx))
+	err := parallel.For(ctx, len(blocks), func(worker, i int) error {
+		b, own := blocks[i], []T(nil)
+		if final && s.model.config.Norm != NoNorm {
+			weights[worker] = reuse(weights[worker], len(b.Columns))
+			own = weights[worker]
+			s.model.weighBlock(own, b)
+		}
+		s.packed[i] = pack(s.packed[i], b, func(lo, hi int64) float64 {
+			if own == nil {
+				return 1
+			}
+			return cmp.Or(length(own[lo:hi], s.model.config.Norm), 1)
+		})
+		return nil
 	})
 	if err != nil {
 		return err
@@ -116,40 +121,31 @@ func (s *Spilled[T]) append(ctx context.Context, blocks []*text.Block) error {
 	return s.records.Append(s.packed[:len(blocks)]...)
 }
 
-func (u *unpacker[T]) unpack(ctx context.Context, record []byte) ([]*text.Block, error) {
-	var packed [][]byte
-	for len(record) > 0 {
-		if len(record) < 8 || binary.LittleEndian.Uint64(record) > uint64(len(record)-8) {
-			return nil, fmt.Errorf("%w: the temporary file of counts is damaged", matrix.ErrData)
-		}
-		end := 8 + binary.LittleEndian.Uint64(record)
-		packed, record = append(packed, record[8:end]), record[end:]
-	}
-	for len(u.blocks) < len(packed) {
-		u.blocks = append(u.blocks, new(text.Block))
-	}
-	return u.blocks[:len(packed)], parallel.For(ctx, len(packed), func(_, i int) error { return u.blocks[i].UnmarshalBinary(packed[i]) })
-}
-
-// finish rewrites the file with the vocabulary's columns for the counter's own.
-func (s *Spilled[T]) finish(ctx context.Context, counter *text.Counter, dir string) error {
-	finished, err := spill.NewRecords(dir)
+// rewrite replaces the file by one of final blocks, once the model is fitted.
+func (s *Spilled[T]) rewrite(ctx context.Context, finish func(context.Context, []*text.Block) error, dir string) error {
+	final, err := spill.NewRecords(dir)
 	if err != nil {
 		return err
 	}
 	raw, total := s.records, s.rows
-	s.records, s.rows, s.entries = finished, 0, 0
-	var u unpacker[T]
+	s.records, s.rows, s.entries = final, 0, 0
+	var blocks []*text.Block
 	err = raw.Each(ctx, func(_ int, record []byte) error {
-		work.Report(ctx, "ordering terms", s.rows, total)
-		blocks, err := u.unpack(ctx, record)
+		work.Report(ctx, "weighing terms", s.rows, total)
+		parts, err := split(record)
 		if err != nil {
 			return err
 		}
-		if err := counter.Finish(ctx, blocks); err != nil {
+		for len(blocks) < len(parts) {
+			blocks = append(blocks, new(text.Block))
+		}
+		if err := parallel.For(ctx, len(parts), func(_, i int) error { return parts[i].unpack(blocks[i]) }); err != nil {
 			return err
 		}
-		return s.append(ctx, blocks)
+		if err := finish(ctx, blocks[:len(parts)]); err != nil {
+			return err
+		}
+		return s.append(ctx, blocks[:len(parts)], true)
 	})
 	s.packed = nil
 	return errors.Join(err, raw.Close())

@@ -56,13 +56,13 @@ func FitStream[T matrix.Float](ctx context.Context, corpus text.Stream, config C
 	if err != nil {
 		return nil, nil, named(err)
 	}
-	rows, err := f.spool(ctx, corpus, budget, f.add, f.size)
+	rows, err := f.spool(ctx, corpus, budget, f.add, f.size, false)
 	if err != nil {
 		return nil, nil, named(err)
 	}
 	m, err := f.model(ctx)
-	if err == nil && f.counter != nil {
-		err = rows.finish(ctx, f.counter, budget.TempDir)
+	if err == nil {
+		err = rows.rewrite(ctx, f.finish, budget.TempDir)
 	}
 	if err != nil {
 		return nil, nil, named(errors.Join(err, rows.Close()))
@@ -83,14 +83,14 @@ func (m *Model[T]) TransformStream(ctx context.Context, corpus text.Stream, budg
 	if m.indexer == nil {
 		return nil, named(errNoTerms)
 	}
-	rows, err := m.spool(ctx, corpus, budget, m.indexer.Count, func() int64 { return 8 * int64(len(m.idf)) })
+	rows, err := m.spool(ctx, corpus, budget, m.indexer.Count, func() int64 { return 8 * int64(len(m.idf)) }, true)
 	return rows, named(err)
 }
 
 // spool stores the counts of a stream, reading each batch while the one before is
-// counted. size tells how much memory the counting holds.
+// counted. size tells how much memory the counting holds, and final that m is fitted already.
 func (m *Model[T]) spool(ctx context.Context, corpus text.Stream, budget Budget,
-	count func(context.Context, []string) ([]*text.Block, error), size func() int64,
+	count func(context.Context, []string) ([]*text.Block, error), size func() int64, final bool,
 ) (*Spilled[T], error) {
 	if corpus == nil {
 		return nil, errNoDocuments
@@ -119,7 +119,7 @@ func (m *Model[T]) spool(ctx context.Context, corpus text.Stream, budget Budget,
 			if err != nil {
 				return err
 			}
-			if err := s.append(ctx, blocks); err != nil {
+			if err := s.append(ctx, blocks, final); err != nil {
 				return err
 			}
 			work.Report(ctx, "counting terms", s.rows, 0)

@@ -51,12 +51,10 @@ func fit[T matrix.Float](ctx context.Context, documents []string, config Config,
 	if err != nil || !transform {
 		return m, nil, err
 	}
-	if f.counter != nil {
-		if err := f.counter.Finish(ctx, blocks); err != nil {
-			return nil, nil, err
-		}
+	if err := f.finish(ctx, blocks); err != nil {
+		return nil, nil, err
 	}
-	x, err := m.weighBlocks(ctx, blocks, new(arrays[T]))
+	x, err := m.weighBlocks(ctx, blocks)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -121,6 +119,14 @@ func (f *fitter[T]) model(ctx context.Context) (*Model[T], error) {
 		return nil, err
 	}
 	return f.Model, f.counter.Keep(kept)
+}
+
+// finish gives blocks from add the model's columns.
+func (f *fitter[T]) finish(ctx context.Context, blocks []*text.Block) error {
+	if f.counter == nil {
+		return nil
+	}
+	return f.counter.Finish(ctx, blocks)
 }
 
 // learn chooses the vocabulary, and returns the numbers of its terms among all.
@@ -259,7 +265,7 @@ func newModel[T matrix.Float](config Config) (*Model[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model[T]{analyzer: analyzer, config: config, fixed: config.Vocabulary != nil}
+	m := &Model[T]{analyzer: analyzer, config: config, fixed: config.Vocabulary != nil, frequencies: frequencyTable[T](&config)}
 	m.config.Vocabulary, m.config.Text.StopWords = nil, slices.Clone(config.Text.StopWords)
 	if m.fixed {
 		return m, m.setTerms(config.Vocabulary)

@@ -3,6 +3,7 @@ package tfidf
 import (
 	"context"
 	"math"
+	"sync"
 
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
@@ -28,82 +29,106 @@ func reuse[E any](x []E, n int) []E {
 	return memory.Make[E](n + min(n, cap(x))/4)[:n]
 }
 
-// weighBlocks returns the weights of finished blocks as one matrix, in a's memory.
-func (m *Model[T]) weighBlocks(ctx context.Context, blocks []*text.Block, a *arrays[T]) (*sparse.CSR[T], error) {
+// build returns the rows of n blocks as one matrix, in a's memory. size tells the
+// rows and entries of a block. fill writes the entries, and where each row ends among them.
+func (a *arrays[T]) build(ctx context.Context, n, columns int, size func(block int) (rows, entries int), fill func(worker, block int, own arrays[T]) error) (*sparse.CSR[T], error) {
 	type place struct{ row, entry int }
-	starts := make([]place, len(blocks)+1)
-	for i, b := range blocks {
-		starts[i+1] = place{starts[i].row + b.Rows(), starts[i].entry + len(b.Columns)}
+	starts := make([]place, n+1)
+	for i := range n {
+		rows, entries := size(i)
+		starts[i+1] = place{starts[i].row + rows, starts[i].entry + entries}
 	}
-	end := starts[len(blocks)]
-	a.offsets, a.columns, a.values = reuse(a.offsets, end.row+1), reuse(a.columns, end.entry), reuse(a.values, end.entry)
-	err := parallel.Ranges(ctx, len(blocks), max(1, len(blocks)/(8*parallel.Workers(ctx))), func(_, lo, hi int) error {
+	a.offsets, a.columns, a.values = reuse(a.offsets, starts[n].row+1), reuse(a.columns, starts[n].entry), reuse(a.values, starts[n].entry)
+	err := parallel.Ranges(ctx, n, n/(8*parallel.Workers(ctx)), func(worker, lo, hi int) error {
 		for i := lo; i < hi; i++ {
-			b, start := blocks[i], starts[i]
-			for row, offset := range b.Offsets[1:] {
-				a.offsets[start.row+row+1] = int64(start.entry) + offset
+			start, end := starts[i], starts[i+1]
+			own := arrays[T]{a.offsets[start.row+1 : end.row+1], a.columns[start.entry:end.entry], a.values[start.entry:end.entry]}
+			if err := fill(worker, i, own); err != nil {
+				return err
 			}
-			copy(a.columns[start.entry:], b.Columns)
-			m.weighBlock(a.values[start.entry:][:len(b.Columns)], b)
+			for row := range own.offsets {
+				own.offsets[row] += int64(start.entry)
+			}
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return sparse.New(end.row, m.columns, a.offsets, a.columns, a.values)
+	return sparse.Unchecked(columns, a.offsets, a.columns, a.values), nil
 }
 
+// weighBlocks returns the weights of finished blocks as one matrix.
+func (m *Model[T]) weighBlocks(ctx context.Context, blocks []*text.Block) (*sparse.CSR[T], error) {
+	size := func(i int) (rows, entries int) { return blocks[i].Rows(), len(blocks[i].Columns) }
+	return new(arrays[T]).build(ctx, len(blocks), m.columns, size, func(_, i int, own arrays[T]) error {
+		copy(own.offsets, blocks[i].Offsets[1:])
+		copy(own.columns, blocks[i].Columns)
+		m.weighBlock(own.values, blocks[i])
+		m.normalizeRows(blocks[i].Offsets, own.values)
+		return nil
+	})
+}
+
+// weighBlock writes the weights of a block, before its rows are normalised.
 func (m *Model[T]) weighBlock(values []T, b *text.Block) {
-	if m.config.Binary {
-		for e := range values {
-			values[e] = 1
-		}
-	} else {
-		for e, count := range b.Counts[:len(values)] {
-			values[e] = T(count)
-		}
+	for e, count := range b.Counts[:len(values)] {
+		values[e] = m.frequency(count)
 	}
-	m.weighRows(b.Offsets, b.Columns, values)
+	m.applyIDF(values, b.Columns)
 }
 
-// weighRows turns counts into weights, in place, in the rows that offsets bounds.
-func (m *Model[T]) weighRows(offsets []int64, columns []uint32, values []T) {
-	first, end := offsets[0], offsets[len(offsets)-1]
-	own := values[first:end]
-	if m.config.Sublinear {
-		for e, count := range own {
-			if whole := uint8(count); T(whole) == count {
-				own[e] = T(damped[whole])
-			} else {
-				own[e] = T(damp(float64(count)))
-			}
-		}
+// frequency returns what a count weighs before the idf.
+func (m *Model[T]) frequency(count int32) T {
+	if at := uint32(count + commonCounts); at < uint32(len(m.frequencies)) {
+		return T(m.frequencies[at])
 	}
+	return T(m.config.frequency(float64(count)))
+}
+
+// commonCounts bounds the counts whose weights are kept in a table.
+const commonCounts = 2048
+
+// frequencyTables holds, for each way to weigh a count and each precision, the
+// weights of the counts from -commonCounts on.
+var frequencyTables sync.Map
+
+func frequencyTable[T matrix.Float](c *Config) *[2 * commonCounts]float64 {
+	key := [...]bool{c.Binary, c.Sublinear, simd.Single[T]()}
+	table, ok := frequencyTables.Load(key)
+	if !ok {
+		fresh := new([2 * commonCounts]float64)
+		for i := range fresh {
+			fresh[i] = float64(T(c.frequency(float64(i - commonCounts))))
+		}
+		table, _ = frequencyTables.LoadOrStore(key, fresh)
+	}
+	return table.(*[2 * commonCounts]float64)
+}
+
+func (c *Config) frequency(count float64) float64 {
+	switch {
+	case c.Binary:
+		return 1
+	case c.Sublinear && count != 0: // a hashed count keeps its sign
+		return math.Copysign(1, count) * (1 + math.Log(math.Abs(count)))
+	}
+	return count
+}
+
+func (m *Model[T]) applyIDF(values []T, columns []uint32) {
 	if idf := m.idf; idf != nil {
-		for e, column := range columns[first:end] {
-			own[e] = T(float64(own[e]) * idf[column])
+		for e, column := range columns[:len(values)] {
+			values[e] = T(float64(values[e]) * idf[column])
 		}
 	}
+}
+
+func (m *Model[T]) normalizeRows(offsets []int64, values []T) {
 	for i := 1; i < len(offsets) && m.config.Norm != NoNorm; i++ {
 		normalize(values[offsets[i-1]:offsets[i]], m.config.Norm)
 	}
 }
-
-// damp is 1 + ln(count), with the sign of a hashed count.
-func damp(count float64) float64 {
-	if count == 0 {
-		return 0
-	}
-	return math.Copysign(1, count) * (1 + math.Log(math.Abs(count)))
-}
-
-var damped = func() (table [256]float64) {
-	for count := range table {
-		table[count] = damp(float64(count))
-	}
-	return table
-}()
 
 func normalize[T matrix.Float](row []T, norm Norm) {
 	size := length(row, norm)

@@ -1,0 +1,55 @@
+package simd
+
+import "encoding/binary"
+
+//go:generate go run -C gen . weigh
+
+// Coded is a run of sparse rows at four bytes for each entry, little-endian: the
+// low Shift bits are its column, and the rest a code for its value.
+type Coded struct {
+	Entries []byte
+	Shift   uint
+	Ends    []int64   // of each row among the entries; they must ascend to their number
+	Norms   []float64 // of each row
+}
+
+// Weigh sets each entry's column, and its value to T(byCode[code]·byColumn[column])
+// over the row's norm. A code past the end of byCode stands for the last. It reports
+// whether all the columns are in byColumn.
+func Weigh[T Float](columns []uint32, values []T, a Coded, byCode, byColumn []float64) bool {
+	rows, n := len(a.Ends), int64(len(a.Entries)/4)
+	columns, values, a.Norms = columns[:n], values[:n], a.Norms[:rows]
+	_, _ = byCode[0], byColumn[0]
+	for rows > 0 && (!hasAVX2 || a.Ends[rows-1]+4 > n) { // the assembly needs four entries after a row
+		rows--
+	}
+	var bad uint32
+	switch {
+	case rows == 0:
+	case Single[T]():
+		bad = weighF32(columns, As[float32](values), a.Entries, a.Ends[:rows], a.Norms, byCode, byColumn, uint64(a.Shift))
+	default:
+		bad = weighF64(columns, As[float64](values), a.Entries, a.Ends[:rows], a.Norms, byCode, byColumn, uint64(a.Shift))
+	}
+	return weighGo(columns, values, a, rows, byCode, byColumn) && bad == 0
+}
+
+// weighGo does the rows from first on.
+func weighGo[T Float](columns []uint32, values []T, a Coded, first int, byCode, byColumn []float64) bool {
+	var e int64
+	if first > 0 {
+		e = a.Ends[first-1]
+	}
+	mask := uint32(1)<<a.Shift - 1
+	for i := first; i < len(a.Ends); i++ {
+		for end, norm := a.Ends[i], a.Norms[i]; e < end; e++ {
+			entry := binary.LittleEndian.Uint32(a.Entries[4*e:])
+			column, code := entry&mask, min(int(entry>>a.Shift), len(byCode)-1)
+			if int(column) >= len(byColumn) {
+				return false
+			}
+			columns[e], values[e] = column, T(float64(T(byCode[code]*byColumn[column]))/norm)
+		}
+	}
+	return true
+}
