@@ -66,9 +66,11 @@ func spoiled[T matrix.Float](value float64) *matrix.Dense[T] {
 }
 
 // rejectsNonFinite checks that call names the cell of a NaN or an infinity.
-func rejectsNonFinite[T matrix.Float](t *testing.T, call func(matrix.Matrix[T]) error) {
+func (sub subject[T]) rejectsNonFinite(t *testing.T, call func(matrix.Matrix[T]) error) {
 	t.Helper()
-	testkit.Fails(t, call(spoiled[T](math.NaN())), matrix.ErrNotFinite, "row 4, column 2")
+	if !sub.takesNaN {
+		testkit.Fails(t, call(spoiled[T](math.NaN())), matrix.ErrNotFinite, "row 4, column 2")
+	}
 	testkit.Fails(t, call(spoiled[T](math.Inf(-1))), matrix.ErrNotFinite, "row 4, column 2")
 }
 
@@ -84,7 +86,7 @@ func refusesToFitBadInput[T matrix.Float](t *testing.T, sub subject[T]) {
 		testkit.Fails(t, fit(x), matrix.ErrEmpty)
 	}
 	if !sub.text {
-		rejectsNonFinite(t, fit)
+		sub.rejectsNonFinite(t, fit)
 	}
 }
 
@@ -122,7 +124,7 @@ func rejectsBadInput[T matrix.Float](t *testing.T, sub subject[T]) {
 		for _, wrong := range []matrix.Matrix[T]{nil, (*matrix.Dense[T])(nil), (*sparse.CSR[T])(nil), matrix.New[T](2, cols+1)} {
 			testkit.Fails(t, call(wrong), matrix.ErrShape)
 		}
-		rejectsNonFinite(t, call)
+		sub.rejectsNonFinite(t, call)
 		if err := call(matrix.New[T](0, cols)); err != nil {
 			t.Errorf("an empty batch: %v", err)
 		}
@@ -132,7 +134,7 @@ func rejectsBadInput[T matrix.Float](t *testing.T, sub subject[T]) {
 		testkit.Fails(t, transformer.TransformInto(ctx, matrix.New[T](rows-1, out), x), matrix.ErrShape)
 		testkit.Fails(t, transformer.TransformRow(make([]T, out+1), x.Row(0)), matrix.ErrShape)
 		testkit.Fails(t, transformer.TransformRow(make([]T, out), nil), matrix.ErrShape)
-		testkit.Fails(t, transformer.TransformRow(make([]T, out), spoiled[T](math.NaN()).Row(4)), matrix.ErrNotFinite)
+		testkit.Fails(t, transformer.TransformRow(make([]T, out), spoiled[T](math.Inf(1)).Row(4)), matrix.ErrNotFinite)
 	}
 }
 

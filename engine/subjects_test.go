@@ -12,8 +12,10 @@ import (
 	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/logistic"
 	"github.com/lowrank-go/lowrank/engine/lsa"
+	"github.com/lowrank-go/lowrank/engine/nmf"
 	"github.com/lowrank-go/lowrank/engine/pca"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
+	"github.com/lowrank-go/lowrank/engine/randproj"
 	"github.com/lowrank-go/lowrank/engine/scale"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
@@ -28,30 +30,41 @@ import (
 func subjects[T matrix.Float]() map[string]subject[T] {
 	rbf := pairwise.Kernel{Kind: pairwise.RBF, Gamma: 0.05}
 	return map[string]subject[T]{
-		"forest":          supervised[T](forest.Fit[T, string], forest.Config{Trees: 3, Components: 2}),
-		"kpca":            unsupervised[T](kpca.Fit[T], kpca.Config{Components: 2, Kernel: rbf, Inverse: true}),
-		"kpca-landmarks":  unsupervised[T](kpca.Fit[T], kpca.Config{Components: 2, Kernel: rbf, Landmarks: 8}),
-		"lda":             supervised[T](lda.Fit[T, string], lda.Config{}),
-		"lda-shrunk":      supervised[T](lda.Fit[T, string], lda.Config{Solver: lda.Eigen, LedoitWolf: true}),
-		"logistic":        supervised[T](logistic.Fit[T, string], logistic.Config{}),
-		"lsa":             textual[T](lsa.FitAs[T], lsa.Config{Components: 2}),
-		"normalize":       {fit: func(context.Context, sample[T]) (engine.Model, error) { return scale.NewNormalizer[T](cols, scale.L2) }, learnsNothing: true},
-		"pca":             unsupervised[T](pca.Fit[T], pca.Config{Components: 3}),
-		"pca-incremental": unsupervised[T](pca.Fit[T], pca.Config{Components: 2, Solver: solver.Incremental}),
-		"pca-whitened":    unsupervised[T](pca.Fit[T], pca.Config{Components: 2, Solver: solver.Lanczos, Whiten: true, Standardize: true}),
-		"pipeline":        {fit: fitClassifierChain[T]},
-		"pipeline-text":   {fit: fitTextChain[T], text: true},
-		"scale":           unsupervised[T](scale.Fit[T], scale.Config{RejectNaN: true}),
-		"scale-sparse":    unsupervised[T](scale.Fit[T], scale.Config{RejectNaN: true, NoMean: true}),
-		"tfidf":           textual[T](tfidf.Fit[T], tfidf.Config{}),
-		"tsvd":            unsupervised[T](tsvd.Fit[T], tsvd.Config{}),
-		"tsvd-randomized": unsupervised[T](tsvd.Fit[T], tsvd.Config{Solver: solver.Randomized, Seed: 1}),
+		"forest":            supervised[T](forest.Fit[T, string], forest.Config{Trees: 3, Components: 2}),
+		"kpca":              unsupervised[T](kpca.Fit[T], kpca.Config{Components: 2, Kernel: rbf, Inverse: true}),
+		"kpca-landmarks":    unsupervised[T](kpca.Fit[T], kpca.Config{Components: 2, Kernel: rbf, Landmarks: 8}),
+		"lda":               supervised[T](lda.Fit[T, string], lda.Config{}),
+		"lda-shrunk":        supervised[T](lda.Fit[T, string], lda.Config{Solver: lda.Eigen, LedoitWolf: true}),
+		"logistic":          supervised[T](logistic.Fit[T, string], logistic.Config{}),
+		"lsa":               textual[T](lsa.FitAs[T], lsa.Config{Components: 2}),
+		"nmf":               unsupervised[T](nmf.Fit[T], nmf.Config{Components: 2}),
+		"nmf-divergence":    unsupervised[T](nmf.Fit[T], nmf.Config{Components: 2, Loss: nmf.KullbackLeibler, Iterations: 10}),
+		"nmf-missing":       unsupervised[T](nmf.Fit[T], nmf.Config{Components: 2, Missing: nmf.ZeroMissing, Iterations: 10}).takingNaN(),
+		"normalize":         {fit: func(context.Context, sample[T]) (engine.Model, error) { return scale.NewNormalizer[T](cols, scale.L2) }, learnsNothing: true},
+		"pca":               unsupervised[T](pca.Fit[T], pca.Config{Components: 3}),
+		"pca-incremental":   unsupervised[T](pca.Fit[T], pca.Config{Components: 2, Solver: solver.Incremental}),
+		"pca-whitened":      unsupervised[T](pca.Fit[T], pca.Config{Components: 2, Solver: solver.Lanczos, Whiten: true, Standardize: true}),
+		"pipeline":          {fit: fitClassifierChain[T]},
+		"pipeline-text":     {fit: fitTextChain[T], text: true},
+		"randproj":          unsupervised[T](randproj.Fit[T], randproj.Config{Components: 3}),
+		"randproj-gaussian": unsupervised[T](randproj.Fit[T], randproj.Config{Components: 3, Kind: randproj.Gaussian}),
+		"scale":             unsupervised[T](scale.Fit[T], scale.Config{}).takingNaN(),
+		"scale-sparse":      unsupervised[T](scale.Fit[T], scale.Config{RejectNaN: true, NoMean: true}),
+		"tfidf":             textual[T](tfidf.Fit[T], tfidf.Config{}),
+		"tsvd":              unsupervised[T](tsvd.Fit[T], tsvd.Config{}),
+		"tsvd-randomized":   unsupervised[T](tsvd.Fit[T], tsvd.Config{Solver: solver.Randomized, Seed: 1}),
 	}
 }
 
 type subject[T matrix.Float] struct {
 	fit                 func(context.Context, sample[T]) (engine.Model, error)
 	text, learnsNothing bool
+	takesNaN            bool // as a missing value
+}
+
+func (sub subject[T]) takingNaN() subject[T] {
+	sub.takesNaN = true
+	return sub
 }
 
 func unsupervised[T matrix.Float, X, C any, M engine.Model](fit func(context.Context, X, C) (M, error), config C) subject[T] {

@@ -13,19 +13,24 @@ def cases() -> Cases:
     inputs = {
         "tall": (rng.normal(size=(200, 5)) * [1, 10, 0.1, 1, 3] + [0, 50, 0, -3, 0]).round(2),
         "wide": rng.normal(size=(20, 40)).round(2),
-        "sparse": scipy.sparse.csr_array(rng.integers(-3, 4, (60, 30)) * (rng.random((60, 30)) < 0.15), dtype=float),
+        "sparse": scipy.sparse.csr_array(
+            rng.integers(-3, 4, (60, 30)) * (rng.random((60, 30)) < 0.15), dtype=float
+        ),
         "repeated": rng.integers(0, 2, (60, 4)) * [1.0, 0, 1, 1],
     }
     for name, x in inputs.items():
         dense = x.toarray() if name == "sparse" else x
         new = (dense[:8] + rng.normal(size=dense[:8].shape)).round(1)
         for classes in (2, 4):
-            y = (np.argsort(np.argsort(dense[:, 0] + rng.normal(size=len(dense)))) * classes) // len(dense)
+            ranks = np.argsort(np.argsort(dense[:, 0] + rng.normal(size=len(dense))))
+            y = ranks * classes // len(dense)
             given = {"x": x, "y": y, "new": new}
 
             solvers = {False: LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-12)}
             if classes == 2:
-                solvers[True] = LogisticRegression(C=0.5, solver="liblinear", tol=1e-14, max_iter=1000)
+                solvers[True] = LogisticRegression(
+                    C=0.5, solver="liblinear", tol=1e-14, max_iter=1000
+                )
             for penalize, model in solvers.items():
                 model.fit(x, y)
                 yield (
