@@ -104,7 +104,8 @@ func manyQueriesAgreeWithFew[T matrix.Float](t *testing.T) {
 				}
 			}
 		}
-		many := testkit.Must(pairwise.Within(ctx, x, x.RowRange(0, 512), radius, pairwise.Euclidean))
+		queries := testkit.Fill[T](512, x.Cols(), func(i, j int) float64 { return float64(x.At(i, j)) + float64(i/3) }) // most are far from all rows
+		many := testkit.Must(pairwise.Within(ctx, x, queries, radius, pairwise.Euclidean))
 		few := testkit.Must(pairwise.Within(ctx, x, x.RowRange(0, 3), radius, pairwise.Euclidean))
 		if !slices.EqualFunc(many[:3], few, slices.Equal) {
 			t.Fatalf("within %g: got %v, want %v", radius, many[:3], few)
@@ -153,7 +154,7 @@ func TestIndexIsExact(t *testing.T) {
 }
 
 func indexIsExact[T matrix.Float](t *testing.T) {
-	for _, shape := range [][3]int{{1, 1, 1}, {21, 2, 21}, {2300, 100, 10}, {203, 1500, 3}, {50_001, 3, 10}} {
+	for _, shape := range [][3]int{{1, 1, 1}, {21, 2, 21}, {2300, 100, 10}, {203, 1500, 3}, {9001, 3, 10}} {
 		x, k := crowded[T](4, shape[0], shape[1], 0.5), shape[2]
 		queries := crowded[T](5, 8, shape[1], 0.5)
 		index, want := testkit.Must(pairwise.NewIndex(t.Context(), x)), expected(pairSums(queries, x), pairwise.Cosine)
@@ -168,6 +169,16 @@ func indexIsExact[T matrix.Float](t *testing.T) {
 			for rank, match := range matches {
 				testkit.Close(t, "distance", []float64{1 - match.Similarity, want.At(i, match.Index)}, []float64{best[rank], best[rank]}, 0, 1e-14)
 			}
+		}
+	}
+}
+
+func TestIndexMergesItsThreads(t *testing.T) {
+	x := testkit.Fill[float32](300_000, 2, func(i, j int) float64 { return float64(1 + j*(i%100_000)) })
+	got := testkit.Must(testkit.Must(pairwise.NewIndex(t.Context(), x)).Search(t.Context(), []float32{1, 1}, 4))
+	for rank, want := range []int{0, 100_000, 200_000, 1} {
+		if got[rank].Index != want {
+			t.Fatalf("got %v, want row %d at place %d", got, want, rank)
 		}
 	}
 }

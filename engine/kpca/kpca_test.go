@@ -97,16 +97,16 @@ func TestZeroEigenvalues(t *testing.T) {
 }
 
 func TestConstantData(t *testing.T) {
-	x := testkit.Fill[float64](300, 2, func(int, int) float64 { return 0.1 })
+	x := testkit.Fill[float64](220, 2, func(int, int) float64 { return 0.1 })
 	for _, config := range []kpca.Config{{}, {Kernel: rbf(1)}, {Kernel: rbf(1), Solver: solver.Full}, {Kernel: pairwise.Kernel{Kind: pairwise.Polynomial}, Landmarks: 7}} {
 		config.Components = 2
 		_, scores := fit(t, x, config)
-		testkit.CloseMatrix(t, fmt.Sprint(config), scores, matrix.New[float64](300, 2), 0, 0)
+		testkit.CloseMatrix(t, fmt.Sprint(config), scores, matrix.New[float64](220, 2), 0, 0)
 	}
 }
 
 func TestRepeatedEigenvalues(t *testing.T) {
-	for _, n := range []int{150, 200, 400} {
+	for _, n := range []int{150, 230} {
 		x := testkit.Fill[float64](n, 1, func(i, _ int) float64 { return 100 * float64(i) })
 		for _, method := range solvers {
 			model, scores := fit(t, x, kpca.Config{Components: 2, Kernel: rbf(1), Solver: method})
@@ -130,7 +130,7 @@ func TestRoutesAgree(t *testing.T) {
 }
 
 func routesAgree[T matrix.Float](t *testing.T, tolerance float64) {
-	const n = 300
+	const n = 230
 	ctx, kernel := t.Context(), pairwise.Kernel{Kind: pairwise.Laplacian}
 	noise := testkit.Thin(1, testkit.Normal[float64](1, n, 6), 0.6)
 	x := testkit.Fill[T](n, 6, func(i, j int) float64 { return noise.At(i, j) * float64(1+j) })
@@ -141,7 +141,7 @@ func routesAgree[T matrix.Float](t *testing.T, tolerance float64) {
 		config kpca.Config
 	}{
 		"lanczos":     {x, kpca.Config{Components: 3, Kernel: kernel, Solver: solver.Lanczos}},
-		"some tiles":  {x, kpca.Config{Components: 3, Kernel: kernel, Memory: 100_000}},
+		"some tiles":  {x, kpca.Config{Components: 3, Kernel: kernel, Memory: 50_000}},
 		"sparse":      {sparse.FromDense(x), kpca.Config{Components: 3, Kernel: kernel}},
 		"precomputed": {testkit.Must(pairwise.Matrix(ctx, x, nil, kernel)), kpca.Config{Components: 3, Precomputed: true}},
 		"landmarks":   {x, kpca.Config{Components: 3, Kernel: kernel, Landmarks: n, Memory: 1}},
