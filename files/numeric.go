@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/transform"
 )
 
 // LooksNumeric reports whether most of the words at the start of an unread input
@@ -13,6 +15,9 @@ func (in *Input) LooksNumeric() bool {
 		return false
 	}
 	start, _ := head(in.content) // reading meets the error again
+	if decoder := in.decoder(start); decoder != nil {
+		start, _, _ = transform.Bytes(decoder, start)
+	}
 	_, body, _ := bytes.Cut(start, []byte("\n"))
 	if len(bytes.TrimSpace(body)) == 0 { // there is no line below what may be a header
 		body = start

@@ -119,3 +119,11 @@ func TestTextsPastTheLimitAreStreamedFromTheStart(t *testing.T) {
 	}
 	says(t, err, "already")
 }
+
+func TestNumbersAreToldFromProse(t *testing.T) {
+	for content, want := range map[string]bool{"a b\n1 2\n": true, "\xff\xfe1\x00 \x002\x00": true, "in 1910\nthe 3 ships\n": false} {
+		if got := open(t, "-", piped(content, files.Options{})).LooksNumeric(); got != want {
+			t.Errorf("%q: got %v", content, got)
+		}
+	}
+}
