@@ -17,8 +17,8 @@ import (
 type reduction struct {
 	input  string
 	single bool
-	// roots takes the root of each pixel. Small whole numbers are multiplied as
-	// integers, and this shows the speed on other data.
+	// roots takes the root of each pixel. Small whole numbers are multiplied in
+	// float32, exactly, and this shows the speed on other data.
 	roots      bool
 	k          int
 	solver     solver.Solver

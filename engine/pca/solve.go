@@ -64,6 +64,10 @@ func (p *problem[T]) solve(ctx context.Context) (*spectrum[T], error) {
 	case solver.Covariance:
 		s, _, err := p.covariance(ctx)
 		return s, err
+	case solver.Randomized:
+		if s, err := p.sampleFactor(ctx); s != nil || err != nil {
+			return s, err
+		}
 	}
 	var centred matrix.Operator[T]
 	return p.search(func(k int) (s *spectrum[T], err error) {

@@ -50,57 +50,72 @@ rowsDone:
 	VZEROUPPER
 	RET
 
-// func packWholeF32(dst []int32, places []int, x []float32, shift []float64, perStep float64, slack float64, limit float64) float64
+// func packWholeF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, perStep float64, slack float64, limit float64) float64
 // Requires: AVX, AVX2, FMA3, SSE2
-TEXT ·packWholeF32(SB), NOSPLIT, $0-128
+TEXT ·packWholeF32(SB), NOSPLIT, $0-152
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+48(FP), CX
-	MOVQ         shift_base+72(FP), DX
+	MOVQ         dstRow+48(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         x_base+56(FP), DX
+	MOVQ         stride+80(FP), BX
+	SHLQ         $0x02, BX
+	MOVQ         shift_base+96(FP), SI
+	MOVQ         shift_len+104(FP), DI
 	VPCMPEQD     Y0, Y0, Y0
 	VPSRLQ       $0x01, Y0, Y0
-	VBROADCASTSD perStep+96(FP), Y3
-	VBROADCASTSD slack+104(FP), Y4
-	VBROADCASTSD limit+112(FP), Y5
+	VBROADCASTSD perStep+120(FP), Y3
+	VBROADCASTSD slack+128(FP), Y4
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
-	MOVQ         shift_len+80(FP), BX
-	XORQ         SI, SI
-	MOVQ         places_base+24(FP), DI
-	LEAQ         -4(BX), BX
-	CMPQ         SI, BX
-	JG           colsDone
+	XORQ         R8, R8
+	MOVQ         rows+88(FP), R9
+	LEAQ         -1(R9), R9
+	CMPQ         R8, R9
+	JG           rowsDone
+
+rows:
+	XORQ R10, R10
+	MOVQ places_base+24(FP), R11
+	LEAQ -4(DI), R12
+	CMPQ R10, R12
+	JG   colsDone
 
 cols:
-	MOVQ         (DI)(SI*2), R8
-	VCVTPS2PD    (CX)(SI*4), Y6
-	VMULPD       Y3, Y6, Y6
-	VROUNDPD     $0x08, Y6, Y7
-	VSUBPD       Y7, Y6, Y6
-	VANDPD       Y0, Y6, Y6
-	VANDPD       Y0, Y7, Y8
-	VFNMADD231PD Y4, Y8, Y6
-	VMAXPD       Y6, Y1, Y1
-	VSUBPD       (DX)(SI*8), Y7, Y7
-	VANDPD       Y0, Y7, Y8
-	VMAXPD       Y8, Y2, Y2
-	VCVTPD2DQY   Y7, X7
-	VMOVDQU      (AX)(R8*4), X6
-	VPSLLD       $0x10, X6, X6
-	VPBLENDW     $0x55, X7, X6, X6
-	VMOVDQU      X6, (AX)(R8*4)
-	ADDQ         $0x00000004, SI
-	CMPQ         SI, BX
+	MOVQ         (R11)(R10*2), R13
+	VCVTPS2PD    (DX)(R10*4), Y5
+	VMULPD       Y3, Y5, Y5
+	VROUNDPD     $0x08, Y5, Y6
+	VSUBPD       Y6, Y5, Y5
+	VANDPD       Y0, Y5, Y5
+	VANDPD       Y0, Y6, Y7
+	VFNMADD231PD Y4, Y7, Y5
+	VMAXPD       Y5, Y1, Y1
+	VSUBPD       (SI)(R10*8), Y6, Y6
+	VANDPD       Y0, Y6, Y7
+	VMAXPD       Y7, Y2, Y2
+	VCVTPD2PSY   Y6, X6
+	VMOVUPS      X6, (AX)(R13*4)
+	ADDQ         $0x00000004, R10
+	CMPQ         R10, R12
 	JLE          cols
 
 colsDone:
-	VSUBPD       Y5, Y2, Y2
+	ADDQ BX, DX
+	ADDQ CX, AX
+	ADDQ $0x00000001, R8
+	CMPQ R8, R9
+	JLE  rows
+
+rowsDone:
+	VBROADCASTSD limit+136(FP), Y0
+	VSUBPD       Y0, Y2, Y2
 	VMAXPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0
 	VMAXPD       X0, X1, X1
 	VZEROUPPER
-	MOVSD        X1, ret+120(FP)
+	MOVSD        X1, ret+144(FP)
 	RET
 
 // func outerF32(c []float64, a []float32, b []float32, depth int)
@@ -357,257 +372,6 @@ rowsDone:
 	VZEROUPPER
 	RET
 
-// func outerWhole(c []float64, a []int32, b []int32, depth int)
-// Requires: AVX, AVX2, MMX+
-TEXT ·outerWhole(SB), NOSPLIT, $0-80
-	MOVQ       c_base+0(FP), AX
-	MOVQ       a_base+24(FP), CX
-	MOVQ       b_base+48(FP), DX
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	VXORPS     Y8, Y8, Y8
-	VXORPS     Y9, Y9, Y9
-	VXORPS     Y10, Y10, Y10
-	VXORPS     Y11, Y11, Y11
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-	PREFETCHT0 320(AX)
-	PREFETCHT0 384(AX)
-	PREFETCHT0 448(AX)
-	PREFETCHT0 512(AX)
-	PREFETCHT0 576(AX)
-	PREFETCHT0 640(AX)
-	PREFETCHT0 704(AX)
-	XORQ       BX, BX
-	MOVQ       depth+72(FP), SI
-	LEAQ       -4(SI), SI
-	CMPQ       BX, SI
-	JG         stepsDone
-
-steps:
-	VMOVDQU      (DX), Y12
-	VMOVDQU      32(DX), Y13
-	VPBROADCASTD (CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VPMADDWD     64(DX), Y14, Y14
-	VPADDD       Y14, Y2, Y2
-	VPBROADCASTD 4(CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     64(DX), Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VPBROADCASTD 8(CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VPMADDWD     64(DX), Y14, Y14
-	VPADDD       Y14, Y8, Y8
-	VPBROADCASTD 12(CX), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDWD     64(DX), Y14, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVDQU      96(DX), Y12
-	VMOVDQU      128(DX), Y13
-	VPBROADCASTD 96(CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VPMADDWD     160(DX), Y14, Y14
-	VPADDD       Y14, Y2, Y2
-	VPBROADCASTD 100(CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     160(DX), Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VPBROADCASTD 104(CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VPMADDWD     160(DX), Y14, Y14
-	VPADDD       Y14, Y8, Y8
-	VPBROADCASTD 108(CX), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDWD     160(DX), Y14, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVDQU      192(DX), Y12
-	VMOVDQU      224(DX), Y13
-	VPBROADCASTD 192(CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VPMADDWD     256(DX), Y14, Y14
-	VPADDD       Y14, Y2, Y2
-	VPBROADCASTD 196(CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     256(DX), Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VPBROADCASTD 200(CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VPMADDWD     256(DX), Y14, Y14
-	VPADDD       Y14, Y8, Y8
-	VPBROADCASTD 204(CX), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDWD     256(DX), Y14, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVDQU      288(DX), Y12
-	VMOVDQU      320(DX), Y13
-	VPBROADCASTD 288(CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VPMADDWD     352(DX), Y14, Y14
-	VPADDD       Y14, Y2, Y2
-	VPBROADCASTD 292(CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     352(DX), Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VPBROADCASTD 296(CX), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VPMADDWD     352(DX), Y14, Y14
-	VPADDD       Y14, Y8, Y8
-	VPBROADCASTD 300(CX), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDWD     352(DX), Y14, Y12
-	VPADDD       Y12, Y11, Y11
-	ADDQ         $0x00000180, CX
-	ADDQ         $0x00000180, DX
-	ADDQ         $0x00000004, BX
-	CMPQ         BX, SI
-	JLE          steps
-
-stepsDone:
-	VEXTRACTF128 $0x01, Y0, X12
-	VCVTDQ2PD    X0, Y0
-	VCVTDQ2PD    X12, Y12
-	VADDPD       (AX), Y0, Y0
-	VMOVUPD      Y0, (AX)
-	VADDPD       32(AX), Y12, Y12
-	VMOVUPD      Y12, 32(AX)
-	VEXTRACTF128 $0x01, Y1, X0
-	VCVTDQ2PD    X1, Y1
-	VCVTDQ2PD    X0, Y0
-	VADDPD       64(AX), Y1, Y1
-	VMOVUPD      Y1, 64(AX)
-	VADDPD       96(AX), Y0, Y0
-	VMOVUPD      Y0, 96(AX)
-	VEXTRACTF128 $0x01, Y2, X0
-	VCVTDQ2PD    X2, Y1
-	VCVTDQ2PD    X0, Y0
-	VADDPD       128(AX), Y1, Y1
-	VMOVUPD      Y1, 128(AX)
-	VADDPD       160(AX), Y0, Y0
-	VMOVUPD      Y0, 160(AX)
-	VEXTRACTF128 $0x01, Y3, X0
-	VCVTDQ2PD    X3, Y1
-	VCVTDQ2PD    X0, Y0
-	VADDPD       192(AX), Y1, Y1
-	VMOVUPD      Y1, 192(AX)
-	VADDPD       224(AX), Y0, Y0
-	VMOVUPD      Y0, 224(AX)
-	VEXTRACTF128 $0x01, Y4, X0
-	VCVTDQ2PD    X4, Y1
-	VCVTDQ2PD    X0, Y0
-	VADDPD       256(AX), Y1, Y1
-	VMOVUPD      Y1, 256(AX)
-	VADDPD       288(AX), Y0, Y0
-	VMOVUPD      Y0, 288(AX)
-	VEXTRACTF128 $0x01, Y5, X0
-	VCVTDQ2PD    X5, Y1
-	VCVTDQ2PD    X0, Y0
-	VADDPD       320(AX), Y1, Y1
-	VMOVUPD      Y1, 320(AX)
-	VADDPD       352(AX), Y0, Y0
-	VMOVUPD      Y0, 352(AX)
-	VEXTRACTF128 $0x01, Y6, X0
-	VCVTDQ2PD    X6, Y1
-	VCVTDQ2PD    X0, Y0
-	VADDPD       384(AX), Y1, Y1
-	VMOVUPD      Y1, 384(AX)
-	VADDPD       416(AX), Y0, Y0
-	VMOVUPD      Y0, 416(AX)
-	VEXTRACTF128 $0x01, Y7, X0
-	VCVTDQ2PD    X7, Y1
-	VCVTDQ2PD    X0, Y0
-	VADDPD       448(AX), Y1, Y1
-	VMOVUPD      Y1, 448(AX)
-	VADDPD       480(AX), Y0, Y0
-	VMOVUPD      Y0, 480(AX)
-	VEXTRACTF128 $0x01, Y8, X0
-	VCVTDQ2PD    X8, Y1
-	VCVTDQ2PD    X0, Y0
-	VADDPD       512(AX), Y1, Y1
-	VMOVUPD      Y1, 512(AX)
-	VADDPD       544(AX), Y0, Y0
-	VMOVUPD      Y0, 544(AX)
-	VEXTRACTF128 $0x01, Y9, X0
-	VCVTDQ2PD    X9, Y1
-	VCVTDQ2PD    X0, Y0
-	VADDPD       576(AX), Y1, Y1
-	VMOVUPD      Y1, 576(AX)
-	VADDPD       608(AX), Y0, Y0
-	VMOVUPD      Y0, 608(AX)
-	VEXTRACTF128 $0x01, Y10, X0
-	VCVTDQ2PD    X10, Y1
-	VCVTDQ2PD    X0, Y0
-	VADDPD       640(AX), Y1, Y1
-	VMOVUPD      Y1, 640(AX)
-	VADDPD       672(AX), Y0, Y0
-	VMOVUPD      Y0, 672(AX)
-	VEXTRACTF128 $0x01, Y11, X0
-	VCVTDQ2PD    X11, Y1
-	VCVTDQ2PD    X0, Y0
-	VADDPD       704(AX), Y1, Y1
-	VMOVUPD      Y1, 704(AX)
-	VADDPD       736(AX), Y0, Y0
-	VMOVUPD      Y0, 736(AX)
-	VZEROUPPER
-	RET
-
 // func packWideF64(dst []float64, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, factor []float64)
 // Requires: AVX
 TEXT ·packWideF64(SB), NOSPLIT, $0-144
@@ -654,57 +418,72 @@ rowsDone:
 	VZEROUPPER
 	RET
 
-// func packWholeF64(dst []int32, places []int, x []float64, shift []float64, perStep float64, slack float64, limit float64) float64
+// func packWholeF64(dst []float32, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, perStep float64, slack float64, limit float64) float64
 // Requires: AVX, AVX2, FMA3, SSE2
-TEXT ·packWholeF64(SB), NOSPLIT, $0-128
+TEXT ·packWholeF64(SB), NOSPLIT, $0-152
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+48(FP), CX
-	MOVQ         shift_base+72(FP), DX
+	MOVQ         dstRow+48(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         x_base+56(FP), DX
+	MOVQ         stride+80(FP), BX
+	SHLQ         $0x03, BX
+	MOVQ         shift_base+96(FP), SI
+	MOVQ         shift_len+104(FP), DI
 	VPCMPEQD     Y0, Y0, Y0
 	VPSRLQ       $0x01, Y0, Y0
-	VBROADCASTSD perStep+96(FP), Y3
-	VBROADCASTSD slack+104(FP), Y4
-	VBROADCASTSD limit+112(FP), Y5
+	VBROADCASTSD perStep+120(FP), Y3
+	VBROADCASTSD slack+128(FP), Y4
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
-	MOVQ         shift_len+80(FP), BX
-	XORQ         SI, SI
-	MOVQ         places_base+24(FP), DI
-	LEAQ         -4(BX), BX
-	CMPQ         SI, BX
-	JG           colsDone
+	XORQ         R8, R8
+	MOVQ         rows+88(FP), R9
+	LEAQ         -1(R9), R9
+	CMPQ         R8, R9
+	JG           rowsDone
+
+rows:
+	XORQ R10, R10
+	MOVQ places_base+24(FP), R11
+	LEAQ -4(DI), R12
+	CMPQ R10, R12
+	JG   colsDone
 
 cols:
-	MOVQ         (DI)(SI*2), R8
-	VMOVUPD      (CX)(SI*8), Y6
-	VMULPD       Y3, Y6, Y6
-	VROUNDPD     $0x08, Y6, Y7
-	VSUBPD       Y7, Y6, Y6
-	VANDPD       Y0, Y6, Y6
-	VANDPD       Y0, Y7, Y8
-	VFNMADD231PD Y4, Y8, Y6
-	VMAXPD       Y6, Y1, Y1
-	VSUBPD       (DX)(SI*8), Y7, Y7
-	VANDPD       Y0, Y7, Y8
-	VMAXPD       Y8, Y2, Y2
-	VCVTPD2DQY   Y7, X7
-	VMOVDQU      (AX)(R8*4), X6
-	VPSLLD       $0x10, X6, X6
-	VPBLENDW     $0x55, X7, X6, X6
-	VMOVDQU      X6, (AX)(R8*4)
-	ADDQ         $0x00000004, SI
-	CMPQ         SI, BX
+	MOVQ         (R11)(R10*2), R13
+	VMOVUPD      (DX)(R10*8), Y5
+	VMULPD       Y3, Y5, Y5
+	VROUNDPD     $0x08, Y5, Y6
+	VSUBPD       Y6, Y5, Y5
+	VANDPD       Y0, Y5, Y5
+	VANDPD       Y0, Y6, Y7
+	VFNMADD231PD Y4, Y7, Y5
+	VMAXPD       Y5, Y1, Y1
+	VSUBPD       (SI)(R10*8), Y6, Y6
+	VANDPD       Y0, Y6, Y7
+	VMAXPD       Y7, Y2, Y2
+	VCVTPD2PSY   Y6, X6
+	VMOVUPS      X6, (AX)(R13*4)
+	ADDQ         $0x00000004, R10
+	CMPQ         R10, R12
 	JLE          cols
 
 colsDone:
-	VSUBPD       Y5, Y2, Y2
+	ADDQ BX, DX
+	ADDQ CX, AX
+	ADDQ $0x00000001, R8
+	CMPQ R8, R9
+	JLE  rows
+
+rowsDone:
+	VBROADCASTSD limit+136(FP), Y0
+	VSUBPD       Y0, Y2, Y2
 	VMAXPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0
 	VMAXPD       X0, X1, X1
 	VZEROUPPER
-	MOVSD        X1, ret+120(FP)
+	MOVSD        X1, ret+144(FP)
 	RET
 
 // func outerF64(c []float64, a []float64, b []float64, depth int)

@@ -8,7 +8,7 @@ package simd
 func packWideF32(dst []float64, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64)
 
 //go:noescape
-func packWholeF32(dst []int32, places []int, x []float32, shift []float64, perStep float64, slack float64, limit float64) float64
+func packWholeF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, perStep float64, slack float64, limit float64) float64
 
 //go:noescape
 func outerF32(c []float64, a []float32, b []float32, depth int)
@@ -17,13 +17,10 @@ func outerF32(c []float64, a []float32, b []float32, depth int)
 func packNarrowF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64)
 
 //go:noescape
-func outerWhole(c []float64, a []int32, b []int32, depth int)
-
-//go:noescape
 func packWideF64(dst []float64, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, factor []float64)
 
 //go:noescape
-func packWholeF64(dst []int32, places []int, x []float64, shift []float64, perStep float64, slack float64, limit float64) float64
+func packWholeF64(dst []float32, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, perStep float64, slack float64, limit float64) float64
 
 //go:noescape
 func outerF64(c []float64, a []float64, b []float64, depth int)

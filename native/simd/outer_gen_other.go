@@ -8,7 +8,7 @@ func packWideF32(dst []float64, places []int, dstRow int, x []float32, stride in
 	panic(noAssembly)
 }
 
-func packWholeF32(dst []int32, places []int, x []float32, shift []float64, perStep float64, slack float64, limit float64) float64 {
+func packWholeF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, perStep float64, slack float64, limit float64) float64 {
 	panic(noAssembly)
 }
 
@@ -18,13 +18,11 @@ func packNarrowF32(dst []float32, places []int, dstRow int, x []float32, stride 
 	panic(noAssembly)
 }
 
-func outerWhole(c []float64, a []int32, b []int32, depth int) { panic(noAssembly) }
-
 func packWideF64(dst []float64, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, factor []float64) {
 	panic(noAssembly)
 }
 
-func packWholeF64(dst []int32, places []int, x []float64, shift []float64, perStep float64, slack float64, limit float64) float64 {
+func packWholeF64(dst []float32, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, perStep float64, slack float64, limit float64) float64 {
 	panic(noAssembly)
 }
 

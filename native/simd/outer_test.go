@@ -37,10 +37,10 @@ func outerTwins[T Float](t *testing.T, rng *rand.Rand) {
 func TestWholeSumsAreExact(t *testing.T) { inBothPrecisions(t, wholeSums[float32], wholeSums[float64]) }
 
 func wholeSums[T Float](t *testing.T, rng *rand.Rand) {
-	const depth, w, cols = 256, 24, 22
+	const depth, w, cols = OuterDepth, 24, 22
 	places, shift := []int{0, 4, 8, 12, 16, 20}, slices.Repeat([]float64{5}, cols)
-	packed, row, want := make([]int32, depth*w), make([]T, cols), make([]float64, OuterHeight*w)
-	for i := range 2 * depth {
+	packed, row, want := make([]float32, depth*w), make([]T, cols), make([]float64, OuterHeight*w)
+	for i := range depth {
 		values := []int{WholeLimit, -WholeLimit}
 		for j := range row {
 			values = append(values, rng.IntN(2*WholeLimit)-WholeLimit)
@@ -49,7 +49,7 @@ func wholeSums[T Float](t *testing.T, rng *rand.Rand) {
 		for at := range OuterHeight * cols {
 			want[at/cols*w+at%cols] += float64(values[at/cols] * values[at%cols])
 		}
-		if !PackWhole(packed[i/2*w:], places, row, shift, 255) {
+		if !PackWhole(packed[i*w:], places, w, row, cols, 1, shift, 255) {
 			t.Fatalf("%v was refused", row)
 		}
 	}
@@ -62,7 +62,7 @@ func wholeSums[T Float](t *testing.T, rng *rand.Rand) {
 	for j := range row {
 		spoilt := slices.Clone(row)
 		spoilt[j] = []T{1e-30, 1.0001, 9}[j%3]
-		if PackWhole(packed, places, spoilt, shift, 255) {
+		if PackWhole(packed, places, w, spoilt, cols, 1, shift, 255) {
 			t.Fatalf("%g in column %d passed as whole", spoilt[j], j)
 		}
 	}

@@ -5,7 +5,7 @@
 // Rows are centred and scaled as they are packed into small tiles, so there is no
 // copy of the data and no cancellation. It takes one pass, n·d²/2 multiply-adds
 // and O(d²) memory. Two kinds of data cost less: sparse rows multiply only their
-// entries, and pixels or counts multiply as 16-bit integers, which is exact.
+// entries, and pixels or small counts multiply in float32, which for them is exact.
 package scatter
 
 import (
@@ -67,7 +67,7 @@ type partial[T matrix.Float] interface {
 	finish(ctx context.Context, total *matrix.Dense[float64]) error
 }
 
-// Sum returns the symmetric matrix of sums, and whether it was multiplied in float32.
+// Sum returns the symmetric matrix of sums, and whether it has the rounding of float32.
 func Sum[T matrix.Float](ctx context.Context, src matrix.Source[T], terms Terms) (sum *matrix.Dense[float64], rough bool, err error) {
 	_, cols := src.Dims()
 	if err := matrix.CheckSize[float64](3*cols, cols); err != nil {

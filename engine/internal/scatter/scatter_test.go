@@ -28,7 +28,7 @@ func TestEveryMethodGivesTheDefinition(t *testing.T) {
 
 func methodsAgree[T matrix.Float](t *testing.T) {
 	const rows, cols = 603, 53
-	tolerance := rows * 0x1p-24 * float64(panelDepth) // rounding in one float32 tile
+	tolerance := rows * 0x1p-24 * simd.OuterDepth // rounding in one float32 tile
 	if !simd.Single[T]() {
 		tolerance = 1e-10
 	}
@@ -67,7 +67,7 @@ func methodsAgree[T matrix.Float](t *testing.T) {
 }
 
 func TestStepOfTheData(t *testing.T) {
-	if got := findStep(testkit.Affine(testkit.G(9, 60), 0.25, 0)); got != 0.25 {
+	if got := findStep(testkit.Affine(testkit.G(300, 60), 0.25, 0)); got != 0.25 {
 		t.Errorf("quarters have step %g", got)
 	}
 	if got := findStep(testkit.Normal[float64](1, 9, 60)); !math.IsNaN(got) {

@@ -15,13 +15,10 @@ import (
 	"github.com/lowrank-go/lowrank/native/simd"
 )
 
-var (
-	panelDepth   = 128 // two panels of this many steps fit in the L1 cache
-	libraryDepth = 512
+const (
+	libraryDepth = 512 // rows in a tile that BLAS multiplies
+	wholeFrom    = 40  // the width from which float32 products repay the checking of each value
 )
-
-// wholeFrom is the width from which integer products repay the checking of each value.
-const wholeFrom = 48
 
 var errNotWhole = errors.New("a value is not a small whole number of steps")
 
@@ -33,23 +30,22 @@ var libraryWins = sync.OnceValue(func() bool {
 })
 
 // tile holds rows in panels of a few columns each, and the sums of their products.
-type tile[T matrix.Float, P simd.Packed] struct {
+type tile[T, P matrix.Float] struct {
 	terms        *Terms
-	width, depth int // of a panel; a step of its depth holds one row, or two of integers
-	perStep      int
+	width, depth int // of a panel
 	packed       []P
 	places       []int // where in packed each four columns start
 	filled       int   // rows
 	// sums holds, for each panel, its products with all columns up to its own last.
 	sums []float64
-	// pack writes rows of one group, the first of them to the step that dst starts at.
+	// pack writes rows of one group, the first of them to the row that dst starts at.
 	pack     func(dst []P, rows native.Mat[T], group int) error
 	multiply func(ctx context.Context, depth int) error
 	factors  []float64 // of the columns, if pack has not applied them
 }
 
-func newTile[T matrix.Float, P simd.Packed](terms *Terms, width, depth int) *tile[T, P] {
-	t := &tile[T, P]{terms: terms, width: width, depth: roundUp(depth, simd.OuterHeight), perStep: 1}
+func newTile[T, P matrix.Float](terms *Terms, width, depth int) *tile[T, P] {
+	t := &tile[T, P]{terms: terms, width: width, depth: roundUp(depth, simd.OuterHeight)}
 	panels := roundUp(len(terms.Units), width) / width
 	t.packed, t.sums = memory.Make[P](panels*t.panelSize()), memory.Make[float64](t.sumsBefore(panels))
 	t.places, t.multiply = make([]int, panels*width/4), t.multiplyPanels
@@ -61,7 +57,7 @@ func newTile[T matrix.Float, P simd.Packed](terms *Terms, width, depth int) *til
 
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 
-// panelSize leaves two steps spare, or a row's pieces would all compete for one cache set.
+// panelSize leaves two rows spare, or a row's pieces would all compete for one cache set.
 func (t *tile[T, P]) panelSize() int { return (t.depth + 2) * t.width }
 
 func (t *tile[T, P]) sumsBefore(panel int) int { return panel * (panel + 1) / 2 * t.width * t.width }
@@ -79,15 +75,15 @@ func (t *tile[T, P]) add(ctx context.Context, first int, block matrix.Matrix[T])
 		}
 		if isDense {
 			end := min(rows, lo+t.depth-t.filled)
-			for t.perStep == 1 && hi < end && t.terms.group(first+hi) == group {
+			for hi < end && t.terms.group(first+hi) == group {
 				hi++
 			}
 			run = run.Slice(lo, hi, 0, cols)
 		} else {
 			block.CopyRow(run.Data, lo)
 		}
-		err := t.pack(t.packed[t.filled/t.perStep*t.width:], run, group)
-		if t.filled += hi - lo; err == nil && t.filled == t.depth*t.perStep {
+		err := t.pack(t.packed[t.filled*t.width:], run, group)
+		if t.filled += hi - lo; err == nil && t.filled == t.depth {
 			t.filled, err = 0, t.multiply(ctx, t.depth)
 		}
 		if err != nil {
@@ -112,13 +108,9 @@ func (t *tile[T, P]) multiplyPanels(ctx context.Context, depth int) error {
 
 // flush multiplies a tile that is not full, with zeros for the rows that it lacks.
 func (t *tile[T, P]) flush(ctx context.Context) error {
-	used := (t.filled + t.perStep - 1) / t.perStep
-	depth := roundUp(used, simd.OuterHeight)
+	depth := roundUp(t.filled, simd.OuterHeight)
 	for panel := range slices.Chunk(t.packed, t.panelSize()) {
-		clear(panel[used*t.width : depth*t.width])
-		for at := (used - 1) * t.width; t.filled%t.perStep == 1 && at < used*t.width; at++ {
-			panel[at] = P(int32(panel[at]) << 16)
-		}
+		clear(panel[t.filled*t.width : depth*t.width])
 	}
 	if depth == 0 {
 		return nil
@@ -157,9 +149,9 @@ func byFloatTiles[T matrix.Float](terms *Terms) *method[T] {
 	m.newSum = func(rows int) partial[T] {
 		switch {
 		case m.rough:
-			return floatTile[T, float32](terms, simd.OuterWidth[float32](), min(rows, panelDepth), m.origins, factors)
+			return floatTile[T, float32](terms, simd.OuterWidth[float32](), min(rows, simd.OuterDepth), m.origins, factors)
 		case !libraryWins():
-			return floatTile[T, float64](terms, simd.OuterWidth[float64](), min(rows, panelDepth), m.origins, factors)
+			return floatTile[T, float64](terms, simd.OuterWidth[float64](), min(rows, simd.OuterDepth), m.origins, factors)
 		}
 		t := floatTile[T, float64](terms, roundUp(len(terms.Units), 8), min(rows, libraryDepth), m.origins, factors)
 		t.multiply = func(ctx context.Context, depth int) error {
@@ -180,9 +172,9 @@ func floatTile[T, P matrix.Float](terms *Terms, width, depth int, origins, facto
 	return t
 }
 
-// byWholeTiles suits small whole multiples of one step, such as pixels over 255.
-// It returns nil if the block shows the data to be otherwise; if only a later row
-// does, the pass fails with errNotWhole.
+// byWholeTiles suits small whole multiples of one step, such as pixels over 255,
+// whose sums float32 holds exactly. It returns nil if the block shows the data to be
+// otherwise; if only a later row does, the pass fails with errNotWhole.
 func byWholeTiles[T matrix.Float](block matrix.Matrix[T], rows int, terms *Terms) *method[T] {
 	if len(terms.Units) < wholeFrom || rows < 256 || terms.Weights != nil || simd.Kernels() != "avx2" {
 		return nil
@@ -192,7 +184,7 @@ func byWholeTiles[T matrix.Float](block matrix.Matrix[T], rows int, terms *Terms
 		origin := stats.Means()
 		for j, mean := range origin {
 			// Further out, the slack for rounding could hide real variation.
-			if origin[j] = math.Round(mean / m.step); !(math.Abs(origin[j]) <= simd.WholeLimit) {
+			if origin[j] = math.Round(mean / m.step); !(math.Abs(origin[j]) <= 2*simd.WholeLimit && stats.Columns[j].Dev <= simd.WholeLimit*m.step) {
 				return nil
 			}
 		}
@@ -201,10 +193,10 @@ func byWholeTiles[T matrix.Float](block matrix.Matrix[T], rows int, terms *Terms
 	factors := moments.Reciprocals(terms.Units)
 	simd.Scale(factors, m.step, factors)
 	m.newSum = func(rows int) partial[T] {
-		t := newTile[T, int32](terms, simd.OuterWidth[int32](), min(rows/2+1, panelDepth))
-		t.perStep, t.factors = 2, factors
-		t.pack = func(dst []int32, row native.Mat[T], group int) error {
-			if !simd.PackWhole(dst, t.places, row.Data, m.origins[group], 1/m.step) {
+		t := newTile[T, float32](terms, simd.OuterWidth[float32](), min(rows, simd.OuterDepth))
+		t.factors = factors
+		t.pack = func(dst []float32, run native.Mat[T], group int) error {
+			if !simd.PackWhole(dst, t.places, t.width, run.Data, run.Stride, run.Rows, m.origins[group], 1/m.step) {
 				return errNotWhole
 			}
 			return nil
@@ -214,11 +206,11 @@ func byWholeTiles[T matrix.Float](block matrix.Matrix[T], rows int, terms *Terms
 	return m
 }
 
-// findStep returns 1 if the first rows are whole numbers, and otherwise their
-// least magnitude if they are multiples of that. Failing both, it returns NaN.
+// findStep returns 1 if the first rows are whole numbers, and otherwise the
+// least gap between them if they are multiples of that. Failing both, it returns NaN.
 func findStep[T matrix.Float](block matrix.Matrix[T]) float64 {
 	rows, cols := block.Dims()
-	sample := make([]T, min(rows, 1+4096/cols)*cols)
+	sample := make([]T, min(rows, 1+min(4096, rows*cols/128)/cols)*cols)
 	for i := range len(sample) / cols {
 		block.CopyRow(sample[i*cols:][:cols], i)
 	}
@@ -230,14 +222,18 @@ func findStep[T matrix.Float](block matrix.Matrix[T]) float64 {
 	if multiplesOf(1) {
 		return 1
 	}
-	least := math.Inf(1)
+	for i, v := range sample {
+		sample[i] = max(v, -v)
+	}
+	slices.Sort(sample)
+	gap, least, previous := math.Inf(1), math.Inf(1), 0.0
 	for _, v := range sample {
-		if size := math.Abs(float64(v)); size > 0 && size < least {
-			least = size
+		if size := float64(v); size > previous {
+			gap, least, previous = min(gap, size-previous), min(least, size), size
 		}
 	}
-	if least < 0x1p-1000 || !multiplesOf(least) {
-		return math.NaN()
+	if step := least / math.Round(least/gap); step > 0x1p-1000 && multiplesOf(step) {
+		return step
 	}
-	return least
+	return math.NaN()
 }
