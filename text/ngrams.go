@@ -30,43 +30,42 @@ func (s *scanner) wordNGrams(least, most int) {
 	s.spans, s.spareSpans = appendRuns(s.spareSpans[:0], tokens, least, most), tokens
 }
 
+// charNGrams closes up white space in place, which never lengthens the text.
 func (s *scanner) charNGrams(least, most int) {
-	text, chars := s.spare[:0], s.spareSpans[:0]
-	afterSpace := false
-	for i := 0; i < len(s.text); {
-		r, size := utf8.DecodeRune(s.text[i:])
+	text, chars := s.text, resize(s.spareSpans, len(s.text))
+	n, end, afterSpace := 0, 0, false
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRune(text[i:])
 		isSpace := classOf(r)&space != 0
 		if isSpace && afterSpace { // a lone tab stays, and two spaces of any kind become a plain one
-			last := &chars[len(chars)-1]
-			text, last[1] = append(text[:last[0]], ' '), last[0]+1
-		} else {
-			text, chars = appendChar(text, chars, r)
+			n, end, r = n-1, int(chars[n-1][0]), ' '
 		}
-		i, afterSpace = i+size, isSpace
+		start := end
+		end += utf8.EncodeRune(text[end:], r)
+		chars[n] = span{uint32(start), uint32(end)}
+		n, i, afterSpace = n+1, i+size, isSpace
 	}
-	s.text, s.spare = text, s.text
-	s.spans, s.spareSpans = appendRuns(s.spans[:0], chars, least, most), chars
+	s.spans, s.spareSpans = appendRuns(s.spans[:0], chars[:n], least, most), chars
 }
 
+// charNGramsInWords lays the words out with one space around each.
 func (s *scanner) charNGramsInWords(least, most int) {
-	text, chars, spans := append(s.spare[:0], ' '), append(s.spareSpans[:0], span{0, 1}), s.spans[:0]
 	s.text = append(s.text, ' ')
-	for i := 0; i < len(s.text); {
-		r, size := utf8.DecodeRune(s.text[i:])
-		if classOf(r)&space == 0 {
-			text, chars = appendChar(text, chars, r)
-		} else if len(chars) > 1 {
-			text, chars = appendChar(text, chars, ' ')
-			spans = appendRuns(spans, chars, min(least, len(chars)), most) // a short word counts once
-			chars = append(chars[:0], chars[len(chars)-1])
-		}
+	in, text, chars, spans := s.text, resize(s.spare, len(s.text)+1), resize(s.spareSpans, len(s.text)+1), s.spans[:0]
+	text[0], chars[0] = ' ', span{0, 1}
+	n, end := 1, 1
+	for i := 0; i < len(in); {
+		r, size := utf8.DecodeRune(in[i:])
 		i += size
+		if classOf(r)&space == 0 {
+			chars[n] = span{uint32(end), uint32(end + size)}
+			n, end = n+1, end+utf8.EncodeRune(text[end:], r)
+		} else if n > 1 {
+			text[end], chars[n] = ' ', span{uint32(end), uint32(end + 1)}
+			spans = appendRuns(spans, chars[:n+1], min(least, n+1), most) // a short word counts once
+			chars[0], n, end = chars[n], 1, end+1
+		}
 	}
-	s.text, s.spare = text, s.text
+	s.text, s.spare = text[:end], in
 	s.spans, s.spareSpans = spans, chars
-}
-
-func appendChar(text []byte, chars []span, r rune) ([]byte, []span) {
-	longer := utf8.AppendRune(text, r)
-	return longer, append(chars, span{uint32(len(text)), uint32(len(longer))})
 }

@@ -137,6 +137,9 @@ func (t *table) reserve(n int) {
 		return
 	}
 	old, size := t.slots, bits.Len(uint(8*n/5+1))
+	if old != nil && size < 19 { // a table of up to 8 MiB is cheaper to oversize than to grow twice
+		size++
+	}
 	t.slots, t.shift = memory.Make[slot](1<<size), uint(64-size)
 	for _, s := range old {
 		if s.tail != 0 {
