@@ -73,9 +73,10 @@ func Syevd[T Float](n int, a []T, lda int, w []T) int {
 // It can find fewer than k among repeated values. w needs room for n values.
 func Syevr[T Float](n int, a []T, lda, k int, w, z []T, ldz int) (found, info int) {
 	work := make([]T, (block+26)*n+(block+1)*block)
+	integers := make([]C.int, 1+10*n)[1:] // among tied values, LAPACK's stebz writes one place before the start
 	var count C.int
 	status := C.syevr(single[T](), C.int(n), data(a), C.int(lda), C.int(k), &count, data(w), data(z), C.int(ldz),
-		ints(2*n), data(work), C.int(len(work)), ints(10*n), C.int(10*n))
+		ints(2*n), data(work), C.int(len(work)), &integers[0], C.int(len(integers)))
 	return int(count), int(status)
 }
 
