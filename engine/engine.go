@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lowrank-go/lowrank/engine/agglo"
 	"github.com/lowrank-go/lowrank/engine/forest"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/lda"
@@ -32,6 +33,7 @@ type decoder = func(*archive.Decoder) (Model, error)
 
 func decoders[T matrix.Float]() map[string]decoder {
 	return map[string]decoder{
+		"agglo":     erase(agglo.Decode[T]),
 		"forest":    erase(forest.Decode[T]),
 		"kpca":      erase(kpca.Decode[T]),
 		"lda":       erase(lda.Decode[T]),

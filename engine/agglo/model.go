@@ -1,0 +1,233 @@
+package agglo
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/pairwise"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+// Model is a clustering of columns. It is immutable and safe for concurrent use.
+type Model[T matrix.Float] struct {
+	settings settings
+	tree     []Merge
+	labels   []int
+	members  [][]int   // the columns of each cluster
+	scratch  sync.Pool // of *[]T, with room for a row
+}
+
+type settings struct {
+	Samples int             `json:"n_samples"`
+	Linkage Linkage         `json:"linkage"`
+	Metric  pairwise.Metric `json:"metric"`
+	Pooling Pooling         `json:"pooling"`
+}
+
+func newModel[T matrix.Float](s settings, tree []Merge, labels []int) *Model[T] {
+	m := &Model[T]{settings: s, tree: tree, labels: labels, members: make([][]int, slices.Max(labels)+1)}
+	for j, label := range labels {
+		m.members[label] = append(m.members[label], j)
+	}
+	m.scratch.New = func() any { return new(make([]T, len(labels))) }
+	return m
+}
+
+// Dims returns the numbers of input columns and of clusters.
+func (m *Model[T]) Dims() (in, out int) { return len(m.labels), len(m.members) }
+
+// Samples returns the number of rows that the model was fitted on.
+func (m *Model[T]) Samples() int { return m.settings.Samples }
+
+// Linkage returns the linkage that built the tree.
+func (m *Model[T]) Linkage() Linkage { return m.settings.Linkage }
+
+// Labels returns, for each input column, the output column that it goes into.
+func (m *Model[T]) Labels() []int { return slices.Clone(m.labels) }
+
+// Tree returns the merges in order. With connectivity, heights need not ascend, and
+// there are fewer than d-1 merges if the graph has several parts, or if the clusters
+// asked for are at least 100 and a fiftieth of the columns.
+func (m *Model[T]) Tree() []Merge { return slices.Clone(m.tree) }
+
+// Transform pools the columns of each cluster.
+func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
+	rows, _ := check.Dims(x)
+	z, err := matrix.Allocate[T](rows, len(m.members))
+	if err != nil {
+		return nil, named(err)
+	}
+	if err := m.TransformInto(ctx, z, x); err != nil {
+		return nil, err
+	}
+	return z, nil
+}
+
+// TransformInto is Transform into dst.
+func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
+	in, out := m.Dims()
+	rows, _ := check.Dims(x)
+	if err := cmp.Or(check.Width(x, in), check.Destination(dst, rows, out)); err != nil {
+		return named(err)
+	}
+	if csr, ok := x.(*sparse.CSR[T]); ok && m.settings.Pooling == Mean {
+		return named(m.averageSparse(ctx, dst, csr))
+	}
+	dense, isDense := x.(*matrix.Dense[T])
+	return named(parallel.Ranges(ctx, rows, parallel.Grain(in), func(_, lo, hi int) error {
+		buffer := m.scratch.Get().(*[]T)
+		defer m.scratch.Put(buffer)
+		for i, row := lo, *buffer; i < hi; i++ {
+			if isDense {
+				row = dense.Row(i)
+			} else {
+				x.CopyRow(row, i)
+			}
+			if j := matrix.FirstNotFinite(row); j >= 0 {
+				return &matrix.CellError{Row: i, Col: j, Value: float64(row[j]), Err: matrix.ErrNotFinite}
+			}
+			m.pool(dst.Row(i), row)
+		}
+		return nil
+	}))
+}
+
+func (m *Model[T]) averageSparse(ctx context.Context, dst *matrix.Dense[T], x *sparse.CSR[T]) error {
+	if _, err := x.MaxAbs(ctx); err != nil {
+		return err
+	}
+	return parallel.Each(ctx, x.Rows(), dst.Cols()+x.NNZ()/max(1, x.Rows()), func(lo, hi int) {
+		sums := make([]float64, dst.Cols())
+		for i := lo; i < hi; i++ {
+			indices, values := x.Row(i)
+			for e, j := range indices {
+				sums[m.labels[j]] += float64(values[e])
+			}
+			row := dst.Row(i)
+			for c, sum := range sums {
+				row[c], sums[c] = T(sum/float64(len(m.members[c]))), 0
+			}
+		}
+	})
+}
+
+// TransformRow is Transform for one row, which dst must not overlap. It does not allocate.
+func (m *Model[T]) TransformRow(dst, row []T) error {
+	if err := check.Row(dst, row, len(m.labels), len(m.members)); err != nil {
+		return named(err)
+	}
+	m.pool(dst, row)
+	return nil
+}
+
+func (m *Model[T]) pool(dst, row []T) {
+	if m.settings.Pooling == Mean {
+		for c, members := range m.members {
+			dst[c] = mean(row, members)
+		}
+		return
+	}
+	buffer := m.scratch.Get().(*[]T)
+	defer m.scratch.Put(buffer)
+	for c, members := range m.members {
+		values := (*buffer)[:len(members)]
+		for at, j := range members {
+			values[at] = row[j]
+		}
+		if m.settings.Pooling == Max {
+			dst[c] = slices.Max(values)
+			continue
+		}
+		slices.Sort(values)
+		dst[c] = values[(len(values)-1)/2]/2 + values[len(values)/2]/2
+	}
+}
+
+func mean[T matrix.Float](row []T, members []int) T {
+	var even, odd float64
+	rest := members
+	for ; len(rest) >= 2; rest = rest[2:] {
+		even, odd = even+float64(row[rest[0]]), odd+float64(row[rest[1]])
+	}
+	if len(rest) > 0 {
+		even += float64(row[rest[0]])
+	}
+	return T((even + odd) / float64(len(members)))
+}
+
+// Inverse gives every column the value of its cluster.
+func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	in, out := m.Dims()
+	if err := check.Rows(ctx, z, out); err != nil {
+		return nil, named(err)
+	}
+	x, err := matrix.Allocate[T](z.Rows(), in)
+	if err == nil {
+		err = parallel.Each(ctx, z.Rows(), in, func(lo, hi int) {
+			for i := lo; i < hi; i++ {
+				row, pooled := x.Row(i), z.Row(i)
+				for j, label := range m.labels {
+					row[j] = pooled[label]
+				}
+			}
+		})
+	}
+	if err != nil {
+		return nil, named(err)
+	}
+	return x, nil
+}
+
+const kind = "agglo"
+
+// Kind returns "agglo", the model's name in its file.
+func (m *Model[T]) Kind() string { return kind }
+
+// Encode implements [archive.Model].
+func (m *Model[T]) Encode(e *archive.Encoder) {
+	children, heights := make([]int, 0, 2*len(m.tree)), make([]float64, 0, len(m.tree))
+	for _, merge := range m.tree {
+		children, heights = append(children, merge.Left, merge.Right), append(heights, merge.Height)
+	}
+	archive.SetPrecision[T](e)
+	e.Settings(m.settings)
+	archive.PutInts(e, "labels", m.labels)
+	archive.PutInts(e, "children", children)
+	archive.PutVector(e, "heights", heights)
+}
+
+// Decode reads a model that was saved in either precision.
+func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
+	var s settings
+	d.Expect(kind)
+	d.Settings(&s)
+	labels, heights := archive.Ints[int](d, "labels", archive.Any), archive.Vector[float64](d, "heights", archive.Any)
+	children := archive.Ints[int](d, "children", 2*len(heights))
+	used := slices.Compact(slices.Sorted(slices.Values(labels)))
+	d.Check(len(used) > 0 && used[0] == 0 && used[len(used)-1] == len(used)-1, "the labels do not count up from 0")
+	d.Check(len(heights) < len(labels), "%d merges of %d columns", len(heights), len(labels))
+	tree := make([]Merge, len(children)/2)
+	for i := range tree {
+		left, right := children[2*i], children[2*i+1]
+		tree[i] = Merge{left, right, heights[i]}
+		if min(left, right) < 0 || max(left, right) >= len(labels)+i {
+			d.Check(false, "merge %d joins a node that does not exist yet", i)
+		}
+	}
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	return newModel[T](s, tree, labels), nil
+}
+
+// Save writes the model to a file.
+func (m *Model[T]) Save(path string) error { return archive.Save(path, m) }
+
+// Load reads a model from a file.
+func Load[T matrix.Float](path string) (*Model[T], error) { return archive.Load(path, Decode[T]) }
