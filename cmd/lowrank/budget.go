@@ -2,13 +2,16 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"unsafe"
 
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
+	"github.com/lowrank-go/lowrank/files"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -18,9 +21,9 @@ import (
 const (
 	mib = 1 << 20
 	// Memory outside the Go heap: the program's code, and OpenBLAS's buffer for each thread.
-	programBytes, threadBytes = 24 * mib, 4 * mib
+	programBytes, threadBytes = 22 * mib, 3 * mib
 	// leastRoom holds the blocks of rows that are being read, transformed and written.
-	leastRoom = 32 * mib
+	leastRoom = 20 * mib
 )
 
 // budget is the memory that the process may take: --memory, or else the machine's.
@@ -79,19 +82,25 @@ func (b *budget) check(need int64, what, remedy string) error {
 	if need <= b.room() {
 		return nil
 	}
-	if remedy != "" {
-		remedy = "; " + remedy
-	}
-	return fmt.Errorf("%s%s", b.shortfall(need, what), remedy)
+	return errors.New(strings.TrimSuffix(b.shortfall(need, what)+"; "+remedy, "; "))
 }
 
 // shortfall words a need as the --memory that would meet it.
 func (b *budget) shortfall(need int64, what string) string {
-	enough := fmt.Sprintf("%dMiB", ((need+b.setAside)/9*10+b.outside)/mib+1)
+	enough := fmt.Sprintf("%dMiB", ((need+b.setAside)/9*10+b.outside)/mib+2)
 	if b.given == b.total() {
 		return fmt.Sprintf("%s needs --memory %s or more, not %s", what, enough, memory.Format(float64(b.given)))
 	}
 	return fmt.Sprintf("%s needs %s of memory, and there is %s", what, enough, memory.Format(float64(b.total())))
+}
+
+// textShortfall is shortfall for a streamed corpus, whose buffers grow with its budget.
+func (b *budget) textShortfall(e *tfidf.BudgetError) string {
+	fixed, need := e.Need-b.forText().Buffers(), e.Need
+	for need < fixed+(tfidf.Budget{Memory: need}).Buffers() {
+		need += mib
+	}
+	return b.shortfall(need, e.What)
 }
 
 // denseBytes returns the size of a dense matrix, or for an absurd shape one that no budget holds.
@@ -108,4 +117,13 @@ func heldBytes[T matrix.Float](x matrix.Source[T]) int64 {
 		return denseBytes[T](x.NNZ(), 1) + 4*int64(x.NNZ()) + 8*int64(x.Rows())
 	}
 	return 0
+}
+
+// namesBytes returns the memory that the rows' ids and labels take, with a code for each label.
+func namesBytes(names files.Names) int64 {
+	size := 16*len(names.IDs) + 32*len(names.Labels)
+	for _, id := range names.IDs {
+		size += len(id)
+	}
+	return int64(size)
 }

@@ -48,19 +48,15 @@ func (s *session) explain(err error, in *input) error {
 	}
 	if short, ok := errors.AsType[*tfidf.BudgetError](err); ok {
 		_, remedy, _ := strings.Cut(err.Error(), short.Error())
-		return fmt.Errorf("%s: %s%s", in.name, s.budget.shortfall(short.Need, short.What), s.reword(remedy))
+		return fmt.Errorf("%s: %s%s", in.name, s.budget.textShortfall(short), s.reword(remedy))
 	}
 	return fmt.Errorf("%s: %s", in.name, s.reword(err.Error()))
 }
 
-// reword drops the names of packages and of kinds of error from the start of a
-// library's message, and names the flag where that names a field.
+// reword drops the names of packages from the start of a library's message, and
+// names the flag where that names a field.
 func (s *session) reword(message string) string {
-	kinds := []string{`[a-z]+`, `step \d+[^:]*`}
-	for _, kind := range []error{matrix.ErrConfig, matrix.ErrShape, matrix.ErrEmpty, matrix.ErrData} {
-		kinds = append(kinds, kind.Error())
-	}
-	message = regexp.MustCompile(`^((`+strings.Join(kinds, "|")+`): )+`).ReplaceAllString(message, "")
+	message = regexp.MustCompile(`^(([a-z]+|step \d+): )+`).ReplaceAllString(message, "")
 	flags := option.Fields(s.cmd)
 	// Quoted text is the user's own, and is matched so that it stays as it is.
 	return regexp.MustCompile(`"(\\.|[^"\\])*"|\b(Config\.)?[A-Z]\w+`).ReplaceAllStringFunc(message, func(word string) string {
@@ -70,6 +66,10 @@ func (s *session) reword(message string) string {
 
 // oneLine returns the message of err as one line that is safe on a terminal.
 func oneLine(err error) string {
-	words := strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' || r == '\t' })
+	message := err.Error()
+	for _, kind := range []error{matrix.ErrConfig, matrix.ErrShape, matrix.ErrEmpty, matrix.ErrData} {
+		message = strings.Replace(message, kind.Error()+": ", "", 1) // what follows says it better
+	}
+	words := strings.FieldsFunc(message, func(r rune) bool { return r == '\n' || r == '\t' })
 	return terminal.Clean(strings.Join(words, " "))
 }

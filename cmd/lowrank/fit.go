@@ -3,18 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
-	"github.com/lowrank-go/lowrank/engine/pipeline"
-	"github.com/lowrank-go/lowrank/engine/scale"
-	"github.com/lowrank-go/lowrank/files"
-	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/sparse"
 )
 
 // method describes a command that fits a model. O holds the method's own flags.
@@ -47,21 +40,8 @@ type fitFlags struct {
 	plot                             plotting
 	// otherInputs is the files that a method's own flags name.
 	otherInputs []string
-}
-
-// job is one fit. A method's function takes its input from it and leaves the result in it.
-type job[T matrix.Float] struct {
-	*session
-	*fitFlags
-	in *input
-
-	x      matrix.Source[T] // nil for text
-	corpus corpus
-
-	fitted model[T]
-	z      matrix.Source[T] // the transformed rows; it may be nil unless wantsRows
-	// entries is the number in the tf-idf matrix, if there was one.
-	entries int
+	// forMatrices is the flags that do not apply to text, for a method that reads both.
+	forMatrices []string
 }
 
 // fitCommand returns the command that reads, fits, writes and reports for a method.
@@ -138,109 +118,9 @@ func runFit[T matrix.Float, O any](ctx context.Context, j *job[T], m method[O], 
 	j.x = nil
 	v := j.fitted.view()
 	r := v.report()
-	if j.entries > 0 {
-		reportEntries(r, j.entries)
+	if j.details != nil {
+		j.details(r)
 	}
 	j.queueOutputs(v)
 	return j.finish(ctx, r, j.in)
-}
-
-func (j *job[T]) read(ctx context.Context, reads content, streams bool) (err error) {
-	if reads == texts || reads&texts != 0 && j.in.holdsText() {
-		if !streams {
-			if err := j.usage(j.flags(methodFlags).Only(false, "is for a matrix, and "+j.in.name+" holds text", "missing", "standardize")); err != nil {
-				return err
-			}
-			j.corpus, err = j.readTexts(ctx, j.in)
-			return err
-		}
-		j.corpus, err = j.streamTexts(ctx, j.in, j.rowBytes(cmp.Or(j.k, 100)))
-		return err
-	}
-	onText := j.flags(textFlags)
-	if err := j.usage(onText.Only(false, "is for text, and "+j.in.name+" holds a matrix", append(onText.Names(), "vocabulary-out")...)); err != nil {
-		return err
-	}
-	if streams {
-		j.x, err = streamMatrix[T](ctx, j.session, j.in)
-	} else {
-		j.x, err = readMatrix[T](ctx, j.session, j.in)
-	}
-	return err
-}
-
-// rowBytes returns what a solver that has the input in memory may keep for each row.
-func (j *job[T]) rowBytes(k int) int64 { return 256 + denseBytes[T](3, k) }
-
-// reserve makes room for a fit of k components that holds need bytes when its input
-// is a stream. An input that is in memory is served as one if the copies that solvers
-// make of it might not fit.
-func (j *job[T]) reserve(need int64, k int, remedy string) error {
-	rows, cols := j.x.Dims()
-	held := heldBytes(j.x)
-	need += leastRoom + held
-	if err := j.budget.check(need, "a fit to "+describeShape(rows, cols), remedy); err != nil {
-		return err
-	}
-	if held > 0 && need+3*held+int64(rows)*j.rowBytes(k) > j.budget.room() {
-		j.x = matrix.Chunks(j.x, max(1, int(int64(rows)*4*mib/held)))
-	}
-	return nil
-}
-
-// fit fits a method's step to the matrix, after a scaler under --standardize. The
-// step's output has at most k columns.
-func (j *job[T]) fit(ctx context.Context, step pipeline.Step[T], k int) (err error) {
-	steps := []pipeline.Step[T]{step}
-	if j.standardize {
-		wasSparse, err := isSparse(ctx, j.x) // centring would fill it
-		if err != nil {
-			return err
-		}
-		steps = []pipeline.Step[T]{scaler[T](scale.Config{NoMean: j.keepMean || wasSparse}), step}
-	}
-	data := pipeline.Data[T]{Rows: j.x, Labels: j.in.names.Labels, Columns: j.in.names.Columns}
-	if j.wantsRows() && fitsInMemory(j.session, j.x, k) {
-		j.x = nil
-		j.fitted.Model, j.z, err = pipeline.FitTransform(ctx, data, steps...)
-		return err
-	}
-	if j.fitted.Model, err = pipeline.Fit(ctx, data, steps...); err == nil && j.wantsRows() {
-		j.z, err = j.fitted.Stream(j.x)
-	}
-	return err
-}
-
-// fitsInMemory reports whether to compute the k-column image of x at once, and not
-// as it is written.
-func fitsInMemory[T matrix.Float](s *session, x matrix.Source[T], k int) bool {
-	rows, _ := x.Dims()
-	_, held := x.(matrix.Matrix[T])
-	return held && denseBytes[T](rows, k) <= s.budget.forInput()
-}
-
-// isSparse looks at the first block of x.
-func isSparse[T matrix.Float](ctx context.Context, x matrix.Source[T]) (is bool, err error) {
-	err = x.Blocks(ctx, func(_ int, block matrix.Matrix[T]) error {
-		_, is = block.(*sparse.CSR[T])
-		return io.EOF
-	})
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return is, err
-}
-
-func (j *job[T]) queueOutputs(v *view[T]) {
-	if j.output != "" {
-		addMatrix(j.session, j.output, j.z, j.in.outputNames(v.header(j.in)))
-	}
-	j.outputs.add(j.basis, func(ctx context.Context, w io.Writer) error {
-		return files.WriteMatrix(ctx, w, j.basis, v.basis(), files.Names{Columns: j.fitted.inputNames()})
-	})
-	j.outputs.add(j.vocabulary, func(_ context.Context, w io.Writer) error {
-		return writeLines(w, j.fitted.Vectorizer().Terms())
-	})
-	j.plot.add(j.session, func(ctx context.Context) (figure, error) { return v.figure(ctx, j.z, j.in) })
-	j.outputs.add(j.model, func(ctx context.Context, w io.Writer) error { return archive.Write(ctx, w, j.fitted.saved()) })
 }

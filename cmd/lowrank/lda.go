@@ -72,7 +72,7 @@ func fitLDA[T matrix.Float](ctx context.Context, j *job[T], config *lda.Config) 
 	}
 	rows, cols := j.x.Dims()
 	k := min(classes.Len(), cols)
-	if err := j.reserve(6*denseBytes[float64](min(rows, cols), cols), k, `reduce the columns first with "lowrank pca"`); err != nil {
+	if err := j.reserve(ctx, lda.StreamMemory(rows, cols, classes.Len(), *config), k, `reduce the columns first with "lowrank pca"`); err != nil {
 		return err
 	}
 	return j.fit(ctx, pipeline.Supervised(lda.Fit[T, string], *config), k)
@@ -80,7 +80,7 @@ func fitLDA[T matrix.Float](ctx context.Context, j *job[T], config *lda.Config) 
 
 func (v *view[T]) showLDA(m *lda.Model[T]) {
 	v.title, v.solver, v.prefix = "LDA", m.Solver().String(), "ld"
-	v.basis = func() matrix.Source[T] { return m.Components() }
+	v.basis = denseBasis(m.Components)
 	v.details = func(r *report.Report) {
 		classes := m.Classes().Names()
 		r.Set("explained_variance_ratio", m.ExplainedVarianceRatio())

@@ -10,8 +10,10 @@ import (
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/lsa"
+	"github.com/lowrank-go/lowrank/engine/nmf"
 	"github.com/lowrank-go/lowrank/engine/pca"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
+	"github.com/lowrank-go/lowrank/engine/randproj"
 	"github.com/lowrank-go/lowrank/engine/scale"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
@@ -76,7 +78,7 @@ type view[T matrix.Float] struct {
 	name func(column int) string
 	// details adds the method's own keys and lines.
 	details func(r *report.Report)
-	basis   func() matrix.Source[T]
+	basis   func(ctx context.Context) (matrix.Source[T], error)
 	figure  func(ctx context.Context, z matrix.Source[T], in *input) (figure, error)
 }
 
@@ -122,6 +124,10 @@ func (v *view[T]) show(part pipeline.Part) bool {
 		v.showLDA(part)
 	case *kpca.Model[T]:
 		v.showKPCA(part)
+	case *randproj.Model[T]:
+		v.showProjection(part)
+	case *nmf.Model[T]:
+		v.showNMF(part)
 	default:
 		return false
 	}
@@ -183,7 +189,7 @@ func (v *view[T]) report() *report.Report {
 		r.Set("columns", columns)
 	}
 	if v.searchable != nil && v.searchable.NNZ() > 0 {
-		reportEntries(r, v.searchable.NNZ())
+		entryCount(v.searchable.NNZ())(r)
 	}
 	v.details(r)
 	return r
@@ -216,6 +222,10 @@ func (v *view[T]) reportTop(r *report.Report, top [][]int) {
 	}
 	r.Set("top_columns", names)
 	r.Words("top columns", names)
+}
+
+func denseBasis[T matrix.Float](components func() *matrix.Dense[T]) func(context.Context) (matrix.Source[T], error) {
+	return func(context.Context) (matrix.Source[T], error) { return components(), nil }
 }
 
 func describeShape(rows, cols int) string {

@@ -67,7 +67,7 @@ func (s *session) checkTargets(inputs []string, targets ...target) error {
 	targets = slices.DeleteFunc(targets, func(t target) bool { return t.path == "" })
 	for i, t := range targets {
 		if err := t.check(t.path); err != nil {
-			return usagef("%s %s", t.flag, s.reword(err.Error()))
+			return usagef("%s %w", t.flag, err)
 		}
 		if t.path == standardStream && s.json {
 			return usagef("%s - and --json both write to standard output", t.flag)

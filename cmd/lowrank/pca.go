@@ -11,7 +11,6 @@ import (
 	"github.com/lowrank-go/lowrank/engine/pca"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/engine/solver"
-	"github.com/lowrank-go/lowrank/engine/tsvd"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -62,22 +61,20 @@ func fitPCA[T matrix.Float](ctx context.Context, j *job[T], o *pcaFlags) error {
 		k = cmp.Or(j.k, min(k, pcaComponents))
 		config.Components = k
 	}
-	if j.budget.given != 0 {
-		config.Memory = max(1, j.budget.room()-leastRoom-heldBytes(j.x))
-	}
 	if k <= min(rows, cols) { // or else the fit says what is wrong
-		iterating := tsvd.Config{Components: cmp.Or(config.Components, min(k, pcaComponents))}
-		need := min(5*denseBytes[float64](cols, cols), tsvd.StreamMemory[T](rows, cols, iterating))
-		if err := j.reserve(need, iterating.Components, "lower -k, or use --float32"); err != nil {
+		if err := j.reserve(ctx, pca.StreamMemory[T](rows, cols, config), k, "lower -k, or use --float32"); err != nil {
 			return err
 		}
+	}
+	if j.budget.given != 0 {
+		config.Memory = max(1, j.spare)
 	}
 	return j.fit(ctx, pipeline.Use(pca.Fit[T], config), k)
 }
 
 func (v *view[T]) showPCA(m *pca.Model[T]) {
 	v.title, v.solver, v.prefix = "PCA", m.Solver().String(), "pc"
-	v.basis = func() matrix.Source[T] { return m.Components() }
+	v.basis = denseBasis(m.Components)
 	v.details = func(r *report.Report) {
 		reportSpectrum(r, m)
 		r.Set("mean", m.Mean())

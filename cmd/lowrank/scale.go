@@ -36,7 +36,7 @@ func scaler[T matrix.Float](config scale.Config) pipeline.Step[T] {
 func fitScale[T matrix.Float](ctx context.Context, j *job[T], config *scale.Config) error {
 	const columnBytes = 256 // of the running sums, the model and the report
 	_, cols := j.x.Dims()
-	if err := j.reserve(columnBytes*int64(cols), 0, ""); err != nil {
+	if err := j.reserve(ctx, columnBytes*int64(cols), 0, ""); err != nil {
 		return err
 	}
 	return j.fit(ctx, scaler[T](*config), cols)

@@ -33,7 +33,7 @@ func (s *session) search() *cobra.Command {
 		case err != nil:
 			return err
 		case stored.Kind != "lsa":
-			return fmt.Errorf(`%s: it is a %s model, which holds no documents; fit one with "lowrank lsa CORPUS --model FILE"`, args[0], stored.Kind)
+			return fmt.Errorf(`%s: it holds no documents; fit a model that does with "lowrank lsa CORPUS --model FILE"`, args[0])
 		case stored.Float32:
 			return search[float32](ctx, s, args[0], args[1:], n)
 		}

@@ -63,7 +63,7 @@ func fitSVD[T matrix.Float](ctx context.Context, j *job[T], o *svdFlags) error {
 	config := o.config
 	config.Components = cmp.Or(j.k, planeOrLess(rows, cols))
 	if k := config.Components; k <= min(rows, cols) { // or else the fit says what is wrong
-		if err := j.reserve(tsvd.StreamMemory[T](rows, cols, config), k, "lower -k, or use --float32"); err != nil {
+		if err := j.reserve(ctx, tsvd.StreamMemory[T](rows, cols, config), k, "lower -k, or use --float32"); err != nil {
 			return err
 		}
 	}
@@ -92,7 +92,7 @@ func reportSpectrum(r *report.Report, m spectrum) {
 
 func (v *view[T]) showSVD(m *tsvd.Model[T]) {
 	v.title, v.solver, v.prefix = "Truncated SVD", m.Solver().String(), "sv"
-	v.basis = func() matrix.Source[T] { return m.Components() }
+	v.basis = denseBasis(m.Components)
 	v.details = func(r *report.Report) {
 		reportSpectrum(r, m)
 		v.reportTop(r, m.TopColumns(topCount))

@@ -123,7 +123,7 @@ func (j *job[T]) vectorize(ctx context.Context, config tfidf.Config) (*tfidf.Mod
 	if j.corpus.stream == nil {
 		vectorizer, x, err := tfidf.FitTransform[T](ctx, j.corpus.take(), config)
 		if err == nil {
-			j.x, j.entries = x, x.NNZ()
+			j.x, j.details = x, entryCount(x.NNZ())
 		}
 		return vectorizer, err
 	}
@@ -131,13 +131,16 @@ func (j *job[T]) vectorize(ctx context.Context, config tfidf.Config) (*tfidf.Mod
 	if err != nil {
 		return nil, err
 	}
-	j.x, j.entries = x, x.NNZ()
+	j.x, j.details = x, entryCount(x.NNZ())
 	return vectorizer, adoptSpilled(ctx, j.session, j.in, x)
 }
 
-func reportEntries(r *report.Report, entries int) {
-	r.Set("nnz", entries)
-	r.Fact("entries", "%s", report.Count(entries))
+// entryCount reports the size of a tf-idf matrix.
+func entryCount(entries int) func(*report.Report) {
+	return func(r *report.Report) {
+		r.Set("nnz", entries)
+		r.Fact("entries", "%s", report.Count(entries))
+	}
 }
 
 func (v *view[T]) showTFIDF(m *tfidf.Model[T]) {

@@ -3,12 +3,15 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
+	"github.com/lowrank-go/lowrank/engine/kpca"
+	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -106,7 +109,7 @@ func readFor[T matrix.Float](ctx context.Context, a *application, m model[T]) (*
 	how, vectorizer := a.reading, m.Vectorizer()
 	if vectorizer == nil {
 		how.Width, _ = m.Dims()
-		how.Match = m.Columns()
+		how.Match, how.Missing = m.Columns(), takesMissing(m)
 	}
 	in, err := a.open(ctx, a.inputPath, how)
 	if err != nil {
@@ -151,8 +154,11 @@ func inverse[T matrix.Float](ctx context.Context, a *application) error {
 	}
 	v, how := m.view(), a.reading
 	cols, k := m.Dims()
-	if err := v.checkInverse(ctx); err != nil {
-		return a.explain(err, &input{name: a.modelPath})
+	if _, err := m.Inverse(ctx, matrix.New[T](1, k)); err != nil {
+		if _, isKernel := pipeline.Find[*kpca.Model[T]](m.Model); isKernel && errors.Is(err, matrix.ErrConfig) {
+			return fmt.Errorf("%s: it has no map back; fit it again with --inverse", a.modelPath)
+		}
+		return fmt.Errorf("%s: %s", a.modelPath, a.reword(err.Error()))
 	}
 	how.Width = k
 	if how.Columns == nil {
@@ -181,13 +187,6 @@ func inverse[T matrix.Float](ctx context.Context, a *application) error {
 	r := newReport(rows, cols, k, v.solver)
 	r.Headline = v.title + ": mapped " + describeShape(rows, k) + " back to " + report.Of(cols, "column")
 	return a.finish(ctx, r, in)
-}
-
-// checkInverse returns an error unless the model can map scores back.
-func (m model[T]) checkInverse(ctx context.Context) error {
-	_, k := m.Dims()
-	_, err := m.Inverse(ctx, matrix.New[T](1, k))
-	return err
 }
 
 // restored is the rows that scores stand for, computed as they are read.

@@ -4,6 +4,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 type Report struct {
 	Object          // what JSON shows
 	Headline string // the first line of the summary
+	// Rows, if set, is a table in place of the components'. Its last column holds words.
+	Rows [][]string
 
 	facts   [][]string
 	numbers []column
@@ -31,8 +34,11 @@ func (r *Report) Fact(name, format string, args ...any) {
 	r.facts = append(r.facts, []string{name, fmt.Sprintf(format, args...)})
 }
 
-// Numbers adds a column to the table.
+// Numbers adds a column to the table, unless there are no values.
 func (r *Report) Numbers(heading string, values []float64) {
+	if len(values) == 0 {
+		return
+	}
 	r.numbers = append(r.numbers, column{heading, func(i int) string { return Number(values[i]) }, len(values)})
 }
 
@@ -59,7 +65,10 @@ func (r *Report) Words(heading string, lists [][]string) {
 func (r *Report) Summary(maxRows int) string {
 	var b strings.Builder
 	b.WriteString(terminal.Clean(r.Headline) + "\n" + terminal.Table(r.facts, 0))
-	columns := append(r.numbers[:len(r.numbers):len(r.numbers)], r.words...)
+	if r.Rows != nil {
+		return b.String() + "\n" + terminal.Table(r.Rows, len(r.Rows[0])-1)
+	}
+	columns := slices.Concat(r.numbers, r.words)
 	if len(columns) == 0 {
 		return b.String()
 	}
@@ -71,7 +80,11 @@ func (r *Report) Summary(maxRows int) string {
 	for _, c := range columns {
 		table[0] = append(table[0], c.heading)
 		for i := range table[1:] {
-			table[i+1] = append(table[i+1], c.cell(i))
+			cell := ""
+			if i < c.rows {
+				cell = c.cell(i)
+			}
+			table[i+1] = append(table[i+1], cell)
 		}
 	}
 	b.WriteString("\n" + terminal.Table(table, 1+len(r.numbers)))

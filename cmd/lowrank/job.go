@@ -1,0 +1,154 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
+	"github.com/lowrank-go/lowrank/engine/pipeline"
+	"github.com/lowrank-go/lowrank/engine/scale"
+	"github.com/lowrank-go/lowrank/files"
+	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/files/spill"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+// job is one fit. A method's function takes its input from it and leaves the result in it.
+type job[T matrix.Float] struct {
+	*session
+	*fitFlags
+	in *input
+
+	x      matrix.Source[T] // nil for text
+	corpus corpus
+
+	fitted model[T]
+	z      matrix.Source[T] // the transformed rows; it may be nil unless wantsRows
+	// details, if set, reports what the fit knows and its model does not.
+	details func(r *report.Report)
+	// spare is the memory that reserve leaves to the method.
+	spare int64
+}
+
+func (j *job[T]) read(ctx context.Context, reads content, streams bool) (err error) {
+	if reads == texts || reads&texts != 0 && j.in.holdsText() {
+		if !streams {
+			if err := j.usage(j.flags(methodFlags).Only(false, "is for a matrix, and "+j.in.name+" holds text", j.forMatrices...)); err != nil {
+				return err
+			}
+			j.corpus, err = j.readTexts(ctx, j.in)
+			return err
+		}
+		j.corpus, err = j.streamTexts(ctx, j.in, j.rowBytes(cmp.Or(j.k, 100)))
+		return err
+	}
+	onText := j.flags(textFlags)
+	if err := j.usage(onText.Only(false, "is for text, and "+j.in.name+" holds a matrix", append(onText.Names(), "vocabulary-out")...)); err != nil {
+		return err
+	}
+	if streams {
+		j.x, err = streamMatrix[T](ctx, j.session, j.in)
+	} else {
+		j.x, err = readMatrix[T](ctx, j.session, j.in)
+	}
+	return err
+}
+
+// rowBytes returns what a solver that has the input in memory may keep for each row.
+func (j *job[T]) rowBytes(k int) int64 { return 256 + denseBytes[T](3, k) }
+
+// reserve makes room for a fit of k components that holds need bytes when its input
+// is a stream. An input in memory is served as a stream if the copies that solvers
+// make of it might not fit, and goes to disk if it does not fit itself.
+func (j *job[T]) reserve(ctx context.Context, need int64, k int, remedy string) error {
+	rows, cols := j.x.Dims()
+	beside := leastRoom + namesBytes(j.in.names)
+	if err := j.budget.check(need+beside, "a fit to "+describeShape(rows, cols), remedy); err != nil {
+		return err
+	}
+	held := heldBytes(j.x)
+	j.spare = j.budget.room() - beside
+	if copies := 4*held + int64(rows)*j.rowBytes(k); held == 0 {
+		return nil
+	} else if need+copies <= j.spare {
+		j.spare -= copies
+		return nil
+	}
+	blocks := matrix.Chunks(j.x, max(1, int(int64(rows)*4*mib/held)))
+	if j.x = blocks; need+held <= j.spare {
+		j.spare -= held
+		return nil
+	}
+	onDisk, err := spill.NewMatrix[T](j.budget.tempDir, cols)
+	if err != nil {
+		return err
+	}
+	j.closeLater(onDisk)
+	j.x = onDisk
+	return blocks.Blocks(ctx, func(_ int, block matrix.Matrix[T]) error { return onDisk.Append(ctx, block) })
+}
+
+// fit fits a method's step to the matrix, after a scaler under --standardize. The
+// step's output has at most k columns.
+func (j *job[T]) fit(ctx context.Context, step pipeline.Step[T], k int) (err error) {
+	steps := []pipeline.Step[T]{step}
+	if j.standardize {
+		var isSparse bool // centring would fill it
+		if err := firstBlock(ctx, j.x, func(block matrix.Matrix[T]) error {
+			_, isSparse = block.(*sparse.CSR[T])
+			return nil
+		}); err != nil {
+			return err
+		}
+		steps = []pipeline.Step[T]{scaler[T](scale.Config{NoMean: j.keepMean || isSparse}), step}
+	}
+	data := pipeline.Data[T]{Rows: j.x, Labels: j.in.names.Labels, Columns: j.in.names.Columns}
+	if j.wantsRows() && fitsInMemory(j.session, j.x, k) {
+		j.x = nil
+		j.fitted.Model, j.z, err = pipeline.FitTransform(ctx, data, steps...)
+		return err
+	}
+	if j.fitted.Model, err = pipeline.Fit(ctx, data, steps...); err == nil && j.wantsRows() {
+		j.z, err = j.fitted.Stream(j.x)
+	}
+	return err
+}
+
+// fitsInMemory reports whether to compute the k-column image of x at once, and not
+// as it is written.
+func fitsInMemory[T matrix.Float](s *session, x matrix.Source[T], k int) bool {
+	rows, _ := x.Dims()
+	_, held := x.(matrix.Matrix[T])
+	return held && denseBytes[T](rows, k) <= s.budget.forInput()
+}
+
+// firstBlock visits the first block of x, which for a matrix in memory is all of it.
+func firstBlock[T matrix.Float](ctx context.Context, x matrix.Source[T], visit func(matrix.Matrix[T]) error) error {
+	enough := errors.New("no more blocks are wanted")
+	err := x.Blocks(ctx, func(_ int, block matrix.Matrix[T]) error { return cmp.Or(visit(block), enough) })
+	if errors.Is(err, enough) {
+		return nil
+	}
+	return err
+}
+
+func (j *job[T]) queueOutputs(v *view[T]) {
+	if j.output != "" {
+		addMatrix(j.session, j.output, j.z, j.in.outputNames(v.header(j.in)))
+	}
+	j.outputs.add(j.basis, func(ctx context.Context, w io.Writer) error {
+		basis, err := v.basis(ctx)
+		if err != nil {
+			return err
+		}
+		return files.WriteMatrix(ctx, w, j.basis, basis, files.Names{Columns: j.fitted.inputNames()})
+	})
+	j.outputs.add(j.vocabulary, func(_ context.Context, w io.Writer) error {
+		return writeLines(w, j.fitted.Vectorizer().Terms())
+	})
+	j.plot.add(j.session, func(ctx context.Context) (figure, error) { return v.figure(ctx, j.z, j.in) })
+	j.outputs.add(j.model, func(ctx context.Context, w io.Writer) error { return archive.Write(ctx, w, j.fitted.saved()) })
+}
