@@ -69,7 +69,8 @@ func (m *Model[T]) Means() *matrix.Dense[float64] { return m.means.Clone() }
 func (m *Model[T]) Components() *matrix.Dense[T] { return m.projection.Components() }
 
 // Eigenvalues returns the λ of each direction. Without priors or shrinkage they are
-// those of [Model.BetweenScatter] over [Model.WithinScatter].
+// those of [Model.BetweenScatter] over [Model.WithinScatter]. A model exported from
+// scikit-learn has none of the three.
 func (m *Model[T]) Eigenvalues() []float64 { return slices.Clone(m.eigenvalues) }
 
 // ExplainedVarianceRatio returns each eigenvalue's share of the sum of them all.
@@ -85,10 +86,10 @@ func (m *Model[T]) withinWeight() float64 {
 
 // WithinScatter returns Sw, the sum over the rows of (x - m)(x - m)ᵀ for their class
 // means m, as weighted and shrunk for the fit. With EqualWeights it is the sum of the
-// classes' sample covariances. A fit need not keep it beyond 1024 columns if it had no more rows.
+// classes' sample covariances. A fit on over 1024 columns and no more rows may not keep it.
 func (m *Model[T]) WithinScatter() (*matrix.Dense[float64], error) {
 	if m.within == nil {
-		return nil, fmt.Errorf("lda: %w: the within-class scatter of %d columns was not kept", matrix.ErrTooLarge, len(m.units))
+		return nil, fmt.Errorf("lda: %w: the model does not hold the within-class scatter", matrix.ErrEmpty)
 	}
 	within, factors := m.within.Clone(), make([]float64, len(m.units))
 	simd.Scale(factors, math.Sqrt(m.withinWeight()), m.units)
@@ -99,11 +100,14 @@ func (m *Model[T]) WithinScatter() (*matrix.Dense[float64], error) {
 // BetweenScatter returns Sb, the sum over the rows of (m - g)(m - g)ᵀ for their class
 // means m and the grand mean g.
 func (m *Model[T]) BetweenScatter(ctx context.Context) (*matrix.Dense[float64], error) {
-	between, err := matrix.Allocate[float64](len(m.units), len(m.units))
+	if m.counts == nil {
+		return nil, fmt.Errorf("lda: %w: the model does not hold the class sizes for the between-class scatter", matrix.ErrEmpty)
+	}
+	between, err := matrix.Allocate[float64](m.means.Cols(), m.means.Cols())
 	if err != nil {
 		return nil, named(err)
 	}
-	gaps, grand := m.Means(), make([]float64, len(m.units))
+	gaps, grand := m.Means(), make([]float64, m.means.Cols())
 	for c, count := range m.counts {
 		simd.Axpy(grand, float64(count)/float64(m.settings.Samples), gaps.Row(c))
 	}
@@ -139,15 +143,17 @@ func (m *Model[T]) Encode(e *archive.Encoder) {
 	m.classes.Encode(e)
 	archive.PutDense(e, "weights", m.projection.Weights())
 	archive.PutVector(e, "mean", m.scores.Mean())
-	archive.PutVector(e, "eigenvalues", m.eigenvalues)
 	archive.PutVector(e, "explained_variance_ratio", m.ratios)
-	archive.PutInts(e, "counts", m.counts)
 	archive.PutVector(e, "priors", m.priors)
 	archive.PutDense(e, "means", m.means)
 	archive.PutDense(e, "coefficients", m.scores.Weights())
 	archive.PutVector(e, "offsets", m.offsets)
-	archive.PutVector(e, "units", m.units)
+	if m.counts != nil {
+		archive.PutInts(e, "counts", m.counts)
+		archive.PutVector(e, "eigenvalues", m.eigenvalues)
+	}
 	if m.within != nil {
+		archive.PutVector(e, "units", m.units)
 		archive.PutDense(e, "within", m.within)
 	}
 }
@@ -160,15 +166,17 @@ func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	directions := archive.Dense[T](d, "weights", archive.Any, archive.Any)
 	cols, k, classes := directions.Rows(), directions.Cols(), m.classes.Len()
 	center, coefficients := archive.Vector[float64](d, "mean", cols), archive.Dense[T](d, "coefficients", cols, classes)
-	m.eigenvalues, m.ratios = archive.Vector[float64](d, "eigenvalues", k), archive.Vector[float64](d, "explained_variance_ratio", k)
-	m.counts, m.priors = archive.Ints[int](d, "counts", classes), archive.Vector[float64](d, "priors", classes)
+	m.ratios, m.priors = archive.Vector[float64](d, "explained_variance_ratio", k), archive.Vector[float64](d, "priors", classes)
 	m.means, m.offsets = archive.Dense[float64](d, "means", classes, cols), archive.Vector[float64](d, "offsets", classes)
-	if m.units = archive.Vector[float64](d, "units", cols); d.Has("within") {
-		m.within = archive.Dense[float64](d, "within", cols, cols)
-	}
 	d.Check(k > 0 && k <= cols && k < classes, "it has %d directions for %d columns and %d classes", k, cols, classes)
-	d.Check(validPriors(m.priors) && len(m.counts) > 0 && slices.Min(m.counts) > 0, "its priors or counts are impossible")
-	d.Check(m.settings.Samples > classes && m.settings.Solver != Auto, "its settings are impossible")
+	d.Check(validPriors(m.priors) && m.settings.Samples >= 0 && m.settings.Solver != Auto, "its priors or settings are impossible")
+	if d.Has("counts") { // a model exported from scikit-learn has none
+		m.counts, m.eigenvalues = archive.Ints[int](d, "counts", classes), archive.Vector[float64](d, "eigenvalues", k)
+		d.Check(len(m.counts) > 0 && slices.Min(m.counts) > 0 && m.settings.Samples > classes, "its counts are impossible")
+	}
+	if d.Has("within") {
+		m.units, m.within = archive.Vector[float64](d, "units", cols), archive.Dense[float64](d, "within", cols, cols)
+	}
 	if err := d.Err(); err != nil {
 		return nil, err
 	}

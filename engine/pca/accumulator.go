@@ -1,12 +1,11 @@
 package pca
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/gob"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/internal/scatter"
@@ -17,6 +16,9 @@ import (
 	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/work"
 )
+
+// maxWaiting is the most rows that an exact accumulator gathers for one update.
+const maxWaiting = 2048
 
 // Accumulator is incremental PCA. It takes rows in batches of any size, reads each
 // once, and can be merged with another. It is not safe for concurrent use.
@@ -30,11 +32,13 @@ type Accumulator[T matrix.Float] struct {
 	seen   summary[T]
 }
 
-// summary stands for some rows. It is immutable.
+// summary stands for some rows. It is immutable, but for appending to waiting.
 type summary[T matrix.Float] struct {
 	stats       *moments.Stats
 	correlation *matrix.Dense[float64] // if exact
 	sketch      *spectrum[T]           // otherwise
+	// waiting holds further rows, until there are enough to repay an exact update's O(d²).
+	waiting []T
 }
 
 // NewAccumulator returns an empty accumulator for rows of the given width.
@@ -65,7 +69,13 @@ func newAccumulator[T matrix.Float](cols int, config Config) (*Accumulator[T], e
 func (a *Accumulator[T]) Exact() bool { return a.exact }
 
 // Dims returns the numbers of rows so far and of columns.
-func (a *Accumulator[T]) Dims() (rows, cols int) { return a.seen.stats.Rows, len(a.seen.stats.Columns) }
+func (a *Accumulator[T]) Dims() (rows, cols int) {
+	if a == nil || a.seen.stats == nil {
+		return 0, 0
+	}
+	cols = len(a.seen.stats.Columns)
+	return a.seen.stats.Rows + len(a.seen.waiting)/cols, cols
+}
 
 // Add takes in the rows of x. After an error the accumulator is as it was.
 func (a *Accumulator[T]) Add(ctx context.Context, x matrix.Source[T]) error {
@@ -82,14 +92,14 @@ func (a *Accumulator[T]) add(ctx context.Context, x matrix.Source[T]) error {
 	}
 	rows, _ := x.Dims()
 	seen, silent := a.seen, work.WithProgress(ctx, nil)
-	err := matrix.Visit(ctx, x, func(first int, batch matrix.Matrix[T]) error {
-		stats, err := moments.Of(ctx, batch)
-		if err == nil && stats.Rows > 0 {
-			seen, err = a.withBatch(silent, seen, batch, stats)
+	err := matrix.Visit(ctx, x, func(first int, batch matrix.Matrix[T]) (err error) {
+		n, _ := batch.Dims()
+		if dense, ok := batch.(*matrix.Dense[T]); ok && a.exact && n < cols {
+			seen, err = a.withWaiting(silent, seen, dense)
+		} else {
+			seen, err = a.withBatch(silent, seen, batch)
 		}
-		if err == nil {
-			work.Report(ctx, "adding rows", first+stats.Rows, rows)
-		}
+		work.Report(ctx, "adding rows", first+n, rows)
 		return err
 	})
 	if err == nil {
@@ -98,7 +108,42 @@ func (a *Accumulator[T]) add(ctx context.Context, x matrix.Source[T]) error {
 	return err
 }
 
-func (a *Accumulator[T]) withBatch(ctx context.Context, seen summary[T], batch matrix.Matrix[T], stats *moments.Stats) (summary[T], error) {
+func (a *Accumulator[T]) withWaiting(ctx context.Context, seen summary[T], batch *matrix.Dense[T]) (summary[T], error) {
+	cols := len(seen.stats.Columns)
+	if err := check.Rows(ctx, batch, cols); err != nil {
+		return seen, err
+	}
+	if need := len(seen.waiting) + batch.Rows()*cols; need > cap(seen.waiting) {
+		seen.waiting = slices.Grow(seen.waiting, need)
+	}
+	for i := range batch.Rows() {
+		seen.waiting = append(seen.waiting, batch.Row(i)...)
+	}
+	if len(seen.waiting) < min(2*cols, maxWaiting)*cols {
+		return seen, nil
+	}
+	return a.settled(ctx, seen)
+}
+
+// settled returns seen with no rows waiting.
+func (a *Accumulator[T]) settled(ctx context.Context, seen summary[T]) (summary[T], error) {
+	cols := len(seen.stats.Columns)
+	batch, err := matrix.FromSlice(len(seen.waiting)/cols, cols, seen.waiting)
+	if err != nil {
+		return seen, err
+	}
+	seen.waiting = nil
+	return a.withBatch(ctx, seen, batch)
+}
+
+func (a *Accumulator[T]) withBatch(ctx context.Context, seen summary[T], batch matrix.Matrix[T]) (summary[T], error) {
+	if rows, _ := batch.Dims(); rows == 0 {
+		return seen, nil
+	}
+	stats, err := moments.Of(ctx, batch)
+	if err != nil {
+		return seen, err
+	}
 	if !a.exact {
 		p := newProblem[T](a.config, stats)
 		p.x = batch
@@ -122,11 +167,13 @@ func (a *Accumulator[T]) Merge(ctx context.Context, other *Accumulator[T]) error
 	if err := check.Width(other, cols); err != nil {
 		return named(err)
 	}
-	seen, err := a.seen, ctx.Err()
-	switch theirs := other.seen; {
-	case other.config != a.config || other.exact != a.exact:
-		err = fmt.Errorf("%w: the accumulators differ in their settings, or only one is exact", matrix.ErrConfig)
-	case theirs.stats.Rows == 0:
+	if other.config != a.config || other.exact != a.exact {
+		return fmt.Errorf("pca: %w: the accumulators differ in their settings, or only one is exact", matrix.ErrConfig)
+	}
+	seen := a.seen
+	theirs, err := other.settled(ctx, other.seen)
+	switch {
+	case err != nil || theirs.stats.Rows == 0:
 	case a.exact:
 		seen, err = pooled(ctx, seen, theirs.stats, theirs.correlation.Clone())
 	default:
@@ -140,7 +187,7 @@ func (a *Accumulator[T]) Merge(ctx context.Context, other *Accumulator[T]) error
 
 // pooled returns the summary of seen and of more rows, in the memory of their correlation.
 func pooled[T matrix.Float](ctx context.Context, seen summary[T], more *moments.Stats, correlation *matrix.Dense[float64]) (summary[T], error) {
-	all := summary[T]{stats: seen.stats.Clone(), correlation: correlation}
+	all := summary[T]{stats: seen.stats.Clone(), correlation: correlation, waiting: seen.waiting}
 	if all.stats.Merge(more); seen.stats.Rows == 0 {
 		return all, nil
 	}
@@ -177,12 +224,16 @@ func (a *Accumulator[T]) model(ctx context.Context) (*Model[T], error) {
 	if err := cmp.Or(err, a.config.checkShape(rows, cols)); err != nil {
 		return nil, err
 	}
-	p, s := newProblem[T](a.config, a.seen.stats), a.seen.sketch
+	seen, err := a.settled(ctx, a.seen)
+	if err != nil {
+		return nil, err
+	}
+	p, s := newProblem[T](a.config, seen.stats), seen.sketch
 	if math.IsNaN(0 * p.total) {
 		return nil, fmt.Errorf("%w: the batches lie too far apart to subtract", matrix.ErrData)
 	}
 	if a.exact {
-		if s, _, err = p.decompose(ctx, a.seen.correlation, false); err != nil {
+		if s, _, err = p.decompose(ctx, seen.correlation, false); err != nil {
 			return nil, err
 		}
 		s.solver = solver.Incremental
@@ -203,49 +254,4 @@ func fitIncrementally[T matrix.Float](ctx context.Context, x matrix.Source[T], c
 		return nil, err
 	}
 	return a.model(ctx)
-}
-
-type accumulatorState[T matrix.Float] struct {
-	Config      Config
-	Exact       bool
-	Stats       moments.Stats
-	Correlation []float64
-	Values      []float64
-	Vectors     []T
-}
-
-// MarshalBinary encodes the accumulator, to be merged in another process of the same program.
-func (a *Accumulator[T]) MarshalBinary() ([]byte, error) {
-	state := accumulatorState[T]{Config: a.config, Exact: a.exact, Stats: *a.seen.stats}
-	if a.seen.correlation != nil {
-		state.Correlation = a.seen.correlation.Raw().Data
-	}
-	if s := a.seen.sketch; s != nil {
-		state.Values, state.Vectors = s.values, s.vectors.Clone().Raw().Data
-	}
-	var buffer bytes.Buffer
-	err := gob.NewEncoder(&buffer).Encode(state)
-	return buffer.Bytes(), named(err)
-}
-
-// UnmarshalBinary replaces the accumulator with one from [Accumulator.MarshalBinary].
-func (a *Accumulator[T]) UnmarshalBinary(data []byte) error {
-	var state accumulatorState[T]
-	err := gob.NewDecoder(bytes.NewReader(data)).Decode(&state)
-	seen, rows, cols := summary[T]{stats: &state.Stats}, state.Stats.Rows, len(state.Stats.Columns)
-	switch k := min(rows, state.Config.Components); {
-	case err != nil:
-	case cols == 0 || rows < 0 || !state.Exact && (len(state.Values) < k || state.Config.Components < 1):
-		err = matrix.ErrShape
-	case rows > 0 && state.Exact:
-		seen.correlation, err = matrix.FromSlice(cols, cols, state.Correlation)
-	case rows > 0:
-		seen.sketch = &spectrum[T]{values: state.Values, solver: solver.Incremental}
-		seen.sketch.vectors, err = matrix.FromSlice(cols, len(state.Values), state.Vectors)
-	}
-	if err := cmp.Or(err, state.Config.check()); err != nil {
-		return fmt.Errorf("pca: %w: not an accumulator: %w", matrix.ErrData, err)
-	}
-	*a = Accumulator[T]{state.Config, state.Exact, seen}
-	return nil
 }

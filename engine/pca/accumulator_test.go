@@ -59,6 +59,19 @@ func TestAnySplitIsExact(t *testing.T) {
 	}
 }
 
+func TestModelsMayBeTakenBetweenBatchesOfMixedSizes(t *testing.T) {
+	x, acc := testkit.B(90, 8), testkit.Must(pca.NewAccumulator[float64](8, pca.Config{}))
+	for i, lo := 0, 0; lo < 80; i++ {
+		hi := lo + []int{3, 1, 9, 7, 7}[i%5]
+		if err := acc.Add(t.Context(), x.RowRange(lo, hi)); err != nil {
+			t.Fatal(err)
+		}
+		want := testkit.Must(pca.Fit(t.Context(), x.RowRange(0, hi), pca.Config{Solver: solver.Full}))
+		testkit.Close(t, "values", testkit.Must(acc.Model(t.Context())).SingularValues(), want.SingularValues(), 1e-10, 0)
+		lo = hi
+	}
+}
+
 func TestCountsWhoseProductPasses32Bits(t *testing.T) {
 	x := testkit.Fill[float64](100_000, 2, func(i, j int) float64 { return float64([2]int{i % 4, i / 4 % 2}[j]) })
 	testkit.Close(t, "variances", merged(t, x, pca.Config{}, 0, 50_000, 100_000).ExplainedVariance(), []float64{1.250012500125, 0.250002500025}, 1e-10, 0)
@@ -86,7 +99,7 @@ func TestTruncatedUpdateIsScikitLearns(t *testing.T) {
 func TestFailedBatchLeavesNoTrace(t *testing.T) {
 	acc, x := testkit.Must(pca.NewAccumulator[float64](3, pca.Config{})), testkit.B(20, 3)
 	x.Set(19, 0, math.NaN())
-	testkit.Fails(t, acc.Add(t.Context(), testkit.Stream(x, 5)), matrix.ErrNotFinite, "row 19")
+	testkit.Fails(t, acc.Add(t.Context(), testkit.Stream(x, 2)), matrix.ErrNotFinite, "row 19")
 	testkit.Fails(t, acc.Add(t.Context(), testkit.B(4, 2)), matrix.ErrShape, "2 columns")
 	testkit.Fails(t, acc.Merge(t.Context(), testkit.Must(pca.NewAccumulator[float64](3, pca.Config{Whiten: true}))), matrix.ErrConfig)
 	testkit.Fails(t, acc.UnmarshalBinary([]byte("junk")), matrix.ErrData)

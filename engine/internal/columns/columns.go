@@ -10,12 +10,13 @@ import (
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
 // runLength is about how many values of narrow, adjacent rows are mapped at once.
-const runLength = 128
+const runLength = 256
 
 // Map is immutable. Its callers check shapes. It refuses an infinity, and NaN
 // too unless it was made to pass that through.
@@ -53,24 +54,32 @@ func (m *Map[T]) refuses(v T) bool {
 	return math.IsInf(float64(v), 0) || !m.passNaN && math.IsNaN(float64(v))
 }
 
-// Into maps the rows of x into dst, which may be x.
-func (m *Map[T]) Into(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
-	dense, isDense := x.(*matrix.Dense[T])
-	if !isDense {
-		dense = dst
-	}
-	from, to, step := dense.Raw(), dst.Raw(), 1
-	if from.Stride == m.cols && to.Stride == m.cols {
+// Tile maps the rows of x into dst, which may be x, on the calling goroutine.
+func (m *Map[T]) Tile(dst, x native.Mat[T]) error { return m.tile(dst, x, 0, x.Rows) }
+
+func (m *Map[T]) tile(dst, x native.Mat[T], lo, hi int) error {
+	step := 1
+	if x.Stride == m.cols && dst.Stride == m.cols {
 		step = len(m.shift) / m.cols
 	}
+	for ; lo < hi; lo += step {
+		if err := m.run(dst.Data[lo*dst.Stride:], x.Data[lo*x.Stride:][:min(step, hi-lo)*m.cols], lo); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Into maps the rows of x into dst, which may be x.
+func (m *Map[T]) Into(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
 	// Tasks of a huge page or more, or two workers would wait on one page fault.
-	return parallel.Ranges(ctx, to.Rows, 4*parallel.Grain(m.cols), func(_, lo, hi int) error {
-		for ; lo < hi; lo += step {
-			rows := min(step, hi-lo)
-			for i := lo; i < lo+rows && !isDense; i++ {
-				x.CopyRow(to.Row(i), i)
-			}
-			if err := m.run(to.Data[lo*to.Stride:], from.Data[lo*from.Stride:][:rows*m.cols], lo); err != nil {
+	return parallel.Ranges(ctx, dst.Rows(), 4*parallel.Grain(m.cols), func(_, lo, hi int) error {
+		if dense, ok := x.(*matrix.Dense[T]); ok {
+			return m.tile(dst.Raw(), dense.Raw(), lo, hi)
+		}
+		for i := lo; i < hi; i++ {
+			x.CopyRow(dst.Row(i), i)
+			if err := m.run(dst.Row(i), dst.Row(i), i); err != nil {
 				return err
 			}
 		}

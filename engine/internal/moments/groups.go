@@ -20,7 +20,7 @@ func ByGroup[T matrix.Float](ctx context.Context, src matrix.Source[T], codes []
 	for g := range stats {
 		stats[g] = New(cols)
 	}
-	err := matrix.Visit(ctx, src, func(first int, block matrix.Matrix[T]) error {
+	err := visit(ctx, src, func(first int, block matrix.Matrix[T]) error {
 		rows, _ := block.Dims()
 		for i, g := range codes[first : first+rows] {
 			members[g] = append(members[g], i)

@@ -14,7 +14,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -123,29 +122,3 @@ func Reciprocals(x []float64) []float64 {
 
 // Clone returns a copy.
 func (s *Stats) Clone() *Stats { return &Stats{s.Rows, slices.Clone(s.Columns)} }
-
-// Encode stores s among the arrays of the model that has it.
-func (s *Stats) Encode(e *archive.Encoder) {
-	archive.PutInts(e, "n_samples", []int64{int64(s.Rows)})
-	archive.PutVector(e, "count", s.each(func(c Column) float64 { return c.Count }))
-	archive.PutVector(e, "mean", s.Means())
-	archive.PutVector(e, "mean_low", s.each(func(c Column) float64 { return c.Low }))
-	archive.PutVector(e, "deviation", s.Devs())
-}
-
-// Decode reads what [Stats.Encode] stored. A fault is left in d.
-func Decode(d *archive.Decoder) *Stats {
-	rows, count := archive.Ints[int](d, "n_samples", 1), archive.Vector[float64](d, "count", archive.Any)
-	mean, low := archive.Vector[float64](d, "mean", len(count)), archive.Vector[float64](d, "mean_low", len(count))
-	dev := archive.Vector[float64](d, "deviation", len(count))
-	d.Check(len(count) > 0, "it has no columns")
-	if d.Err() != nil {
-		return New(0)
-	}
-	s := &Stats{rows[0], make([]Column, len(count))}
-	for j := range count {
-		s.Columns[j] = Column{count[j], mean[j], low[j], dev[j]}
-	}
-	d.Check(floats.Min(count) >= 0 && floats.Max(count) <= float64(s.Rows) && floats.Min(dev) >= 0, "a count or a deviation is impossible")
-	return s
-}

@@ -98,3 +98,21 @@ func TestNaNIsRefusedOrSkipped(t *testing.T) {
 		t.Errorf("an infinity gave %v", err)
 	}
 }
+
+type misshapen struct {
+	matrix.Source[float64]
+	rows, cols int
+}
+
+func (m misshapen) Dims() (rows, cols int) { return m.rows, m.cols }
+
+func TestSourceMustHaveItsShape(t *testing.T) {
+	x := matrix.New[float64](4, 3)
+	for _, src := range []misshapen{{x, 3, 3}, {x, 5, 3}, {x, 4, 2}} {
+		_, err := Of(t.Context(), src)
+		_, grouped := ByGroup(t.Context(), src, make([]int, src.rows), 1)
+		if !errors.Is(err, matrix.ErrShape) || !errors.Is(grouped, matrix.ErrShape) {
+			t.Errorf("4×3 blocks of a %d×%d source gave %v and %v", src.rows, src.cols, err, grouped)
+		}
+	}
+}

@@ -33,10 +33,7 @@ func scan[T matrix.Float](ctx context.Context, src matrix.Source[T], skipNaN boo
 		return nil, err
 	}
 	total := New(cols)
-	err := matrix.Visit(ctx, src, func(_ int, block matrix.Matrix[T]) error {
-		if _, width := block.Dims(); width != cols {
-			return fmt.Errorf("%w: a block has %d columns, and its source %d", matrix.ErrShape, width, cols)
-		}
+	err := visit(ctx, src, func(_ int, block matrix.Matrix[T]) error {
 		return addBlock(ctx, total, block, skipNaN)
 	})
 	if err != nil {
@@ -48,6 +45,24 @@ func scan[T matrix.Float](ctx context.Context, src matrix.Source[T], skipNaN boo
 		}
 	}
 	return total, nil
+}
+
+// visit is matrix.Visit that also holds the blocks to the source's shape, on which later passes rely.
+func visit[T matrix.Float](ctx context.Context, src matrix.Source[T], add func(first int, block matrix.Matrix[T]) error) error {
+	rows, cols := src.Dims()
+	seen := 0
+	err := matrix.Visit(ctx, src, func(first int, block matrix.Matrix[T]) error {
+		n, width := block.Dims()
+		if width != cols || first != seen || first+n > rows {
+			return fmt.Errorf("%w: after %d rows, a %d×%d source gave a %d×%d block at row %d", matrix.ErrShape, seen, rows, cols, n, width, first)
+		}
+		seen += n
+		return add(first, block)
+	})
+	if err == nil && seen != rows {
+		return fmt.Errorf("%w: a source of %d rows ended after %d", matrix.ErrShape, rows, seen)
+	}
+	return err
 }
 
 func addBlock[T matrix.Float](ctx context.Context, total *Stats, block matrix.Matrix[T], skipNaN bool) error {
