@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lowrank-go/lowrank/engine"
+	"github.com/lowrank-go/lowrank/engine/agglo"
 	"github.com/lowrank-go/lowrank/engine/forest"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/lda"
@@ -30,6 +31,7 @@ import (
 func subjects[T matrix.Float]() map[string]subject[T] {
 	rbf := pairwise.Kernel{Kind: pairwise.RBF, Gamma: 0.05}
 	return map[string]subject[T]{
+		"agglo":             unsupervised[T](agglo.Fit[T], agglo.Config{Components: 3}),
 		"forest":            supervised[T](forest.Fit[T, string], forest.Config{Trees: 3, Components: 2}),
 		"kpca":              unsupervised[T](kpca.Fit[T], kpca.Config{Components: 2, Kernel: rbf, Inverse: true}),
 		"kpca-landmarks":    unsupervised[T](kpca.Fit[T], kpca.Config{Components: 2, Kernel: rbf, Landmarks: 8}),
