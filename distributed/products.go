@@ -1,0 +1,185 @@
+package distributed
+
+import (
+	"context"
+	"encoding/gob"
+
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+func init() {
+	gob.Register(gramStep{})
+	gob.Register(triangleStep{})
+}
+
+// image is the rows of (A - 1·meanᵀ)·B for one shard A, as a matrix.Source.
+type image struct {
+	shard      *shard
+	mean, b    *matrix.Dense[float64] // mean may be nil
+	blockBytes int
+}
+
+// imageOf describes an image to the workers.
+type imageOf struct {
+	Mean, B    shared
+	BlockBytes int
+}
+
+func (of imageOf) load(ctx context.Context, s *shard) (im image, err error) {
+	im = image{shard: s, blockBytes: of.BlockBytes}
+	if im.mean, err = of.Mean.load(ctx); err == nil {
+		im.b, err = of.B.load(ctx)
+	}
+	return im, err
+}
+
+func (im image) Dims() (rows, cols int) { return im.shard.Rows, im.b.Cols() }
+
+func (im image) Blocks(ctx context.Context, visit func(int, matrix.Matrix[float64]) error) error {
+	return im.each(ctx, func(first int, _ matrix.Operator[float64], z *matrix.Dense[float64]) error { return visit(first, z) })
+}
+
+// each visits the centred blocks, each with its product with B.
+func (im image) each(ctx context.Context, visit func(first int, a matrix.Operator[float64], z *matrix.Dense[float64]) error) error {
+	height := max(1, min(im.shard.Rows, im.blockBytes/(8*im.b.Cols())))
+	products := matrix.New[float64](height, im.b.Cols())
+	return matrix.Chunks(im.shard, height).Blocks(ctx, func(first int, block matrix.Matrix[float64]) error {
+		a, err := im.center(block)
+		if err != nil {
+			return err
+		}
+		rows, _ := a.Dims()
+		z := products.Slice(0, rows, 0, im.b.Cols())
+		if err := a.Mul(ctx, z, im.b); err != nil {
+			return err
+		}
+		return visit(first, a, z)
+	})
+}
+
+// center subtracts from a dense block in place, so that an offset costs no digits, and keeps a sparse one sparse.
+func (im image) center(block matrix.Matrix[float64]) (matrix.Operator[float64], error) {
+	if im.mean == nil {
+		return block, nil
+	}
+	dense, ok := block.(*matrix.Dense[float64])
+	if !ok {
+		return matrix.Center(block, im.mean.Row(0))
+	}
+	for i := range dense.Rows() {
+		simd.Axpy(dense.Row(i), -1, im.mean.Row(0))
+	}
+	return dense, nil
+}
+
+// gramStep finds AᵀA·B, in parts of SlabRows rows.
+type gramStep struct {
+	Image    imageOf
+	SlabRows int
+}
+
+func (st gramStep) run(ctx context.Context, s *shard) (parts [][]byte, err error) {
+	im, err := st.Image.load(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	sum, term := matrix.New[float64](im.b.Dims()), matrix.New[float64](im.b.Dims())
+	err = im.each(ctx, func(_ int, a matrix.Operator[float64], z *matrix.Dense[float64]) error {
+		if err := a.MulTrans(ctx, term, z); err != nil {
+			return err
+		}
+		return native.Add(ctx, sum.Raw(), term.Raw())
+	})
+	for lo := 0; lo < sum.Rows() && err == nil; lo += st.SlabRows {
+		parts = append(parts, encodeDense(st.slab(sum, lo)))
+	}
+	return parts, err
+}
+
+func (st gramStep) slab(m *matrix.Dense[float64], lo int) *matrix.Dense[float64] {
+	return m.Slice(lo, min(m.Rows(), lo+st.SlabRows), 0, m.Cols())
+}
+
+func (gramStep) merge(ctx context.Context, shares [][]byte, _ bool) ([]byte, error) {
+	slabs, err := decodeEach(shares, decodeDense)
+	for i := 1; i < len(slabs) && err == nil; i++ {
+		err = native.Add(ctx, slabs[0].Raw(), slabs[i].Raw())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return encodeDense(slabs[0]), nil
+}
+
+// gram sets dst = AᵀA·b, where A is the rows less mean.
+func (s *session) gram(ctx context.Context, dst, b *matrix.Dense[float64], mean shared) error {
+	file, err := s.share(ctx, "block", b)
+	if err != nil {
+		return err
+	}
+	defer remove(ctx, file.Path)
+	st := gramStep{imageOf{mean, file, s.limits.BlockBytes}, max(1, (s.limits.ElementBytes-headerBytes)/(8*b.Cols()))}
+	return s.pass(ctx, "multiplying", st, (b.Rows()+st.SlabRows-1)/st.SlabRows, func(part int, data []byte) error {
+		slab, err := decodeDense(data)
+		if err != nil {
+			return err
+		}
+		return linalg.Copy(ctx, st.slab(dst, part*st.SlabRows), slab)
+	})
+}
+
+// triangleStep finds the R of A·B = Q·R. The R of two stacked triangles is that of all their rows.
+type triangleStep struct{ Image imageOf }
+
+func (st triangleStep) run(ctx context.Context, s *shard) ([][]byte, error) {
+	im, err := st.Image.load(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	r := matrix.New[float64](im.b.Cols(), im.b.Cols())
+	if s.Rows > 0 {
+		if r, err = linalg.Triangle(ctx, im); err != nil {
+			return nil, err
+		}
+	}
+	return [][]byte{encodeDense(r)}, nil
+}
+
+func (triangleStep) merge(ctx context.Context, shares [][]byte, _ bool) ([]byte, error) {
+	triangles, err := decodeEach(shares, decodeDense)
+	if err != nil {
+		return nil, err
+	}
+	r, err := linalg.Triangle(ctx, stack(triangles...))
+	if err != nil {
+		return nil, err
+	}
+	return encodeDense(r), nil
+}
+
+// stack returns the rows of blocks of one width, one below another.
+func stack(blocks ...*matrix.Dense[float64]) *matrix.Dense[float64] {
+	all := native.Mat[float64]{Cols: blocks[0].Cols(), Stride: blocks[0].Cols()}
+	for _, block := range blocks {
+		for i := range block.Rows() {
+			all.Rows, all.Data = all.Rows+1, append(all.Data, block.Row(i)...)
+		}
+	}
+	return matrix.FromRaw(all)
+}
+
+// triangle returns the R of A·b = Q·R, where A is the rows less mean.
+func (s *session) triangle(ctx context.Context, b *matrix.Dense[float64], mean shared) (r *matrix.Dense[float64], err error) {
+	file, err := s.share(ctx, "basis", b)
+	if err != nil {
+		return nil, err
+	}
+	err = s.pass(ctx, "factoring", triangleStep{imageOf{mean, file, s.limits.BlockBytes}}, 1, func(_ int, data []byte) error {
+		r, err = decodeDense(data)
+		return err
+	})
+	return r, err
+}

@@ -1,0 +1,160 @@
+package distributed
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/local" // plain paths
+
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+const bufferSize = 1 << 20
+
+// digest tells whether a file is still what it was.
+type digest struct {
+	Size int64
+	CRC  uint32
+}
+
+func (d *digest) Write(p []byte) (int, error) {
+	d.Size, d.CRC = d.Size+int64(len(p)), crc32.Update(d.CRC, crc32.IEEETable, p)
+	return len(p), nil
+}
+
+// onFile calls use with the file system that holds name, and names the file in any error.
+func onFile(ctx context.Context, name string, use func(filesystem.Interface) error) error {
+	system, err := filesystem.New(ctx, name)
+	if err != nil {
+		return fmt.Errorf("%w: %w", matrix.ErrConfig, err)
+	}
+	defer system.Close()
+	if err = use(system); err == nil {
+		return nil
+	}
+	if direct, ok := err.(*fs.PathError); ok { //nolint:errorlint // only an unwrapped one repeats the name
+		err = direct.Err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// list returns the files that match a pattern, sorted.
+func list(ctx context.Context, pattern string) (names []string, err error) {
+	err = onFile(ctx, pattern, func(system filesystem.Interface) error {
+		names, err = system.List(ctx, pattern)
+		return err
+	})
+	slices.Sort(names)
+	return names, err
+}
+
+// readFile passes a file to read, and returns the digest of what was read.
+func readFile(ctx context.Context, name string, read func(*bufio.Reader) error) (sum digest, err error) {
+	err = onFile(ctx, name, func(system filesystem.Interface) error {
+		file, err := system.OpenRead(ctx, name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return read(bufio.NewReaderSize(io.TeeReader(file, &sum), bufferSize))
+	})
+	return sum, err
+}
+
+// writeFile makes a file appear whole or not at all, so that a step may run twice, even at once.
+func writeFile(ctx context.Context, name string, write func(io.Writer) error) (sum digest, err error) {
+	err = onFile(ctx, name, func(system filesystem.Interface) error {
+		// An object store, which cannot rename, publishes on Close unless the context has ended.
+		ctx, abandon := context.WithCancel(ctx)
+		defer abandon()
+		staged := name
+		renamer, renames := system.(filesystem.Renamer)
+		if renames {
+			staged += "." + rand.Text()
+			defer remove(ctx, staged)
+		}
+		file, err := system.OpenWrite(ctx, staged)
+		if err != nil {
+			return err
+		}
+		buffered := bufio.NewWriterSize(io.MultiWriter(file, &sum), bufferSize)
+		if err = write(buffered); err == nil {
+			err = buffered.Flush()
+		}
+		if err != nil {
+			abandon()
+			_ = file.Close() // the first error is the cause
+			return err
+		}
+		if err := file.Close(); err != nil || !renames {
+			return err
+		}
+		return renamer.Rename(ctx, staged, name)
+	})
+	return sum, err
+}
+
+func readBytes(ctx context.Context, name string) (data []byte, err error) {
+	_, err = readFile(ctx, name, func(r *bufio.Reader) error {
+		data, err = io.ReadAll(r)
+		return err
+	})
+	return data, err
+}
+
+func writeBytes(ctx context.Context, name string, data []byte) error {
+	_, err := writeFile(ctx, name, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+	return err
+}
+
+// remove deletes temporary files, even after cancellation. One that stays does no harm.
+func remove(ctx context.Context, names ...string) {
+	ctx = context.WithoutCancel(ctx)
+	for _, name := range names {
+		_ = onFile(ctx, name, func(system filesystem.Interface) error {
+			if remover, ok := system.(filesystem.Remover); ok {
+				return remover.Remove(ctx, name)
+			}
+			return errors.ErrUnsupported
+		})
+	}
+}
+
+// withCopy calls use on a local copy of a file, since the library's readers take
+// paths. The copy keeps the name's extensions, and errors get the original's name.
+func withCopy(ctx context.Context, name string, use func(local string, sum digest) error) error {
+	folder, err := os.MkdirTemp("", "lowrank-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	local := filepath.Join(folder, path.Base(filepath.ToSlash(name)))
+	file, err := os.Create(local)
+	if err != nil {
+		return err
+	}
+	sum, err := readFile(ctx, name, func(r *bufio.Reader) error {
+		if _, err := io.Copy(file, r); err != nil {
+			return fmt.Errorf("copying it: %w", err)
+		}
+		return nil
+	})
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return renamed(use(local, sum), local, name)
+}

@@ -1,0 +1,123 @@
+package distributed
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"unsafe"
+
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/sparse"
+)
+
+// Small values travel as gobs. Matrices travel as their memory, since the driver
+// and the workers run on machines of one byte order.
+
+func encode(v any) ([]byte, error) {
+	var buffer bytes.Buffer
+	err := gob.NewEncoder(&buffer).Encode(v)
+	return buffer.Bytes(), err
+}
+
+func decode[V any](data []byte) (v V, err error) {
+	err = gob.NewDecoder(bytes.NewReader(data)).Decode(&v)
+	return v, err
+}
+
+func memoryOf[V int64 | uint32 | float64](values []V) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(V(0))))
+}
+
+// blockHeader comes before a block's arrays.
+type blockHeader struct {
+	Rows, Cols int64
+	Entries    int64 // -1 for a dense block
+}
+
+const headerBytes = int(unsafe.Sizeof(blockHeader{}))
+
+func writeBlock(w io.Writer, block matrix.Matrix[float64]) error {
+	rows, cols := block.Dims()
+	header := blockHeader{int64(rows), int64(cols), -1}
+	var arrays [][]byte
+	switch block := block.(type) {
+	case *sparse.CSR[float64]:
+		offsets, indices, values := block.Raw()
+		header.Entries, arrays = int64(len(values)), [][]byte{memoryOf(offsets), memoryOf(indices), memoryOf(values)}
+	case *matrix.Dense[float64]:
+		if block.Raw().Stride != cols {
+			block = block.Clone()
+		}
+		arrays = [][]byte{memoryOf(block.Raw().Data[:rows*cols])}
+	}
+	err := binary.Write(w, binary.NativeEndian, header)
+	for i := 0; i < len(arrays) && err == nil; i++ {
+		_, err = w.Write(arrays[i])
+	}
+	return err
+}
+
+// blockReader reads blocks into buffers that it reuses.
+type blockReader struct {
+	offsets []int64
+	indices []uint32
+	values  []float64
+}
+
+// next returns the next block, which must be no longer than limit bytes, or io.EOF.
+func (b *blockReader) next(r io.Reader, limit int64) (matrix.Matrix[float64], error) {
+	var h blockHeader
+	if err := binary.Read(r, binary.NativeEndian, &h); err != nil {
+		return nil, err
+	}
+	size := 8 * float64(h.Rows) * float64(h.Cols)
+	if h.Entries >= 0 {
+		size = 8*float64(h.Rows) + 12*float64(h.Entries)
+	}
+	if h.Rows < 0 || h.Cols < 0 || size > float64(limit) {
+		return nil, fmt.Errorf("%w: a damaged block", matrix.ErrData)
+	}
+	if h.Entries < 0 {
+		if err := fill(r, &b.values, h.Rows*h.Cols); err != nil {
+			return nil, err
+		}
+		return matrix.FromSlice(int(h.Rows), int(h.Cols), b.values)
+	}
+	for _, err := range []error{fill(r, &b.offsets, h.Rows+1), fill(r, &b.indices, h.Entries), fill(r, &b.values, h.Entries)} {
+		if err != nil {
+			return nil, err
+		}
+	}
+	return sparse.New(int(h.Rows), int(h.Cols), b.offsets, b.indices, b.values)
+}
+
+func fill[V int64 | uint32 | float64](r io.Reader, values *[]V, n int64) error {
+	if int64(cap(*values)) < n {
+		*values = make([]V, n)
+	}
+	*values = (*values)[:n]
+	if _, err := io.ReadFull(r, memoryOf(*values)); err != nil {
+		return fmt.Errorf("%w: a block is cut short: %w", matrix.ErrData, err)
+	}
+	return nil
+}
+
+func encodeDense(m *matrix.Dense[float64]) []byte {
+	var buffer bytes.Buffer
+	_ = writeBlock(&buffer, m) // a Buffer takes every write
+	return buffer.Bytes()
+}
+
+func decodeDense(data []byte) (*matrix.Dense[float64], error) {
+	block, err := new(blockReader).next(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, err
+	}
+	dense, ok := block.(*matrix.Dense[float64])
+	if !ok {
+		return nil, fmt.Errorf("%w: a damaged block", matrix.ErrData)
+	}
+	return dense, nil
+}
