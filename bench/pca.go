@@ -104,6 +104,8 @@ func (c reduction) pca(name string) row {
 		r.Tolerance = 1e-6
 	case strings.HasSuffix(c.input, ".npz"):
 		r.Tolerance = 1e-3
+	case c.input == "square.npy": // both sides iterate
+		r.Reference, r.Tolerance = "pca.exact", 1e-3
 	default:
 		r.Reference = "pca.exact"
 	}
