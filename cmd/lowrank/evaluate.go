@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
 	"github.com/lowrank-go/lowrank/datasets"
+	"github.com/lowrank-go/lowrank/engine/agglo"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/logistic"
@@ -46,7 +47,7 @@ func (s *session) evaluate() *cobra.Command {
 	}
 	o := &evaluateFlags{k: 2, split: datasets.SplitConfig{TestShare: 0.3}}
 	f := option.Under(cmd, methodFlags)
-	f.Int(&o.k, 1, "components,k", "columns to reduce to (default 2)").For("Components", "Clusters")
+	f.Int(&o.k, 1, "components,k", "columns to reduce to (default 2)").For("Components")
 	f.Float(&o.split.TestShare, option.Fraction, "test-share", "the share of the rows kept for testing (default 0.3)").For("TestShare")
 	f.Bool(&o.standardize, "standardize", "scale columns to unit variance first; dense input is, unless --standardize=false")
 	o.text.declare(f)
@@ -134,7 +135,7 @@ func evaluate[T matrix.Float](ctx context.Context, j *job[T], o *evaluateFlags) 
 		report.Of(len(t.testLabels), "test row"), j.in.name, report.Count(trainRows))
 	r.Fact("standardized", "%s", map[bool]string{true: "yes", false: "no"}[standardize])
 	r.Rows = [][]string{{"accuracy", "correct", "seconds", "columns", "method"}}
-	bars := chart.Bars{Axes: chart.Axes{Title: "Logistic model on " + j.in.title(), XLabel: "Test accuracy"}, Unit: "%"}
+	bars := chart.Bars{Axes: chart.Axes{Title: "Logistic model on " + j.in.title(), XLabel: "Test accuracy", XRange: chart.Range{Max: 115}}, Unit: "%"}
 	for _, result := range outcomes {
 		r.Rows = append(r.Rows, []string{report.Percent(result.Accuracy), report.Count(result.Correct),
 			fmt.Sprintf("%.3f", result.Seconds), report.Count(result.Components), result.Method})
@@ -197,6 +198,7 @@ func candidates[T matrix.Float](x matrix.Matrix[T], k, classes int, seed uint32)
 	add("lda", cols <= maxSide, pipeline.Supervised(lda.Fit[T, string], lda.Config{Components: min(k, classes-1)}))
 	add("kpca", isDense, pipeline.UseFused(kpca.Fit[T], kpca.FitTransform[T], kernel))
 	add("nmf", !hasNegative(x), pipeline.UseFused(nmf.Fit[T], nmf.FitTransform[T], nmf.Config{Components: k, Seed: seed}))
+	add("agglomerate", isDense && cols <= maxSide, pipeline.Use(agglo.Fit[T], agglo.Config{Components: k}))
 	add("project", true, pipeline.Use(randproj.Fit[T], randproj.Config{Components: k, Kind: randproj.Gaussian, Seed: seed}))
 	return list
 }

@@ -170,3 +170,12 @@ func strongest[T matrix.Float](components *matrix.Dense[T]) [][]int {
 	}
 	return top
 }
+
+// upTo returns 0 to n-1.
+func upTo(n int) []int {
+	all := make([]int, n)
+	for j := range all {
+		all[j] = j
+	}
+	return all
+}

@@ -51,7 +51,7 @@ func fitCommand[O any](s *session, m method[O]) *cobra.Command {
 
 	f := option.Under(cmd, methodFlags)
 	if m.components != "" {
-		f.Int(&shared.k, 1, "components,k", m.components).For("Components", "Clusters")
+		f.Int(&shared.k, 1, "components,k", m.components).For("Components")
 	}
 	if m.components != "" && m.reads&numbers != 0 {
 		f.Bool(&shared.standardize, "standardize", "scale columns to unit variance first; the model remembers it")

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
@@ -29,6 +31,8 @@ type job[T matrix.Float] struct {
 	z      matrix.Source[T] // the transformed rows; it may be nil unless wantsRows
 	// details, if set, reports what the fit knows and its model does not.
 	details func(r *report.Report)
+	// figure, if set, likewise draws in place of the model.
+	figure func(context.Context) (figure, error)
 	// spare is the memory that reserve leaves to the method.
 	spare int64
 }
@@ -53,6 +57,9 @@ func (j *job[T]) read(ctx context.Context, reads content, streams bool) (err err
 		j.x, err = streamMatrix[T](ctx, j.session, j.in)
 	} else {
 		j.x, err = readMatrix[T](ctx, j.session, j.in)
+	}
+	if err != nil && j.cmd.Flag("missing") != nil && strings.Contains(err.Error(), "the cell is empty") {
+		return fmt.Errorf("%w, or have it predicted with --missing empty", err)
 	}
 	return err
 }
@@ -149,6 +156,9 @@ func (j *job[T]) queueOutputs(v *view[T]) {
 	j.outputs.add(j.vocabulary, func(_ context.Context, w io.Writer) error {
 		return writeLines(w, j.fitted.Vectorizer().Terms())
 	})
-	j.plot.add(j.session, func(ctx context.Context) (figure, error) { return v.figure(ctx, j.z, j.in) })
+	if j.figure == nil {
+		j.figure = func(ctx context.Context) (figure, error) { return v.figure(ctx, j.z, j.in) }
+	}
+	j.plot.add(j.session, j.figure)
 	j.outputs.add(j.model, func(ctx context.Context, w io.Writer) error { return archive.Write(ctx, w, j.fitted.saved()) })
 }

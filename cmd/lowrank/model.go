@@ -7,6 +7,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
 	"github.com/lowrank-go/lowrank/engine"
+	"github.com/lowrank-go/lowrank/engine/agglo"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/lsa"
@@ -92,7 +93,7 @@ func (m model[T]) view() *view[T] {
 	for _, part := range m.Parts() {
 		step := *v
 		if v.prefix != "" {
-			step.name = v.outputName
+			step.name, step.firstNumber = v.outputName, 1
 		}
 		if step.show(part) {
 			v = &step
@@ -128,6 +129,8 @@ func (v *view[T]) show(part pipeline.Part) bool {
 		v.showProjection(part)
 	case *nmf.Model[T]:
 		v.showNMF(part)
+	case *agglo.Model[T]:
+		v.showAgglomeration(part)
 	default:
 		return false
 	}

@@ -60,10 +60,7 @@ func (v *view[T]) showScale(m *scale.Model[T]) {
 			series := []chart.Series{{Name: "mean", Values: mean}, {Name: "scale", Values: spread}}
 			return chart.Lines{Axes: chart.Axes{Title: title, XLabel: "Column"}, Series: series}, nil
 		}
-		all := make([]int, len(mean))
-		for j := range all {
-			all[j] = j
-		}
+		all := upTo(len(mean))
 		return grid(title, 2, []figure{
 			v.bars("", "Mean", all, func(j int) float64 { return mean[j] }),
 			v.bars("", "Scale", all, func(j int) float64 { return spread[j] }),

@@ -15,6 +15,7 @@ import (
 type Report struct {
 	Object          // what JSON shows
 	Headline string // the first line of the summary
+	FromZero bool   // number the components from 0, as labels are
 	// Rows, if set, is a table in place of the components'. Its last column holds words.
 	Rows [][]string
 
@@ -75,7 +76,10 @@ func (r *Report) Summary(maxRows int) string {
 	rows := columns[0].rows
 	table := [][]string{{"#"}}
 	for i := range min(rows, maxRows) {
-		table = append(table, []string{strconv.Itoa(i + 1)})
+		if !r.FromZero {
+			i++
+		}
+		table = append(table, []string{strconv.Itoa(i)})
 	}
 	for _, c := range columns {
 		table[0] = append(table[0], c.heading)
@@ -94,7 +98,8 @@ func (r *Report) Summary(maxRows int) string {
 	return b.String()
 }
 
-// Join lists the first words that fit in width characters, and always one.
+// Join lists the first words that fit in width characters, and always one. An
+// ellipsis stands for the rest.
 func Join(words []string, width int) string {
 	n, used := 0, -2
 	for n < len(words) {
@@ -103,7 +108,10 @@ func Join(words []string, width int) string {
 		}
 		n++
 	}
-	return strings.Join(words[:n], ", ")
+	if n < len(words) {
+		return strings.Join(words[:n], ", ") + ", …"
+	}
+	return strings.Join(words, ", ")
 }
 
 // Number writes v to six digits.
