@@ -1,0 +1,65 @@
+package conformance
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+
+	"github.com/lowrank-go/lowrank/engine"
+	"github.com/lowrank-go/lowrank/engine/labels"
+	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/matrix"
+)
+
+func TestModelsExportedFromPython(t *testing.T) {
+	eachCase(t, "exported", func(f fixture) {
+		file := value[[]byte](f, "model")
+		for range 2 { // as Python wrote it, and as Go writes it again
+			model, err := archive.Read(f.Context(), bytes.NewReader(file), int64(len(file)), engine.Decode[float64])
+			f.ok(err)
+			checkExported(f, model)
+			var again bytes.Buffer
+			f.ok(archive.Write(f.Context(), &again, model))
+			file = again.Bytes()
+		}
+	})
+}
+
+func checkExported(f fixture, model engine.Model) {
+	ctx, tolerance := f.Context(), value[float64](f, "tolerance")
+	chain, err := engine.AsPipeline[float64](model)
+	f.ok(err)
+	var x matrix.Matrix[float64]
+	if f.has("documents") {
+		x, err = chain.Vectorizer().Transform(ctx, value[[]string](f, "documents"))
+		f.ok(err)
+	} else {
+		x = input[float64](f, "x")
+	}
+	if f.has("transform") {
+		z, err := chain.Transform(ctx, x)
+		f.ok(err)
+		matchMatrix(f, "transform", z, tolerance)
+	}
+	if f.has("inverse") {
+		back, err := chain.Inverse(ctx, dense[float64](f, "transform"))
+		f.ok(err)
+		matchMatrix(f, "inverse", back, tolerance)
+	}
+	if f.has("probabilities") {
+		probabilities, err := chain.Probabilities(ctx, x)
+		f.ok(err)
+		matchMatrix(f, "probabilities", probabilities, tolerance)
+		codes, err := chain.Predict(ctx, x)
+		f.ok(err)
+		if got, err := labels.Values[string](chain.Classes(), codes); err != nil || !slices.Equal(got, value[[]string](f, "predictions")) {
+			f.Errorf("the predictions are %q, %v", got, err)
+		}
+	}
+	if f.has("ratios") {
+		matchVector(f, "ratios", chain.Parts()[0].(interface{ ExplainedVarianceRatio() []float64 }).ExplainedVarianceRatio(), tolerance)
+	}
+	if f.has("columns") && !slices.Equal(chain.Columns(), value[[]string](f, "columns")) {
+		f.Errorf("the columns are %q", chain.Columns())
+	}
+}
