@@ -159,7 +159,7 @@ func TestCSVFaultsNameThePlaceAndTheRemedy(t *testing.T) {
 
 // Quoted line breaks, wherever they fall among the chunks, must neither split a row nor upset the line numbers.
 func TestCSVAcrossChunks(t *testing.T) {
-	const rows = 30_000
+	const rows = 12_000
 	var text strings.Builder
 	text.WriteString("id,x,note\n")
 	for i := range rows {

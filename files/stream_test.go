@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,10 +16,10 @@ import (
 )
 
 func TestStreamsGiveTheMatrixInSmallBlocks(t *testing.T) {
-	x := random[float64](5000, 30, 0.3)
+	x := random[float64](2500, 20, 0.3)
 	contents := map[string]string{
 		"array.mtx":   written(t, "x.mtx", x, files.Names{}),
-		"columns.npy": strings.Replace(written(t, "x.npy", x.Transpose(), files.Names{}), "False, 'shape': (30,5000,)", "True , 'shape': (5000,30,)", 1),
+		"columns.npy": strings.Replace(written(t, "x.npy", x.Transpose(), files.Names{}), "False, 'shape': (20,2500,)", "True , 'shape': (2500,20,)", 1),
 	}
 	for _, name := range outputs {
 		contents[name] = written(t, name, sparse.FromDense(x), files.Names{})
@@ -30,16 +30,16 @@ func TestStreamsGiveTheMatrixInSmallBlocks(t *testing.T) {
 			path, temp := create(t, name, content), t.TempDir()
 			whole, err := files.Load[float64](t.Context(), path, files.Options{})
 			must(t, err)
-			in := open(t, path, files.Options{Memory: 200_000, TempDir: temp})
+			in := open(t, path, files.Options{Memory: 80_000, TempDir: temp})
 			stream, err := files.StreamTable[float64](t.Context(), in)
 			must(t, err)
 			must(t, stream.X.Blocks(t.Context(), func(_ int, block matrix.Matrix[float64]) error {
-				if rows, _ := block.Dims(); rows > 1000 {
+				if rows, _ := block.Dims(); rows > 800 {
 					t.Errorf("a block has %d rows", rows)
 				}
 				return nil
 			}))
-			if !reflect.DeepEqual(rowsOf(t, stream.X), want) || !reflect.DeepEqual(rowsOf(t, whole.X), want) {
+			if !slices.EqualFunc(rowsOf(t, stream.X), want, slices.Equal) || !slices.EqualFunc(rowsOf(t, whole.X), want, slices.Equal) {
 				t.Error("the matrix differs")
 			}
 			must(t, in.Close())

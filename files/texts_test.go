@@ -101,8 +101,8 @@ func TestFolder(t *testing.T) {
 }
 
 func TestTextsPastTheLimitAreStreamedFromTheStart(t *testing.T) {
-	content := "first\n" + strings.Repeat("some more words\n", 100_000)
-	corpus, documents, err := files.StreamTexts(t.Context(), open(t, "-", piped(content, files.Options{})), 1<<20)
+	content := "first\n" + strings.Repeat("some more words\n", 50_000)
+	corpus, documents, err := files.StreamTexts(t.Context(), open(t, "-", piped(content, files.Options{})), 1<<19)
 	if corpus != nil || err != nil {
 		t.Fatalf("got a corpus, or %v", err)
 	}

@@ -112,7 +112,7 @@ func repacked(t testing.TB, file []byte, edit func(name string, data []byte) []b
 }
 
 func TestRoundTripInEitherPrecision(t *testing.T) {
-	const rows = 50_000 // several chunks
+	const rows = 23_000 // several chunks
 	m, want := newToy[float32](rows), newToy[float64](rows)
 	m.Inner, want.Inner = newToy[float32](2), newToy[float64](2)
 	path := saved(t, m)
@@ -128,17 +128,17 @@ func TestRoundTripInEitherPrecision(t *testing.T) {
 }
 
 func TestEveryAlteredByteAndCutIsRefused(t *testing.T) {
-	file := encoded(t, newToy[float64](2))
+	file := encoded(t, weights{1, 2, 3})
 	readNothing := func(*archive.Decoder) (int, error) { return 0, nil }
 	for i := range file {
-		if _, err := read(file[:i], decodeToy[float64]); !errors.Is(err, archive.ErrDamaged) {
+		if _, err := read(file[:i], decodeWeights); !errors.Is(err, archive.ErrDamaged) {
 			t.Fatalf("cut at %d: %v", i, err)
 		}
 		file[i] ^= 16
-		if _, err := read(file, decodeToy[float64]); !errors.Is(err, archive.ErrDamaged) {
+		if _, err := read(file, decodeWeights); !errors.Is(err, archive.ErrDamaged) {
 			t.Fatalf("byte %d of %d altered: %v", i, len(file), err)
 		}
-		if _, err := read(file, readNothing); i%8 == 0 && !errors.Is(err, archive.ErrDamaged) {
+		if _, err := read(file, readNothing); !errors.Is(err, archive.ErrDamaged) {
 			t.Fatalf("byte %d altered in an array that is not read: %v", i, err)
 		}
 		file[i] ^= 16

@@ -36,10 +36,14 @@ def main() -> None:
     io.mmwrite(HERE / "pattern-coordinate.mtx", sparse.coo_array(PLAIN), field="pattern")
 
     classes = [1, 0, 2, 1]
-    dump_svmlight_file(PLAIN, classes, str(HERE / "plain-zero.svm"), comment="rows", query_id=[1] * 4)
+    dump_svmlight_file(
+        PLAIN, classes, str(HERE / "plain-zero.svm"), comment="rows", query_id=[1] * 4
+    )
     dump_svmlight_file(PLAIN, classes, str(HERE / "plain-one.svm"), zero_based=False)
     np.savetxt(HERE / "plain-savetxt.txt", PLAIN, header="a b c")
-    pd.DataFrame(PLAIN).to_csv(HERE / "plain-pandas.csv.gz", compression={"method": "gzip", "mtime": 0})
+    pd.DataFrame(PLAIN).to_csv(
+        HERE / "plain-pandas.csv.gz", compression={"method": "gzip", "mtime": 0}
+    )
 
     np.save(HERE / "labels-text.npy", np.array(["b", "añ", "ccc", "b"]))
     np.save(HERE / "labels-numbers.npy", np.array(classes, dtype=float))

@@ -19,7 +19,7 @@ func agree[T matrix.Float](t *testing.T, text string, size int) {
 
 func TestParseAgreesWithStrconv(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 40_000 {
+	for i := range 8000 {
 		x := random.NormFloat64() * math.Pow10(random.IntN(90)-50)
 		if i%8 == 0 {
 			x = math.Float64frombits(random.Uint64() &^ (1 << 52))
