@@ -128,7 +128,9 @@ func TestCompleteLinkageSpansWholeClusters(t *testing.T) {
 
 // Each merge must be the least, by the definition, among the clusters that the grid links.
 func TestConstrainedMergesFollowTheDefinition(t *testing.T) {
-	x, grid := testkit.Normal[float64](1, 5, 36), testkit.Must(agglo.Grid(3, 3, 4))
+	// Long columns, so that both ways of comparing clusters are used; one of them is zero.
+	mixed := testkit.Product(testkit.Normal[float64](1, 1500, 5), testkit.Normal[float64](2, 5, 36))
+	x, grid := testkit.Fill[float64](1500, 36, func(i, j int) float64 { return mixed.At(i, j) * float64(min(j, 1)) }), testkit.Must(agglo.Grid(3, 3, 4))
 	for _, metric := range []pairwise.Metric{pairwise.Euclidean, pairwise.SquaredEuclidean, pairwise.Cosine, pairwise.Manhattan, pairwise.Chebyshev} {
 		distances := testkit.Must(pairwise.Matrix(t.Context(), x.Transpose(), nil, metric))
 		for _, linkage := range []agglo.Linkage{agglo.Complete, agglo.Average} {

@@ -28,7 +28,12 @@ func newClusters[T matrix.Float](columns *matrix.Dense[T], config Config) *clust
 		members: make([][]T, columns.Rows()), sizes: slices.Repeat([]float64{1}, columns.Rows()),
 	}
 	for i := range c.members {
-		c.members[i] = columns.Row(i)
+		column := columns.Row(i)
+		if c.members[i] = column; c.metric == pairwise.Cosine && !isZero(column) {
+			// At length 1, the cosine distance is half the squared Euclidean one.
+			simd.Scale(column, 1/simd.MaxAbs(column), column)
+			simd.Scale(column, T(1/math.Sqrt(float64(simd.Dot(column, column)))), column)
+		}
 	}
 	return c
 }
@@ -80,23 +85,45 @@ func (c *clusters[T]) measure(ctx context.Context, a, b int) (float64, error) {
 	if c.linkage == Ward {
 		return c.ward(a, b), nil
 	}
-	view := func(data []T) *matrix.Dense[T] {
-		return matrix.FromRaw(native.Mat[T]{Rows: len(data) / c.rows, Cols: c.rows, Stride: c.rows, Data: data})
-	}
 	if len(c.members[a]) > len(c.members[b]) {
 		a, b = b, a
 	}
-	x, y := view(c.members[a]), view(c.members[b])
+	x, y := c.view(a), c.view(b)
+	var value float64
+	var err error
+	if x.Rows < tilesFrom || x.Rows*y.Rows*c.rows < tilesWork {
+		value = c.foldDirectly(x, y)
+	} else {
+		value, err = c.foldTiles(ctx, x, y)
+	}
+	if c.linkage == Average {
+		value /= float64(x.Rows) * float64(y.Rows)
+	}
+	return value, err
+}
+
+// From these many columns and multiply-adds, package pairwise repays its setting up.
+const tilesFrom, tilesWork = 4, 1 << 15
+
+func (c *clusters[T]) view(slot int) native.Mat[T] {
+	return native.Mat[T]{Rows: len(c.members[slot]) / c.rows, Cols: c.rows, Stride: c.rows, Data: c.members[slot]}
+}
+
+// fold adds distances to a sum for average linkage, and otherwise to a maximum.
+func (c *clusters[T]) fold(value float64, distances []T) float64 {
+	if c.linkage == Average {
+		return value + total(distances)
+	}
+	return max(value, float64(simd.MaxAbs(distances)))
+}
+
+func (c *clusters[T]) foldTiles(ctx context.Context, x, y native.Mat[T]) (float64, error) {
 	var mu sync.Mutex
 	var parts []float64
-	err := pairwise.Tiles(ctx, x, y, c.metric, func(_, _ int, tile *matrix.Dense[T]) error {
+	err := pairwise.Tiles(ctx, matrix.FromRaw(x), matrix.FromRaw(y), c.metric, func(_, _ int, tile *matrix.Dense[T]) error {
 		var part float64
 		for i := range tile.Rows() {
-			if c.linkage == Average {
-				part += total(tile.Row(i))
-			} else {
-				part = max(part, float64(simd.MaxAbs(tile.Row(i))))
-			}
+			part = c.fold(part, tile.Row(i))
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -108,9 +135,38 @@ func (c *clusters[T]) measure(ctx context.Context, a, b int) (float64, error) {
 	}
 	slices.Sort(parts) // tiles come in any order, and the sum must not depend on it
 	if c.linkage == Average {
-		return total(parts) / (float64(x.Rows()) * float64(y.Rows())), nil
+		return total(parts), nil
 	}
 	return parts[len(parts)-1], nil
+}
+
+var pairings = [...]simd.Pairing{
+	pairwise.Euclidean: simd.SquaredGap, pairwise.SquaredEuclidean: simd.SquaredGap, pairwise.Cosine: simd.SquaredGap,
+	pairwise.Manhattan: simd.AbsoluteGap, pairwise.Chebyshev: simd.LargestGap,
+}
+
+func (c *clusters[T]) foldDirectly(x, y native.Mat[T]) (value float64) {
+	var buffer [32]T
+	for j := 0; j < y.Rows; j += len(buffer) {
+		distances := buffer[:min(len(buffer), y.Rows-j)]
+		for i := range x.Rows {
+			simd.Along(pairings[c.metric], distances, x.Row(i), 0, y.Data[j*c.rows:], c.rows, c.rows)
+			for at := 0; at < len(distances) && c.metric == pairwise.Euclidean; at++ {
+				distances[at] = T(math.Sqrt(float64(distances[at])))
+			}
+			for at := 0; at < len(distances) && c.metric == pairwise.Cosine; at++ {
+				if distances[at] /= 2; isZero(x.Row(i)) || isZero(y.Row(j+at)) {
+					distances[at] = 1
+				}
+			}
+			value = c.fold(value, distances)
+		}
+	}
+	return value
+}
+
+func isZero[T matrix.Float](x []T) bool {
+	return !slices.ContainsFunc(x, func(v T) bool { return v != 0 })
 }
 
 func total[T matrix.Float](x []T) float64 {

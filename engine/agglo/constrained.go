@@ -33,13 +33,13 @@ func constrainedTree[T matrix.Float](ctx context.Context, columns *matrix.Dense[
 }
 
 // merger always merges the linked clusters of least linkage. A cluster lives in the
-// slot of one of its columns, and takes a new node number at each merge.
+// slot of one of its columns, and takes a new node number at each merge. The queue
+// holds one candidate for each node: its best link to an older one.
 type merger[T matrix.Float] struct {
 	*clusters[T]
 	links      [][]link // by slot
 	node, slot []int    // each other's inverse; the slot of a merged node is -1
 	queue      queue
-	edges      int
 	around     []neighbour
 	place      []int // by slot: 1 more than the place of a link to it in the list being built
 }
@@ -53,7 +53,7 @@ type link struct {
 func newMerger[T matrix.Float](c *clusters[T], pairs []Merge, d int) *merger[T] {
 	m := &merger[T]{
 		clusters: c, links: make([][]link, d), node: make([]int, d), slot: make([]int, d, 2*d),
-		queue: make(queue, 0, len(pairs)), edges: len(pairs), place: make([]int, d),
+		queue: make(queue, 0, d), place: make([]int, d),
 	}
 	for _, p := range pairs {
 		m.place[p.Left]++
@@ -66,21 +66,38 @@ func newMerger[T matrix.Float](c *clusters[T], pairs []Merge, d int) *merger[T] 
 	clear(m.place)
 	for _, p := range pairs {
 		m.links[p.Left], m.links[p.Right] = append(m.links[p.Left], link{p.Right, p.Height}), append(m.links[p.Right], link{p.Left, p.Height})
-		m.queue.push(candidate{p.Height, p.Right, p.Left})
+	}
+	for slot := range d {
+		m.propose(slot)
 	}
 	return m
 }
 
-func (m *merger[T]) stale(c candidate) bool { return m.slot[c.a] < 0 || m.slot[c.b] < 0 }
+// propose queues the candidate of the cluster in a slot, if it has one.
+func (m *merger[T]) propose(slot int) {
+	best := candidate{math.Inf(1), m.node[slot], -1}
+	for _, l := range m.links[slot] {
+		if l.value > best.cost {
+			continue
+		}
+		if c := (candidate{l.value, best.a, m.node[l.to]}); c.b < c.a && c.before(best) {
+			best = c
+		}
+	}
+	if best.b >= 0 {
+		m.queue.push(best)
+	}
+}
 
 func (m *merger[T]) run(ctx context.Context, limit int) ([]Merge, error) {
 	tree := make([]Merge, 0, limit)
-	for len(tree) < limit && m.edges > 0 {
-		if len(m.queue) > 2*m.edges {
-			m.queue.drop(m.stale)
-		}
+	for len(tree) < limit && len(m.queue) > 0 {
 		best := m.queue.pop()
-		if m.stale(best) {
+		if m.slot[best.a] < 0 {
+			continue
+		}
+		if m.slot[best.b] < 0 {
+			m.propose(m.slot[best.a])
 			continue
 		}
 		if err := progress(ctx, len(tree), limit); err != nil {
@@ -110,7 +127,6 @@ func (m *merger[T]) merge(ctx context.Context, x, y int) error {
 	if err != nil {
 		return err
 	}
-	m.edges -= len(m.links[x]) + len(m.links[y]) - 1 - len(around)
 	m.slot[m.node[x]], m.slot[m.node[y]], m.node[x] = -1, -1, len(m.slot)
 	m.slot, m.links[x], m.links[y] = append(m.slot, x), m.links[x][:0], nil
 	for i, n := range around {
@@ -122,8 +138,8 @@ func (m *merger[T]) merge(ctx context.Context, x, y int) error {
 		}
 		kept = append(kept, link{x, values[i]})
 		m.links[n.slot], m.links[x] = kept, append(m.links[x], link{n.slot, values[i]})
-		m.queue.push(candidate{values[i], m.node[x], m.node[n.slot]})
 	}
+	m.propose(x)
 	return nil
 }
 

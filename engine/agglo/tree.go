@@ -117,7 +117,7 @@ func (c candidate) before(d candidate) bool {
 	return c.cost < d.cost || c.cost == d.cost && (c.a < d.a || c.a == d.a && c.b < d.b)
 }
 
-// queue is a binary heap. container/heap would allocate for each of the millions of candidates.
+// queue is a binary heap. container/heap would allocate for each candidate.
 type queue []candidate
 
 func (q *queue) push(c candidate) {
@@ -151,12 +151,4 @@ func (q *queue) sink(at int, c candidate) {
 		h[at] = h[child]
 	}
 	h[at] = c
-}
-
-// drop removes the entries for which stale holds.
-func (q *queue) drop(stale func(candidate) bool) {
-	*q = slices.DeleteFunc(*q, stale)
-	for at := len(*q)/2 - 1; at >= 0; at-- {
-		q.sink(at, (*q)[at])
-	}
 }

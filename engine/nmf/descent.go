@@ -17,6 +17,10 @@ import (
 const (
 	fitStage   = "factorising"
 	mostSweeps = 5
+	// The first iterations pick the local minimum. They stay plain, so that it is as
+	// a rule scikit-learn's, until there have been this many or they move this little.
+	plainIterations = 30
+	plainMovement   = 4e-3
 )
 
 // descend runs coordinate descent on all cells. It also reports whether it
@@ -30,7 +34,7 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 	if err != nil {
 		return false, err
 	}
-	w, h := newDescent(ctx, wSide, p, d.nonzeros), newDescent(ctx, hSide, p, d.nonzeros)
+	w, h := newDescent(ctx, wSide, p.Components), newDescent(ctx, hSide, p.Components)
 	if h.gram, err = gramOf(ctx, h.factor); err != nil {
 		return false, err
 	}
@@ -43,7 +47,7 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 			return false, err
 		}
 		residual := d.squares - 2*first.cross + simd.Dot(w.gram.Data, h.gram.Data)
-		if p.accelerated {
+		if w.last != nil {
 			objectives = append(objectives, residual+2*(w.penaltyValue()+h.penaltyValue()))
 			// Momentum builds up until the objective rises or a step turns against it.
 			if n := len(objectives); n > 1 && objectives[n-1] > objectives[n-2]+blur {
@@ -62,6 +66,11 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 		work.Report(ctx, fitStage, f.iterations, p.MaxIterations)
 		moved := first.moved + second.moved
 		atRounding = moved <= 4*linalg.Epsilon[T]()*blur
+		if p.accelerated && w.last == nil && (f.iterations >= plainIterations || moved <= plainMovement*plainMovement*residual) {
+			w.accelerate(d.nonzeros)
+			h.accelerate(d.nonzeros)
+			run = 0
+		}
 		// Where the components explain little, as in text, progress counts against that part.
 		stalled := spread(objectives)+blur <= 2*p.Tolerance*min(residual, d.squares-residual)
 		f.converged = p.Iterations == 0 && (atRounding || stalled || moved <= p.Tolerance*p.Tolerance*residual)
@@ -96,25 +105,25 @@ type descentScratch[T matrix.Float] struct{ product, tiles []T }
 // its single steps made to WH, and cross is ⟨X, WH⟩ after it.
 type progress struct{ moved, cross, agreement float64 }
 
-func newDescent[T matrix.Float](ctx context.Context, s side[T], p plan, nonzeros int) *descent[T] {
-	k, tasks := p.Components, taskCount(s.x, p.Components)
-	d := &descent[T]{
-		side: s, k: k, sweeps: 1, shares: newGramSums[T](tasks, s.factor.Cols),
+func newDescent[T matrix.Float](ctx context.Context, s side[T], k int) *descent[T] {
+	return &descent[T]{
+		side: s, k: k, sweeps: 1, shares: newGramSums[T](taskCount(s.x, k), s.factor.Cols),
 		coupling: make([]T, k*k), terms: make([]T, 3*k), scratch: make([]descentScratch[T], parallel.Workers(ctx)),
 	}
-	if p.accelerated {
-		// More sweeps on one product cost little while the rows are long. Counting them
-		// without zeros gives dense and sparse copies of the data the same result.
-		d.sweeps, d.last = min(mostSweeps, 1+nonzeros/(s.factor.Rows*k)), make([][]T, tasks)
-		lanes := simd.DescentWidth[T]()
-		room := memory.Make[T]((s.factor.Rows + tasks*lanes) * k)
-		for task := range d.last {
-			lo, hi := taskRows(s.x, tasks, task)
-			size := roundUp(hi-lo, lanes) * k
-			d.last[task], room = room[:size], room[size:]
-		}
+}
+
+// accelerate makes room for momentum, which must be 0 in the next update. It also
+// adds sweeps, which cost little beside the product while the rows are long. Counting
+// those without their zeros gives dense and sparse copies of the data the same result.
+func (d *descent[T]) accelerate(nonzeros int) {
+	tasks, lanes := len(d.shares), simd.DescentWidth[T]()
+	d.sweeps, d.last = min(mostSweeps, 1+nonzeros/(d.factor.Rows*d.k)), make([][]T, tasks)
+	room := memory.Make[T]((d.factor.Rows + tasks*lanes) * d.k)
+	for task := range d.last {
+		lo, hi := taskRows(d.x, tasks, task)
+		size := roundUp(hi-lo, lanes) * d.k
+		d.last[task], room = room[:size], room[size:]
 	}
-	return d
 }
 
 func (d *descent[T]) penaltyValue() (value float64) {

@@ -52,8 +52,8 @@ func (l *Loss) UnmarshalText(text []byte) error { return losses.Unmarshal(l, tex
 type Init int
 
 const (
-	// AutoInit is NNDSVD with a fill that does not depend on the data's units, or
-	// NNDSVDA with Config.Iterations. With more components than rows or columns it is Random.
+	// AutoInit is NNDSVDA, or Random if there are more components than rows or columns.
+	// Unless Config.Iterations is set, it takes the largest value as the data's unit.
 	AutoInit Init = iota
 	// NNDSVD takes the larger of the positive and negative parts of each singular pair.
 	NNDSVD

@@ -95,10 +95,7 @@ func singularStart[T matrix.Float](ctx context.Context, d *data[T], p plan) (w, 
 		}
 	}
 	root, fill := math.Sqrt(d.unit), 0.0
-	switch {
-	case p.accelerated:
-		fill = d.mean / root / 100 // it only has to keep every component alive
-	case p.Init == NNDSVDA:
+	if p.Init == NNDSVDA {
 		fill = d.mean / root
 	}
 	if err := cmp.Or(weighParts(ctx, w.Raw(), wWeights, 1e-6*root, fill), weighParts(ctx, h.Raw(), hWeights, 1e-6*root, fill)); err != nil {
