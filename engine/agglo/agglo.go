@@ -18,6 +18,7 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
@@ -84,6 +85,9 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 	columns, scale, err := columnsOf(ctx, x, links != nil)
 	if err != nil {
 		return nil, err
+	}
+	if dense, ok := columns.(*matrix.Dense[T]); ok {
+		defer memory.Release(dense.Raw().Data)
 	}
 	// scikit-learn's rule for leaving out the top of the tree, which its labels depend on.
 	stopEarly := config.Connectivity != nil && float64(config.Components) >= max(100, 0.02*float64(cols))

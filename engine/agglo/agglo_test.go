@@ -200,7 +200,7 @@ func TestSparseRowsAndSavedModelsPoolAlike(t *testing.T) {
 }
 
 func TestManyConnectedColumnsNeedNoSquareMatrix(t *testing.T) {
-	x, grid := testkit.Normal[float32](1, 2, 100000), testkit.Must(agglo.Grid(50, 50, 40))
+	x, grid := testkit.Normal[float32](1, 2, 100000), testkit.Must(agglo.Grid(250, 400))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	model := testkit.Must(agglo.Fit(t.Context(), x, agglo.Config{Components: 50, Connectivity: grid}))

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/pairwise"
@@ -25,6 +26,7 @@ func freeTree[T matrix.Float](ctx context.Context, columns matrix.Matrix[T], con
 	if err != nil {
 		return nil, err
 	}
+	defer memory.Release(distances.Raw().Data)
 	active := make([]int32, d)
 	for i := range active {
 		active[i] = int32(i)

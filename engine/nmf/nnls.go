@@ -20,9 +20,9 @@ type nnls struct {
 }
 
 const (
-	firstSweeps = 4     // they cost less than the Newton steps that they save
-	slopeNoise  = 1e-11 // of b: below this a slope is rounding
-	pivotNoise  = 1e-13 // of G's diagonal: below this a component repeats the others
+	coldSweeps = 3     // from zero, these cost less than the Newton steps that they save
+	slopeNoise = 1e-11 // of b: below this a slope is rounding
+	pivotNoise = 1e-13 // of G's diagonal: below this a component repeats the others
 )
 
 // solve improves w to the minimum.
@@ -30,12 +30,14 @@ func (s *nnls) solve(w []float64, g native.Mat[float64], b []float64) {
 	k := len(w)
 	slope := grow(&s.slope, k)
 	copy(slope, b)
+	sweeps := coldSweeps
 	for t, v := range w {
 		if v != 0 {
 			simd.Axpy(slope, -v, g.Row(t)[:k])
+			sweeps = 0
 		}
 	}
-	for range firstSweeps - 1 {
+	for range sweeps {
 		s.sweep(w, g, slope)
 	}
 	for range 10 + 3*k { // a bound that only rounding could reach
