@@ -29,9 +29,28 @@ func (m *Model[T]) Encode(e *archive.Encoder) {
 // Decode reads what [Model.Encode] wrote. Under archive.LoadInPlace, or if they take
 // over a quarter of the machine's memory, the documents' vectors stay in the file.
 func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
+	m, err := DecodeSteps[T](d)
+	if err != nil {
+		return nil, err
+	}
 	var s settings
-	d.Expect("lsa")
 	d.Settings(&s)
+	vectors := archive.InPlace[T](d, "vectors", archive.Any, m.shelves.components)
+	var ids *text.List
+	if documents, _ := vectors.Dims(); d.Has("ids") {
+		ids = text.ListOf(archive.Strings(d, "ids", documents))
+	}
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	m.entries, m.shelves = s.Entries, m.shelves.with(vectors, ids)
+	return m, nil
+}
+
+// DecodeSteps is [Decode] without the documents, which it does not read. The model
+// maps new text, in memory that does not depend on the size of the corpus.
+func DecodeSteps[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
+	d.Expect("lsa")
 	vectorizer, err := tfidf.Decode[T](d.Part("tfidf"))
 	if err != nil {
 		return nil, err
@@ -44,15 +63,6 @@ func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	if d.Fail(err); err != nil {
 		return nil, d.Err()
 	}
-	vectors := archive.InPlace[T](d, "vectors", archive.Any, m.shelves.components)
-	var ids *text.List
-	if documents, _ := vectors.Dims(); d.Has("ids") {
-		ids = text.ListOf(archive.Strings(d, "ids", documents))
-	}
-	if err := d.Err(); err != nil {
-		return nil, err
-	}
-	m.entries, m.shelves = s.Entries, m.shelves.with(vectors, ids)
 	return m, nil
 }
 
