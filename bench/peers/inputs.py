@@ -57,14 +57,20 @@ def chinese(out: BinaryIO) -> None:
 
 
 def varied_copies(corpus: str, copies: int, out: BinaryIO) -> None:
-    """Shuffled copies of a corpus, each with a tenth of its words replaced by others drawn from it."""
-    rng, documents = np.random.default_rng(0), [line.split() for line in made(corpus).read_bytes().splitlines()]
+    """Shuffled copies of a corpus, each with a tenth of its words replaced by others of it."""
+    rng, documents = (
+        np.random.default_rng(0),
+        [line.split() for line in made(corpus).read_bytes().splitlines()],
+    )
     words = np.array([word for document in documents for word in document], dtype=object)
     bounds = np.cumsum([0, *map(len, documents)])
     for _ in range(copies):
         varied, replaced = words.copy(), rng.random(len(words)) < 0.1
         varied[replaced] = rng.choice(words, replaced.sum())
-        out.writelines(b" ".join(varied[bounds[i] : bounds[i + 1]]) + b"\n" for i in rng.permutation(len(documents)))
+        out.writelines(
+            b" ".join(varied[bounds[i] : bounds[i + 1]]) + b"\n"
+            for i in rng.permutation(len(documents))
+        )
 
 
 def tfidf(corpus: str, out: BinaryIO) -> None:

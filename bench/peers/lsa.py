@@ -31,7 +31,16 @@ def exact(trial: Trial) -> object:
 
 def in_memory(trial: Trial) -> object:
     """lowrank's own fit without a budget, which a streamed one must agree with."""
-    command = ["bin/lowrank", "lsa", str(trial.path), "-k", str(trial.k), "--json", "--model", f"{trial.scratch}/model.lowrank"]
+    command = [
+        "bin/lowrank",
+        "lsa",
+        str(trial.path),
+        "-k",
+        str(trial.k),
+        "--json",
+        "--model",
+        f"{trial.scratch}/model.lowrank",
+    ]
     return json.loads(trial.time(lambda: subprocess.check_output(command)))["singular_values"]
 
 
@@ -51,7 +60,7 @@ def embed_by_term(trial: Trial) -> object:
 
 
 def search(trial: Trial) -> object:
-    import faiss  # noqa: PLC0415 (the rows that time a whole process must not pay for it)
+    import faiss  # here, so that the rows that time a whole process do not pay for it
 
     vectorizer, svd, vectors = _fit(trial)
     index, by_term = faiss.IndexFlatIP(trial.k), np.ascontiguousarray(svd.components_.T)

@@ -19,20 +19,31 @@ def _fit(trial: Trial, model: Any) -> object:
     x.sort_indices()
     terms = model.get_feature_names_out() if hasattr(model, "vocabulary_") else []
     total = (1 + np.arange(x.shape[0]) % 89) @ (x @ (1.0 + np.arange(x.shape[1]) % 97))
-    return [zlib.crc32("\n".join(terms).encode()), zlib.crc32(x.indices.astype("<u4").tobytes()), *x.shape, total]
+    return [
+        zlib.crc32("\n".join(terms).encode()),
+        zlib.crc32(x.indices.astype("<u4").tobytes()),
+        *x.shape,
+        total,
+    ]
 
 
 def fit(trial: Trial) -> object:
-    args = {key: tuple(value) if isinstance(value, list) else value for key, value in (trial.args or {}).items()}
+    args = {
+        key: tuple(value) if isinstance(value, list) else value
+        for key, value in (trial.args or {}).items()
+    }
     return _fit(trial, (HashingVectorizer if "n_features" in args else TfidfVectorizer)(**args))
 
 
 def fit_pairs(trial: Trial) -> object:
-    """Cuts Chinese into pairs of characters by one regular expression, the fastest way open to Python."""
+    """Cuts Chinese into pairs of characters by one regular expression."""
     han = f"[{UNSPACED}]"
     pattern = re.compile(f"(?=({han}{{2}})){han}|(?<!{han})({han})|([^\\W{UNSPACED}]{{2,}})")
 
     def analyze(document: str) -> list[str]:
-        return [a or b or c for a, b, c in pattern.findall(unicodedata.normalize("NFC", document.lower()))]
+        return [
+            a or b or c
+            for a, b, c in pattern.findall(unicodedata.normalize("NFC", document.lower()))
+        ]
 
     return _fit(trial, TfidfVectorizer(analyzer=analyze))

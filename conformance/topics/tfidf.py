@@ -40,7 +40,12 @@ VARIANTS: list[Variant] = [
         {},
     ),
     ("chars", {"analyzer": "char", "ngram_range": (1, 3)}, {"unit": "char", "ngrams": [1, 3]}, {}),
-    ("chars-in-words", {"analyzer": "char_wb", "ngram_range": (4, 6)}, {"unit": "char_wb", "ngrams": [4, 6]}, {}),
+    (
+        "chars-in-words",
+        {"analyzer": "char_wb", "ngram_range": (4, 6)},
+        {"unit": "char_wb", "ngrams": [4, 6]},
+        {},
+    ),
     ("counts", {"min_df": 2, "max_df": 2}, {}, {"min_df": 2, "max_df": 2}),
     ("shares", {"min_df": 0.25, "max_df": 0.3}, {}, {"min_share": 0.25, "max_share": 0.3}),
     ("max-features", {"max_features": 4}, {}, {"max_features": 4}),
@@ -50,7 +55,14 @@ VARIANTS: list[Variant] = [
     ("unsmoothed", {"smooth_idf": False, "norm": None}, {}, {"no_smoothing": True, "norm": "none"}),
     ("no-idf", {"use_idf": False, "norm": None}, {}, {"no_idf": True, "norm": "none"}),
 ]
-PATTERNS = [r"(?u)\b\w+\b", r"\b[a-z]{3,}\b", r"\S+", r"[^\W\d_]+(?:'\w+)?", r"the\s(\w+)", r"\d+\.\d+|\w\w\B"]
+PATTERNS = [
+    r"(?u)\b\w+\b",
+    r"\b[a-z]{3,}\b",
+    r"\S+",
+    r"[^\W\d_]+(?:'\w+)?",
+    r"the\s(\w+)",
+    r"\d+\.\d+|\w\w\B",
+]
 HASHINGS: list[tuple[str, dict[str, Any], dict[str, Any]]] = [
     ("wide", {"n_features": 5003}, {}),
     ("colliding", {"n_features": 7}, {}),
@@ -60,12 +72,20 @@ HASHINGS: list[tuple[str, dict[str, Any], dict[str, Any]]] = [
 
 
 def cases() -> Cases:
-    patterns: list[Variant] = [(f"pattern-{i}", {"token_pattern": p}, {"pattern": p}, {}) for i, p in enumerate(PATTERNS)]
+    patterns: list[Variant] = [
+        (f"pattern-{i}", {"token_pattern": p}, {"pattern": p}, {}) for i, p in enumerate(PATTERNS)
+    ]
     common: dict[str, Any] = {"corpus": CORPUS, "unseen": UNSEEN}
     for name, theirs, text, ours in VARIANTS + patterns:
         model = TfidfVectorizer(**theirs)
-        case = common | {"config": ours | {"text": text | {"tokenizer": "sklearn"}}, "fitted": model.fit_transform(CORPUS)}
-        case |= {"terms": model.get_feature_names_out().tolist(), "transformed": model.transform(UNSEEN)}
+        case = common | {
+            "config": ours | {"text": text | {"tokenizer": "sklearn"}},
+            "fitted": model.fit_transform(CORPUS),
+        }
+        case |= {
+            "terms": model.get_feature_names_out().tolist(),
+            "transformed": model.transform(UNSEEN),
+        }
         if model.use_idf:
             case["idf"] = model.idf_
         if "vocabulary" in theirs:
@@ -73,8 +93,20 @@ def cases() -> Cases:
         yield f"text/{name}", case
     for name, theirs, ours in HASHINGS:
         hasher = HashingVectorizer(**theirs)
-        config = ours | {"hash": theirs["n_features"], "no_idf": True, "text": {"tokenizer": "sklearn"}}
-        yield f"text/hash-{name}", common | {"config": config, "fitted": hasher.transform(CORPUS), "transformed": hasher.transform(UNSEEN)}
+        config = ours | {
+            "hash": theirs["n_features"],
+            "no_idf": True,
+            "text": {"tokenizer": "sklearn"},
+        }
+        yield (
+            f"text/hash-{name}",
+            common
+            | {
+                "config": config,
+                "fitted": hasher.transform(CORPUS),
+                "transformed": hasher.transform(UNSEEN),
+            },
+        )
 
     hasher = HashingVectorizer(n_features=64, alternate_sign=False, norm=None)
     counts = hasher.transform(CORPUS)
@@ -82,4 +114,9 @@ def cases() -> Cases:
     result = {"fitted": weights.transform(counts), "idf": weights.idf_}
     yield "counts/sublinear", result | {"config": {"sublinear": True}, "counts": counts}
     config = {"hash": 64, "unsigned": True, "sublinear": True, "text": {"tokenizer": "sklearn"}}
-    yield "text/hash-idf", common | result | {"config": config, "transformed": weights.transform(hasher.transform(UNSEEN))}
+    yield (
+        "text/hash-idf",
+        common
+        | result
+        | {"config": config, "transformed": weights.transform(hasher.transform(UNSEEN))},
+    )
