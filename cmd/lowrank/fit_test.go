@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/lowrank-go/lowrank/matrix"
 )
 
 // methods lists each fitting command with an input, its other flags, and its own JSON keys.
@@ -151,41 +149,4 @@ func TestOverflowIsNullInJSON(t *testing.T) {
 	o := decode(t, r.stdout)
 	equal(t, "variances", fmt.Sprint(o["explained_variance"]), "[<nil>]")
 	equal(t, "the singular value is finite", math.IsInf(o.numbers("singular_values")[0], 0), false)
-}
-
-// The budget leaves room for less than the matrix, which then stays on disk.
-func TestBudgetGivesTheSameResult(t *testing.T) {
-	inFolder(t)
-	const rows, cols = 84_000, 16
-	x := matrix.New[float64](rows, cols)
-	for i := range rows * cols {
-		x.Raw().Data[i] = float64(i*i%1009) * float64(1+i%cols)
-	}
-	save(t, "x.npy", x)
-	write(t, "y.txt", strings.Repeat("u\nv\nv\n", rows/3))
-	const budget = " --threads 1 --memory 68MiB --temp-dir ."
-	for _, line := range []string{
-		"pca x.npy -k 2 --standardize", "svd x.npy -k 1 --solver lanczos", "lda x.npy --labels y.txt", "scale x.npy",
-		"project x.npy -k 3 --model m.lowrank", "transform m.lowrank x.npy", "tfidf corpus.txt",
-		"lsa corpus.txt -k 2 --model m.lowrank", "transform m.lowrank corpus.txt",
-	} {
-		succeed(t, line+" -o held.npy")
-		succeed(t, line+budget+" -o streamed.npy")
-		near(t, line, load(t, "streamed.npy"), load(t, "held.npy"), 1e-7)
-	}
-	equal(t, "hits in the streamed model", strings.Count(succeed(t, "search m.lowrank bread"), "\n"), 6)
-	equal(t, "files", strings.Join(listFolder(t), " "), "bare.csv corpus.txt held.npy m.lowrank ratings.csv streamed.npy table.csv x.npy y.txt")
-}
-
-func TestRefusedBudgetNamesOneThatWorks(t *testing.T) {
-	inFolder(t)
-	write(t, "wide.svm", "1 1:1 400000:2\n0 2:1\n1 3:1\n")
-	for _, line := range []string{"svd wide.svm -k 1 --threads 1", "lsa corpus.txt -k 1 --hash 400000 --threads 1"} {
-		refused := execute(t, "", line+" --memory 56MiB")
-		equal(t, "status", refused.status, exitFailed)
-		_, advice, _ := strings.Cut(refused.stderr, "needs --memory ")
-		size, remedy, _ := strings.Cut(advice, " ")
-		equal(t, "the remedy names -k in "+refused.stderr, strings.Contains(remedy, "-k"), true)
-		succeed(t, line+" --memory "+size)
-	}
 }

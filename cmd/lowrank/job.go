@@ -119,7 +119,7 @@ func (j *job[T]) fit(ctx context.Context, step pipeline.Step[T], k int) (err err
 		return err
 	}
 	if j.fitted.Model, err = pipeline.Fit(ctx, data, steps...); err == nil && j.wantsRows() {
-		j.z, err = j.fitted.Stream(j.x)
+		j.z, err = j.fitted.stream(j.x)
 	}
 	return err
 }

@@ -58,6 +58,16 @@ func (m model[T]) saved() archive.Model {
 	return m.Model
 }
 
+// stream returns the transformed rows of x, which are computed as they are read.
+func (m model[T]) stream(x matrix.Source[T]) (matrix.Source[T], error) {
+	// A pipeline bounds only its dense blocks, but a projection nearly fills sparse ones.
+	if projection, ok := pipeline.Find[*randproj.Model[T]](m.Model); ok {
+		_, k := projection.Dims()
+		x = matrix.Chunks(x, max(1, 1<<19/k))
+	}
+	return m.Stream(x)
+}
+
 // inputNames returns the terms or the names of the input's columns, or nil.
 func (m model[T]) inputNames() []string {
 	if vectorizer := m.Vectorizer(); vectorizer != nil {

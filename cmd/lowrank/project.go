@@ -54,7 +54,11 @@ func fitProjection[T matrix.Float](ctx context.Context, j *job[T], o *projectFla
 		}
 	}
 	if j.k != 0 || k <= cols { // or else the fit says what is wrong
-		if err := j.reserve(ctx, projectionBytes[T](cols, k, o.config), 0, "lower -k, or use --kind sparse"); err != nil {
+		need := projectionBytes[T](cols, k, o.config)
+		if j.basis != "" {
+			need *= 2
+		}
+		if err := j.reserve(ctx, need, 0, "lower -k, or use --kind sparse"); err != nil {
 			return err
 		}
 	}

@@ -79,7 +79,7 @@ func transform[T matrix.Float](ctx context.Context, a *application) error {
 	}
 	rows, cols := x.Dims()
 	_, k := m.Dims()
-	z, err := m.Stream(x)
+	z, err := m.stream(x)
 	if held, ok := x.(matrix.Matrix[T]); ok && fitsInMemory(a.session, x, k) {
 		z, err = m.Apply(ctx, held)
 	}
