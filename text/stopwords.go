@@ -7,6 +7,7 @@ import "strings"
 // meaning, such as "system", "bill" and "fire".
 func EnglishStopWords() []string { return strings.Fields(english) }
 
+//nolint:misspell // the list has its own spellings
 const english = `
 a about above across after afterwards again against all almost alone along already also although
 always am among amongst amoungst amount an and another any anyhow anyone anything anyway anywhere
