@@ -35,7 +35,13 @@ def pca(trial: Trial) -> object:
 
 def exact(trial: Trial) -> object:
     x = _input(trial).astype(np.float64)
-    solver = "arpack" if scipy.sparse.issparse(x) else "covariance_eigh" if trial.k and len(x) > 10 * x.shape[1] else "full"
+    solver = (
+        "arpack"
+        if scipy.sparse.issparse(x)
+        else "covariance_eigh"
+        if trial.k and len(x) > 10 * x.shape[1]
+        else "full"
+    )
     return PCA(trial.k or None, svd_solver=solver, random_state=0).fit(x).singular_values_
 
 

@@ -18,7 +18,10 @@ OPTIONS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "eigen": ({"Solver": "eigen"}, {"solver": "eigen"}),
     "eigen priors": ({"Solver": "eigen", "Priors": PRIORS}, {"solver": "eigen", "priors": PRIORS}),
     "shrunk": ({"Shrinkage": 0.3}, {"solver": "eigen", "shrinkage": 0.3}),
-    "shrunk priors": ({"Shrinkage": 0.3, "Priors": PRIORS}, {"solver": "eigen", "shrinkage": 0.3, "priors": PRIORS}),
+    "shrunk priors": (
+        {"Shrinkage": 0.3, "Priors": PRIORS},
+        {"solver": "eigen", "shrinkage": 0.3, "priors": PRIORS},
+    ),
     "ledoit-wolf": ({"LedoitWolf": True}, {"solver": "eigen", "shrinkage": "auto"}),
 }
 

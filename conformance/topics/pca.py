@@ -11,6 +11,12 @@ from conformance.topics import Cases
 
 EXACT_SOLVERS = ["auto", "full", "covariance", "lanczos", "incremental"]
 SHOWN_ROWS = 4
+OPTIONS: dict[str, tuple[dict[str, Any], float]] = {
+    "count": ({"Components": 3}, 3),
+    "share": ({"Variance": 0.8}, 0.8),
+    "whitened": ({"Components": 3, "Whiten": True}, 3),
+    "standardized": ({"Components": 3, "Standardize": True}, 3),
+}
 
 
 def _inputs() -> dict[str, Any]:
@@ -18,7 +24,11 @@ def _inputs() -> dict[str, Any]:
 
     def mixed(rows: int, cols: int) -> Any:
         rank = min(rows, cols)
-        signal = rng.normal(size=(rows, rank)) * 0.7 ** np.minimum(np.arange(rank), 8) @ rng.normal(size=(rank, cols))
+        signal = (
+            rng.normal(size=(rows, rank))
+            * 0.7 ** np.minimum(np.arange(rank), 8)
+            @ rng.normal(size=(rank, cols))
+        )
         return np.round(signal + rng.normal(size=cols), 2)
 
     thin = scipy.sparse.random_array((90, 24), density=0.12, rng=rng).tocsr()
@@ -42,20 +52,18 @@ def _case(x: Any, model: Any, config: dict[str, Any], solvers: list[str]) -> dic
         "scores": scores,
         "inverse": scaler.inverse_transform(model.inverse_transform(scores)),
     }
-    # On wide or whitened data scikit-learn's noise and likelihood are not those of probabilistic PCA.
+    # On wide or whitened data scikit-learn's likelihood is not that of probabilistic PCA.
     if isinstance(model, PCA) and len(rows) > rows.shape[1] and not model.whiten:
-        case |= {"noise_variance": model.noise_variance_, "log_likelihood": model.score_samples(rows[:SHOWN_ROWS])}
+        case |= {
+            "noise_variance": model.noise_variance_,
+            "log_likelihood": model.score_samples(rows[:SHOWN_ROWS]),
+        }
     return case
 
 
 def cases() -> Cases:
     for name, x in _inputs().items():
-        for option, config, wanted in [
-            ("count", {"Components": 3}, 3),
-            ("share", {"Variance": 0.8}, 0.8),
-            ("whitened", {"Components": 3, "Whiten": True}, 3),
-            ("standardized", {"Components": 3, "Standardize": True}, 3),
-        ]:
+        for option, (config, wanted) in OPTIONS.items():
             exact = PCA(wanted, whiten=option == "whitened", svd_solver="full")
             yield f"{name} {option}", _case(x, exact, config, EXACT_SOLVERS)
         if name != "wide":
@@ -69,4 +77,7 @@ def cases() -> Cases:
         settings = {"Components": 3, "Iterations": 1, "Oversamples": 2, "Seed": 7}
         yield f"{name} roughly randomized", _case(x, rough, settings, ["randomized"])
         settings = {"Components": 3, "BatchSize": 13, "Memory": 1}
-        yield f"{name} truncated", _case(x, IncrementalPCA(3, batch_size=13), settings, ["incremental"])
+        yield (
+            f"{name} truncated",
+            _case(x, IncrementalPCA(3, batch_size=13), settings, ["incremental"]),
+        )

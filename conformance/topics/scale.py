@@ -15,9 +15,16 @@ def cases() -> Cases:
     missing = np.where(rng.random(tall.shape) < 0.2, np.nan, tall)
     thin = scipy.sparse.csr_array(tall * (rng.random(tall.shape) < 0.2))
     for name, x in {"tall": tall, "wide": wide, "missing": missing, "sparse": thin}.items():
-        for no_mean, no_std in [(True, False)] if name == "sparse" else [(False, False), (True, False), (False, True)]:
+        for no_mean, no_std in (
+            [(True, False)] if name == "sparse" else [(False, False), (True, False), (False, True)]
+        ):
             model = StandardScaler(with_mean=not no_mean, with_std=not no_std).fit(x)
-            case = {"x": x, "config": {"no_mean": no_mean, "no_std": no_std}, "mean": model.mean_, "z": model.transform(x)}
+            case = {
+                "x": x,
+                "config": {"no_mean": no_mean, "no_std": no_std},
+                "mean": model.mean_,
+                "z": model.transform(x),
+            }
             if not no_std:
                 case |= {"variance": model.var_, "scale": model.scale_}
             yield f"columns {name} {no_mean=} {no_std=}", case

@@ -58,7 +58,7 @@ func newAccumulator[T matrix.Float](cols int, config Config) (*Accumulator[T], e
 	if err := cmp.Or(config.check(), config.checkShape(cols, cols), matrix.CheckSize[T](cols, config.Components+8)); err != nil {
 		return nil, err
 	}
-	exact := config.affords(cols, cols) == nil
+	exact := config.fits(cols, cols)
 	if !exact && (config.Components == 0 || config.Standardize) {
 		return nil, fmt.Errorf("%w: %d columns are too many for an exact update, and a truncated one needs Components and no Standardize", matrix.ErrConfig, cols)
 	}
@@ -243,7 +243,7 @@ func (a *Accumulator[T]) model(ctx context.Context) (*Model[T], error) {
 
 func fitIncrementally[T matrix.Float](ctx context.Context, x matrix.Source[T], config Config) (*Model[T], error) {
 	_, cols := x.Dims()
-	if config.affords(cols, cols) != nil && (config.Variance != 0 || config.Rule == Kaiser) {
+	if !config.fits(cols, cols) && (config.Variance != 0 || config.Rule == Kaiser) {
 		return searchIncrementally(ctx, x, config)
 	}
 	a, err := newAccumulator[T](cols, config)

@@ -35,7 +35,7 @@ func (p *problem[T]) covariance(ctx context.Context) (s *spectrum[T], accurate b
 	if p.byRows() {
 		return p.rowCovariance(ctx)
 	}
-	if err := p.affords(p.cols, p.cols); err != nil {
+	if err := p.checkMemory(p.cols, p.cols); err != nil {
 		return nil, false, err
 	}
 	tryRough := float64(p.rows)*float64(p.cols)*float64(p.cols) >= roughFrom && !p.outOfReach(p.needed(), roughReach)

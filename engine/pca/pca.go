@@ -99,14 +99,17 @@ func (c Config) options(k int) svd.Options {
 // directBytes returns the size of a direct method's few rows × cols matrices.
 func directBytes(rows, cols int) float64 { return 5 * 8 * float64(rows) * float64(cols) }
 
-// affords returns an error unless those fit in memory.
-func (c Config) affords(rows, cols int) error {
-	need, have := directBytes(rows, cols), cmp.Or(float64(c.Memory), float64(memory.Limit())/2)
-	if need > have {
-		return fmt.Errorf("%w: a direct method needs %s for %d×%d matrices, and may use %s; ask the auto or lanczos solver for a few Components",
-			matrix.ErrTooLarge, memory.Format(need), rows, cols, memory.Format(have))
+func (c Config) budget() float64 { return cmp.Or(float64(c.Memory), float64(memory.Limit())/2) }
+
+func (c Config) fits(rows, cols int) bool { return directBytes(rows, cols) <= c.budget() }
+
+// checkMemory returns an error unless a direct method fits.
+func (c Config) checkMemory(rows, cols int) error {
+	if c.fits(rows, cols) {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%w: a direct method needs %s for %d×%d matrices, and may use %s; ask the auto or lanczos solver for a few Components",
+		matrix.ErrTooLarge, memory.Format(directBytes(rows, cols)), rows, cols, memory.Format(c.budget()))
 }
 
 // Fit finds the principal components of x, which may be dense, sparse, or a stream

@@ -18,7 +18,7 @@ import (
 func (p *problem[T]) sampleFactor(ctx context.Context) (*spectrum[T], error) {
 	width := max(p.Components, firstGuess) + cmp.Or(p.Oversamples, 10)
 	passes := 2*cmp.Or(p.Iterations, 4) + 2
-	if p.sparse || p.total == 0 || p.rows < 3*p.cols || p.cols > 2*passes*width || p.affords(p.cols, p.cols) != nil || p.outOfReach(p.needed(), p.reach()) {
+	if p.sparse || p.total == 0 || p.rows < 3*p.cols || p.cols > 2*passes*width || !p.fits(p.cols, p.cols) || p.outOfReach(p.needed(), p.reach()) {
 		return nil, nil
 	}
 	factor, _, err := scatter.Correlation(ctx, p.x, p.stats, false)

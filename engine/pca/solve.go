@@ -90,7 +90,7 @@ func (p *problem[T]) directSuits(k int) bool {
 	switch {
 	case k == short:
 		return true
-	case p.affords(short, p.cols) != nil && !p.byRows() || p.affords(short, short) != nil:
+	case !p.fits(short, p.cols) && !p.byRows() || !p.fits(short, short):
 		return false
 	case p.sparse:
 		return 4*k >= short || p.cols <= min(p.rows, 1000)
@@ -105,7 +105,7 @@ func (p *problem[T]) direct(ctx context.Context) (*spectrum[T], error) {
 		if s, accurate, err := p.covariance(ctx); accurate || err != nil {
 			return s, err
 		}
-		if p.Components != 0 && p.affords(p.limit(), p.cols) != nil {
+		if p.Components != 0 && !p.fits(p.limit(), p.cols) {
 			centred, err := p.operator(ctx)
 			if err != nil {
 				return nil, err
@@ -117,7 +117,7 @@ func (p *problem[T]) direct(ctx context.Context) (*spectrum[T], error) {
 }
 
 func (p *problem[T]) full(ctx context.Context) (*spectrum[T], error) {
-	if err := p.affords(p.limit(), p.cols); err != nil {
+	if err := p.checkMemory(p.limit(), p.cols); err != nil {
 		return nil, err
 	}
 	values, vectors, err := linalg.RightSVD(ctx, columns.New[T](p.stats.Means(), p.factors, false).Dense(p.x))

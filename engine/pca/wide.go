@@ -29,7 +29,7 @@ func (p *problem[T]) byRows() bool {
 
 // rowCovariance is [problem.covariance] by A·Aᵀ = U·S²·Uᵀ and V = Aᵀ·U·S⁻¹.
 func (p *problem[T]) rowCovariance(ctx context.Context) (*spectrum[T], bool, error) {
-	if err := p.affords(p.rows, p.rows); err != nil {
+	if err := p.checkMemory(p.rows, p.rows); err != nil {
 		return nil, false, err
 	}
 	sums := make([]*matrix.Dense[float64], min(parallel.Parts(ctx, p.cols, p.rows*p.rows/8), 1+p.cols/(2*p.rows)))

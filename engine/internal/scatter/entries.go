@@ -60,7 +60,7 @@ type entries[T matrix.Float] struct {
 	sums   *matrix.Dense[float64]
 }
 
-func (e *entries[T]) add(ctx context.Context, first int, block matrix.Matrix[T]) error {
+func (e *entries[T]) Add(ctx context.Context, first int, block matrix.Matrix[T]) error {
 	rows, _ := block.Dims()
 	for lo := 0; lo < rows; lo += entryRows {
 		x, err := e.scale(ctx, block.RowRange(lo, min(rows, lo+entryRows)))
@@ -99,7 +99,7 @@ func (e *entries[T]) scale(ctx context.Context, block matrix.Matrix[T]) (*sparse
 	return e.scaler.Sparse(ctx, sparse.Convert[float64](csr))
 }
 
-func (e *entries[T]) finish(_ context.Context, total *matrix.Dense[float64]) error {
+func (e *entries[T]) Finish(_ context.Context, total *matrix.Dense[float64]) error {
 	simd.Axpy(total.Raw().Data, 1, e.sums.Raw().Data)
 	return nil
 }

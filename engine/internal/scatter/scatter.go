@@ -61,10 +61,10 @@ type method[T matrix.Float] struct {
 
 // partial is one worker's sum.
 type partial[T matrix.Float] interface {
-	// add takes in a block whose first row has the given index in the source.
-	add(ctx context.Context, first int, block matrix.Matrix[T]) error
-	// finish adds the sum to the upper triangle of total.
-	finish(ctx context.Context, total *matrix.Dense[float64]) error
+	// Add takes in a block whose first row has the given index in the source.
+	Add(ctx context.Context, first int, block matrix.Matrix[T]) error
+	// Finish adds the sum to the upper triangle of total.
+	Finish(ctx context.Context, total *matrix.Dense[float64]) error
 }
 
 // Sum returns the symmetric matrix of sums, and whether it has the rounding of float32.
@@ -98,7 +98,7 @@ func pass[T matrix.Float](ctx context.Context, src matrix.Source[T], terms *Term
 				partials[part] = chosen.newSum(rows/len(partials) + 1)
 			}
 			lo, hi := parallel.Part(n, len(partials), part)
-			return partials[part].add(ctx, first+lo, block.RowRange(lo, hi))
+			return partials[part].Add(ctx, first+lo, block.RowRange(lo, hi))
 		})
 	})
 	if err != nil {
@@ -109,7 +109,7 @@ func pass[T matrix.Float](ctx context.Context, src matrix.Source[T], terms *Term
 	}
 	total := matrix.New[float64](cols, cols)
 	for _, p := range partials {
-		if err := p.finish(ctx, total); err != nil {
+		if err := p.Finish(ctx, total); err != nil {
 			return nil, false, err
 		}
 	}

@@ -62,7 +62,7 @@ func (t *tile[T, P]) panelSize() int { return (t.depth + 2) * t.width }
 
 func (t *tile[T, P]) sumsBefore(panel int) int { return panel * (panel + 1) / 2 * t.width * t.width }
 
-func (t *tile[T, P]) add(ctx context.Context, first int, block matrix.Matrix[T]) error {
+func (t *tile[T, P]) Add(ctx context.Context, first int, block matrix.Matrix[T]) error {
 	rows, cols := block.Dims()
 	dense, isDense := block.(*matrix.Dense[T])
 	if !isDense {
@@ -118,7 +118,7 @@ func (t *tile[T, P]) flush(ctx context.Context) error {
 	return t.multiply(ctx, depth)
 }
 
-func (t *tile[T, P]) finish(ctx context.Context, total *matrix.Dense[float64]) error {
+func (t *tile[T, P]) Finish(ctx context.Context, total *matrix.Dense[float64]) error {
 	if err := t.flush(ctx); err != nil {
 		return err
 	}
