@@ -92,6 +92,7 @@ func fitAgglomeration[T matrix.Float](ctx context.Context, j *job[T], o *agglome
 		return err
 	}
 	m, _ := pipeline.Find[*agglo.Model[T]](j.fitted.Model)
+	j.plot.config.Width, j.plot.config.Height = 5, 5
 	j.figure = func(context.Context) (figure, error) {
 		pixels := make([]float64, cols)
 		for j, label := range m.Labels() {

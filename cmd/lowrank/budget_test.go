@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -54,5 +55,23 @@ func TestRefusedBudgetNamesTheRemedy(t *testing.T) {
 		if refusal := tightest(t, line); !strings.Contains(refusal, want) {
 			t.Errorf("lowrank %s: %q does not name %s", line, refusal, want)
 		}
+	}
+}
+
+func TestSmallMachineStreamsWithoutTheFlag(t *testing.T) {
+	inFolder(t)
+	// The first is too much text to hold, and the second too many documents.
+	write(t, "long.txt", strings.Repeat(strings.Repeat("sailing ship ", 400)+"\n"+strings.Repeat("warm bread ", 300)+"sea\n", 200))
+	write(t, "many.txt", strings.Repeat(corpusText, 12_000))
+	machine := memory.Limit
+	defer func() { memory.Limit = machine }()
+	for _, input := range []string{"long.txt", "many.txt"} {
+		line := "lsa " + input + " -k 2 --solver lanczos --threads 1"
+		memory.Limit = machine
+		want := summary(t, line).numbers("singular_values")
+		memory.Limit = func() int64 { return 72 * mib }
+		near(t, input, summary(t, line).numbers("singular_values"), want, 1e-9)
+		// Only a stream needs the folder.
+		equal(t, "status without a temporary folder", execute(t, "", line+" --temp-dir none").status, exitFailed)
 	}
 }

@@ -30,7 +30,7 @@ func (s *session) openPair(ctx context.Context, paths []string, how reading, tar
 	if err := how.check(s, paths...); err != nil {
 		return nil, false, err
 	}
-	if err := s.checkTargets(append(paths, how.labelFile), targets...); err != nil {
+	if err := s.checkTargets(paths, targets...); err != nil {
 		return nil, false, err
 	}
 	if first, err = s.open(ctx, paths[0], how); err != nil {
@@ -48,7 +48,6 @@ func readPair[T matrix.Float](ctx context.Context, s *session, first *input, oth
 	}
 	how := first.flags
 	_, how.Width = p.x.Dims()
-	how.labelFile = ""
 	if how.Match = first.names.Columns; how.Match != nil {
 		how.Label, how.Columns, how.Drop = "", nil, nil
 	}
@@ -97,7 +96,7 @@ func (s *session) distances() *cobra.Command {
 	declareKernelParameters(&o.kernel, f)
 	f.Under(outputFlags).String(&o.output, "output,o", "write a row for each row of X to `FILE` (default CSV on standard output)")
 	o.plot.declare(f.Under(outputFlags))
-	o.reading.declare(f.Under(inputFlags), numbers)
+	o.reading.declare(f.Under(inputFlags), numbers|unlabelled)
 	s.budget.declare(f.Under(option.General), "by writing rows as they are computed")
 	return s.command(cmd, func(ctx context.Context, args []string) error {
 		if err := cmp.Or(s.usage(f.OneOf("metric", "kernel"), checkKernel(o.kernel, f)), o.plot.prepare(s)); err != nil {

@@ -22,6 +22,7 @@ type content int
 const (
 	numbers content = 1 << iota
 	texts
+	unlabelled // the command has no use for classes
 )
 
 // reading is the flags that say how to read an input.
@@ -34,7 +35,9 @@ type reading struct {
 func (r *reading) declare(f option.Set, holds content) {
 	formats := []string{"auto", "csv", "tsv"}
 	f.String(&r.Label, "label", "the `COLUMN` of class labels, by name or by number from 1")
-	f.String(&r.labelFile, "labels", "a `FILE` of class labels, one for each row")
+	if holds&unlabelled == 0 {
+		f.String(&r.labelFile, "labels", "a `FILE` of class labels, one for each row")
+	}
 	f.String(&r.ID, "id", "the `COLUMN` or JSON field that names each row")
 	if holds&texts != 0 {
 		formats = append(formats, "lines", "jsonl")

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -53,6 +54,7 @@ func (s *session) runUntil(signals <-chan os.Signal, args []string) int {
 			}
 		case <-time.After(grace):
 			s.outputs.discard()
+			fmt.Fprintln(s.stderr, interrupted)
 		}
 		number, _ := received.(syscall.Signal)
 		return exitSignal + int(number)

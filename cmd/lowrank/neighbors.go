@@ -38,7 +38,7 @@ func (s *session) neighbors() *cobra.Command {
 	f.Enum(&o.metric, "metric", "the distance", metricNames...)
 	f.Under(outputFlags).String(&o.output, "output,o", "write the indices to `FILE` (default CSV on standard output)")
 	f.Under(outputFlags).String(&o.distances, "distances", "write their distances to `FILE`")
-	o.reading.declare(f.Under(inputFlags), numbers)
+	o.reading.declare(f.Under(inputFlags), numbers|unlabelled)
 	return s.command(cmd, func(ctx context.Context, args []string) error {
 		if err := s.usage(f.OneOf("number", "radius")); err != nil {
 			return err

@@ -22,7 +22,7 @@ func (s *session) recommend() *cobra.Command {
 	}
 	n := 10
 	option.Under(cmd, outputFlags).Int(&n, 1, "number,n", "columns to list for each row (default 10)")
-	return s.applyCommand(cmd, numbers, "write a line of row, prediction and column for each to the CSV `FILE` (default standard output)",
+	return s.applyCommand(cmd, numbers|unlabelled, "write a line of row, prediction and column for each to the CSV `FILE` (default standard output)",
 		func(ctx context.Context, a *application) error { return recommend[float32](ctx, a, n) },
 		func(ctx context.Context, a *application) error { return recommend[float64](ctx, a, n) })
 }

@@ -27,6 +27,8 @@ const (
 	exitSignal = 128
 )
 
+const interrupted = "lowrank: interrupted"
+
 // session is one run of one command, with the flags that all commands share.
 type session struct {
 	stdin          io.Reader
@@ -60,7 +62,7 @@ func (s *session) run(ctx context.Context, args []string) int {
 	case errors.Is(err, syscall.EPIPE): // the reader has seen enough, as head does
 		return exitSignal + int(syscall.SIGPIPE)
 	case ctx.Err() != nil:
-		fmt.Fprintln(s.stderr, "lowrank: interrupted")
+		fmt.Fprintln(s.stderr, interrupted)
 		return exitFailed
 	case isUsage || s.cmd == nil:
 		fmt.Fprintf(s.stderr, "lowrank: %s\nRun \"%s --help\" for usage.\n", oneLine(err), cmd.CommandPath())
