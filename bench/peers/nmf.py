@@ -15,6 +15,7 @@ def factorise(trial: Trial) -> object:
         x *= 1 / 255
     model = NMF(trial.k, random_state=0)
     if args["iterations"]:
-        model.set_params(solver=args["solver"], beta_loss=args["loss"], max_iter=args["iterations"], tol=0)
+        model.set_params(solver=args["solver"], beta_loss=args["loss"])
+        model.set_params(max_iter=args["iterations"], tol=0)
     trial.time(lambda: model.fit_transform(x))
     return [model.reconstruction_err_]

@@ -7,8 +7,8 @@ from bench.peers import Trial
 
 
 def gaussian(trial: Trial) -> object:
-    x = trial.matrix()
-    return trial.time(lambda: GaussianRandomProjection(trial.k, random_state=0).fit_transform(x))[:20]
+    x, model = trial.matrix(), GaussianRandomProjection(trial.k, random_state=0)
+    return trial.time(lambda: model.fit_transform(x))[:20]
 
 
 def sparse(trial: Trial) -> object:

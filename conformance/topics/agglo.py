@@ -26,7 +26,9 @@ def case(x: Any, config: dict[str, Any], grid: tuple[int, ...] = ()) -> dict[str
     z = model.fit_transform(x)
     merges = x.shape[1] - config["Components"] if config.get("Components", 0) >= 100 else None
     tree = {"children": model.children_[:merges].tolist(), "heights": model.distances_[:merges]}
-    links = {"grid": grid, "connectivity": connectivity.toarray()} if connectivity is not None else {}
+    links = (
+        {"grid": grid, "connectivity": connectivity.toarray()} if connectivity is not None else {}
+    )
     return {"x": x, "config": config, "labels": model.labels_.tolist(), "z": z, **tree, **links}
 
 
@@ -36,12 +38,23 @@ def cases() -> Cases:
     tied = rng.integers(0, 3, size=(4, 24)).astype(float)
     for linkage in ("ward", "complete", "average", "single"):
         for pooling in POOLINGS:
-            yield f"{linkage} {pooling}", case(x, {"Components": 5, "Linkage": linkage, "Pooling": pooling})
+            yield (
+                f"{linkage} {pooling}",
+                case(x, {"Components": 5, "Linkage": linkage, "Pooling": pooling}),
+            )
         yield f"{linkage} threshold", case(x, {"Threshold": 2.4, "Linkage": linkage})
-        for metric in () if linkage == "ward" else ("sqeuclidean", "cosine", "manhattan", "chebyshev"):
-            yield f"{linkage} {metric}", case(x, {"Components": 6, "Linkage": linkage, "Metric": metric})
+        for metric in (
+            () if linkage == "ward" else ("sqeuclidean", "cosine", "manhattan", "chebyshev")
+        ):
+            yield (
+                f"{linkage} {metric}",
+                case(x, {"Components": 6, "Linkage": linkage, "Metric": metric}),
+            )
     for linkage in ("complete", "single"):
-        yield f"{linkage} ties", case(tied, {"Components": 6, "Linkage": linkage, "Metric": "manhattan"})
+        yield (
+            f"{linkage} ties",
+            case(tied, {"Components": 6, "Linkage": linkage, "Metric": "manhattan"}),
+        )
     # With connectivity, scikit-learn's complete and average linkage measure only along edges.
     for linkage in ("ward", "single"):
         yield f"{linkage} image", case(x, {"Components": 5, "Linkage": linkage}, (4, 6))

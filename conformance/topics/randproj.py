@@ -14,13 +14,24 @@ def cases() -> Cases:
     warnings.simplefilter("ignore", DataDimensionalityWarning)
     rng = np.random.default_rng(0)
     # The densities reach each way of sampling columns and of drawing their number.
-    shapes = [(None, 40, 5), (None, 6, 9), (0.004, 900, 6), (0.01, 300, 7), (0.2, 200, 4), (0.995, 300, 2), (1, 30, 3)]
+    shapes = [
+        (None, 40, 5),
+        (None, 6, 9),
+        (0.004, 900, 6),
+        (0.01, 300, 7),
+        (0.2, 200, 4),
+        (0.995, 300, 2),
+        (1, 30, 3),
+    ]
     for density, columns, k in [*shapes, (0.1, 8, 6), (0.2, 5, 12)]:
         x = scipy.sparse.random_array((3, columns), density=0.3, rng=rng, format="csr")
         if density is None:
             model, config = GaussianRandomProjection(k, random_state=3), {"Kind": "gaussian"}
         else:
-            model, config = SparseRandomProjection(k, density=density, random_state=3), {"Density": density}
+            model, config = (
+                SparseRandomProjection(k, density=density, random_state=3),
+                {"Density": density},
+            )
         z = model.fit(x).transform(x.toarray())
         results = {"components": scipy.sparse.csr_array(model.components_).toarray(), "z": z}
         settings = {"Components": k, "Seed": 3, **config}

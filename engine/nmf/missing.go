@@ -11,7 +11,10 @@ import (
 	"github.com/lowrank-go/lowrank/work"
 )
 
-const warmUpIterations = 10
+const (
+	warmUpIterations = 10
+	smallTable       = 250 // observed cells
+)
 
 // alternate fits the observed cells alone, solving each row of each factor exactly in turn.
 //
@@ -42,8 +45,10 @@ func alternate(ctx context.Context, d *data[float64], p plan, f *factors[float64
 			return err
 		}
 		if p.shrink {
-			// Early errors are mostly misfit. Taken for noise, they would erase weak components.
-			noise = (sums[0] + sums[1]) / observed * min(1, float64(f.iterations+1)/warmUpIterations)
+			// Too much noise erases components, and then confirms itself. So early errors,
+			// which are mostly misfit, count in part, and so does doubt in a small table.
+			doubt := min(sums[1], sums[0]*max(1, observed/smallTable))
+			noise = (sums[0] + doubt) / observed * min(1, float64(f.iterations+1)/warmUpIterations)
 		}
 		f.iterations++
 		work.Report(ctx, fitStage, f.iterations, p.MaxIterations)

@@ -67,7 +67,7 @@ func TestMissingCellsArePredicted(t *testing.T) {
 
 // The ratings are five tastes plus noise, rounded to 1 to 5 stars, with 12% of the cells known.
 func TestMaskedFitPredictsHeldOutRatings(t *testing.T) {
-	const users, films, k = 300, 200, 8
+	const users, films = 300, 200
 	rng := rand.New(rand.NewPCG(1, 2))
 	skewed := func(int, int) float64 { return 2.3 * math.Pow(rng.Float64(), 2) }
 	taste := testkit.Product(testkit.Fill[float64](users, 5, skewed), testkit.Fill[float64](5, films, skewed))
@@ -98,13 +98,17 @@ func TestMaskedFitPredictsHeldOutRatings(t *testing.T) {
 			means[j] += stars / float64(len(rated))
 		}
 	}
-	_, _, masked := fit(t, known, nmf.Config{Components: k, Missing: nmf.ZeroMissing})
-	_, _, unmasked := fit(t, known, nmf.Config{Components: k})
+	_, _, masked := fit(t, known, nmf.Config{Components: 8, Missing: nmf.ZeroMissing})
+	_, _, unmasked := fit(t, known, nmf.Config{Components: 8})
 	ofMasked, ofZeros := heldOutError(masked), heldOutError(unmasked)
 	ofMeans := heldOutError(testkit.Fill[float64](users, films, func(_, j int) float64 { return means[j] }))
 	t.Logf("root mean square error: masked %.3f, column means %.3f, zeros as ratings %.3f", ofMasked, ofMeans, ofZeros)
 	if !(ofMasked < 0.8*ofMeans && ofMasked < ofZeros) {
 		t.Error("the masked fit is not clearly the best")
+	}
+	_, _, masked = fit(t, known, nmf.Config{Components: 16, Missing: nmf.ZeroMissing, MaxIterations: 30})
+	if got := heldOutError(masked); !(got < 0.8*ofMeans) {
+		t.Errorf("with more unknowns than ratings the error is %.3f", got)
 	}
 }
 
@@ -159,4 +163,15 @@ func TestFilmRatingsReachScikitLearnsError(t *testing.T) {
 	if top := model.TopColumns(1); top[0][0] != 9 || model.Weight(0, 9) != model.Components().At(0, 9) {
 		t.Errorf("the top columns are %v", top)
 	}
+}
+
+func TestShrinkageKeepsTheTastesOfATinyTable(t *testing.T) {
+	x := testkit.Rows(
+		[]float64{5, 4, 0, 1, 1},
+		[]float64{4, 0, 5, 2, 1},
+		[]float64{1, 1, 2, 0, 5},
+		[]float64{0, 2, 1, 5, 4},
+		[]float64{5, 5, 4, 1, 0})
+	_, _, p := fit(t, x, nmf.Config{Components: 2, Missing: nmf.ZeroMissing})
+	testkit.Close(t, "unrated cells", []float64{p.At(0, 2), p.At(1, 1), p.At(2, 3), p.At(3, 0), p.At(4, 4)}, []float64{4.5, 4.5, 4.5, 1.5, 1.5}, 0, 1)
 }
