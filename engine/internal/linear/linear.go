@@ -4,8 +4,11 @@ package linear
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
 
+	"github.com/lowrank-go/lowrank/engine/internal/columns"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
@@ -20,6 +23,8 @@ type Map[T matrix.Float] struct {
 	mean    []float64
 	scale   []float64
 
+	centring *columns.Map[T] // nil without a mean
+
 	center  []T // the mean as near as T can hold it
 	rest    []T // (mean - center)·W
 	offset  []T // mean·W, for rows that are not centred first
@@ -33,7 +38,7 @@ func New[T matrix.Float](weights *matrix.Dense[T], mean, scale []float64) *Map[T
 	if mean == nil {
 		return m
 	}
-	m.center = linalg.Vector[T](mean)
+	m.center, m.centring = linalg.Vector[T](mean), columns.New[T](mean, slices.Repeat([]float64{1}, len(mean)), false)
 	offset, rest, row := make([]float64, weights.Cols()), make([]float64, weights.Cols()), make([]float64, weights.Cols())
 	for j, mu := range mean {
 		simd.Convert(row, weights.Row(j))
@@ -112,33 +117,35 @@ func (m *Map[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matr
 // read from memory once and an offset costs no digits.
 func (m *Map[T]) transformDense(ctx context.Context, dst, x *matrix.Dense[T]) error {
 	rows, in := x.Dims()
-	out, workers := dst.Cols(), parallel.Workers(ctx)
-	tileRows := min(rows, max(min(4*out, 384, rows/workers+1), 1<<15/in, 1))
-	tiles := make([]native.Mat[T], workers)
-	return parallel.Ranges(ctx, rows, tileRows, func(worker, lo, hi int) error {
-		tile := x.Raw().Slice(lo, hi, 0, in)
-		if m.mean != nil {
-			if tiles[worker].Data == nil {
-				tiles[worker] = native.NewMat[T](tileRows, in)
-			}
-			tile = tiles[worker].Slice(0, hi-lo, 0, in)
+	out := dst.Cols()
+	tileRows := max(min(4*out, 384, rows/parallel.Workers(ctx)+1), 1<<13/in, 1)
+	return parallel.Ranges(ctx, rows, tileRows, func(_, lo, hi int) error {
+		tile, z := x.Raw().Slice(lo, hi, 0, in), dst.Raw().Slice(lo, hi, 0, out)
+		var err error
+		if m.centring == nil {
+			_, err = matrix.FromRaw(tile).MaxAbs(ctx)
+		} else {
+			scratch := tilePool.Get().(*[]float64)
+			defer tilePool.Put(scratch)
+			*scratch = slices.Grow((*scratch)[:0], tile.Rows*in)[:tile.Rows*in]
+			centred := native.Mat[T]{Rows: tile.Rows, Cols: in, Stride: in, Data: simd.Reinterpret[T](*scratch)}
+			tile, err = centred, m.centring.Tile(centred, tile)
 		}
-		for i := lo; i < hi; i++ {
-			if j := matrix.FirstNotFinite(x.Row(i)); j >= 0 {
-				return &matrix.CellError{Row: i, Col: j, Value: float64(x.At(i, j)), Err: matrix.ErrNotFinite}
-			}
-			if m.mean != nil {
-				copy(tile.Row(i-lo), x.Row(i))
-				simd.Axpy(tile.Row(i-lo), -1, m.center)
-			}
+		if cell, ok := errors.AsType[*matrix.CellError](err); ok {
+			cell.Row += lo
 		}
-		native.Gemm(false, false, 1, tile, m.weights.Raw(), 0, dst.Raw().Slice(lo, hi, 0, out))
-		for i := lo; i < hi; i++ {
-			m.finish(dst.Row(i), m.rest)
+		if err != nil {
+			return err
+		}
+		native.Gemm(false, false, 1, tile, m.weights.Raw(), 0, z)
+		for i := 0; i < z.Rows && m.scale != nil; i++ {
+			simd.Multiply(z.Row(i), m.factors)
 		}
 		return nil
 	})
 }
+
+var tilePool = sync.Pool{New: func() any { return new([]float64) }}
 
 // finish takes the mean's share from a row of products, and scales it.
 func (m *Map[T]) finish(z, share []T) {
