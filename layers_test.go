@@ -14,7 +14,7 @@ const module = "github.com/lowrank-go/lowrank/"
 // layers lists the folders from the bottom up. A package belongs to the longest
 // folder that holds it, and may import its own layer and those below.
 var layers = [][]string{
-	{"internal/memory", "internal/parallel", "native", "nprand", "work"},
+	{"internal/memory", "internal/parallel", "internal/spmm", "native", "nprand", "work"},
 	{"matrix"},
 	{"sparse"},
 	{"internal"},
