@@ -63,7 +63,7 @@ type Config struct {
 	DPI           int     // pixels to the inch of a PNG, and of images within SVG and PDF; 0 means 200
 
 	// Font is a TrueType or OpenType font file, or a collection of which the first
-	// is used. The default, Liberation Sans, has Latin, Greek, Cyrillic and Hebrew.
+	// is used. The default, Liberation Sans, has Latin, Greek and Cyrillic.
 	// Other scripts need a font here, except in SVG, where the viewer finds one.
 	Font []byte
 }

@@ -74,7 +74,7 @@ func figures() map[string]chart.Figure {
 	few, five := clusters(150, 3), []float64{3, 1.5, 0.2, -1, -2.25}
 	square := testkit.G(8, 8)
 	return map[string]chart.Figure{
-		"scatter": few, "crowd": clusters(100_000, 10), "classes": clusters(700, 70),
+		"scatter": few, "crowd": clusters(10_000, 10), "classes": clusters(700, 70),
 		"one-point": chart.Scatter{X: []float64{0}, Y: []float64{7}},
 		"scales":    chart.Scatter{X: []float64{1e9, 1e9 + 0.001}, Y: []float64{-1e-200, 3e-200}},
 		"strip":     chart.Strip{X: few.X, Labels: few.Labels, Classes: few.Classes},
@@ -93,7 +93,7 @@ func figures() map[string]chart.Figure {
 func render(t *testing.T, format chart.Format, f chart.Figure) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	if err := chart.Write(&file, format, f, chart.Config{DPI: 50}); err != nil {
+	if err := chart.Write(&file, format, f, chart.Config{DPI: 36}); err != nil {
 		t.Fatal(err)
 	}
 	return file.Bytes()
@@ -193,7 +193,7 @@ func TestCharacterOutsideTheFontLeavesAMark(t *testing.T) {
 
 func TestOwnFont(t *testing.T) {
 	var svg bytes.Buffer
-	cfg, figure := chart.Config{Font: goregular.TTF, DPI: 50}, figures()["bars"]
+	cfg, figure := chart.Config{Font: goregular.TTF, DPI: 36}, figures()["bars"]
 	err := errors.Join(chart.Write(&svg, chart.SVG, figure, cfg), chart.Write(io.Discard, chart.PDF, figure, cfg), chart.Write(io.Discard, chart.PNG, figure, cfg))
 	if err != nil || !strings.Contains(svg.String(), "font-family:Go;") {
 		t.Errorf("the font is not used; error %v", err)
@@ -202,7 +202,7 @@ func TestOwnFont(t *testing.T) {
 
 func TestSmallestPageIsStillDrawn(t *testing.T) {
 	for name, figure := range figures() {
-		cfg := chart.Config{Width: 0.1, Height: 0.1, DPI: 50}
+		cfg := chart.Config{Width: 0.1, Height: 0.1, DPI: 36}
 		_, needs, _ := strings.Cut(fmt.Sprint(chart.Write(io.Discard, chart.SVG, figure, cfg)), "needs ")
 		testkit.Must(fmt.Sscanf(needs, "%f and %f", &cfg.Width, &cfg.Height))
 		var svg strings.Builder

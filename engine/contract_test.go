@@ -167,7 +167,11 @@ func pathsAgree[T matrix.Float](t *testing.T, sub subject[T]) {
 		}
 	}
 	testkit.CloseMatrix(t, "row by row", got, want, rounding[T](), rounding[T]())
-	if allocations := testing.AllocsPerRun(50, func() { _ = oneRow(got.Row(0), 0) }); allocations > 0 {
+	allocations := math.Inf(1)
+	for try := 0; try < 100 && allocations > 0; try++ { // under the race detector, pools drop items at random
+		allocations = testing.AllocsPerRun(1, func() { _ = oneRow(got.Row(0), 0) })
+	}
+	if allocations > 0 {
 		t.Errorf("one row takes %v allocations", allocations)
 	}
 	if transformer, ok := m.(pipeline.Transformer[T]); ok && !sub.text {

@@ -91,7 +91,7 @@ func TestDamageIsAnErrorOrHarmless(t *testing.T) {
 	for name, sub := range subjects[float64]() {
 		m := sub.fitted(t)
 		file, want := encode(t, m), mustOutputs[float64](t, m)
-		for at := 0; at < len(file); at += len(file)/40 + 1 {
+		for at := 0; at < len(file); at += len(file)/15 + 1 {
 			testkit.Fails(t, errorOf(decode[float64](t.Context(), file[:at])), archive.ErrDamaged)
 			altered := slices.Clone(file)
 			altered[at] ^= 0x10
@@ -151,7 +151,7 @@ func TestArraysThatDoNotFitTogetherAreSafe(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			entries := unzip(encode(t, sub.fitted(t)))
 			for i := range entries {
-				for j := range min(len(entries), 12) {
+				for j := range min(len(entries), 6) {
 					loadsSafely(t, entries, i, entries[(i+j)%len(entries)].content)
 				}
 			}

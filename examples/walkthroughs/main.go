@@ -1,8 +1,8 @@
 // Walkthroughs runs the classic jobs of dimensionality reduction from start to
 // finish, prints their values and draws their figures. Each is one function.
 //
-//	go run ./examples/walkthroughs -out figures            # all of them
-//	go run ./examples/walkthroughs -out figures wine-pca   # one
+//	go run ./examples/walkthroughs            # all of them
+//	go run ./examples/walkthroughs wine-pca   # one
 package main
 
 import (
@@ -43,7 +43,7 @@ var walkthroughs = []walkthrough{
 
 func main() {
 	r := report{out: os.Stdout}
-	flag.StringVar(&r.folder, "out", "figures", "folder for the figures")
+	flag.StringVar(&r.folder, "out", "out/figures", "folder for the figures")
 	flag.StringVar(&r.format, "format", chart.PNG.String(), "png, svg or pdf")
 	flag.IntVar(&r.page.DPI, "dpi", 200, "pixels to the inch")
 	flag.Parse()
