@@ -56,6 +56,7 @@ func fit[T matrix.Float](ctx context.Context, data Data[T], steps []Step[T], wan
 		var err error
 		if step.vectorizer != nil {
 			parts[i], x, err = vectorize[T](ctx, data.Corpus, *step.vectorizer, next)
+			data.Corpus = nil // so that the text can be collected while the later steps run
 		} else {
 			parts[i], x, err = step.run(ctx, x, data.Labels, next)
 		}
