@@ -15,6 +15,8 @@ func Gemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) 
 	case c.Rows == 0 || c.Cols == 0:
 	case depth == 0:
 		c.scaleBy(beta)
+	case c.Cols == 1 && c.Stride == 1 && (transB || b.Stride == 1) && a.Cols >= 2*simd.PanelWidth[T]():
+		gemv(transA, alpha, a, b.Data[:depth], beta, c.Data[:c.Rows])
 	case !preferLibrary[T](transA, c.Cols):
 		panelGemm(transA, transB, alpha, a, b, beta, c)
 	default:
@@ -24,6 +26,18 @@ func Gemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) 
 			library.Sgemm(ta, tb, c.Rows, c.Cols, depth, float32(alpha), f32(a), a.Stride, f32(b), b.Stride, float32(beta), f32(c), c.Stride)
 		} else {
 			library.Dgemm(ta, tb, c.Rows, c.Cols, depth, float64(alpha), f64(a), a.Stride, f64(b), b.Stride, float64(beta), f64(c), c.Stride)
+		}
+	}
+}
+
+// gemv is Gemm for one column, which reads each row of A once and packs nothing.
+func gemv[T Float](transA bool, alpha T, a Mat[T], x []T, beta T, y []T) {
+	Mat[T]{1, len(y), len(y), y}.scaleBy(beta)
+	for i := range a.Rows {
+		if transA {
+			simd.Axpy(y, alpha*x[i], a.Row(i))
+		} else {
+			y[i] += alpha * simd.Dot(a.Row(i), x)
 		}
 	}
 }

@@ -18,6 +18,9 @@ func strided[T matrix.Float](m *matrix.Dense[T], transposed bool) *matrix.Dense[
 		m = m.Transpose()
 	}
 	rows, cols := m.Dims()
+	if cols == 1 {
+		return m.Clone() // the path for one column needs it in one piece
+	}
 	inside := kit.Fill[T](rows+2, cols+3, func(int, int) float64 { return math.NaN() }).Slice(1, rows+1, 1, cols+1)
 	native.Copy(inside.Raw(), m.Raw())
 	return inside
@@ -29,7 +32,7 @@ func TestProducts(t *testing.T) {
 }
 
 func testProducts[T matrix.Float](t *testing.T) {
-	for _, s := range [][3]int{{1, 1, 1}, {7, 5, 3}, {130, 300, 16}, {400, 70, 45}, {9, 20, 300}, {20, 3000, 32}, {150, 90, 150}} {
+	for _, s := range [][3]int{{1, 1, 1}, {45, 70, 1}, {7, 5, 3}, {130, 300, 16}, {400, 70, 45}, {9, 20, 300}, {20, 3000, 32}, {150, 90, 150}} {
 		rows, depth, cols := s[0], s[1], s[2]
 		a, b, c := kit.Normal[T](1, rows, depth), kit.Normal[T](2, depth, cols), kit.Normal[T](3, rows, cols)
 		product, square := kit.Product(a, b), kit.Product(a, a.Transpose())

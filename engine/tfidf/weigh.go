@@ -7,6 +7,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -55,7 +56,7 @@ func (a *arrays[T]) build(ctx context.Context, n, columns int, size func(block i
 	if err != nil {
 		return nil, err
 	}
-	return sparse.Unchecked(columns, a.offsets, a.columns, a.values), nil
+	return sparse.FromKernel(columns, spmm.Rows[T]{Offsets: a.offsets, Indices: a.columns, Values: a.values}), nil
 }
 
 // weighBlocks returns the weights of finished blocks as one matrix.
