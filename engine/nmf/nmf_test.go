@@ -123,7 +123,7 @@ func dataFor(c nmf.Config, rows, cols int) *matrix.Dense[float64] {
 
 // At a minimum over w ≥ 0 no slope is negative, and those of positive entries are 0.
 func TestTransformMinimisesEachRow(t *testing.T) {
-	for _, k := range []int{4, 11} {
+	for _, k := range []int{4, 11, 19} { // more components than cells make the rows degenerate
 		for _, c := range everyKind(k) {
 			x := dataFor(c, 30, 8)
 			model, w, product := fit(t, x, c)

@@ -88,17 +88,21 @@ func (s *nnls) newton(w []float64, g native.Mat[float64], b, slope []float64) (b
 			row[j] = (source[u] - shortDot(row[:j], l[j*n:])) * l[j*n+j]
 		}
 		pivot, rest := source[t]-shortDot(row[:i], row), slope[t]-shortDot(row[:i], step)
-		if least := pivotNoise * source[t]; pivot > least {
+		least := pivotNoise * source[t]
+		if pivot <= least && least > 0 && math.Abs(rest) > slopeNoise*math.Abs(b[t]) {
+			// Downhill with no curvature: run on to a bound. The later entries wait,
+			// since this pivot would magnify their rounding without limit.
+			row[i] = 1 / math.Sqrt(least)
+			step[i], free = rest*row[i], free[:i+1]
+			break
+		}
+		if row[i] = 0; pivot > least {
 			row[i] = 1 / math.Sqrt(pivot)
-		} else if math.Abs(rest) > slopeNoise*math.Abs(b[t]) {
-			row[i] = 1 / math.Sqrt(least) // downhill with no curvature: run on to a bound
-		} else {
-			row[i] = 0
 		}
 		step[i] = rest * row[i]
 	}
 	length, blocker := 1.0, -1
-	for i := n - 1; i >= 0; i-- {
+	for i := len(free) - 1; i >= 0; i-- {
 		step[i] *= l[i*n+i]
 		for j, v := range l[i*n:][:i] {
 			step[j] -= v * step[i]
