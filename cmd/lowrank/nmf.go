@@ -37,7 +37,7 @@ func (o *nmfFlags) declare(f option.Set) {
 	f.Enum(&c.Solver, "solver", "coordinate descent or multiplicative updates", "auto", "cd", "mu").For("Solver")
 	f.Enum(&c.Init, "init", "the first factors", "auto", "nndsvd", "nndsvda", "nndsvdar", "random").For("Init")
 	f.Enum(&c.Loss, "loss", "what to minimise", "frobenius", "kullback-leibler", "itakura-saito").For("Loss")
-	f.Int(&c.MaxIterations, 1, "max-iter", "the most iterations (default 1000)").For("MaxIterations")
+	f.Int(&c.MaxIterations, 1, "max-iter", "the most iterations (default 200; 400 with --solver, --init, --loss or --missing)").For("MaxIterations")
 	f.Float(&c.Tolerance, option.NonNegative, "tol", "stop once progress is below this share of the error; 0 runs all of --max-iter (default 0.0001)").For("Tolerance")
 	f.Enum(&c.Missing, "missing", "which cells are unobserved, and so predicted", "none", "zero", "empty").For("Missing")
 	f.Bool(&c.NoShrinkage, "no-shrinkage", "with --missing, do not keep rows with few cells near the average").For("NoShrinkage")
@@ -52,7 +52,7 @@ func (o *nmfFlags) prepare(s *session, shared *fitFlags) error {
 	c.Seed, shared.reading.Missing = shared.seed, c.Missing != nmf.NoneMissing
 	shared.forMatrices = []string{"missing", "standardize"}
 	if f.Given("tol") && c.Tolerance == 0 {
-		c.Iterations, c.MaxIterations = cmp.Or(c.MaxIterations, 1000), 0
+		c.Iterations, c.MaxIterations = cmp.Or(c.MaxIterations, 200), 0
 	}
 	if err := s.usage(
 		f.Only(c.Missing == nmf.NoneMissing, "cannot go with --missing", "standardize"),

@@ -56,8 +56,10 @@ func modelFile(path string) target {
 
 func figureFile(path string) target {
 	return target{"--plot", path, func(path string) error {
-		_, err := chart.FormatOf(path)
-		return err
+		if _, err := chart.FormatOf(path); err != nil {
+			return fmt.Errorf("%s: the extension names no figure format; use .png, .svg or .pdf", path)
+		}
+		return nil
 	}}
 }
 

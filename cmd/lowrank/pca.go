@@ -56,6 +56,7 @@ func (o *pcaFlags) prepare(s *session, shared *fitFlags) error {
 func fitPCA[T matrix.Float](ctx context.Context, j *job[T], o *pcaFlags) error {
 	rows, cols := j.x.Dims()
 	config := o.config
+	j.warnOfFull(config.Solver, rows, cols)
 	k := min(rows, cols)
 	if config.Variance == 0 && config.Rule == pca.NoRule {
 		k = cmp.Or(j.k, min(k, pcaComponents))

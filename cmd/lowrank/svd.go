@@ -61,6 +61,7 @@ func planeOrLess(rows, cols int) int { return min(2, rows, cols) }
 func fitSVD[T matrix.Float](ctx context.Context, j *job[T], o *svdFlags) error {
 	rows, cols := j.x.Dims()
 	config := o.config
+	j.warnOfFull(config.Solver, rows, cols)
 	config.Components = cmp.Or(j.k, planeOrLess(rows, cols))
 	if k := config.Components; k <= min(rows, cols) { // or else the fit says what is wrong
 		if err := j.reserve(ctx, tsvd.StreamMemory[T](rows, cols, config), k, "lower -k, or use --float32"); err != nil {
@@ -68,6 +69,13 @@ func fitSVD[T matrix.Float](ctx context.Context, j *job[T], o *svdFlags) error {
 		}
 	}
 	return j.fit(ctx, pipeline.UseFused(tsvd.Fit[T], tsvd.FitTransform[T], config), config.Components)
+}
+
+// warnOfFull tells of a dense decomposition that will take long with no progress to show.
+func (s *session) warnOfFull(chosen solver.Solver, rows, cols int) {
+	if chosen == solver.Full && float64(rows)*float64(cols)*float64(min(rows, cols)) > 1e12 {
+		s.notice("--solver full on %s may take many minutes; lanczos is as exact, and far faster for few components", describeShape(rows, cols))
+	}
 }
 
 // spectrum is a model with singular values.
