@@ -139,6 +139,9 @@ func measureOurs(ctx context.Context, r row, profile string) (outcome, error) {
 	})
 }
 
+// measured holds the result files of this run, so that rows with the same peer job share it.
+var measured = map[string]bool{}
+
 // measurePeer runs a Python function, or with reuse returns what it gave last time.
 func measurePeer(ctx context.Context, r row, p peer, reuse bool) (result outcome, err error) {
 	isReference := p.Func == r.Reference
@@ -148,7 +151,7 @@ func measurePeer(ctx context.Context, r row, p peer, reuse bool) (result outcome
 		"batch_seconds": batchTime.Seconds(), "slow_seconds": slowTime.Seconds(), "enough_seconds": enoughTime.Seconds(),
 	}
 	saved := cachePath("results", fmt.Sprintf("%s-%.8x.json", p.Func, sha256.Sum256(fmt.Append(nil, settings, r.Threads))))
-	if reuse && readJSON(saved, &result) == nil {
+	if (reuse || measured[saved]) && readJSON(saved, &result) == nil {
 		return result, nil
 	}
 	result, err = measure(r, r.Command != nil && !isReference, func(scratch string) (*exec.Cmd, error) {
@@ -162,6 +165,7 @@ func measurePeer(ctx context.Context, r row, p peer, reuse bool) (result outcome
 	if err != nil {
 		return result, fmt.Errorf("%s: %w", p.Func, err)
 	}
+	measured[saved] = true
 	return result, writeJSON(saved, result)
 }
 
