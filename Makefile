@@ -25,7 +25,7 @@ run:
 	bin/lowrank lsa "$$(go env GOROOT)/src" --glob '*.go' --sublinear-tf --min-df 2 -k 100 --model out/go.lowrank
 	bin/lowrank search out/go.lowrank -n 5 'tls handshake certificate'
 	bin/lowrank search out/go.lowrank -n 5 'garbage collector mark sweep'
-	bin/lowrank search out/go.lowrank -n 5 'huffman compression'
+	bin/lowrank search out/go.lowrank -n 5 'http request header cookie'
 
 test: openblas
 	$(TEST) -tags openblas ./...
