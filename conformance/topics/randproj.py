@@ -25,13 +25,12 @@ def cases() -> Cases:
     ]
     for density, columns, k in [*shapes, (0.1, 8, 6), (0.2, 5, 12)]:
         x = scipy.sparse.random_array((3, columns), density=0.3, rng=rng, format="csr")
+        config: dict[str, object]
         if density is None:
             model, config = GaussianRandomProjection(k, random_state=3), {"Kind": "gaussian"}
         else:
-            model, config = (
-                SparseRandomProjection(k, density=density, random_state=3),
-                {"Density": density},
-            )
+            model = SparseRandomProjection(k, density=density, random_state=3)
+            config = {"Density": density}
         z = model.fit(x).transform(x.toarray())
         results = {"components": scipy.sparse.csr_array(model.components_).toarray(), "z": z}
         settings = {"Components": k, "Seed": 3, **config}
