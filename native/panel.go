@@ -60,7 +60,9 @@ func panelGemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat
 						continue
 					}
 					edge, part := c.Slice(i0, i0+rows, j, c.Cols), tile.Slice(0, rows, 0, panel.Cols)
-					Copy(part, edge)
+					if add {
+						Copy(part, edge)
+					}
 					simd.Panel(tile.Data, width, left, aRow, aCol, panel.Data, panel.Stride, rows, k1-k0, alpha, add)
 					Copy(edge, part)
 				}
