@@ -103,7 +103,7 @@ func (in *Input) chooseFeatures(l *layout, s *sample, first int) (err error) {
 			return err
 		}
 	}
-	chosen := l.features != nil
+	chosen, counted := l.features != nil, false
 	for slot, j := range l.features {
 		if l.slots[j] != pending && l.slots[j] != spacer {
 			return because(matrix.ErrConfig, "%s is asked for twice: as a feature and again, or by --label, --id or --drop", l.title(j))
@@ -123,7 +123,8 @@ func (in *Input) chooseFeatures(l *layout, s *sample, first int) (err error) {
 			l.slots[j] = aside
 			in.notice("%s looks like an id and is left out; --columns chooses the features", l.title(j))
 		default:
-			if len(l.features) == 0 && len(s.records)-first >= 5 && s.countsRows(first, j) {
+			if !counted && s.isSerial(first, j) {
+				counted = true
 				in.notice("%s counts the rows and is used as a feature; if it is an id, add --id %d", l.title(j), j+1)
 			}
 			l.slots[j], l.features = len(l.features), append(l.features, j)

@@ -126,8 +126,13 @@ func (in *Input) findTable(c *chunker, s *sample, texts bool) (l *layout, first 
 	case o.Header != AutoHeader:
 	case hasHeader && len(numbers) > 0:
 		in.notice("line %d has numbers and is taken for column names; if it is data, add --header no", line)
-	case s.isPandasHeader(top), !hasHeader && !slices.Contains(s.numeric, true):
+	case hasHeader && texts && len(wanted) == 0 && width == 1 && !top.namesText():
+		in.notice("line %d is taken for the column's name; if it is a document, add --header no", line)
+	case !hasHeader && (s.mayBeHeader(first) || !slices.Contains(s.numeric, true)):
 		in.notice("line %d is taken for data; if it names the columns, add --header yes", line)
+	}
+	if s.undivided && !texts {
+		in.notice("it is taken for one column with decimal commas; if it has two, add --delimiter ,")
 	}
 	l.slots = slices.Repeat([]int{pending}, width)
 	for j := range l.slots {

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -21,6 +22,7 @@ type csvRows[T matrix.Float] struct {
 	texts  []string
 	lines  []int // where each row starts
 	shared labelSet
+	gap    int // the line of the first empty row, or 0
 }
 
 func readCSV[T matrix.Float](ctx context.Context, in *Input, room room, names *Names) (matrix.Source[T], error) {
@@ -29,11 +31,13 @@ func readCSV[T matrix.Float](ctx context.Context, in *Input, room room, names *N
 		return nil, err
 	}
 	rows, done := &store[T]{in: in, room: room, cols: len(l.features)}, 0
+	var gaps gapFinder
 	err = parseChunks(ctx, chunks,
 		func(c *chunk, out *csvRows[T]) error { return out.parse(l, c) },
 		func(c *chunk, out *csvRows[T]) error {
 			names.IDs, names.Labels = append(names.IDs, out.ids...), append(names.Labels, out.labels...)
 			l.mark(done, out.lines)
+			gaps.see(in, out.gap, out.lines)
 			done += out.rows
 			rows.expect(in.scaleUp(len(out.values), c))
 			return rows.add(ctx, &out.batch)
@@ -58,10 +62,13 @@ func readCSV[T matrix.Float](ctx context.Context, in *Input, room room, names *N
 
 func (out *csvRows[T]) parse(l *layout, c *chunk) error {
 	out.clear()
-	out.texts, out.lines = out.texts[:0], out.lines[:0]
+	out.texts, out.lines, out.gap = out.texts[:0], out.lines[:0], 0
 	width, line, counted := len(l.features), c.line, 0
 	for at := 0; at < len(c.data); {
 		if next := l.skipBlank(c.data, at); next > at {
+			if out.gap == 0 && (len(l.slots) == 1 || len(bytes.TrimSpace(c.data[at:next])) > 0) {
+				out.gap = line + bytes.Count(c.data[counted:at], newline)
+			}
 			at = next
 			continue
 		}
@@ -76,6 +83,21 @@ func (out *csvRows[T]) parse(l *layout, c *chunk) error {
 		out.rows++
 	}
 	return nil
+}
+
+// gapFinder points out the first row of empty cells that has data below it. It may
+// be a row of missing values, and skipping it moves every later row up.
+type gapFinder struct {
+	line int
+	told bool
+}
+
+func (g *gapFinder) see(in *Input, gap int, rowLines []int) {
+	g.line = cmp.Or(g.line, gap)
+	if n := len(rowLines); !g.told && g.line > 0 && n > 0 && rowLines[n-1] > g.line {
+		g.told = true
+		in.notice("line %d has only empty cells; it is skipped, as is any other such row", g.line)
+	}
 }
 
 // skipBlank returns the end of the row at data[at:] if that is blank, and otherwise at.

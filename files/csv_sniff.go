@@ -39,10 +39,11 @@ type record struct {
 // sample is the top of a CSV file.
 type sample struct {
 	dialect
-	records []record
-	width   int      // the usual number of cells in a record
-	body    []record // later records of that width, which are surely data
-	numeric []bool   // which columns of the body hold numbers
+	records   []record
+	width     int      // the usual number of cells in a record
+	body      []record // later records of that width, which are surely data
+	numeric   []bool   // which columns of the body hold numbers
+	undivided bool     // its commas are taken for the decimal marks of a single column
 }
 
 // split reads the top of data with the given delimiter, and returns how many
@@ -102,8 +103,24 @@ func takeSample(data []byte, delimiter byte, format Format, texts bool) *sample 
 	if best == nil {
 		best, _ = split(data, ',')
 	}
+	if delimiter == 0 && best.delimiter == ',' && len(best.records) > 1 && len(best.records[0].cells) == 1 {
+		if s, _ := split(data, ';'); s.isDecimalColumn() {
+			best, s.undivided = s, true
+		}
+	}
 	best.findNumeric()
 	return best
+}
+
+// isDecimalColumn reports whether s is a name right above numbers with decimal
+// commas. A European spreadsheet of one column has no semicolon to show its dialect.
+func (s *sample) isDecimalColumn() bool {
+	if s.width != 1 || len(s.records) < 2 || s.records[1].afterBlank || bytes.HasPrefix(s.records[0].cells[0], []byte("#")) {
+		return false
+	}
+	cells := s.column(1, 0)
+	return !slices.ContainsFunc(cells, func(cell []byte) bool { return !isNumber(cell, ',') && !isMissing(cell) }) &&
+		slices.ContainsFunc(cells, func(cell []byte) bool { return bytes.Contains(cell, []byte(",")) })
 }
 
 func count[E comparable](x []E, want E) (n int) {
@@ -158,6 +175,9 @@ func (s *sample) isTitle(i int) bool {
 	if bytes.HasPrefix(cells[0], []byte("#")) && (len(cells) != s.width || i+1 < len(s.records) && bytes.HasPrefix(s.records[i+1].cells[0], []byte("# "))) {
 		return true
 	}
+	if s.width == 2 && len(cells) == 1 && s.countsRows(i+1, 0) && !s.records[i+1].afterBlank { // R's table of one column
+		return false
+	}
 	for _, r := range s.body {
 		used = max(used, filled(r.cells))
 	}
@@ -204,14 +224,46 @@ func (s *sample) isHeader(i int, wanted []string, texts bool) bool {
 	switch {
 	case isIDName(string(r.cells[0])) && len(r.cells) > 1 && !isIDName(string(s.records[len(s.records)-1].cells[0])):
 		return true
+	case len(r.cells[0]) == 0 && filled(r.cells) == len(r.cells)-1 && (s.countsRows(i+1, 0) || s.numeric[0] && len(numbers) == 0):
+		return true // over an index column
 	case !slices.Contains(s.numeric, true):
-		return !texts || len(wanted) == 0 || slices.ContainsFunc(r.cells, func(cell []byte) bool { return strings.EqualFold(string(cell), "text") })
+		return !texts || len(wanted) == 0 || r.namesText()
 	case words > 0:
 		return words > len(numbers) || isText(r.cells[0]) && ascending(numbers) // years, say; otherwise a bad cell
 	case len(r.cells[0]) == 0 && len(numbers) == len(r.cells)-1 && len(numbers) > 0:
-		return !s.numeric[0] || countsFrom(numbers, 0) || ascending(numbers) && s.countsRows(i+1, 0) // over an index column
+		return !s.numeric[0] || countsFrom(numbers, 0) // over an index of names, or a shuffled one
 	}
 	return s.isPandasHeader(r) && (len(r.cells) >= 10 || s.hasFractions())
+}
+
+func (r record) namesText() bool {
+	return slices.ContainsFunc(r.cells, func(cell []byte) bool { return bytes.EqualFold(cell, []byte("text")) })
+}
+
+// mayBeHeader reports whether a record of numbers could name the columns: as pandas
+// does, or by years or wavelengths, which are in order where no other record is.
+func (s *sample) mayBeHeader(i int) bool {
+	r, below := s.records[i], s.records[i+1:]
+	if len(r.cells) == 1 {
+		return string(r.cells[0]) == "0" && len(below) > 1 && s.hasFractions()
+	}
+	return s.isPandasHeader(r) || len(below) > 2 && s.isOrdered(r) && !slices.ContainsFunc(below, s.isOrdered)
+}
+
+// isOrdered reports whether r has three or more numbers, which only rise or only fall.
+func (s *sample) isOrdered(r record) bool {
+	_, numbers := s.tally(r)
+	rises, falls, previous := true, true, 0.0
+	for j, cell := range numbers {
+		value, _ := decimal.Parse[float64](bytes.ReplaceAll(cell, []byte(","), []byte(".")), '.')
+		if j > 0 {
+			rises, falls = rises && value > previous, falls && value < previous
+		}
+		if previous = value; !rises && !falls {
+			return false
+		}
+	}
+	return len(numbers) > 2
 }
 
 // isPandasHeader reports whether r is 0, 1, 2, …, the names that pandas gives by default.
@@ -261,6 +313,24 @@ func (s *sample) column(first, j int) (cells [][]byte) {
 func (s *sample) countsRows(first, j int) bool {
 	cells := s.column(first, j)
 	return len(cells) > 1 && (countsFrom(cells, 0) || countsFrom(cells, 1))
+}
+
+// isSerial reports whether column j goes up by one in each of five or more records.
+func (s *sample) isSerial(first, j int) bool {
+	records, start := s.records[first:], 0
+	for i, r := range records {
+		if j >= len(r.cells) {
+			return false
+		}
+		value, n := decimal.Index(r.cells[j])
+		if i == 0 {
+			start = value
+		}
+		if n == 0 || n != len(r.cells[j]) || value != start+i {
+			return false
+		}
+	}
+	return len(records) >= 5
 }
 
 var (

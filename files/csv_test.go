@@ -100,6 +100,16 @@ func TestCSVHeadersAndColumns(t *testing.T) {
 		{content: "a;b\n1,234;5\n", opts: files.Options{Decimal: files.DecimalComma}, columns: "a b", rows: [][]float64{{1.234, 5}}},
 		{content: "\xe9t\xe9,b\n1,2\n", opts: files.Options{Encoding: "latin-1"}, columns: "été b", rows: [][]float64{{1, 2}}},
 		{content: "a,y\n1,1\n2,1.0\n", opts: files.Options{Label: "y"}, columns: "a", rows: [][]float64{{1}, {2}}, notice: "different classes"},
+		{content: "x\n1,5\n2\n3,25\n", columns: "x", rows: [][]float64{{1.5}, {2}, {3.25}}, notice: "one column"},
+		{content: "x\n7,5\n3,25\n", opts: files.Options{Delimiter: ','}, rows: [][]float64{{7, 5}, {3, 25}}, notice: "starts on line 2"},
+		{content: "\"x\"\n\"1\" 5.5\n\"2\" 6\n", columns: "x", ids: "1 2", rows: [][]float64{{5.5}, {6}}, notice: "row ids"},
+		{content: ",400.5,300\n0,5,6\n1,7,8\n", columns: "400.5 300", ids: "0 1", rows: [][]float64{{5, 6}, {7, 8}}, notice: "--header no"},
+		{content: "0\n1.5\n2.5\n", rows: [][]float64{{0}, {1.5}, {2.5}}, notice: "--header yes"},
+		{content: "400,410,420\n3,2,5\n5,1,2\n6,7,1\n", rows: [][]float64{{400, 410, 420}, {3, 2, 5}, {5, 1, 2}, {6, 7, 1}}, notice: "--header yes"},
+		{content: "x\n1.5\n\"\"\n3.5\n", columns: "x", rows: [][]float64{{1.5}, {3.5}}, notice: "line 3 has only empty cells"},
+		{content: "a,b\n1,2\n,\n3,4\n", columns: "a b", rows: [][]float64{{1, 2}, {3, 4}}, notice: "line 3 has only empty cells"},
+		{content: "a,b\n1,2\n\n3,4\n,\n", columns: "a b", rows: [][]float64{{1, 2}, {3, 4}}},
+		{content: "9,101\n9,102\n9,103\n9,104\n9,105\n", rows: [][]float64{{9, 101}, {9, 102}, {9, 103}, {9, 104}, {9, 105}}, notice: "--id 2"},
 		{content: "id,a\nx,1\nTotal,1\n", columns: "a", ids: "x Total", rows: [][]float64{{1}, {1}}, notice: "totals"},
 	} {
 		in := open(t, "-", piped(c.content, c.opts))

@@ -185,3 +185,20 @@ func TestLabelsInAFileOfTheirOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestLabelsReachTheirOwnRows(t *testing.T) {
+	for _, c := range []struct{ name, content, want, notice string }{
+		{"y.csv", "id,y\nr3,b\nr1,a\nr4,b\nr2,a\n", "a|a|b|b", "by id"},
+		{"y.csv", "y,id\nb,r3\na,r1\nb,r4\na,r2\n", "a|a|b|b", "by id"},
+		{"y.csv", "name,class_id\nr1,7\nr2,7\nr3,8\nr4,8\n", "7|7|8|8", "header"},
+		{"y.csv", "0,b\n1,a\n2,b\n3,a\n", "b|a|b|a", "by position"},
+		{"y.csv", "y\n0\n0\n1\n", "y|0|0|1", "one label short"},
+		{"y.txt", "0,a\n1,a\n2,b\n3,b\n", "0,a|1,a|2,b|3,b", "no label repeats"},
+	} {
+		in := open(t, create(t, c.name, c.content), files.Options{RowIDs: []string{"r1", "r2", "r3", "r4"}})
+		got, err := files.ReadLabels(t.Context(), in, 4)
+		if err != nil || strings.Join(got, "|") != c.want || !strings.Contains(strings.Join(in.Notices(), "\n"), c.notice) {
+			t.Errorf("%q: got %q, %v and the notices %q", c.content, got, err, in.Notices())
+		}
+	}
+}

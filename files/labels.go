@@ -18,9 +18,10 @@ import (
 // ReadLabels reads the class labels of so many rows from a file of their own: an
 // array of numbers or strings, a label a line, or a CSV column. That is the one
 // named by Options.Label, or else the last of at most two, so that ids may come first.
-// One line too many is a header.
+// One line too many is a header. If the file has the ids of Options.RowIDs, each row
+// gets the label of its id; otherwise labels go by position.
 func ReadLabels(ctx context.Context, in *Input, rows int) ([]string, error) {
-	labels, err := in.readLabels(ctx, rows)
+	labels, ids, err := in.readLabels(ctx, rows)
 	if err == nil && len(labels) != rows {
 		err = because(matrix.ErrShape, "it has %d labels for %d rows of data", len(labels), rows)
 	}
@@ -28,7 +29,48 @@ func ReadLabels(ctx context.Context, in *Input, rows int) ([]string, error) {
 		return nil, in.named(ctx, err)
 	}
 	in.noticeLookalikes(labels)
-	return labels, nil
+	in.noticeStrays(labels)
+	return in.orderByID(labels, ids), nil
+}
+
+// noticeStrays points out labels that seem to be something else.
+func (in *Input) noticeStrays(labels []string) {
+	isWord := func(label string) bool { return !isNumber([]byte(label), '.') }
+	top := labels[:min(len(labels), 1000)]
+	switch {
+	case len(labels) < 4:
+	case isWord(labels[0]) && !slices.ContainsFunc(labels[1:], isWord):
+		in.notice("its first line, %s, is taken for a label; if it is a header, the file is one label short", quote(labels[0]))
+	case len(slices.Compact(slices.Sorted(slices.Values(top)))) == len(top):
+		in.notice("no label repeats, and the first is %s; if that holds an id, give a .csv file of ids and then labels", quote(labels[0]))
+	}
+}
+
+// orderByID returns the labels in the order of Options.RowIDs, if ids has just those.
+func (in *Input) orderByID(labels, ids []string) []string {
+	want := in.opts.RowIDs
+	if len(ids) != len(want) || slices.Equal(ids, want) {
+		return labels
+	}
+	byID := make(map[string]string, len(ids))
+	for i, id := range ids {
+		byID[id] = labels[i]
+	}
+	ordered := make([]string, len(want))
+	for i, id := range want {
+		label, found := byID[id]
+		if !found {
+			in.notice("it lacks the data's id %s, so labels go to rows by position", quote(id))
+			return labels
+		}
+		ordered[i] = label
+	}
+	if len(byID) < len(ids) {
+		in.notice("its ids repeat, so labels go to rows by position")
+		return labels
+	}
+	in.notice("its ids are in another order than the data's, so labels go to rows by id")
+	return ordered
 }
 
 // noticeLookalikes points out one class that seems to be spelled in two ways.
@@ -53,31 +95,32 @@ func (in *Input) noticeLookalikes(labels []string) {
 	}
 }
 
-func (in *Input) readLabels(ctx context.Context, rows int) (labels []string, err error) {
+func (in *Input) readLabels(ctx context.Context, rows int) (labels, ids []string, err error) {
 	format := in.format
 	if in.guessed {
 		format = CSV
 	}
 	if format != CSV && format != TSV && format != Lines && (in.arrays == nil || in.arrays.format != "") {
-		return nil, badData("labels cannot be read from %s input; give a label a line, a CSV column or a .npy array", format)
+		return nil, nil, badData("labels cannot be read from %s input; give a label a line, a CSV column or a .npy array", format)
 	}
 	if in.arrays != nil {
 		if err := in.begin(format, false); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		return arrayLabels(ctx, in.arrays.values)
+		labels, err = arrayLabels(ctx, in.arrays.values)
+		return labels, nil, err
 	}
 	if o := &in.opts; format == Lines || in.guessed && o.Label == "" && o.Delimiter == 0 {
 		labels, err = in.lineLabels(ctx)
 	} else {
-		labels, err = in.columnLabels(ctx, format)
+		labels, ids, err = in.columnLabels(ctx, format)
 	}
 	// Among numbered classes, an odd first number is a surplus label; pandas names the column 0.
 	if len(labels) == rows+1 && in.opts.Header == AutoHeader && in.opts.Label == "" && (labels[0] == "0" || !slices.Contains(labels[1:], labels[0])) {
 		in.notice("its first line, %s, is taken for a header", quote(labels[0]))
-		labels = labels[1:]
+		labels, ids = labels[1:], ids[min(1, len(ids)):]
 	}
-	return labels, err
+	return labels, ids, err
 }
 
 func (in *Input) lineLabels(ctx context.Context) (labels []string, err error) {
@@ -100,37 +143,47 @@ func (in *Input) lineLabels(ctx context.Context) (labels []string, err error) {
 	return labels, err
 }
 
-func (in *Input) columnLabels(ctx context.Context, format Format) (labels []string, err error) {
+func (in *Input) columnLabels(ctx context.Context, format Format) (labels, ids []string, err error) {
 	if err := in.begin(format, true); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	chunks, s, err := in.sampleCSV(true)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	l := &layout{dialect: s.dialect, slots: make([]int, s.width), id: noColumn, label: s.width - 1, text: noColumn}
 	if in.opts.Label != "" || in.opts.Header == WithHeader {
 		if l, _, err = in.findTable(chunks, s, true); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		l.label = len(l.slots) - 1
 	}
 	if in.opts.Label == "" && len(l.slots) > 2 {
-		return nil, badData("it has %d columns; say which holds the labels with --label", len(l.slots))
+		return nil, nil, badData("it has %d columns; say which holds the labels with --label", len(l.slots))
+	}
+	if in.opts.Label == "" && len(l.slots) == 2 {
+		l.id, l.label = 0, 1
+		if top := s.records[0].cells; len(top) == 2 && isIDName(cellText(top[1])) && len(top[0]) > 0 && !isIDName(cellText(top[0])) && !repeats(s.column(1, 1)) {
+			l.id, l.label = 1, 0
+		}
 	}
 	for j := range l.slots {
 		l.slots[j] = aside
 	}
 	if err := l.chooseRoles(&in.opts); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	err = parseChunks(ctx, chunks,
 		func(c *chunk, out *csvRows[float64]) error { return out.parse(l, c) },
 		func(_ *chunk, out *csvRows[float64]) error {
-			labels = append(labels, out.labels...)
+			labels, ids = append(labels, out.labels...), append(ids, out.ids...)
 			return nil
 		})
-	return labels, err
+	return labels, ids, err
+}
+
+func repeats(cells [][]byte) bool {
+	return len(slices.CompactFunc(slices.SortedFunc(slices.Values(cells), bytes.Compare), bytes.Equal)) < len(cells)
 }
 
 func arrayLabels(ctx context.Context, a *npy.Array) ([]string, error) {

@@ -189,6 +189,7 @@ func (in *Input) readTextColumn(ctx context.Context, emit func(*Corpus) error) e
 	if err != nil {
 		return err
 	}
+	var gaps gapFinder
 	return parseChunks(ctx, chunks, func(c *chunk, out *csvRows[float64]) error {
 		err := out.parse(l, c)
 		if l.id == noColumn {
@@ -197,5 +198,8 @@ func (in *Input) readTextColumn(ctx context.Context, emit func(*Corpus) error) e
 			}
 		}
 		return err
-	}, func(_ *chunk, out *csvRows[float64]) error { return emit(&Corpus{out.texts, out.ids, out.labels}) })
+	}, func(_ *chunk, out *csvRows[float64]) error {
+		gaps.see(in, out.gap, out.lines)
+		return emit(&Corpus{out.texts, out.ids, out.labels})
+	})
 }

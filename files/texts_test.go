@@ -28,6 +28,8 @@ func TestTexts(t *testing.T) {
 		{name: "a.csv", content: "id,text\n7,\"a,\n\"\"b\"\"\"\n8,\n9,c; d\n", texts: "a,\n\"b\"||c; d", ids: "2|4|5"},
 		{name: "a.csv", content: "key;body;stars\nk1;good, cheap;5\nk2;bad;1\n", opts: files.Options{ID: "key"}, texts: "good, cheap|bad", ids: "k1|k2"},
 		{name: "a.csv", content: "review\nfine; ok\nbad; no\nso; so\n", texts: "fine; ok|bad; no|so; so", ids: "2|3|4"},
+		{name: "a.csv", content: ",text\n0,the cat\n1,a dog\n", texts: "the cat|a dog", ids: "2|3"},
+		{name: "a.csv", content: ",body\n7,the cat\n3,a dog\n", texts: "the cat|a dog", ids: "2|3"},
 		{name: "a.tsv", content: "ham\t\"Hi\" she said, 5\" tall\nspam\twin\n", opts: files.Options{Text: "2"}, texts: "\"Hi\" she said, 5\" tall|win", ids: "1|2"},
 		{name: "a", content: "title,body\nx,y\n", opts: files.Options{Text: "body", ID: "title"}, texts: "y", ids: "x"},
 	} {
@@ -124,6 +126,16 @@ func TestNumbersAreToldFromProse(t *testing.T) {
 	for content, want := range map[string]bool{"a b\n1 2\n": true, "\xff\xfe1\x00 \x002\x00": true, "in 1910\nthe 3 ships\n": false} {
 		if got := open(t, "-", piped(content, files.Options{})).LooksNumeric(); got != want {
 			t.Errorf("%q: got %v", content, got)
+		}
+	}
+}
+
+func TestNoDocumentOfACSVFileIsDroppedSilently(t *testing.T) {
+	for content, want := range map[string]string{"the cat sat\nthe dog ran\n": "--header no", "text\na cat\n\"\"\na dog\n": "line 3"} {
+		in := open(t, create(t, "a.csv", content), files.Options{})
+		_, err := files.ReadTexts(t.Context(), in)
+		if must(t, err); len(in.Notices()) != 1 || !strings.Contains(in.Notices()[0], want) {
+			t.Errorf("%q: the notices are %q", content, in.Notices())
 		}
 	}
 }

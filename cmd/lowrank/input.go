@@ -163,7 +163,7 @@ func (s *session) finishReading(ctx context.Context, in *input, rows int) error 
 	if in.how.labelFile == "" {
 		return nil
 	}
-	file, err := files.Open(ctx, in.how.labelFile, files.Options{Stdin: s.stdin})
+	file, err := files.Open(ctx, in.how.labelFile, files.Options{Stdin: s.stdin, RowIDs: in.names.IDs})
 	if err != nil {
 		return err
 	}
