@@ -1,6 +1,7 @@
 package text
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -47,7 +48,7 @@ func NewAnalyzer(config Config) (*Analyzer, error) {
 // Terms returns the terms of a document, with repeats: those of each length in turn.
 func (a *Analyzer) Terms(document string) ([]string, error) {
 	var s scanner
-	if err := s.scan(a, document); err != nil {
+	if err := s.scan(context.Background(), a, document); err != nil {
 		return nil, fmt.Errorf("text: %w", err)
 	}
 	text, terms := string(s.text), make([]string, len(s.spans))
@@ -69,6 +70,14 @@ type terms struct {
 	spans []span
 }
 
+// piece is how many terms or bytes of one document are handled between looks at the context.
+const piece = 1 << 18
+
+// pieceAt returns up to piece terms from first on.
+func (t *terms) pieceAt(first int) terms {
+	return terms{t.text, t.spans[first:min(first+piece, len(t.spans))]}
+}
+
 // scanner holds the terms of one document, and the memory that finding them reuses.
 type scanner struct {
 	terms
@@ -81,8 +90,11 @@ type scanner struct {
 }
 
 // scan sets s.terms to those of the document.
-func (s *scanner) scan(a *Analyzer, document string) error {
+func (s *scanner) scan(ctx context.Context, a *Analyzer, document string) error {
 	ascii, err := s.normalize(&a.config, document)
+	if err == nil && len(s.text) > piece {
+		err = ctx.Err()
+	}
 	if err != nil {
 		return err
 	}
@@ -93,7 +105,10 @@ func (s *scanner) scan(a *Analyzer, document string) error {
 	case CharsInWords:
 		s.charNGramsInWords(least, most)
 	case Words:
-		s.tokenize(a, ascii)
+		s.tokenize(ctx, a, ascii)
+		if len(s.text) > piece && ctx.Err() != nil {
+			return ctx.Err()
+		}
 		if a.stopWords != nil {
 			s.drop(a.stopWords)
 		}
@@ -105,7 +120,7 @@ func (s *scanner) scan(a *Analyzer, document string) error {
 	return nil
 }
 
-func (s *scanner) tokenize(a *Analyzer, ascii bool) {
+func (s *scanner) tokenize(ctx context.Context, a *Analyzer, ascii bool) {
 	switch {
 	case a.config.Tokenize != nil:
 		tokens := a.config.Tokenize(string(s.text))
@@ -117,7 +132,7 @@ func (s *scanner) tokenize(a *Analyzer, ascii bool) {
 		}
 		s.text = slices.Grow(s.text, slack)
 	case a.pattern != nil:
-		s.spans = s.matcher.appendMatches(s.spans[:0], a.pattern, s.text)
+		s.spans = s.matcher.appendMatches(ctx, s.spans[:0], a.pattern, s.text)
 	case ascii:
 		s.splitWords()
 	default:

@@ -34,10 +34,11 @@ type rowSorter struct {
 
 func (s *rowSorter) reset() { s.keys, s.starts = s.keys[:0], s.starts[:0] }
 
-// addRow adds a row in which each of columns, unless it is absent, has its count, or 1 if counts is nil.
-func (s *rowSorter) addRow(columns []uint32, counts []int32) {
-	row, n := uint64(len(s.starts))<<16, len(s.keys)
-	s.starts = append(s.starts, n)
+func (s *rowSorter) startRow() { s.starts = append(s.starts, len(s.keys)) }
+
+// extendRow gives each of columns, unless it is absent, its count in the last row, or 1 if counts is nil.
+func (s *rowSorter) extendRow(columns []uint32, counts []int32) {
+	row, n := uint64(len(s.starts)-1)<<16, len(s.keys)
 	keys := slices.Grow(s.keys, len(columns))[:n+len(columns)]
 	for e, column := range columns {
 		key, left := uint64(column)<<32|row, int32(1)

@@ -67,6 +67,9 @@ func (a *Analyzer) countBlocks(ctx context.Context, documents []string, fill fun
 	return blocks, parallel.For(ctx, len(blocks), func(worker, task int) (err error) {
 		run := documents[starts[task]:starts[task+1]]
 		blocks[task], err = fill(worker, starts[task], run)
+		if ctx.Err() != nil { // which is no fault of the document that it interrupted
+			return ctx.Err()
+		}
 		work.Report(ctx, "counting terms", int(done.Add(int64(len(run)))), len(documents))
 		return err
 	})

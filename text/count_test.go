@@ -1,6 +1,8 @@
 package text
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -121,5 +123,39 @@ func TestManyEmptyDocuments(t *testing.T) {
 	want := &Block{Offsets: []int64{0, 0, 0, 0, 0, 0, 3}, Columns: []uint32{286878, 300839, 790280}, Counts: []int32{-2, 1, 1}}
 	if len(blocks) != 2 || blocks[0].Rows() != blockRows || !reflect.DeepEqual(blocks[1], want) {
 		t.Errorf("%d blocks, and the last is %+v; want 2, and %+v", len(blocks), blocks[len(blocks)-1], want)
+	}
+}
+
+func TestCountsAddUpAcrossThePiecesOfADocument(t *testing.T) {
+	ctx, a, corpus := t.Context(), testkit.Must(NewAnalyzer(Config{})), []string{"bb", "cc " + strings.Repeat("aa ", piece) + "bb cc"}
+	counter := a.NewCounter()
+	blocks := testkit.Must(counter.Add(ctx, corpus))
+	vocabulary := testkit.Must(testkit.Must(counter.Frequencies(ctx)).Vocabulary(ctx, []uint32{0, 1, 2}))
+	testkit.Must(0, counter.Finish(ctx, blocks))
+	want := []map[string]int32{{"bb": 1}, {"aa": piece, "bb": 1, "cc": 2}}
+	for _, blocks := range [][]*Block{blocks, testkit.Must(a.WithVocabulary(vocabulary).Count(ctx, corpus))} {
+		if got := rowsOf(t, blocks, vocabulary.Terms()); !slices.EqualFunc(got, want, maps.Equal) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}
+
+func TestCancellingStopsInsideADocument(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	a := testkit.Must(NewAnalyzer(Config{Unit: Chars, NGrams: [2]int{1, 3}}))
+	counter, document := a.NewCounter(), strings.Repeat("a", piece) // its n-grams make three pieces
+	testkit.Must(counter.Add(ctx, nil))
+	cancel()
+	if s := counter.shards[0]; !errors.Is(s.addRow(ctx, a, document), context.Canceled) || s.table.list.Len() != 1 {
+		t.Errorf("counting went on to find %q", s.table.list.Strings())
+	}
+	var s Scratch
+	if err := testkit.Must(a.WithHashing(8, true)).addRow(ctx, &s, document); !errors.Is(err, context.Canceled) || len(s.sorter.keys) != piece {
+		t.Errorf("hashing gave %v after %d terms", err, len(s.sorter.keys))
+	}
+	spans := new(matcher).appendMatches(ctx, nil, testkit.Must(compilePattern("a")), []byte(document+document))
+	if len(spans) > piece+1 {
+		t.Errorf("matching went on for %d tokens", len(spans))
 	}
 }

@@ -47,10 +47,9 @@ func (c *Counter) Add(ctx context.Context, documents []string) ([]*Block, error)
 		s := c.shards[worker]
 		s.block = Block{Offsets: make([]int64, 1, len(run)+1), Columns: s.block.Columns[:0], Counts: s.block.Counts[:0]}
 		for i, document := range run {
-			if err := s.scan(c.analyzer, document); err != nil {
+			if err := s.addRow(ctx, c.analyzer, document); err != nil {
 				return nil, &DocumentError{first + i, err}
 			}
-			s.addRow()
 		}
 		for e, id := range s.block.Columns {
 			f := &s.counts[id]
@@ -60,17 +59,32 @@ func (c *Counter) Add(ctx context.Context, documents []string) ([]*Block, error)
 	})
 }
 
-// addRow adds the scanned terms to the block, each once with its count.
-func (s *shard) addRow() {
-	s.ids = s.table.intern(s.ids, s.terms)
+// addRow adds the terms of a document to the block, each once with its count.
+func (s *shard) addRow(ctx context.Context, a *Analyzer, document string) error {
+	if err := s.scan(ctx, a, document); err != nil {
+		return err
+	}
+	start := uint32(len(s.block.Columns))
+	for first := 0; first < len(s.spans); first += piece {
+		if first > 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		s.extendRow(start, s.pieceAt(first))
+	}
+	s.block.Offsets = append(s.block.Offsets, int64(len(s.block.Columns)))
+	return nil
+}
+
+// extendRow counts terms into the block's last row, whose first entry is start.
+func (s *shard) extendRow(start uint32, in terms) {
+	s.ids = s.table.intern(s.ids, in)
 	if known := s.table.list.Len(); known > len(s.counts) {
 		s.counts, s.latest = roomFor(s.counts, known-len(s.counts))[:known], roomFor(s.latest, known-len(s.latest))[:known]
 	}
-	start := uint32(len(s.block.Columns))
-	end := int(start) + len(s.ids)
+	n := uint32(len(s.block.Columns))
+	end := int(n) + len(s.ids)
 	columns, counts, latest := slices.Grow(s.block.Columns, len(s.ids))[:end], slices.Grow(s.block.Counts, len(s.ids))[:end], s.latest
-	clear(counts[start:])
-	n := start
+	clear(counts[n:])
 	for _, id := range s.ids { // whether a term repeats cannot be predicted, so nothing here branches on it
 		at := latest[id]
 		fresh := uint32(count(at <= start))
@@ -79,7 +93,7 @@ func (s *shard) addRow() {
 		latest[id], columns[at-1] = at, id
 		counts[at-1]++
 	}
-	s.block.Offsets, s.block.Columns, s.block.Counts = append(s.block.Offsets, int64(n)), columns[:n], counts[:n]
+	s.block.Columns, s.block.Counts = columns[:n], counts[:n]
 }
 
 // Size returns about how many bytes the counter needs, up to the end of
@@ -154,7 +168,8 @@ func (c *Counter) Finish(ctx context.Context, blocks []*Block) error {
 		s := sorters[worker]
 		s.reset()
 		for i := range b.Rows() {
-			s.addRow(b.Columns[b.Offsets[i]:b.Offsets[i+1]], b.Counts[b.Offsets[i]:b.Offsets[i+1]])
+			s.startRow()
+			s.extendRow(b.Columns[b.Offsets[i]:b.Offsets[i+1]], b.Counts[b.Offsets[i]:b.Offsets[i+1]])
 		}
 		s.finish(b, c.width)
 		return nil

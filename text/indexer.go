@@ -56,7 +56,7 @@ func (x *Indexer) Count(ctx context.Context, documents []string) ([]*Block, erro
 		s, block := scratch[worker], new(Block)
 		s.sorter.reset()
 		for i, document := range run {
-			if err := x.addRow(s, document); err != nil {
+			if err := x.addRow(ctx, s, document); err != nil {
 				return nil, &DocumentError{first + i, err}
 			}
 		}
@@ -69,32 +69,42 @@ func (x *Indexer) Count(ctx context.Context, documents []string) ([]*Block, erro
 // is used again. It allocates only while s grows.
 func (x *Indexer) CountOne(s *Scratch, document string) (*Block, error) {
 	s.sorter.reset()
-	if err := x.addRow(s, document); err != nil {
+	if err := x.addRow(context.Background(), s, document); err != nil {
 		return nil, fmt.Errorf("text: %w", err)
 	}
 	s.sorter.finish(&s.block, x.columns)
 	return &s.block, nil
 }
 
-func (x *Indexer) addRow(s *Scratch, document string) error {
-	in := &s.scanner
-	if err := in.scan(x.analyzer, document); err != nil {
+func (x *Indexer) addRow(ctx context.Context, s *Scratch, document string) error {
+	if err := s.scanner.scan(ctx, x.analyzer, document); err != nil {
 		return err
 	}
-	if x.vocabulary != nil {
-		in.ids = x.vocabulary.table().find(in.ids, in.terms)
-		s.sorter.addRow(in.ids, nil)
-		return nil
+	s.sorter.startRow()
+	for first := 0; first < len(s.scanner.spans); first += piece {
+		if first > 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		x.extendRow(s, s.scanner.pieceAt(first))
 	}
-	in.ids, s.signs = resize(in.ids, len(in.spans)), resize(s.signs, len(in.spans))
+	return nil
+}
+
+func (x *Indexer) extendRow(s *Scratch, in terms) {
+	if x.vocabulary != nil {
+		s.scanner.ids = x.vocabulary.table().find(s.scanner.ids, in)
+		s.sorter.extendRow(s.scanner.ids, nil)
+		return
+	}
+	ids, signs := resize(s.scanner.ids, len(in.spans)), resize(s.signs, len(in.spans))
 	flips := int32(-count(x.signed))
 	for i, at := range in.spans {
 		h := murmur3(in.text[at[0]:at[1]])
 		negative := h >> 31
-		in.ids[i], s.signs[i] = uint32(h^negative-negative)%uint32(x.columns), negative&flips|1
+		ids[i], signs[i] = uint32(h^negative-negative)%uint32(x.columns), negative&flips|1
 	}
-	s.sorter.addRow(in.ids, s.signs)
-	return nil
+	s.sorter.extendRow(ids, signs)
+	s.scanner.ids, s.signs = ids, signs
 }
 
 // murmur3 is Austin Appleby's MurmurHash3, x86_32, with seed 0. The term needs slack.

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"context"
 	"fmt"
 	"regexp/syntax"
 	"strings"
@@ -112,11 +113,16 @@ type thread struct {
 	group    span
 }
 
-// appendMatches appends the tokens that p finds in text.
-func (m *matcher) appendMatches(spans []span, p *pattern, text []byte) []span {
+// appendMatches appends the tokens that p finds in text, or only some once ctx is done.
+func (m *matcher) appendMatches(ctx context.Context, spans []span, p *pattern, text []byte) []span {
 	m.tried = resize(m.tried, (len(text)+1)*p.choices/64+1)
 	clear(m.tried)
-	for start := 0; start < len(text); {
+	for start, look := 0, piece; start < len(text); {
+		if start > look {
+			if look = start + piece; ctx.Err() != nil {
+				break
+			}
+		}
 		end, token := m.match(p, text, uint32(start))
 		if end == 0 {
 			_, size := utf8.DecodeRune(text[start:])
