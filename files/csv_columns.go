@@ -163,6 +163,8 @@ func (in *Input) chooseDecimal(l *layout, s *sample, first int) error {
 		}
 		if commas > points {
 			l.point = ','
+		} else if l.delimiter == ';' && points > 0 && s.pointsMayGroup(first, l.slots) {
+			in.notice("points are taken for decimal marks; if they mark thousands, save the numbers without them")
 		}
 	}
 	if in.opts.Decimal == DecimalComma {

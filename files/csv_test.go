@@ -110,6 +110,8 @@ func TestCSVHeadersAndColumns(t *testing.T) {
 		{content: "a,b\n1,2\n,\n3,4\n", columns: "a b", rows: [][]float64{{1, 2}, {3, 4}}, notice: "line 3 has only empty cells"},
 		{content: "a,b\n1,2\n\n3,4\n,\n", columns: "a b", rows: [][]float64{{1, 2}, {3, 4}}},
 		{content: "9,101\n9,102\n9,103\n9,104\n9,105\n", rows: [][]float64{{9, 101}, {9, 102}, {9, 103}, {9, 104}, {9, 105}}, notice: "--id 2"},
+		{content: "a;b\n1.200;3\n900;4\n", columns: "a b", rows: [][]float64{{1.2, 3}, {900, 4}}, notice: "thousands"},
+		{content: "a;b\n1.200;3\n0.900;4\n", columns: "a b", rows: [][]float64{{1.2, 3}, {0.9, 4}}},
 		{content: "id,a\nx,1\nTotal,1\n", columns: "a", ids: "x Total", rows: [][]float64{{1}, {1}}, notice: "totals"},
 	} {
 		in := open(t, "-", piped(c.content, c.opts))

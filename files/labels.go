@@ -41,7 +41,7 @@ func (in *Input) noticeStrays(labels []string) {
 	case len(labels) < 4:
 	case isWord(labels[0]) && !slices.ContainsFunc(labels[1:], isWord):
 		in.notice("its first line, %s, is taken for a label; if it is a header, the file is one label short", quote(labels[0]))
-	case len(slices.Compact(slices.Sorted(slices.Values(top)))) == len(top):
+	case !repeats(top):
 		in.notice("no label repeats, and the first is %s; if that holds an id, give a .csv file of ids and then labels", quote(labels[0]))
 	}
 }
@@ -182,8 +182,12 @@ func (in *Input) columnLabels(ctx context.Context, format Format) (labels, ids [
 	return labels, ids, err
 }
 
-func repeats(cells [][]byte) bool {
-	return len(slices.CompactFunc(slices.SortedFunc(slices.Values(cells), bytes.Compare), bytes.Equal)) < len(cells)
+func repeats[S string | []byte](texts []S) bool {
+	seen := map[string]bool{}
+	for _, text := range texts {
+		seen[string(text)] = true
+	}
+	return len(seen) < len(texts)
 }
 
 func arrayLabels(ctx context.Context, a *npy.Array) ([]string, error) {

@@ -34,11 +34,11 @@ type Options struct {
 	// Match and Width describe the input of a fitted model. If the file has a
 	// header, the features are the columns named in Match, in that order.
 	// An svmlight file, which does not state its width, gets Width columns.
-	Match []string
-	// RowIDs holds the ids of the rows that [ReadLabels] reads labels for.
-	RowIDs    []string
+	Match     []string
 	Width     int
 	IndexBase IndexBase
+
+	RowIDs []string // the ids of the rows that [ReadLabels] reads labels for
 
 	Glob string // which files of a folder to read, such as "*.md" or "docs/**/*.txt"
 

@@ -22,8 +22,8 @@ import (
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// MaxNGram is the length of the longest n-gram.
-const MaxNGram = 32
+// maxNGram is the length of the longest n-gram.
+const maxNGram = 32
 
 // Config says what the terms of a document are. The zero value gives its words
 // of two or more characters, in lower case.
@@ -128,8 +128,8 @@ func (c Config) resolve() (Config, error) {
 	}
 	rules := count(c.Pattern != "") + count(c.Tokenize != nil) + count(c.Registered != "")
 	switch {
-	case c.NGrams[0] < 1 || c.NGrams[0] > c.NGrams[1] || c.NGrams[1] > MaxNGram:
-		return c, badConfig("NGrams is %v, want two ascending lengths from 1 to %d", c.NGrams, MaxNGram)
+	case c.NGrams[0] < 1 || c.NGrams[0] > c.NGrams[1] || c.NGrams[1] > maxNGram:
+		return c, badConfig("NGrams is %v, want two ascending lengths from 1 to %d", c.NGrams, maxNGram)
 	case rules > 1:
 		return c, badConfig("set only one of Pattern, Tokenize and Registered")
 	case c.Unit != Words && (rules > 0 || len(c.StopWords) > 0):

@@ -14,8 +14,8 @@ import (
 	"github.com/lowrank-go/lowrank/native/simd"
 )
 
-// MaxDocument is the most bytes that one document may have.
-const MaxDocument = 1 << 30
+// maxDocument is the most bytes that one document may have.
+const maxDocument = 1 << 30
 
 const dotAbove = '\u0307'
 
@@ -51,8 +51,8 @@ func (s *scanner) normalize(c *Config, document string) (ascii bool, err error) 
 }
 
 func checkLength(bytes int) error {
-	if bytes > MaxDocument {
-		return fmt.Errorf("%w: it has %s, and the limit is %s", matrix.ErrTooLarge, memory.Format(float64(bytes)), memory.Format(MaxDocument))
+	if bytes > maxDocument {
+		return fmt.Errorf("%w: it has %s, and the limit is %s", matrix.ErrTooLarge, memory.Format(float64(bytes)), memory.Format(maxDocument))
 	}
 	return nil
 }
