@@ -47,7 +47,7 @@ func gemv[T Float](transA bool, alpha T, a Mat[T], x []T, beta T, y []T) {
 // product does not repay; gonum's BLAS never wins.
 func preferLibrary[T Float](transA bool, width int) bool {
 	panel := simd.PanelWidth[T]()
-	narrow := width <= 2*panel && width%panel == 0 || !transA && width <= 4*panel
+	narrow := width <= 2*panel && width%simd.Lanes[T]() == 0 || !transA && width <= 4*panel
 	return backend == "openblas" && !(narrow && simd.Kernels() == "avx2")
 }
 

@@ -24,9 +24,9 @@ func panelGemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat
 	scratch := panelPool.Get().(*panelScratch)
 	defer panelPool.Put(scratch)
 	buffer := simd.Reinterpret[T](scratch[:])
-	width := simd.PanelWidth[T]()
+	lanes, width := simd.Lanes[T](), simd.PanelWidth[T]()
 	tile := Mat[T]{panelRows, width, width, buffer[panelCount*panelDepth*width:]}
-	inPlace := !transB && c.Cols%width == 0 && c.Cols <= 2*width
+	inPlace := !transB && c.Cols%lanes == 0 && c.Cols <= 2*width
 
 	aRow, aCol, step := a.Stride, 1, panelDepth
 	if transA {
@@ -55,15 +55,16 @@ func panelGemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat
 				rows, left := min(panelRows, c.Rows-i0), a.Data[i0*aRow+k0*aCol:]
 				for p, panel := range used {
 					j := j0 + p*width
-					if panel.Cols == width {
-						simd.Panel(c.Data[i0*c.Stride+j:], c.Stride, left, aRow, aCol, panel.Data, panel.Stride, rows, k1-k0, alpha, add)
+					padded := (panel.Cols + lanes - 1) &^ (lanes - 1)
+					if panel.Cols == padded {
+						simd.Panel(c.Data[i0*c.Stride+j:], c.Stride, left, aRow, aCol, panel.Data, panel.Stride, rows, k1-k0, padded, alpha, add)
 						continue
 					}
 					edge, part := c.Slice(i0, i0+rows, j, c.Cols), tile.Slice(0, rows, 0, panel.Cols)
 					if add {
 						Copy(part, edge)
 					}
-					simd.Panel(tile.Data, width, left, aRow, aCol, panel.Data, panel.Stride, rows, k1-k0, alpha, add)
+					simd.Panel(tile.Data, width, left, aRow, aCol, panel.Data, panel.Stride, rows, k1-k0, padded, alpha, add)
 					Copy(edge, part)
 				}
 			}

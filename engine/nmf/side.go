@@ -122,7 +122,7 @@ func slimProduct[T matrix.Float](c native.Mat[T], trans bool, a, b native.Mat[T]
 		aRow, aCol = 1, a.Stride
 	}
 	for k := 0; k < b.Rows; k += depth {
-		simd.Slim(c.Data, c.Stride, a.Data[k*aCol:], aRow, aCol, b.Data[k*b.Stride:], b.Stride, c.Rows, min(depth, b.Rows-k), b.Cols, add || k > 0)
+		simd.Panel(c.Data, c.Stride, a.Data[k*aCol:], aRow, aCol, b.Data[k*b.Stride:], b.Stride, c.Rows, min(depth, b.Rows-k), b.Cols, 1, add || k > 0)
 	}
 }
 

@@ -4,200 +4,9 @@
 
 #include "textflag.h"
 
-// func panel1F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
+// func panel6x2F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·panel1F32(SB), NOSPLIT, $0-152
-	MOVQ c_base+0(FP), AX
-	MOVQ ahead+136(FP), CX
-	SHLQ $0x02, CX
-	MOVQ spread+144(FP), DX
-	SHLQ $0x02, DX
-	MOVQ a_base+32(FP), BX
-	MOVQ aRow+56(FP), SI
-	SHLQ $0x02, SI
-	MOVQ aCol+64(FP), DI
-	SHLQ $0x02, DI
-	MOVQ bRow+96(FP), R8
-	SHLQ $0x02, R8
-	MOVQ tiles+104(FP), R9
-
-tile:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ   BX, R10
-	LEAQ   (R10)(SI*2), R11
-	ADDQ   SI, R11
-	MOVQ   b_base+72(FP), R12
-	MOVQ   depth+112(FP), R13
-
-step:
-	VMOVUPS      (R12), Y2
-	VMOVUPS      32(R12), Y3
-	MOVQ         R13, R14
-	ANDQ         $0x07, R14
-	IMULQ        DX, R14
-	ADDQ         CX, R14
-	PREFETCHT1   (R10)(R14*1)
-	VBROADCASTSS (R10), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         DI, R10
-	ADDQ         DI, R11
-	ADDQ         R8, R12
-	DECQ         R13
-	JNZ          step
-	VBROADCASTSS alpha+120(FP), Y2
-	MOVQ         cRow+24(FP), R10
-	SHLQ         $0x02, R10
-	MOVQ         add+128(FP), R11
-	TESTQ        R11, R11
-	JZ           overwrite
-	VFMADD213PS  (AX), Y2, Y0
-	VMOVUPS      Y0, (AX)
-	VFMADD213PS  32(AX), Y2, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R10, AX
-	ADDQ         SI, BX
-	JMP          next
-
-overwrite:
-	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y0, (AX)
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, 32(AX)
-	ADDQ    R10, AX
-	ADDQ    SI, BX
-
-next:
-	DECQ R9
-	JNZ  tile
-	VZEROUPPER
-	RET
-
-// func panel4F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·panel4F32(SB), NOSPLIT, $0-152
-	MOVQ c_base+0(FP), AX
-	MOVQ ahead+136(FP), CX
-	SHLQ $0x02, CX
-	MOVQ spread+144(FP), DX
-	SHLQ $0x02, DX
-	MOVQ a_base+32(FP), BX
-	MOVQ aRow+56(FP), SI
-	SHLQ $0x02, SI
-	MOVQ aCol+64(FP), DI
-	SHLQ $0x02, DI
-	MOVQ bRow+96(FP), R8
-	SHLQ $0x02, R8
-	MOVQ tiles+104(FP), R9
-
-tile:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   BX, R10
-	LEAQ   (R10)(SI*2), R11
-	ADDQ   SI, R11
-	MOVQ   b_base+72(FP), R12
-	MOVQ   depth+112(FP), R13
-
-step:
-	VMOVUPS      (R12), Y8
-	VMOVUPS      32(R12), Y9
-	MOVQ         R13, R14
-	ANDQ         $0x07, R14
-	IMULQ        DX, R14
-	ADDQ         CX, R14
-	PREFETCHT1   (R10)(R14*1)
-	VBROADCASTSS (R10), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R10)(SI*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R10)(SI*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R11), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         DI, R10
-	ADDQ         DI, R11
-	ADDQ         R8, R12
-	DECQ         R13
-	JNZ          step
-	VBROADCASTSS alpha+120(FP), Y8
-	MOVQ         cRow+24(FP), R10
-	SHLQ         $0x02, R10
-	MOVQ         add+128(FP), R11
-	TESTQ        R11, R11
-	JZ           overwrite
-	VFMADD213PS  (AX), Y8, Y0
-	VMOVUPS      Y0, (AX)
-	VFMADD213PS  32(AX), Y8, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R10, AX
-	ADDQ         SI, BX
-	VFMADD213PS  (AX), Y8, Y2
-	VMOVUPS      Y2, (AX)
-	VFMADD213PS  32(AX), Y8, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         R10, AX
-	ADDQ         SI, BX
-	VFMADD213PS  (AX), Y8, Y4
-	VMOVUPS      Y4, (AX)
-	VFMADD213PS  32(AX), Y8, Y5
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         R10, AX
-	ADDQ         SI, BX
-	VFMADD213PS  (AX), Y8, Y6
-	VMOVUPS      Y6, (AX)
-	VFMADD213PS  32(AX), Y8, Y7
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         R10, AX
-	ADDQ         SI, BX
-	JMP          next
-
-overwrite:
-	VMULPS  Y8, Y0, Y0
-	VMOVUPS Y0, (AX)
-	VMULPS  Y8, Y1, Y1
-	VMOVUPS Y1, 32(AX)
-	ADDQ    R10, AX
-	ADDQ    SI, BX
-	VMULPS  Y8, Y2, Y2
-	VMOVUPS Y2, (AX)
-	VMULPS  Y8, Y3, Y3
-	VMOVUPS Y3, 32(AX)
-	ADDQ    R10, AX
-	ADDQ    SI, BX
-	VMULPS  Y8, Y4, Y4
-	VMOVUPS Y4, (AX)
-	VMULPS  Y8, Y5, Y5
-	VMOVUPS Y5, 32(AX)
-	ADDQ    R10, AX
-	ADDQ    SI, BX
-	VMULPS  Y8, Y6, Y6
-	VMOVUPS Y6, (AX)
-	VMULPS  Y8, Y7, Y7
-	VMOVUPS Y7, 32(AX)
-	ADDQ    R10, AX
-	ADDQ    SI, BX
-
-next:
-	DECQ R9
-	JNZ  tile
-	VZEROUPPER
-	RET
-
-// func panel6F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·panel6F32(SB), NOSPLIT, $0-152
+TEXT ·panel6x2F32(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ ahead+136(FP), CX
 	SHLQ $0x02, CX
@@ -350,26 +159,28 @@ next:
 	VZEROUPPER
 	RET
 
-// func panel1F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
+// func panel4x1F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·panel1F64(SB), NOSPLIT, $0-152
+TEXT ·panel4x1F32(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ ahead+136(FP), CX
-	SHLQ $0x03, CX
+	SHLQ $0x02, CX
 	MOVQ spread+144(FP), DX
-	SHLQ $0x03, DX
+	SHLQ $0x02, DX
 	MOVQ a_base+32(FP), BX
 	MOVQ aRow+56(FP), SI
-	SHLQ $0x03, SI
+	SHLQ $0x02, SI
 	MOVQ aCol+64(FP), DI
-	SHLQ $0x03, DI
+	SHLQ $0x02, DI
 	MOVQ bRow+96(FP), R8
-	SHLQ $0x03, R8
+	SHLQ $0x02, R8
 	MOVQ tiles+104(FP), R9
 
 tile:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
 	MOVQ   BX, R10
 	LEAQ   (R10)(SI*2), R11
 	ADDQ   SI, R11
@@ -377,40 +188,64 @@ tile:
 	MOVQ   depth+112(FP), R13
 
 step:
-	VMOVUPD      (R12), Y2
-	VMOVUPD      32(R12), Y3
+	VMOVUPS      (R12), Y4
 	MOVQ         R13, R14
 	ANDQ         $0x07, R14
 	IMULQ        DX, R14
 	ADDQ         CX, R14
 	PREFETCHT1   (R10)(R14*1)
-	VBROADCASTSD (R10), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSS (R10), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (R10)(SI*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (R10)(SI*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R11), Y5
+	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         DI, R10
 	ADDQ         DI, R11
 	ADDQ         R8, R12
 	DECQ         R13
 	JNZ          step
-	VBROADCASTSD alpha+120(FP), Y2
+	VBROADCASTSS alpha+120(FP), Y4
 	MOVQ         cRow+24(FP), R10
-	SHLQ         $0x03, R10
+	SHLQ         $0x02, R10
 	MOVQ         add+128(FP), R11
 	TESTQ        R11, R11
 	JZ           overwrite
-	VFMADD213PD  (AX), Y2, Y0
-	VMOVUPD      Y0, (AX)
-	VFMADD213PD  32(AX), Y2, Y1
-	VMOVUPD      Y1, 32(AX)
+	VFMADD213PS  (AX), Y4, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PS  (AX), Y4, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PS  (AX), Y4, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PS  (AX), Y4, Y3
+	VMOVUPS      Y3, (AX)
 	ADDQ         R10, AX
 	ADDQ         SI, BX
 	JMP          next
 
 overwrite:
-	VMULPD  Y2, Y0, Y0
-	VMOVUPD Y0, (AX)
-	VMULPD  Y2, Y1, Y1
-	VMOVUPD Y1, 32(AX)
+	VMULPS  Y4, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPS  Y4, Y1, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPS  Y4, Y2, Y2
+	VMOVUPS Y2, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPS  Y4, Y3, Y3
+	VMOVUPS Y3, (AX)
 	ADDQ    R10, AX
 	ADDQ    SI, BX
 
@@ -420,21 +255,84 @@ next:
 	VZEROUPPER
 	RET
 
-// func panel4F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
+// func panel1x1F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·panel4F64(SB), NOSPLIT, $0-152
+TEXT ·panel1x1F32(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ ahead+136(FP), CX
-	SHLQ $0x03, CX
+	SHLQ $0x02, CX
 	MOVQ spread+144(FP), DX
-	SHLQ $0x03, DX
+	SHLQ $0x02, DX
 	MOVQ a_base+32(FP), BX
 	MOVQ aRow+56(FP), SI
-	SHLQ $0x03, SI
+	SHLQ $0x02, SI
 	MOVQ aCol+64(FP), DI
-	SHLQ $0x03, DI
+	SHLQ $0x02, DI
 	MOVQ bRow+96(FP), R8
-	SHLQ $0x03, R8
+	SHLQ $0x02, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPS      (R12), Y1
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSS (R10), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSS alpha+120(FP), Y1
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PS  (AX), Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
+// func panel4x2F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel4x2F32(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x02, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x02, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x02, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x02, R8
 	MOVQ tiles+104(FP), R9
 
 tile:
@@ -453,85 +351,85 @@ tile:
 	MOVQ   depth+112(FP), R13
 
 step:
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
 	MOVQ         R13, R14
 	ANDQ         $0x07, R14
 	IMULQ        DX, R14
 	ADDQ         CX, R14
 	PREFETCHT1   (R10)(R14*1)
-	VBROADCASTSD (R10), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R10)(SI*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R10)(SI*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R11), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
+	VBROADCASTSS (R10), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R10)(SI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R10)(SI*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R11), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         DI, R10
 	ADDQ         DI, R11
 	ADDQ         R8, R12
 	DECQ         R13
 	JNZ          step
-	VBROADCASTSD alpha+120(FP), Y8
+	VBROADCASTSS alpha+120(FP), Y8
 	MOVQ         cRow+24(FP), R10
-	SHLQ         $0x03, R10
+	SHLQ         $0x02, R10
 	MOVQ         add+128(FP), R11
 	TESTQ        R11, R11
 	JZ           overwrite
-	VFMADD213PD  (AX), Y8, Y0
-	VMOVUPD      Y0, (AX)
-	VFMADD213PD  32(AX), Y8, Y1
-	VMOVUPD      Y1, 32(AX)
+	VFMADD213PS  (AX), Y8, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(AX), Y8, Y1
+	VMOVUPS      Y1, 32(AX)
 	ADDQ         R10, AX
 	ADDQ         SI, BX
-	VFMADD213PD  (AX), Y8, Y2
-	VMOVUPD      Y2, (AX)
-	VFMADD213PD  32(AX), Y8, Y3
-	VMOVUPD      Y3, 32(AX)
+	VFMADD213PS  (AX), Y8, Y2
+	VMOVUPS      Y2, (AX)
+	VFMADD213PS  32(AX), Y8, Y3
+	VMOVUPS      Y3, 32(AX)
 	ADDQ         R10, AX
 	ADDQ         SI, BX
-	VFMADD213PD  (AX), Y8, Y4
-	VMOVUPD      Y4, (AX)
-	VFMADD213PD  32(AX), Y8, Y5
-	VMOVUPD      Y5, 32(AX)
+	VFMADD213PS  (AX), Y8, Y4
+	VMOVUPS      Y4, (AX)
+	VFMADD213PS  32(AX), Y8, Y5
+	VMOVUPS      Y5, 32(AX)
 	ADDQ         R10, AX
 	ADDQ         SI, BX
-	VFMADD213PD  (AX), Y8, Y6
-	VMOVUPD      Y6, (AX)
-	VFMADD213PD  32(AX), Y8, Y7
-	VMOVUPD      Y7, 32(AX)
+	VFMADD213PS  (AX), Y8, Y6
+	VMOVUPS      Y6, (AX)
+	VFMADD213PS  32(AX), Y8, Y7
+	VMOVUPS      Y7, 32(AX)
 	ADDQ         R10, AX
 	ADDQ         SI, BX
 	JMP          next
 
 overwrite:
-	VMULPD  Y8, Y0, Y0
-	VMOVUPD Y0, (AX)
-	VMULPD  Y8, Y1, Y1
-	VMOVUPD Y1, 32(AX)
+	VMULPS  Y8, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMULPS  Y8, Y1, Y1
+	VMOVUPS Y1, 32(AX)
 	ADDQ    R10, AX
 	ADDQ    SI, BX
-	VMULPD  Y8, Y2, Y2
-	VMOVUPD Y2, (AX)
-	VMULPD  Y8, Y3, Y3
-	VMOVUPD Y3, 32(AX)
+	VMULPS  Y8, Y2, Y2
+	VMOVUPS Y2, (AX)
+	VMULPS  Y8, Y3, Y3
+	VMOVUPS Y3, 32(AX)
 	ADDQ    R10, AX
 	ADDQ    SI, BX
-	VMULPD  Y8, Y4, Y4
-	VMOVUPD Y4, (AX)
-	VMULPD  Y8, Y5, Y5
-	VMOVUPD Y5, 32(AX)
+	VMULPS  Y8, Y4, Y4
+	VMOVUPS Y4, (AX)
+	VMULPS  Y8, Y5, Y5
+	VMOVUPS Y5, 32(AX)
 	ADDQ    R10, AX
 	ADDQ    SI, BX
-	VMULPD  Y8, Y6, Y6
-	VMOVUPD Y6, (AX)
-	VMULPD  Y8, Y7, Y7
-	VMOVUPD Y7, 32(AX)
+	VMULPS  Y8, Y6, Y6
+	VMOVUPS Y6, (AX)
+	VMULPS  Y8, Y7, Y7
+	VMOVUPS Y7, 32(AX)
 	ADDQ    R10, AX
 	ADDQ    SI, BX
 
@@ -541,9 +439,302 @@ next:
 	VZEROUPPER
 	RET
 
-// func panel6F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
+// func panel1x2F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·panel6F64(SB), NOSPLIT, $0-152
+TEXT ·panel1x2F32(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x02, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x02, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x02, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x02, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPS      (R12), Y2
+	VMOVUPS      32(R12), Y3
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSS (R10), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSS alpha+120(FP), Y2
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PS  (AX), Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(AX), Y2, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
+// func panel4x3F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel4x3F32(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x02, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x02, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x02, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x02, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSS (R10), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (R10)(SI*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (R10)(SI*2), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (R11), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSS alpha+120(FP), Y12
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PS  (AX), Y12, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(AX), Y12, Y1
+	VMOVUPS      Y1, 32(AX)
+	VFMADD213PS  64(AX), Y12, Y2
+	VMOVUPS      Y2, 64(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PS  (AX), Y12, Y3
+	VMOVUPS      Y3, (AX)
+	VFMADD213PS  32(AX), Y12, Y4
+	VMOVUPS      Y4, 32(AX)
+	VFMADD213PS  64(AX), Y12, Y5
+	VMOVUPS      Y5, 64(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PS  (AX), Y12, Y6
+	VMOVUPS      Y6, (AX)
+	VFMADD213PS  32(AX), Y12, Y7
+	VMOVUPS      Y7, 32(AX)
+	VFMADD213PS  64(AX), Y12, Y8
+	VMOVUPS      Y8, 64(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PS  (AX), Y12, Y9
+	VMOVUPS      Y9, (AX)
+	VFMADD213PS  32(AX), Y12, Y10
+	VMOVUPS      Y10, 32(AX)
+	VFMADD213PS  64(AX), Y12, Y11
+	VMOVUPS      Y11, 64(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPS  Y12, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMULPS  Y12, Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	VMULPS  Y12, Y2, Y2
+	VMOVUPS Y2, 64(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPS  Y12, Y3, Y3
+	VMOVUPS Y3, (AX)
+	VMULPS  Y12, Y4, Y4
+	VMOVUPS Y4, 32(AX)
+	VMULPS  Y12, Y5, Y5
+	VMOVUPS Y5, 64(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPS  Y12, Y6, Y6
+	VMOVUPS Y6, (AX)
+	VMULPS  Y12, Y7, Y7
+	VMOVUPS Y7, 32(AX)
+	VMULPS  Y12, Y8, Y8
+	VMOVUPS Y8, 64(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPS  Y12, Y9, Y9
+	VMOVUPS Y9, (AX)
+	VMULPS  Y12, Y10, Y10
+	VMOVUPS Y10, 32(AX)
+	VMULPS  Y12, Y11, Y11
+	VMOVUPS Y11, 64(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
+// func panel1x3F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel1x3F32(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x02, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x02, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x02, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x02, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPS      (R12), Y3
+	VMOVUPS      32(R12), Y4
+	VMOVUPS      64(R12), Y5
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSS (R10), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSS alpha+120(FP), Y3
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PS  (AX), Y3, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(AX), Y3, Y1
+	VMOVUPS      Y1, 32(AX)
+	VFMADD213PS  64(AX), Y3, Y2
+	VMOVUPS      Y2, 64(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPS  Y3, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	VMULPS  Y3, Y2, Y2
+	VMOVUPS Y2, 64(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
+// func panel6x2F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel6x2F64(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ ahead+136(FP), CX
 	SHLQ $0x03, CX
@@ -687,6 +878,579 @@ overwrite:
 	VMOVUPD Y10, (AX)
 	VMULPD  Y12, Y11, Y11
 	VMOVUPD Y11, 32(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
+// func panel4x1F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel4x1F64(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x03, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x03, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x03, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x03, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPD      (R12), Y4
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSD (R10), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (R10)(SI*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (R10)(SI*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (R11), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSD alpha+120(FP), Y4
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PD  (AX), Y4, Y0
+	VMOVUPD      Y0, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y4, Y1
+	VMOVUPD      Y1, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y4, Y2
+	VMOVUPD      Y2, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y4, Y3
+	VMOVUPD      Y3, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPD  Y4, Y0, Y0
+	VMOVUPD Y0, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y4, Y1, Y1
+	VMOVUPD Y1, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y4, Y2, Y2
+	VMOVUPD Y2, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y4, Y3, Y3
+	VMOVUPD Y3, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
+// func panel1x1F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel1x1F64(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x03, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x03, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x03, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x03, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPD      (R12), Y1
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSD (R10), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSD alpha+120(FP), Y1
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PD  (AX), Y1, Y0
+	VMOVUPD      Y0, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
+// func panel4x2F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel4x2F64(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x03, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x03, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x03, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x03, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSD (R10), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (R10)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R10)(SI*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R11), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSD alpha+120(FP), Y8
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PD  (AX), Y8, Y0
+	VMOVUPD      Y0, (AX)
+	VFMADD213PD  32(AX), Y8, Y1
+	VMOVUPD      Y1, 32(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y8, Y2
+	VMOVUPD      Y2, (AX)
+	VFMADD213PD  32(AX), Y8, Y3
+	VMOVUPD      Y3, 32(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y8, Y4
+	VMOVUPD      Y4, (AX)
+	VFMADD213PD  32(AX), Y8, Y5
+	VMOVUPD      Y5, 32(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y8, Y6
+	VMOVUPD      Y6, (AX)
+	VFMADD213PD  32(AX), Y8, Y7
+	VMOVUPD      Y7, 32(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPD  Y8, Y0, Y0
+	VMOVUPD Y0, (AX)
+	VMULPD  Y8, Y1, Y1
+	VMOVUPD Y1, 32(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y8, Y2, Y2
+	VMOVUPD Y2, (AX)
+	VMULPD  Y8, Y3, Y3
+	VMOVUPD Y3, 32(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y8, Y4, Y4
+	VMOVUPD Y4, (AX)
+	VMULPD  Y8, Y5, Y5
+	VMOVUPD Y5, 32(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y8, Y6, Y6
+	VMOVUPD Y6, (AX)
+	VMULPD  Y8, Y7, Y7
+	VMOVUPD Y7, 32(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
+// func panel1x2F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel1x2F64(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x03, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x03, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x03, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x03, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPD      (R12), Y2
+	VMOVUPD      32(R12), Y3
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSD (R10), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSD alpha+120(FP), Y2
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PD  (AX), Y2, Y0
+	VMOVUPD      Y0, (AX)
+	VFMADD213PD  32(AX), Y2, Y1
+	VMOVUPD      Y1, 32(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (AX)
+	VMULPD  Y2, Y1, Y1
+	VMOVUPD Y1, 32(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
+// func panel4x3F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel4x3F64(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x03, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x03, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x03, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x03, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPD      (R12), Y12
+	VMOVUPD      32(R12), Y13
+	VMOVUPD      64(R12), Y14
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSD (R10), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (R10)(SI*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (R10)(SI*2), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (R11), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSD alpha+120(FP), Y12
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PD  (AX), Y12, Y0
+	VMOVUPD      Y0, (AX)
+	VFMADD213PD  32(AX), Y12, Y1
+	VMOVUPD      Y1, 32(AX)
+	VFMADD213PD  64(AX), Y12, Y2
+	VMOVUPD      Y2, 64(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y12, Y3
+	VMOVUPD      Y3, (AX)
+	VFMADD213PD  32(AX), Y12, Y4
+	VMOVUPD      Y4, 32(AX)
+	VFMADD213PD  64(AX), Y12, Y5
+	VMOVUPD      Y5, 64(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y12, Y6
+	VMOVUPD      Y6, (AX)
+	VFMADD213PD  32(AX), Y12, Y7
+	VMOVUPD      Y7, 32(AX)
+	VFMADD213PD  64(AX), Y12, Y8
+	VMOVUPD      Y8, 64(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y12, Y9
+	VMOVUPD      Y9, (AX)
+	VFMADD213PD  32(AX), Y12, Y10
+	VMOVUPD      Y10, 32(AX)
+	VFMADD213PD  64(AX), Y12, Y11
+	VMOVUPD      Y11, 64(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPD  Y12, Y0, Y0
+	VMOVUPD Y0, (AX)
+	VMULPD  Y12, Y1, Y1
+	VMOVUPD Y1, 32(AX)
+	VMULPD  Y12, Y2, Y2
+	VMOVUPD Y2, 64(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y12, Y3, Y3
+	VMOVUPD Y3, (AX)
+	VMULPD  Y12, Y4, Y4
+	VMOVUPD Y4, 32(AX)
+	VMULPD  Y12, Y5, Y5
+	VMOVUPD Y5, 64(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y12, Y6, Y6
+	VMOVUPD Y6, (AX)
+	VMULPD  Y12, Y7, Y7
+	VMOVUPD Y7, 32(AX)
+	VMULPD  Y12, Y8, Y8
+	VMOVUPD Y8, 64(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y12, Y9, Y9
+	VMOVUPD Y9, (AX)
+	VMULPD  Y12, Y10, Y10
+	VMOVUPD Y10, 32(AX)
+	VMULPD  Y12, Y11, Y11
+	VMOVUPD Y11, 64(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
+// func panel1x3F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel1x3F64(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x03, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x03, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x03, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x03, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPD      (R12), Y3
+	VMOVUPD      32(R12), Y4
+	VMOVUPD      64(R12), Y5
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSD (R10), Y6
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSD alpha+120(FP), Y3
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PD  (AX), Y3, Y0
+	VMOVUPD      Y0, (AX)
+	VFMADD213PD  32(AX), Y3, Y1
+	VMOVUPD      Y1, 32(AX)
+	VFMADD213PD  64(AX), Y3, Y2
+	VMOVUPD      Y2, 64(AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPD  Y3, Y0, Y0
+	VMOVUPD Y0, (AX)
+	VMULPD  Y3, Y1, Y1
+	VMOVUPD Y1, 32(AX)
+	VMULPD  Y3, Y2, Y2
+	VMOVUPD Y2, 64(AX)
 	ADDQ    R10, AX
 	ADDQ    SI, BX
 

@@ -4,26 +4,58 @@
 
 package simd
 
-func panel1F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
+func panel6x2F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
 	panic(noAssembly)
 }
 
-func panel4F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
+func panel4x1F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
 	panic(noAssembly)
 }
 
-func panel6F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
+func panel1x1F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
 	panic(noAssembly)
 }
 
-func panel1F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int) {
+func panel4x2F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
 	panic(noAssembly)
 }
 
-func panel4F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int) {
+func panel1x2F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
 	panic(noAssembly)
 }
 
-func panel6F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int) {
+func panel4x3F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
+	panic(noAssembly)
+}
+
+func panel1x3F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
+	panic(noAssembly)
+}
+
+func panel6x2F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int) {
+	panic(noAssembly)
+}
+
+func panel4x1F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int) {
+	panic(noAssembly)
+}
+
+func panel1x1F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int) {
+	panic(noAssembly)
+}
+
+func panel4x2F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int) {
+	panic(noAssembly)
+}
+
+func panel1x2F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int) {
+	panic(noAssembly)
+}
+
+func panel4x3F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int) {
+	panic(noAssembly)
+}
+
+func panel1x3F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int) {
 	panic(noAssembly)
 }

@@ -9,21 +9,23 @@ import (
 
 func init() {
 	families["panel"] = func(p precision) {
-		for _, height := range []int{1, 4, 6} {
-			panel(p, height)
+		panel(p, 6, 2)
+		for width := 1; width <= 3; width++ {
+			panel(p, 4, width)
+			panel(p, 1, width)
 		}
 	}
 }
 
-// panel emits C (+)= alpha·A·B for a run of tiles, each height rows by two vectors.
+// panel emits C (+)= alpha·A·B for a run of tiles, each height rows by width vectors.
 // Each step prefetches A at the offset ahead, plus 0 to 7 times spread in turn.
-func panel(p precision, height int) {
-	p.function(fmt.Sprintf("panel%d", height),
+func panel(p precision, height, width int) {
+	p.function(fmt.Sprintf("panel%dx%d", height, width),
 		"func(c []$, cRow int, a []$, aRow, aCol int, b []$, bRow, tiles, depth int, alpha $, add, ahead, spread int)")
 	c, ahead, spread := base("c"), p.byteStride("ahead"), p.byteStride("spread")
 	tileA, aRow, aCol := base("a"), p.byteStride("aRow"), p.byteStride("aCol")
 	bRow, tiles := p.byteStride("bRow"), integer("tiles")
-	sums := vectors(2 * height)
+	sums := vectors(width * height)
 
 	asm.Label("tile")
 	zero(sums...)
@@ -34,7 +36,7 @@ func panel(p precision, height int) {
 	b, depth := base("b"), integer("depth")
 
 	asm.Label("step")
-	right := vectors(2)
+	right := vectors(width)
 	for j, v := range right {
 		p.op("VMOVUP", operand.Mem{Base: b, Disp: j * vectorBytes}, v)
 	}
@@ -52,7 +54,7 @@ func panel(p precision, height int) {
 		left := asm.YMM()
 		p.op("VBROADCASTS", element, left)
 		for j, v := range right {
-			p.op("VFMADD231P", v, left, sums[2*row+j])
+			p.op("VFMADD231P", v, left, sums[width*row+j])
 		}
 	}
 	asm.ADDQ(aCol, upper)
@@ -64,7 +66,7 @@ func panel(p precision, height int) {
 	alpha, cRow := p.splat("alpha"), p.byteStride("cRow")
 	store := func(combine func(target operand.Mem, sum reg.VecVirtual)) {
 		for row := range height {
-			for j, sum := range sums[2*row : 2*row+2] {
+			for j, sum := range sums[width*row:][:width] {
 				target := operand.Mem{Base: c, Disp: j * vectorBytes}
 				combine(target, sum)
 				p.op("VMOVUP", sum, target)
