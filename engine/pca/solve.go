@@ -137,15 +137,13 @@ func truncate[T matrix.Float](ctx context.Context, a matrix.Operator[T], options
 }
 
 // operator returns the matrix to decompose. It centres after each product, which
-// needs no copy. Where that would cancel digits, the columns at fault are centred
-// first: they are nearly full, so sparse data gains few entries.
+// needs no copy. Where that would cancel digits, the columns at fault are centred first.
 func (p *problem[T]) operator(ctx context.Context) (matrix.Operator[T], error) {
-	const far = 16
 	x, mean, shift := p.x, p.stats.Means(), make([]float64, p.cols)
 	floats.Mul(mean, p.factors)
-	if cancels := floats.Norm(mean, 2) > far*p.total; cancels || p.Standardize {
+	if cancels := moments.Cancels(mean, p.total); cancels || p.Standardize {
 		for j, c := range p.stats.Columns {
-			if cancels && math.Abs(c.Mean) > far/2*c.Dev {
+			if cancels && c.Far() {
 				shift[j], mean[j] = c.Mean, c.Low*p.factors[j]
 			}
 		}
@@ -170,7 +168,7 @@ func (p *problem[T]) model(ctx context.Context, s *spectrum[T]) (*Model[T], erro
 	noise := s.values[0] * max(4*linalg.Epsilon[T](), 0x1p-48*math.Sqrt(float64(max(p.rows, p.cols))))
 	values := slices.Clone(s.values)
 	for i, v := range values {
-		if v <= noise || p.total == 0 {
+		if v <= noise || p.total == 0 || i == p.rows-1 { // centred rows span one direction fewer than their number
 			values[i] = 0
 		}
 	}

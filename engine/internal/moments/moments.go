@@ -65,6 +65,17 @@ func Constant[T matrix.Float](c Column) bool {
 	return c.Dev <= linalg.Epsilon[T]()*math.Abs(c.Mean)+0x1p-1022
 }
 
+// far is the ratio of means to deviations from which rows are centred before they are multiplied.
+const far = 16
+
+// Cancels reports whether centring after a product would cancel digits, for rows
+// with these means and this total deviation.
+func Cancels(means []float64, total float64) bool { return floats.Norm(means, 2) > far*total }
+
+// Far reports whether the column is to blame if the rows' mean [Cancels]. Such a
+// column is nearly full, so sparse rows gain few entries when it is centred.
+func (c Column) Far() bool { return math.Abs(c.Mean) > far/2*c.Dev }
+
 // Stats describes the columns of some rows.
 type Stats struct {
 	Rows    int
@@ -116,6 +127,15 @@ func Reciprocals(x []float64) []float64 {
 		if v != 0 {
 			y[i] = 1 / v
 		}
+	}
+	return y
+}
+
+// Roots returns the square root of each x.
+func Roots(x []float64) []float64 {
+	y := make([]float64, len(x))
+	for i, v := range x {
+		y[i] = math.Sqrt(v)
 	}
 	return y
 }
