@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/linalg"
@@ -58,10 +60,10 @@ func solveExact[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan)
 	if err := subtract(ctx, e.vectors, e.vectors, columnMeans(e.vectors)); err != nil {
 		return nil, err
 	}
-	if s.scores, err = scaled(ctx, e.vectors, roots(s.values)); err != nil {
+	if s.scores, err = scaled(ctx, e.vectors, moments.Roots(s.values)); err != nil {
 		return nil, err
 	}
-	s.weights, err = scaled(ctx, e.vectors, moments.Reciprocals(roots(s.values)))
+	s.weights, err = scaled(ctx, e.vectors, moments.Reciprocals(moments.Roots(s.values)))
 	return s, err
 }
 
@@ -102,26 +104,35 @@ func factorize[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) 
 	if e.largest = float64(simd.MaxAbs(k.Raw().Data)); math.IsNaN(e.largest) {
 		return e, errOverflow
 	}
-	n, grand := k.Rows(), 0.0
-	e.means = columnMeans(k)
-	for _, mean := range e.means {
-		grand += mean / float64(n)
+	if e.means, err = centre(ctx, k); err != nil {
+		return e, err
 	}
-	ones := slices.Repeat([]float64{1}, n)
-	err = parallel.Each(ctx, n, n, func(lo, hi int) {
-		row := make([]float64, n)
-		for i := lo; i < hi; i++ {
-			simd.Convert(row, k.Row(i))
-			simd.Axpy(row, -1, e.means)
-			simd.Axpy(row, grand-e.means[i], ones)
-			simd.Convert(k.Row(i), row)
-		}
-	})
-	if err == nil {
-		e.values, e.vectors, err = linalg.Eigh(ctx, k, cmp.Or(p.Components, n))
+	// The rounding of those means is common to whole rows, and would pass for a component.
+	if _, err = centre(ctx, k); err == nil {
+		e.values, e.vectors, err = linalg.Eigh(ctx, k, cmp.Or(p.Components, k.Rows()))
 	}
 	return e, err
 }
+
+// centre makes the rows and columns of a symmetric matrix sum to 0, and returns the means they had.
+func centre[T matrix.Float](ctx context.Context, k *matrix.Dense[T]) ([]float64, error) {
+	n, means := k.Rows(), columnMeans(k)
+	grand := stat.Mean(means, nil)
+	ones := slices.Repeat([]float64{1}, n)
+	return means, parallel.Each(ctx, n, n, func(lo, hi int) {
+		row := make([]float64, n)
+		for i := lo; i < hi; i++ {
+			simd.Convert(row, k.Row(i))
+			simd.Axpy(row, -1, means)
+			simd.Axpy(row, grand-means[i], ones)
+			simd.Convert(k.Row(i), row)
+		}
+	})
+}
+
+// flat is the size of a centred kernel's entries, beside the largest before centring,
+// under which centring after each product leaves too much rounding to converge.
+const flat = 1e-3
 
 // iterate is the Lanczos solver.
 func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (e eigensystem[T], err error) {
@@ -129,22 +140,34 @@ func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (e
 		lanczos.Symmetric[T]
 		MaxAbs(context.Context) (float64, error)
 	} = x
+	var tiles *tiledKernel[T]
 	if !p.Precomputed {
-		tiles := newTiledKernel(x, p)
+		tiles = newTiledKernel(x, p)
 		defer tiles.release()
 		k = tiles
 	}
 	n, _ := x.Dims()
-	shares, means := matrix.New[T](n, simd.PanelWidth[T]()), matrix.New[T](n, simd.PanelWidth[T]())
-	for i := range n {
-		shares.Set(i, 0, 1/T(n))
+	// One product gives the means, and the typical size of an entry once centred.
+	probes, products := matrix.New[T](n, simd.PanelWidth[T]()), matrix.New[T](n, simd.PanelWidth[T]())
+	order := nprand.New(0).Perm(n)
+	for i, row := range order {
+		probes.Set(row, 0, 1/T(n))
+		if i < n-n%2 {
+			probes.Set(row, 1, T(1-i%2*2)/T(n))
+		}
 	}
-	if err := k.Mul(ctx, means, shares); err != nil {
+	if err := k.Mul(ctx, products, probes); err != nil {
 		return e, err
 	}
-	e.means = linalg.Vector[float64](means.Col(0))
+	e.means = linalg.Vector[float64](products.Col(0))
 	if e.largest, err = k.MaxAbs(ctx); err != nil {
 		return e, err
+	}
+	typical := stat.StdDev(linalg.Vector[float64](products.Col(1)), nil) * math.Sqrt(float64(n))
+	if tiles != nil && typical < flat*e.largest {
+		if err := tiles.centre(ctx, e.means); err != nil {
+			return e, err
+		}
 	}
 	pairs, err := lanczos.Eigen(ctx, centered[T]{k}, p.Components, lanczos.Config{Seed: p.Seed})
 	if err == nil {

@@ -19,10 +19,8 @@ import (
 	"fmt"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
-	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
 	"github.com/lowrank-go/lowrank/pairwise"
@@ -38,7 +36,7 @@ func Fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 // FitTransform is [Fit] that also returns the scores of x, which cost nothing more.
 func FitTransform[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config) (*Model[T], *matrix.Dense[T], error) {
 	model, scores, err := fit(ctx, x, config)
-	return model, scores, wrap(err)
+	return model, scores, named(err)
 }
 
 // solution is a fitted map, z = (k(row, basis) - mean)·weights, and what it makes
@@ -72,6 +70,10 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 	if p.Landmarks > 0 {
 		landmarks = nprand.New(p.Seed).Perm(rows)[:p.Landmarks]
 	}
+	solve := solveKernel[T]
+	if p.Kernel.Kind == pairwise.Linear && !p.Precomputed {
+		solve = solveLinear[T]
+	}
 	s, err := solve(ctx, x, p, landmarks)
 	if err != nil {
 		return nil, nil, err
@@ -89,10 +91,8 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 	return m, s.scores, nil
 }
 
-func solve[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan, landmarks []int) (*solution[T], error) {
-	if dense, ok := x.(*matrix.Dense[T]); ok && p.Kernel.Kind == pairwise.Linear && !p.Precomputed {
-		return solveLinear(ctx, dense, p, landmarks)
-	}
+// solveKernel works on the kernel of the rows as they are.
+func solveKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan, landmarks []int) (*solution[T], error) {
 	if landmarks != nil {
 		return solveNystrom(ctx, x, selectRows(x, landmarks), p)
 	}
@@ -105,37 +105,6 @@ func solve[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan, land
 	} else {
 		s.basis, err = matrix.Collect(ctx, x)
 	}
-	return s, err
-}
-
-// solveLinear centres the rows before it multiplies them, which changes nothing
-// but the rounding, and folds the basis into the weights.
-func solveLinear[T matrix.Float](ctx context.Context, x *matrix.Dense[T], p plan, landmarks []int) (*solution[T], error) {
-	stats, err := moments.Of(ctx, x)
-	if err != nil {
-		return nil, err
-	}
-	mean := stats.Means()
-	if landmarks == nil && x.Cols() <= x.Rows() && p.Components <= x.Cols() {
-		return solveFeatures(ctx, x, mean, nil, p) // the d×d scatter matrix has the same eigenvalues
-	}
-	centered := matrix.New[T](x.Dims())
-	if err := subtract(ctx, centered, x, mean); err != nil {
-		return nil, err
-	}
-	var s *solution[T]
-	basis := centered
-	if landmarks == nil {
-		s, err = solveExact(ctx, centered, p)
-	} else {
-		basis = centered.SelectRows(landmarks)
-		s, err = solveNystrom(ctx, centered, basis, p)
-	}
-	if err != nil {
-		return nil, err
-	}
-	s.basis, s.mean = nil, mean
-	s.weights, err = linalg.MulTrans(ctx, basis, s.weights)
 	return s, err
 }
 
@@ -152,7 +121,7 @@ func selectRows[T matrix.Float](x matrix.Matrix[T], rows []int) matrix.Matrix[T]
 	return selected
 }
 
-func wrap(err error) error {
+func named(err error) error {
 	if err != nil {
 		return fmt.Errorf("kpca: %w", err)
 	}

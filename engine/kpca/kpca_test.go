@@ -66,6 +66,49 @@ func TestLargeOffset(t *testing.T) {
 	}
 }
 
+func TestLinearKernelAtAnyOffsetAndScale(t *testing.T) {
+	t.Run("far", func(t *testing.T) { linearKernelOf[float64](t, 1, 1e9, 1e-6) })
+	t.Run("tiny", func(t *testing.T) { linearKernelOf[float64](t, 1e-170, 0, 1e-8) })
+	t.Run("far float32", func(t *testing.T) { linearKernelOf[float32](t, 1, 1e4, 1e-2) })
+	t.Run("tiny float32", func(t *testing.T) { linearKernelOf[float32](t, 1e-25, 0, 1e-3) })
+	t.Run("huge float32", func(t *testing.T) { linearKernelOf[float32](t, 1e25, 0, 1e-3) })
+}
+
+func linearKernelOf[T matrix.Float](t *testing.T, scale, offset, tolerance float64) {
+	for _, plain := range []*matrix.Dense[float64]{testkit.B(20, 3), testkit.B(8, 12)} {
+		_, want := fit(t, plain, kpca.Config{Components: 2})
+		want = testkit.Affine(want, scale, 0)
+		dense := matrix.Convert[T](testkit.Affine(plain, scale, offset))
+		for _, x := range []matrix.Matrix[T]{dense, sparse.FromDense(dense)} {
+			for _, config := range []kpca.Config{{}, {Solver: solver.Lanczos}, {Landmarks: plain.Rows()}} {
+				config.Components = 2
+				model, scores := fit(t, x, config)
+				testkit.CloseMatrix(t, "scores", scores, want, 0, tolerance*scale)
+				testkit.CloseMatrix(t, "transform", testkit.Must(model.Transform(t.Context(), x)), want, 0, tolerance*scale)
+			}
+		}
+	}
+}
+
+func TestRoundingOfTheCentringIsNoComponent(t *testing.T) {
+	for n := 40; n < 200; n += 31 {
+		x := testkit.Affine(testkit.B(n, 6), 1, 1e12) // every cosine rounds to about 1
+		model, _ := fit(t, x, kpca.Config{Components: 1, Kernel: pairwise.Kernel{Kind: pairwise.CosineSimilarity}})
+		testkit.Close(t, "eigenvalue", model.Eigenvalues(), []float64{0}, 0, 1e-20)
+	}
+}
+
+func TestLanczosConvergesOnANearlyConstantKernel(t *testing.T) {
+	x := testkit.Affine(testkit.Normal[float64](1, 230, 4), 1, 1e5)
+	for _, kernel := range []pairwise.Kernel{{Kind: pairwise.CosineSimilarity}, {Kind: pairwise.Polynomial}, rbf(1e-10)} {
+		want, _ := fit(t, x, kpca.Config{Components: 2, Kernel: kernel, Solver: solver.Full})
+		for _, memory := range []int64{0, 1} {
+			got, _ := fit(t, x, kpca.Config{Components: 2, Kernel: kernel, Solver: solver.Lanczos, Memory: memory})
+			testkit.Close(t, kernel.Kind.String(), got.Eigenvalues(), want.Eigenvalues(), 1e-5, 0)
+		}
+	}
+}
+
 func TestIndefiniteKernel(t *testing.T) {
 	x, sigmoid := testkit.B(20, 3), pairwise.Kernel{Kind: pairwise.Sigmoid, Gamma: 1.0 / 16, Coef0: new(0.0)}
 	for _, method := range solvers {

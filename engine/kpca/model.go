@@ -61,16 +61,16 @@ func (m *Model[T]) Landmarks() int { return m.settings.Landmarks }
 // Transform returns the scores of the rows of x.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
 	z, err := m.forward.apply(ctx, x)
-	return z, wrap(err)
+	return z, named(err)
 }
 
 // TransformInto is [Model.Transform] into the caller's memory.
 func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
-	return wrap(m.forward.applyInto(ctx, dst, x))
+	return named(m.forward.applyInto(ctx, dst, x))
 }
 
 // TransformRow writes the scores of one row to dst. Once warm, it does not allocate.
-func (m *Model[T]) TransformRow(dst, row []T) error { return wrap(m.forward.applyRow(dst, row)) }
+func (m *Model[T]) TransformRow(dst, row []T) error { return named(m.forward.applyRow(dst, row)) }
 
 // Inverse maps scores back to rows, approximately. The model must have been fitted with Config.Inverse.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
@@ -79,7 +79,7 @@ func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Den
 	}
 	x, err := m.backward.apply(ctx, z)
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	for i := range x.Rows() {
 		simd.Axpy(x.Row(i), 1, m.center)

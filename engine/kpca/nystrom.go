@@ -67,7 +67,7 @@ func inverseRoot[T matrix.Float](ctx context.Context, landmarks matrix.Matrix[T]
 	if lost := slices.IndexFunc(values, func(v float64) bool { return v <= max(0, ratio*values[0]) }); lost >= 0 {
 		clear(values[lost:])
 	}
-	return vectors, means, linalg.ScaleColumns(ctx, vectors, moments.Reciprocals(roots(values)))
+	return vectors, means, linalg.ScaleColumns(ctx, vectors, moments.Reciprocals(moments.Roots(values)))
 }
 
 // solveFeatures is PCA of the rows of f times root, which may be nil. shift is

@@ -3,7 +3,6 @@ package kpca
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"unsafe"
 
@@ -37,14 +36,6 @@ func positive[T matrix.Float](values []float64, noise float64, p plan) ([]float6
 	}
 	clear(values[count:])
 	return values, nil
-}
-
-func roots(values []float64) []float64 {
-	r := make([]float64, len(values))
-	for j, v := range values {
-		r[j] = math.Sqrt(v)
-	}
-	return r
 }
 
 // subtract sets dst to x less shift in every row, working in float64.

@@ -3,6 +3,10 @@ package kpca
 import (
 	"context"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
@@ -27,8 +31,9 @@ type tiledKernel[T matrix.Float] struct {
 	n, side int
 	tiles   []tile[T]
 	store   []T
-	spare   [][]T // for each worker, room for a tile that is not kept
-	visited bool  // a product has gone over every tile
+	spare   [][]T     // for each worker, room for a tile that is not kept
+	levels  []float64 // once centred, entry (i, j) is less levels[i] + levels[j]
+	visited bool      // a product has gone over every tile
 }
 
 type tile[T matrix.Float] struct {
@@ -113,13 +118,40 @@ func (k *tiledKernel[T]) values(ctx context.Context, t *tile[T], worker int) (na
 	if t.i0 != t.j0 {
 		other = k.x.RowRange(t.j0, t.j1)
 	}
-	if err := pairwise.MatrixInto(ctx, matrix.FromRaw(values), k.x.RowRange(t.i0, t.i1), other, k.kernel); err != nil || k.visited {
+	if err := pairwise.MatrixInto(ctx, matrix.FromRaw(values), k.x.RowRange(t.i0, t.i1), other, k.kernel); err != nil {
 		return values, err
+	}
+	if k.visited {
+		t.lower(values.Data, k.levels)
+		return values, nil
 	}
 	if t.largest = float64(simd.MaxAbs(values.Data)); math.IsNaN(t.largest) {
 		return values, errOverflow
 	}
 	return values, nil
+}
+
+// centre takes the means, which a first product has found, out of the entries themselves.
+func (k *tiledKernel[T]) centre(ctx context.Context, means []float64) error {
+	k.levels = slices.Clone(means)
+	floats.AddConst(-stat.Mean(means, nil)/2, k.levels)
+	return parallel.For(ctx, len(k.tiles), func(_, t int) error {
+		k.tiles[t].lower(k.tiles[t].kept, k.levels)
+		return nil
+	})
+}
+
+// lower subtracts the levels from the tile's values, if there are both.
+func (t *tile[T]) lower(values []T, levels []float64) {
+	if values == nil || levels == nil {
+		return
+	}
+	for i, own := range levels[t.i0:t.i1] {
+		row := values[i*(t.j1-t.j0):]
+		for j, other := range levels[t.j0:t.j1] {
+			row[j] = T(float64(row[j]) - (own + other))
+		}
+	}
 }
 
 // addProducts adds to sum the products with b of the tile and of its mirror image.
