@@ -2,14 +2,11 @@ package lda
 
 import (
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/lowrank-go/lowrank/engine/internal/classes"
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // Coefficients returns the classifier: a row x has the score x·weights[c] + intercepts[c]
@@ -54,18 +51,7 @@ func (m *Model[T]) classify(ctx context.Context, x matrix.Matrix[T], finish func
 	if err != nil {
 		return nil, named(err)
 	}
-	biases := linalg.Vector[T](m.biases())
-	err = parallel.Ranges(ctx, scores.Rows(), parallel.Grain(16*len(biases)), func(_, lo, hi int) error {
-		for i := lo; i < hi; i++ {
-			if matrix.FirstNotFinite(scores.Row(i)) >= 0 {
-				return fmt.Errorf("%w: the scores of row %d overflow", matrix.ErrData, i)
-			}
-			simd.Axpy(scores.Row(i), 1, biases)
-			finish(scores.Row(i))
-		}
-		return nil
-	})
-	if err != nil {
+	if err := classes.AddBiases(ctx, scores, linalg.Vector[T](m.biases()), finish); err != nil {
 		return nil, named(err)
 	}
 	return scores, nil

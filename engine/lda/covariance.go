@@ -26,7 +26,7 @@ func (p *problem[T]) total(ctx context.Context, within *dense) (*dense, error) {
 	}
 	gaps, _ := p.gaps(p.shares)
 	total := matrix.New[float64](p.cols, p.cols)
-	if err := native.Gram(ctx, true, scaleRows(gaps, roots(p.shares)).Raw(), 0, total.Raw()); err != nil {
+	if err := native.Gram(ctx, true, scaleRows(gaps, moments.Roots(p.shares)).Raw(), 0, total.Raw()); err != nil {
 		return nil, err
 	}
 	shrink(total, p.Shrinkage)

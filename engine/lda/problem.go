@@ -127,18 +127,10 @@ func scaleRows(m *dense, factors []float64) *dense {
 	return m
 }
 
-func roots(x []float64) []float64 {
-	y := make([]float64, len(x))
-	for i, v := range x {
-		y[i] = math.Sqrt(v)
-	}
-	return y
-}
-
 // discriminants is the leading eigenpairs of the whitened between-class covariance.
 type discriminants struct {
 	values  []float64
-	trace   float64 // the sum of all eigenvalues
+	trace   float64 // what the values are shares of
 	vectors *dense
 }
 
@@ -209,7 +201,7 @@ func (p *problem[T]) fromMeans(ctx context.Context, means *dense, k int) (*discr
 	for c := range weights {
 		simd.Axpy(means.Row(c), -1, average)
 	}
-	_, values, vectors, err := linalg.SVD(ctx, scaleRows(means, roots(weights)))
+	_, values, vectors, err := linalg.SVD(ctx, scaleRows(means, moments.Roots(weights)))
 	if err != nil {
 		return nil, err
 	}
@@ -236,7 +228,16 @@ func (p *problem[T]) fromTotal(ctx context.Context, within, whitener *dense, k i
 	if err != nil {
 		return nil, err
 	}
-	found := &discriminants{trace: trace(between)}
-	found.values, found.vectors, err = linalg.Eigh(ctx, between, k)
-	return found, err
+	sum := trace(between)
+	values, vectors, err := linalg.Eigh(ctx, between, min(len(p.groups)-1, between.Rows()))
+	if err != nil {
+		return nil, err
+	}
+	if sum < values[0] { // its negative eigenvalues would put the first share above 1 or below 0
+		sum = 0
+		for _, value := range values {
+			sum += max(0, value)
+		}
+	}
+	return &discriminants{values[:k], sum, linalg.Columns(vectors, 0, k)}, nil
 }

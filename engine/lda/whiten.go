@@ -83,7 +83,7 @@ func (p *problem[T]) whitenCorrelation(ctx context.Context, correlation *dense) 
 	if !p.shrinks() && slices.ContainsFunc(values, doubtful) {
 		return nil, nil
 	}
-	return p.invert(ctx, roots(values), vectors)
+	return p.invert(ctx, moments.Roots(values), vectors)
 }
 
 // whitenRows takes the SVD of the rows less their class means, and so squares nothing.

@@ -53,10 +53,10 @@ func (c Config) resolve() (Config, error) {
 // Fit returns the classifier of the rows of x, whose classes are y.
 func Fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Matrix[T], y []L, config Config) (*Model[T], error) {
 	m, err := fit(ctx, x, y, config)
-	return m, wrap(err)
+	return m, named(err)
 }
 
-func wrap(err error) error {
+func named(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -10,9 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const kind = "logistic"
@@ -64,28 +62,26 @@ func (m *Model[T]) scores(ctx context.Context, x matrix.Matrix[T], finish func(r
 	if err := m.scorer.TransformInto(ctx, scored, x); err != nil {
 		return nil, err
 	}
-	return scores, parallel.Each(ctx, rows, 20*count, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			simd.Axpy(scored.Row(i), 1, bias)
-			finish(scores.Row(i))
-		}
-	})
+	if err := classes.AddBiases(ctx, scores, slices.Concat(make([]T, count-len(bias)), bias), finish); err != nil {
+		return nil, err
+	}
+	return scores, nil
 }
 
 // Predict returns the likeliest class of each row, as a position in [Model.Classes].
 func (m *Model[T]) Predict(ctx context.Context, x matrix.Matrix[T]) ([]int, error) {
 	scores, err := m.scores(ctx, x, func([]T) {})
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	best, err := classes.Best(ctx, scores)
-	return best, wrap(err)
+	return best, named(err)
 }
 
 // Probabilities returns each row's probability of each class.
 func (m *Model[T]) Probabilities(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
 	probabilities, err := m.scores(ctx, x, classes.Softmax[T])
-	return probabilities, wrap(err)
+	return probabilities, named(err)
 }
 
 // Kind returns "logistic", the model's name in a file.

@@ -26,6 +26,21 @@ func Code[L cmp.Ordered](y []L, rows int) (*labels.Classes, []int, error) {
 	return classes, codes, err
 }
 
+// AddBiases adds a bias to each class's score, and then shows each row to finish.
+func AddBiases[T matrix.Float](ctx context.Context, scores *matrix.Dense[T], biases []T, finish func(row []T)) error {
+	return parallel.Ranges(ctx, scores.Rows(), parallel.Grain(16*len(biases)), func(_, lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			row := scores.Row(i)
+			if matrix.FirstNotFinite(row) >= 0 {
+				return fmt.Errorf("%w: the scores of row %d overflow", matrix.ErrData, i)
+			}
+			simd.Axpy(row, 1, biases)
+			finish(row)
+		}
+		return nil
+	})
+}
+
 // Best returns the position of the first largest score in each row.
 func Best[T matrix.Float](ctx context.Context, scores *matrix.Dense[T]) ([]int, error) {
 	best := make([]int, scores.Rows())
