@@ -78,14 +78,14 @@ func newJob[T matrix.Float](x, y matrix.Matrix[T], m Measure) (*job[T], error) {
 // scan makes sure that the data is finite. An error calls x and y by the given names.
 func (j *job[T]) scan(ctx context.Context, xName, yName string) (err error) {
 	if j.largest, err = j.x.MaxAbs(ctx); err != nil || j.self {
-		return named(xName, err, !j.self)
+		return inMatrix(xName, err, !j.self)
 	}
 	inY, err := j.y.MaxAbs(ctx)
 	j.largest = max(j.largest, inY)
-	return named(yName, err, true)
+	return inMatrix(yName, err, true)
 }
 
-func named(name string, err error, ambiguous bool) error {
+func inMatrix(name string, err error, ambiguous bool) error {
 	if err == nil || !ambiguous {
 		return err
 	}
@@ -252,8 +252,8 @@ func (p *progress) step(ctx context.Context) {
 func ceilDiv(n, unit int) int { return (n + unit - 1) / unit }
 func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }
 
-// wrap names this package in an error.
-func wrap(err error) error {
+// named names this package in an error.
+func named(err error) error {
 	if err != nil {
 		return fmt.Errorf("pairwise: %w", err)
 	}

@@ -42,7 +42,7 @@ type Match struct {
 func NewIndex[T matrix.Float](ctx context.Context, rows *matrix.Dense[T]) (*Index[T], error) {
 	n, d, err := check.Data(rows, 1)
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	x := &Index[T]{rows: rows, codes: memory.Make[int8](n*d + queryStep), steps: make([]float32, n)}
 	x.scans.New = func() any { return &scan{row: make([]float64, d)} }
@@ -56,7 +56,7 @@ func NewIndex[T matrix.Float](ctx context.Context, rows *matrix.Dense[T]) (*Inde
 		return nil
 	})
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	return x, nil
 }
@@ -121,7 +121,7 @@ func (x *Index[T]) Search(ctx context.Context, query []T, k int) ([]Match, error
 		return nil, fmt.Errorf("pairwise: %w: the query has %d values, and the rows have %d", matrix.ErrShape, len(query), d)
 	}
 	if err := check.Row(nil, query, d, 0); err != nil {
-		return nil, wrap(named("query", err, true))
+		return nil, named(inMatrix("query", err, true))
 	}
 	if k < 1 || k > n {
 		return nil, fmt.Errorf("pairwise: %w: %d matches asked among %d rows, want 1 to %[3]d", matrix.ErrConfig, k, n)
@@ -134,7 +134,7 @@ func (x *Index[T]) Search(ctx context.Context, query []T, k int) ([]Match, error
 		return x.searchRows(ctx, &p, &lists[part][0], lo, hi)
 	})
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	matches := make([]Match, k)
 	for rank, found := range merge(lists, 0) {

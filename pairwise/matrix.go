@@ -22,14 +22,14 @@ const (
 func Matrix[T matrix.Float](ctx context.Context, x, y matrix.Matrix[T], m Measure) (*matrix.Dense[T], error) {
 	j, err := newJob(x, y, m)
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	dst, err := j.allocate(ctx, j.rows, j.cols)
 	if err == nil {
 		err = j.fill(ctx, dst.Raw())
 	}
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	return dst, nil
 }
@@ -38,15 +38,15 @@ func Matrix[T matrix.Float](ctx context.Context, x, y matrix.Matrix[T], m Measur
 func MatrixInto[T matrix.Float](ctx context.Context, dst *matrix.Dense[T], x, y matrix.Matrix[T], m Measure) error {
 	j, err := newJob(x, y, m)
 	if err != nil {
-		return wrap(err)
+		return named(err)
 	}
 	if err := check.Destination(dst, j.rows, j.cols); err != nil {
-		return wrap(err)
+		return named(err)
 	}
 	if err := j.scan(ctx, "x", "y"); err != nil {
-		return wrap(err)
+		return named(err)
 	}
-	return wrap(j.fill(ctx, dst.Raw()))
+	return named(j.fill(ctx, dst.Raw()))
 }
 
 // allocate checks that a result fits and that the data is finite, and returns room for it.
@@ -93,7 +93,7 @@ func (j *job[T]) fill(ctx context.Context, dst native.Mat[T]) error {
 func Condensed[T matrix.Float](ctx context.Context, x matrix.Matrix[T], m Measure) ([]T, error) {
 	j, err := newJob(x, nil, m)
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	n := j.rows
 	dst, err := j.allocate(ctx, n/2, n-1+n%2) // n(n-1)/2, which cannot overflow so
@@ -101,7 +101,7 @@ func Condensed[T matrix.Float](ctx context.Context, x matrix.Matrix[T], m Measur
 		err = j.plan(ctx)
 	}
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	pairs := dst.Raw().Data
 	err = j.sweep(ctx, newCrew[T](ctx), 0, n, true, func(w *worker[T], r region) error {
@@ -113,7 +113,7 @@ func Condensed[T matrix.Float](ctx context.Context, x matrix.Matrix[T], m Measur
 		return nil
 	})
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	return pairs, nil
 }
@@ -147,7 +147,7 @@ func preparedJob[T matrix.Float](ctx context.Context, x, y matrix.Matrix[T], m M
 	if err == nil {
 		err = j.prepare(ctx)
 	}
-	return j, wrap(err)
+	return j, named(err)
 }
 
 type stream[T matrix.Float] struct{ job *job[T] }
@@ -165,7 +165,7 @@ func (s stream[T]) Blocks(ctx context.Context, visit func(first int, block matri
 			return nil
 		})
 		if err != nil {
-			return wrap(err)
+			return named(err)
 		}
 		if err := visit(lo, buffer.RowRange(0, hi-lo)); err != nil {
 			return err

@@ -24,7 +24,7 @@ const (
 func Nearest[T matrix.Float](ctx context.Context, x, queries matrix.Matrix[T], k int, m Metric) ([][]Neighbor[T], error) {
 	s, err := newSearch(x, queries, m)
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	most := s.cols
 	if s.self {
@@ -34,11 +34,11 @@ func Nearest[T matrix.Float](ctx context.Context, x, queries matrix.Matrix[T], k
 		return nil, fmt.Errorf("pairwise: %w: %d neighbours asked among %d rows, want 1 to %d", matrix.ErrConfig, k, s.cols, most)
 	}
 	if err := checkNeighbors[T](float64(s.rows) * float64(k)); err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	s.limit, s.radius = k, T(math.Inf(1))
 	found, err := s.run(ctx)
-	return found, wrap(err)
+	return found, named(err)
 }
 
 // Within is [Nearest] for all rows at a distance of at most radius. It stops with
@@ -46,14 +46,14 @@ func Nearest[T matrix.Float](ctx context.Context, x, queries matrix.Matrix[T], k
 func Within[T matrix.Float](ctx context.Context, x, queries matrix.Matrix[T], radius T, m Metric) ([][]Neighbor[T], error) {
 	s, err := newSearch(x, queries, m)
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	if !(radius >= 0) {
 		return nil, fmt.Errorf("pairwise: %w: the radius is %g, want 0 or more", matrix.ErrConfig, radius)
 	}
 	s.limit, s.radius = unlimited, radius
 	found, err := s.run(ctx)
-	return found, wrap(err)
+	return found, named(err)
 }
 
 func checkNeighbors[T matrix.Float](count float64) error {

@@ -23,7 +23,7 @@ func NewReference[T matrix.Float](ctx context.Context, y matrix.Matrix[T], m Mea
 		err = checked.scan(ctx, "y", "y")
 	}
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	r := &Reference[T]{rows: checked.rows, cols: checked.depth}
 	r.workers.New = func() any {
@@ -39,7 +39,7 @@ func NewReference[T matrix.Float](ctx context.Context, y matrix.Matrix[T], m Mea
 // the calling goroutine and, once warm, does not allocate.
 func (r *Reference[T]) Row(dst, row []T) error {
 	if err := check.Row(dst, row, r.cols, r.rows); err != nil {
-		return wrap(err)
+		return named(err)
 	}
 	w := r.workers.Get().(*worker[T])
 	defer r.workers.Put(w)

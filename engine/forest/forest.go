@@ -40,10 +40,10 @@ const maxTrees = 1_000_000
 // Fit returns the forest of the rows of x, whose classes are y.
 func Fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Matrix[T], y []L, config Config) (*Model[T], error) {
 	m, err := fit(ctx, x, y, config)
-	return m, wrap(err)
+	return m, named(err)
 }
 
-func wrap(err error) error {
+func named(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -50,7 +50,7 @@ func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.D
 	rows, _ := check.Dims(x)
 	z, err := matrix.Allocate[T](rows, len(m.selected))
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	if err := m.TransformInto(ctx, z, x); err != nil {
 		return nil, err
@@ -63,9 +63,9 @@ func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x ma
 	in, out := m.Dims()
 	rows, _ := check.Dims(x)
 	if err := cmp.Or(check.Rows(ctx, x, in), check.Destination(dst, rows, out)); err != nil {
-		return wrap(err)
+		return named(err)
 	}
-	return wrap(parallel.Each(ctx, rows, in, func(lo, hi int) {
+	return named(parallel.Each(ctx, rows, in, func(lo, hi int) {
 		row := make([]T, in)
 		for i := lo; i < hi; i++ {
 			x.CopyRow(row, i)
@@ -77,7 +77,7 @@ func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x ma
 // TransformRow copies the selected entries of one row into dst. It does not allocate.
 func (m *Model[T]) TransformRow(dst, row []T) error {
 	if err := check.Row(dst, row, len(m.importances), len(m.selected)); err != nil {
-		return wrap(err)
+		return named(err)
 	}
 	m.pick(dst, row)
 	return nil
@@ -94,17 +94,17 @@ func (m *Model[T]) pick(dst, row []T) {
 func (m *Model[T]) Predict(ctx context.Context, x matrix.Matrix[T]) ([]int, error) {
 	shares, err := m.vote(ctx, x)
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	best, err := classes.Best(ctx, shares)
-	return best, wrap(err)
+	return best, named(err)
 }
 
 // Probabilities returns each class's share of the trees' votes, for each row.
 func (m *Model[T]) Probabilities(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
 	shares, err := m.vote(ctx, x)
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	return linalg.As[T](shares), nil
 }

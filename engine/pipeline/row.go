@@ -47,7 +47,7 @@ func (m *Model[T]) finishRow(s *scratch[T], from int, dst, row []T) error {
 func (m *Model[T]) TransformRow(dst, row []T) error {
 	if len(m.transformers) == 0 {
 		if err := check.Row(dst, row, m.in, m.out); err != nil {
-			return wrap(err)
+			return named(err)
 		}
 		copy(dst, row)
 		return nil
@@ -66,7 +66,7 @@ func (m *Model[T]) TransformDocument(dst []T, document string) error {
 		return errNoVectorizer
 	}
 	if err := check.Entries[T](dst, nil, nil, m.in, m.out); err != nil {
-		return wrap(err)
+		return named(err)
 	}
 	s := m.borrow()
 	defer m.scratch.Put(s)

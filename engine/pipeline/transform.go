@@ -19,7 +19,7 @@ func (m *Model[T]) blame(i int, err error) error {
 	return stepError(i, len(m.parts), err)
 }
 
-func wrap(err error) error {
+func named(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -29,7 +29,7 @@ func wrap(err error) error {
 // through runs the first n transformers.
 func (m *Model[T]) through(ctx context.Context, x matrix.Matrix[T], n int) (matrix.Matrix[T], error) {
 	if err := check.Width(x, m.in); err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	for i, step := range m.transformers[:n] {
 		var err error
@@ -75,7 +75,7 @@ func (m *Model[T]) vectorize(ctx context.Context, documents []string) (*sparse.C
 // block at a time on each pass, and so holds none of them.
 func (m *Model[T]) Stream(x matrix.Source[T]) (matrix.Source[T], error) {
 	if err := check.Width(x, m.in); err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	return stream[T]{x, m.transformers}, nil
 }
@@ -83,12 +83,12 @@ func (m *Model[T]) Stream(x matrix.Source[T]) (matrix.Source[T], error) {
 // Transform returns the rows of x after every transformer.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
 	if err := check.Width(x, m.in); err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	rows, _ := x.Dims()
 	z, err := matrix.Allocate[T](rows, m.out)
 	if err != nil {
-		return nil, wrap(err)
+		return nil, named(err)
 	}
 	if err := m.TransformInto(ctx, z, x); err != nil {
 		return nil, err
@@ -99,23 +99,23 @@ func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.D
 // TransformInto is [Model.Transform] into dst. Between steps it holds one block of rows at a time.
 func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
 	if err := check.Width(x, m.in); err != nil {
-		return wrap(err)
+		return named(err)
 	}
 	rows, _ := x.Dims()
 	if err := check.Destination(dst, rows, m.out); err != nil {
-		return wrap(err)
+		return named(err)
 	}
 	last := len(m.transformers) - 1
 	if last < 0 {
 		if _, err := x.MaxAbs(ctx); err != nil {
-			return wrap(err)
+			return named(err)
 		}
-		return wrap(copyRows(ctx, dst, 0, x))
+		return named(copyRows(ctx, dst, 0, x))
 	}
 	if last == 0 {
 		return m.blame(0, m.transformers[0].TransformInto(ctx, dst, x))
 	}
-	return wrap(stream[T]{x, m.transformers[:last]}.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
+	return named(stream[T]{x, m.transformers[:last]}.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
 		n, _ := block.Dims()
 		return fromRow(first, m.transformers[last].TransformInto(ctx, dst.Slice(first, first+n, 0, m.out), block))
 	}))
