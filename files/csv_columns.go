@@ -1,6 +1,7 @@
 package files
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -126,6 +127,9 @@ func (in *Input) chooseFeatures(l *layout, s *sample, first int) (err error) {
 			if !counted && s.isSerial(first, j) {
 				counted = true
 				in.notice("%s counts the rows and is used as a feature; if it is an id, add --id %d", l.title(j), j+1)
+			}
+			if l.label == noColumn && slices.Contains([]string{"label", "class", "target"}, strings.ToLower(l.name(j))) {
+				in.notice("%s is used as a feature; if it holds the classes, add --label %s", l.title(j), l.name(j))
 			}
 			l.slots[j], l.features = len(l.features), append(l.features, j)
 		}

@@ -104,7 +104,7 @@ func takeSample(data []byte, delimiter byte, format Format, texts bool) *sample 
 	}
 	if delimiter == 0 && best.delimiter == ',' && len(best.records) > 1 && len(best.records[0].cells) == 1 {
 		if s, _ := split(data, ';'); s.isDecimalColumn() {
-			best, s.undivided = s, true
+			best, s.undivided = s, best.width > 1
 		}
 	}
 	best.findNumeric()

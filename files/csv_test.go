@@ -112,6 +112,8 @@ func TestCSVHeadersAndColumns(t *testing.T) {
 		{content: "9,101\n9,102\n9,103\n9,104\n9,105\n", rows: [][]float64{{9, 101}, {9, 102}, {9, 103}, {9, 104}, {9, 105}}, notice: "--id 2"},
 		{content: "a;b\n1.200;3\n900;4\n", columns: "a b", rows: [][]float64{{1.2, 3}, {900, 4}}, notice: "thousands"},
 		{content: "a;b\n1.200;3\n0.900;4\n", columns: "a b", rows: [][]float64{{1.2, 3}, {0.9, 4}}},
+		{content: "x\n\"1,5\"\n\"2,5\"\n", columns: "x", rows: [][]float64{{1.5}, {2.5}}},
+		{content: "a,Target\n5,1\n", columns: "a Target", rows: [][]float64{{5, 1}}, notice: "--label Target"},
 		{content: "id,a\nx,1\nTotal,1\n", columns: "a", ids: "x Total", rows: [][]float64{{1}, {1}}, notice: "totals"},
 	} {
 		in := open(t, "-", piped(c.content, c.opts))
