@@ -51,7 +51,8 @@ func solveExact[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan)
 	if err != nil {
 		return nil, err
 	}
-	noise := 8 * linalg.Epsilon[T]() * (math.Sqrt(float64(n))*e.largest + math.Abs(e.values[0]))
+	power := float64(max(1, p.Kernel.Degree)) // multiplies the rounding of each entry
+	noise := 8 * linalg.Epsilon[T]() * (power*math.Sqrt(float64(n))*e.largest + math.Abs(e.values[0]))
 	s := &solution[T]{solver: method, mean: e.means}
 	if s.values, err = positive[T](e.values, noise, p); err != nil {
 		return nil, err

@@ -98,6 +98,12 @@ func TestRoundingOfTheCentringIsNoComponent(t *testing.T) {
 	}
 }
 
+func TestRoundingOfAPowerIsNoComponent(t *testing.T) {
+	x := testkit.Affine(testkit.Normal[float64](1, 230, 48), 1, 1e10)
+	_, scores := fit(t, x, kpca.Config{Components: 1, Kernel: pairwise.Kernel{Kind: pairwise.Polynomial}})
+	testkit.CloseMatrix(t, "scores", scores, matrix.New[float64](230, 1), 0, 0)
+}
+
 func TestLanczosConvergesOnANearlyConstantKernel(t *testing.T) {
 	x := testkit.Affine(testkit.Normal[float64](1, 230, 4), 1, 1e5)
 	for _, kernel := range []pairwise.Kernel{{Kind: pairwise.CosineSimilarity}, {Kind: pairwise.Polynomial}, rbf(1e-10)} {
