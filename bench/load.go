@@ -7,7 +7,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/files"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/sparse"
 )
 
 // path returns the path of the row's input.
@@ -27,7 +26,6 @@ func load[T matrix.Float](t *trial) matrix.Matrix[T] {
 }
 
 func loadDense[T matrix.Float](t *trial) *matrix.Dense[T] { return load[T](t).(*matrix.Dense[T]) }
-func loadCSR[T matrix.Float](t *trial) *sparse.CSR[T]     { return load[T](t).(*sparse.CSR[T]) }
 
 // lines returns the documents of a text input.
 func (t *trial) lines() []string {

@@ -69,17 +69,6 @@ func excessError(got, want []float64) float64 {
 	return worst(got, want, func(g, w float64) float64 { return (g - w) / math.Abs(w) })
 }
 
-// mismatchError is the share of entries that differ, for indices and labels.
-func mismatchError(got, want []float64) float64 {
-	var wrong float64
-	for i := range want {
-		if got[i] != want[i] {
-			wrong++
-		}
-	}
-	return wrong / float64(len(want))
-}
-
 func worst(got, want []float64, distance func(got, want float64) float64) (largest float64) {
 	for i := range want {
 		if got[i] != want[i] {

@@ -5,6 +5,7 @@ package linear
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/sparse"
 )
 
 // Map is an immutable affine map of rows. Its errors lack the model's name.
@@ -29,6 +31,10 @@ type Map[T matrix.Float] struct {
 	rest    []T // (mean - center)·W
 	offset  []T // mean·W, for rows that are not centred first
 	factors []T // scale
+
+	cancelsBelow float64   // the size of scores that have lost too many digits to the offset
+	exactOffset  []twofold // -mean·W, found on first use
+	findExact    sync.Once
 }
 
 // New returns the map with the given in × out weights, which it keeps. mean, one
@@ -39,10 +45,15 @@ func New[T matrix.Float](weights *matrix.Dense[T], mean, scale []float64) *Map[T
 		return m
 	}
 	m.center, m.centring = linalg.Vector[T](mean), columns.New[T](mean, slices.Repeat([]float64{1}, len(mean)), false)
+	lossAllowed := 0x1p-12
+	if simd.Single[T]() {
+		lossAllowed = 0x1p-6
+	}
 	offset, rest, row := make([]float64, weights.Cols()), make([]float64, weights.Cols()), make([]float64, weights.Cols())
 	for j, mu := range mean {
 		simd.Convert(row, weights.Row(j))
 		simd.Axpy(offset, mu, row)
+		m.cancelsBelow = max(m.cancelsBelow, math.Abs(mu)*simd.MaxAbs(row)*lossAllowed)
 		if lost := mu - float64(m.center[j]); lost != 0 {
 			simd.Axpy(rest, lost, row)
 		}
@@ -100,6 +111,14 @@ func (m *Map[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matr
 	if dense, ok := x.(*matrix.Dense[T]); ok {
 		return m.transformDense(ctx, dst, dense)
 	}
+	csr, ok := x.(*sparse.CSR[T])
+	if !ok { // a Matrix of the caller's own
+		dense, err := matrix.Collect(ctx, x)
+		if err != nil {
+			return err
+		}
+		return m.transformDense(ctx, dst, dense)
+	}
 	if _, err := x.MaxAbs(ctx); err != nil {
 		return err
 	}
@@ -108,7 +127,8 @@ func (m *Map[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matr
 	}
 	return parallel.Each(ctx, rows, out, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			m.finish(dst.Row(i), m.offset)
+			indices, values := csr.Row(i)
+			m.finishSparse(dst.Row(i), indices, values)
 		}
 	})
 }
@@ -147,12 +167,6 @@ func (m *Map[T]) transformDense(ctx context.Context, dst, x *matrix.Dense[T]) er
 
 var tilePool = sync.Pool{New: func() any { return new([]float64) }}
 
-// finish takes the mean's share from a row of products, and scales it.
-func (m *Map[T]) finish(z, share []T) {
-	simd.Axpy(z, -1, share)
-	simd.Multiply(z, m.factors)
-}
-
 // TransformRow maps one row into dst, which must not overlap it. It does not allocate.
 func (m *Map[T]) TransformRow(dst, row []T) error {
 	in, out := m.Dims()
@@ -169,7 +183,8 @@ func (m *Map[T]) TransformRow(dst, row []T) error {
 			simd.Axpy(dst, v, weights.Row(j))
 		}
 	}
-	m.finish(dst, m.rest)
+	simd.Axpy(dst, -1, m.rest)
+	simd.Multiply(dst, m.factors)
 	return nil
 }
 
@@ -181,7 +196,7 @@ func (m *Map[T]) TransformEntries(dst []T, indices []uint32, values []T) error {
 	}
 	weights, offsets := m.weights.Raw(), [2]int64{0, int64(len(indices))}
 	simd.Gather(dst, out, simd.Rows[T]{Offsets: offsets[:], Indices: indices, Values: values}, weights.Data, weights.Stride, out)
-	m.finish(dst, m.offset)
+	m.finishSparse(dst, indices, values)
 	return nil
 }
 
