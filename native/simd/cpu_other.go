@@ -3,3 +3,5 @@
 package simd
 
 const hasAVX2 = false
+
+const noAssembly = "simd: this build has no assembly"

@@ -13,8 +13,6 @@ import "unsafe"
 // Float is the element type of every matrix.
 type Float interface{ float32 | float64 }
 
-const noAssembly = "simd: this build has no assembly"
-
 // Kernels names the kernels in use: "avx2" or "portable".
 func Kernels() string {
 	if hasAVX2 {
