@@ -104,6 +104,9 @@ func (p *plan) build(shards []shard) (*beam.Pipeline, error) {
 	for origins := p.Shards; ; origins = (origins + p.Limits.FanIn - 1) / p.Limits.FanIn {
 		pieces = beam.ParDo(scope, &mergeFn{Plan: encoded, Origins: origins}, beam.GroupByKey(scope, pieces))
 		if origins <= p.Limits.FanIn {
+			// The last level emits nothing. But Prism polls a stage whose output nobody
+			// takes in a busy loop, which starves the stage itself for minutes.
+			beam.GroupByKey(scope, pieces)
 			return pipeline, nil
 		}
 	}
