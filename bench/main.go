@@ -81,7 +81,8 @@ func choose(pattern string) ([]row, error) {
 	if len(rows) == 0 {
 		return nil, fmt.Errorf("no row matches %q; see -list", pattern)
 	}
-	return rows, nil
+	headline := slices.DeleteFunc(slices.Clone(rows), row.inSweep)
+	return append(headline, slices.DeleteFunc(rows, func(r row) bool { return !r.inSweep() })...), nil
 }
 
 func run(o options, pattern string) error {
