@@ -151,9 +151,13 @@ func runPCA[T matrix.Float](t *trial, c reduction) []float64 {
 
 func runLDA[T matrix.Float](t *trial, c reduction) []float64 {
 	x, y := loadReduced[T](t, c), t.labels()
-	return timed(t, func() (*lda.Model[T], error) {
+	model := timed(t, func() (*lda.Model[T], error) {
 		m := must(lda.Fit(t.ctx, x, y, lda.Config{LedoitWolf: c.ledoitWolf}))
 		_, err := m.Transform(t.ctx, x)
 		return m, err
-	}).ExplainedVarianceRatio()
+	})
+	if c.ledoitWolf { // scikit-learn's ratios are then shares of a sum that can be negative
+		return firstRows(must(model.Probabilities(t.ctx, x.RowRange(0, 100))), 100)
+	}
+	return model.ExplainedVarianceRatio()
 }

@@ -48,4 +48,5 @@ def exact(trial: Trial) -> object:
 def lda(trial: Trial) -> object:
     shrinkage = "auto" if trial.args.get("ledoit_wolf") else None
     model = LinearDiscriminantAnalysis("eigen" if shrinkage else "svd", shrinkage)
-    return _fitted(trial, model, trial.labels()).explained_variance_ratio_
+    model = _fitted(trial, model, trial.labels())
+    return model.predict_proba(trial.matrix()[:100]) if shrinkage else model.explained_variance_ratio_
