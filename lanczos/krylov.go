@@ -20,20 +20,22 @@ import (
 // where E picks V's last block, and next is orthonormal and clear of the whole basis.
 type krylov[T matrix.Float] struct {
 	*search[T]
-	size     int
-	recent   int                    // the first column that A·next can lean on in exact arithmetic
-	t        *matrix.Dense[float64] // the upper triangle of T, at V's own column numbers
-	coupling *matrix.Dense[float64]
-	next     *matrix.Dense[T]
-	spare    *matrix.Dense[T]
+	size      int
+	recent    int                    // the first column that A·next can lean on in exact arithmetic
+	restarted bool                   // the columns from recent on are Ritz vectors, or none, and not previous
+	t         *matrix.Dense[float64] // the upper triangle of T, at V's own column numbers
+	coupling  *matrix.Dense[float64]
+	next      *matrix.Dense[T]
+	previous  *matrix.Dense[T] // V's last block again, where it is quicker to read
+	spare     *matrix.Dense[T]
 }
 
 func newKrylov[T matrix.Float](ctx context.Context, s *search[T]) (*krylov[T], error) {
 	width, capacity := s.config.BlockSize, s.config.BasisSize
 	f := &krylov[T]{
-		search: s, size: len(s.locked), recent: len(s.locked),
+		search: s, size: len(s.locked), recent: len(s.locked), restarted: true,
 		t:    matrix.New[float64](capacity, capacity),
-		next: matrix.New[T](s.n, width), spare: matrix.New[T](s.n, width),
+		next: matrix.New[T](s.n, width), previous: matrix.New[T](s.n, width), spare: matrix.New[T](s.n, width),
 	}
 	f.randomize(f.next)
 	_, err := f.orthonormalize(ctx, f.next, matrix.New[float64](f.size, width))
@@ -42,6 +44,7 @@ func newKrylov[T matrix.Float](ctx context.Context, s *search[T]) (*krylov[T], e
 
 func (f *krylov[T]) release() {
 	memory.Release(f.next.Raw().Data)
+	memory.Release(f.previous.Raw().Data)
 	memory.Release(f.spare.Raw().Data)
 }
 
@@ -74,21 +77,28 @@ func (f *krylov[T]) extend(ctx context.Context) error {
 	for i := range f.size {
 		clear(column.Row(i))
 	}
-	if _, err := f.project(ctx, w, f.recent, column, nil); err != nil {
+	before := f.previous
+	if f.restarted {
+		before = linalg.Columns(f.basis, f.recent, first)
+	}
+	if _, err := f.project(ctx, w, before, f.recent, column, nil); err != nil {
+		return err
+	}
+	if _, err := f.project(ctx, w, f.next, first, column, nil); err != nil {
 		return err
 	}
 	coupling, err := f.orthonormalize(ctx, w, column)
-	f.recent, f.coupling, f.next, f.spare = first, coupling, w, f.next
+	f.recent, f.restarted, f.coupling = first, false, coupling
+	f.previous, f.next, f.spare = f.next, w, f.previous
 	return err
 }
 
-// project removes from w its part V·H along the basis's columns from first on,
+// project removes from w its part V·H along v, the basis's columns from first on,
 // adds H·factor (or H, for nil) to those rows of removed, and returns H's largest entry.
-func (f *krylov[T]) project(ctx context.Context, w *matrix.Dense[T], first int, removed, factor *matrix.Dense[float64]) (float64, error) {
-	if first == f.size {
+func (f *krylov[T]) project(ctx context.Context, w, v *matrix.Dense[T], first int, removed, factor *matrix.Dense[float64]) (float64, error) {
+	if v.Cols() == 0 {
 		return 0, nil
 	}
-	v := linalg.Columns(f.basis, first, f.size)
 	h, err := linalg.MulTrans(ctx, v, w)
 	if err != nil {
 		return 0, err
@@ -100,7 +110,7 @@ func (f *krylov[T]) project(ctx context.Context, w *matrix.Dense[T], first int, 
 	if factor != nil {
 		share = linalg.Small(share, factor)
 	}
-	if err := native.Add(ctx, removed.Raw().Slice(first, f.size, 0, w.Cols()), share.Raw()); err != nil {
+	if err := native.Add(ctx, removed.Raw().Slice(first, first+v.Cols(), 0, w.Cols()), share.Raw()); err != nil {
 		return 0, err
 	}
 	return largest, linalg.Gemm(ctx, false, false, -1, v, h, 1, w)
@@ -115,7 +125,7 @@ func (f *krylov[T]) project(ctx context.Context, w *matrix.Dense[T], first int, 
 func (f *krylov[T]) orthonormalize(ctx context.Context, w *matrix.Dense[T], removed *matrix.Dense[float64]) (*matrix.Dense[float64], error) {
 	var total *matrix.Dense[float64]
 	for pass := 0; ; pass++ {
-		largest, err := f.project(ctx, w, 0, removed, total)
+		largest, err := f.project(ctx, w, linalg.Columns(f.basis, 0, f.size), 0, removed, total)
 		if err != nil {
 			return nil, err
 		}
@@ -163,7 +173,7 @@ func (f *krylov[T]) ritz(ctx context.Context) ([]pair, *matrix.Dense[T], error) 
 func (f *krylov[T]) compress(ctx context.Context, pairs []pair, vectors *matrix.Dense[T], count int) error {
 	first := len(f.locked)
 	_, err := linalg.Rotate(ctx, linalg.Columns(f.basis, first, f.size), linalg.Columns(vectors, 0, count))
-	f.size, f.recent = first+count, first
+	f.size, f.recent, f.restarted = first+count, first, true
 	for i, p := range pairs[:count] {
 		clear(f.t.Row(first + i))
 		f.t.Set(first+i, first+i, p.value)

@@ -1,6 +1,7 @@
 package lanczos
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -103,10 +104,18 @@ func (p *problem[T]) tryShortcut(ctx context.Context) error {
 	return nil
 }
 
+// narrowUpTo is the most values for which a sparse matrix gets blocks of half the
+// usual width. So few take nearly as many steps either way.
+const narrowUpTo = 16
+
 // iterate finds the Gram matrix's eigenvectors in precision W. Unless op is the
 // accurate form, it keeps them only if op's rounding is well inside the tolerance.
 func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op gram.Product[W], accurate bool) error {
-	s := newSearch(op, p.k, p.config)
+	config := p.config
+	if p.plan.Sparse && p.k <= narrowUpTo {
+		config.BlockSize = cmp.Or(config.BlockSize, simd.Lanes[W]())
+	}
+	s := newSearch(op, p.k, config)
 	s.config.Squared = accurate
 	defer s.release()
 	err := s.solve(ctx)

@@ -69,6 +69,15 @@ func Copy[U, T Float](dst Mat[U], src Mat[T]) {
 		simd.Convert(dst.Data, src.Data[:src.Rows*src.Cols])
 		return
 	}
+	if src.Cols <= 8 { // too few to repay a call for each row
+		for i := range src.Rows {
+			to := dst.Data[i*dst.Stride:][:src.Cols]
+			for j, v := range src.Data[i*src.Stride:][:src.Cols] {
+				to[j] = U(v)
+			}
+		}
+		return
+	}
 	for i := range src.Rows {
 		simd.Convert(dst.Row(i), src.Row(i))
 	}
