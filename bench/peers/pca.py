@@ -49,4 +49,6 @@ def lda(trial: Trial) -> object:
     shrinkage = "auto" if trial.args.get("ledoit_wolf") else None
     model = LinearDiscriminantAnalysis("eigen" if shrinkage else "svd", shrinkage)
     model = _fitted(trial, model, trial.labels())
-    return model.predict_proba(trial.matrix()[:100]) if shrinkage else model.explained_variance_ratio_
+    if shrinkage:
+        return model.predict_proba(trial.matrix()[:100])
+    return model.explained_variance_ratio_
