@@ -1,10 +1,10 @@
 package chart
 
 import (
-	"bytes"
 	"image"
 	"image/color"
 	"io"
+	"strings"
 
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
@@ -29,14 +29,21 @@ func newPage(format Format, width, height vg.Length, th *theme) vg.CanvasWriterT
 
 type svgPage struct{ *vgsvg.Canvas }
 
-// WriteTo corrects the type of embedded images, which vgsvg encodes as PNG and
-// declares as JPEG. Text cannot match, since its quotes are escaped.
+// svgRepairs corrects the type of embedded images, which vgsvg encodes as PNG and
+// declares as JPEG, and names fonts of the same widths for viewers that lack ours.
+// Text cannot match, since its quotes are escaped.
+var svgRepairs = strings.NewReplacer(
+	`href="data:image/jpg;`, `href="data:image/png;`,
+	`style="font-family:Liberation Sans;`, `style="font-family:Liberation Sans,Arial,Helvetica,sans-serif;`,
+)
+
 func (p svgPage) WriteTo(w io.Writer) (int64, error) {
-	var svg bytes.Buffer
+	var svg strings.Builder
 	if _, err := p.Canvas.WriteTo(&svg); err != nil {
 		return 0, err
 	}
-	return bytes.NewReader(bytes.ReplaceAll(svg.Bytes(), []byte(`href="data:image/jpg;`), []byte(`href="data:image/png;`))).WriteTo(w)
+	n, err := svgRepairs.WriteString(w, svg.String())
+	return int64(n), err
 }
 
 type pdfPage struct {
