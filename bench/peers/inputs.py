@@ -56,6 +56,12 @@ def chinese(out: BinaryIO) -> None:
     write_lines((gzip.decompress(page.read_bytes()) for page in pages), out)
 
 
+def linux_doc(out: BinaryIO) -> None:
+    """The Linux kernel's manual: long documents full of identifiers, in several languages."""
+    pages = sorted((SHARE / "doc/linux-doc/Documentation").resolve().rglob("*.rst.gz"))
+    write_lines((gzip.decompress(page.read_bytes()) for page in pages), out)
+
+
 def varied_copies(corpus: str, copies: int, out: BinaryIO) -> None:
     """Shuffled copies of a corpus, each with a tenth of its words replaced by others of it."""
     rng, documents = (
@@ -128,13 +134,15 @@ def as_csv(matrix: str, rows: int, number: str, out: BinaryIO) -> None:
 
 
 BUNDLED = ("iris", "wine", "digits")
+WEIGHTED = ("gcide", "gcide-10", "foldoc", "wordnet", "linux-doc")
 INPUTS: dict[str, Callable[[BinaryIO], None]] = {
     "gcide.txt": partial(dictionary, "gcide"),
     "foldoc.txt": partial(dictionary, "foldoc"),
     "wordnet.txt": wordnet,
     "chinese.txt": chinese,
+    "linux-doc.txt": linux_doc,
     **{f"gcide-{copies}.txt": partial(varied_copies, "gcide.txt", copies) for copies in (10, 30)},
-    **{f"{name}.npz": partial(tfidf, f"{name}.txt") for name in ("gcide", "foldoc", "wordnet")},
+    **{f"{name}.npz": partial(tfidf, f"{name}.txt") for name in WEIGHTED},
     "vectors.npy": partial(lsa_rows, "gcide.npz"),
     "fashion.npy": fashion,
     "fashion-labels.npy": fashion_labels,
