@@ -10,6 +10,7 @@ import (
 
 	"errors"
 
+	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -73,9 +74,4 @@ func unmark(err error) error {
 	return found
 }
 
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("distributed: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("distributed", err) }

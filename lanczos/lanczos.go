@@ -100,10 +100,7 @@ type Eigenpairs[T matrix.Float] struct {
 // is repeated, and their eigenvectors.
 func Eigen[T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Config) (*Eigenpairs[T], error) {
 	pairs, err := eigen(ctx, a, k, config)
-	if err != nil {
-		return nil, fmt.Errorf("lanczos: %w", err)
-	}
-	return pairs, nil
+	return pairs, check.Named("lanczos", err)
 }
 
 func eigen[T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Config) (*Eigenpairs[T], error) {

@@ -3,7 +3,6 @@ package lanczos
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/gram"
@@ -34,10 +33,7 @@ type Triplets[T matrix.Float] struct {
 // If A is a stream from matrix.AsOperator, memory does not grow with its rows.
 func SVD[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, config Config) (*Triplets[T], error) {
 	triplets, err := svd(ctx, a, k, config)
-	if err != nil {
-		return nil, fmt.Errorf("lanczos: %w", err)
-	}
-	return triplets, nil
+	return triplets, check.Named("lanczos", err)
 }
 
 func svd[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, config Config) (*Triplets[T], error) {
@@ -65,7 +61,10 @@ func svd[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, confi
 			return nil, err
 		}
 	}
-	return &p.result, p.extract(ctx)
+	if err := p.extract(ctx); err != nil {
+		return nil, err
+	}
+	return &p.result, nil
 }
 
 // problem is an SVD under way. Until extract, result.Vectors are on the shorter side.

@@ -252,10 +252,4 @@ func (p *progress) step(ctx context.Context) {
 func ceilDiv(n, unit int) int { return (n + unit - 1) / unit }
 func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }
 
-// named names this package in an error.
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("pairwise: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("pairwise", err) }

@@ -63,10 +63,7 @@ type Triplets[T matrix.Float] struct {
 // SVD approximates the k leading singular triplets of A.
 func SVD[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, config Config) (*Triplets[T], error) {
 	triplets, err := svd(ctx, a, k, config)
-	if err != nil {
-		return nil, fmt.Errorf("randomized: %w", err)
-	}
-	return triplets, nil
+	return triplets, check.Named("randomized", err)
 }
 
 func svd[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, config Config) (*Triplets[T], error) {
@@ -120,10 +117,13 @@ func (s *sample[T]) decompose(ctx context.Context, k int, skipLong bool) (*Tripl
 	if err == nil && !skipLong {
 		t.Left, err = linalg.Rotate(ctx, y, linalg.Small(yPending, linalg.Columns(onLong, 0, k)))
 	}
+	if err != nil {
+		return nil, err
+	}
 	if s.plan.Wide {
 		t.Left, t.Right = t.Right, t.Left
 	}
-	return t, err
+	return t, nil
 }
 
 // decomposeShort is decompose without Y: since Y = M·Q·R⁻¹ for QᵀMᵀM·Q = RᵀR, one

@@ -185,9 +185,4 @@ func unscale(height, scale float64, metric pairwise.Metric) float64 {
 	return min(height*scale, math.MaxFloat64)
 }
 
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("agglo: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("agglo", err) }

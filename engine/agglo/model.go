@@ -1,7 +1,6 @@
 package agglo
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -58,22 +57,15 @@ func (m *Model[T]) Tree() []Merge { return slices.Clone(m.tree) }
 
 // Transform pools the columns of each cluster.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	rows, _ := check.Dims(x)
-	z, err := matrix.Allocate[T](rows, len(m.members))
-	if err != nil {
-		return nil, named(err)
-	}
-	if err := m.TransformInto(ctx, z, x); err != nil {
-		return nil, err
-	}
-	return z, nil
+	z, err := check.Transform(ctx, x, m.Dims, m.TransformInto)
+	return z, named(err)
 }
 
 // TransformInto is Transform into dst.
 func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
-	in, out := m.Dims()
+	in, _ := m.Dims()
 	rows, _ := check.Dims(x)
-	if err := cmp.Or(check.Width(x, in), check.Destination(dst, rows, out)); err != nil {
+	if err := check.Into(dst, x, m.Dims); err != nil {
 		return named(err)
 	}
 	if csr, ok := x.(*sparse.CSR[T]); ok && m.settings.Pooling == Mean {

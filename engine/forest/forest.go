@@ -43,12 +43,7 @@ func Fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Matrix[T],
 	return m, named(err)
 }
 
-func named(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("forest: %w", err)
-}
+func named(err error) error { return check.Named("forest", err) }
 
 func fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Matrix[T], y []L, config Config) (*Model[T], error) {
 	rows, cols, err := check.Data(x, 2)

@@ -47,15 +47,8 @@ func (m *Model[T]) Selected() []int { return slices.Clone(m.selected) }
 
 // Transform returns the selected columns of x.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	rows, _ := check.Dims(x)
-	z, err := matrix.Allocate[T](rows, len(m.selected))
-	if err != nil {
-		return nil, named(err)
-	}
-	if err := m.TransformInto(ctx, z, x); err != nil {
-		return nil, err
-	}
-	return z, nil
+	z, err := check.Transform(ctx, x, m.Dims, m.TransformInto)
+	return z, named(err)
 }
 
 // TransformInto is [Model.Transform] into dst.

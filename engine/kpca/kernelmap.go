@@ -40,16 +40,7 @@ func (m *kernelMap[T]) dims() (in, out int) {
 }
 
 func (m *kernelMap[T]) apply(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	rows, _ := check.Dims(x)
-	_, out := m.dims()
-	dst, err := matrix.Allocate[T](rows, out)
-	if err == nil {
-		err = m.applyInto(ctx, dst, x)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return dst, nil
+	return check.Transform(ctx, x, m.dims, m.applyInto)
 }
 
 func (m *kernelMap[T]) applyInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {

@@ -16,7 +16,6 @@ package kpca
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/engine/solver"
@@ -121,9 +120,4 @@ func selectRows[T matrix.Float](x matrix.Matrix[T], rows []int) matrix.Matrix[T]
 	return selected
 }
 
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("kpca: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("kpca", err) }

@@ -149,9 +149,4 @@ func StreamMemory(rows, cols, classes int, config Config) int64 {
 	return int64(min(1<<62, 8*d*(8*order+12*float64(classes))+32*float64(rows)+16<<20))
 }
 
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("lda: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("lda", err) }

@@ -56,12 +56,7 @@ func Fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Matrix[T],
 	return m, named(err)
 }
 
-func named(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("logistic: %w", err)
-}
+func named(err error) error { return check.Named("logistic", err) }
 
 func fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Matrix[T], y []L, config Config) (*Model[T], error) {
 	config, err := config.resolve()

@@ -21,6 +21,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
+	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 	"github.com/lowrank-go/lowrank/text"
@@ -130,9 +131,4 @@ func listIDs(ids []string, documents int) (*text.List, error) {
 // the caller chose no steps.
 func withoutStep(err error) error { return cmp.Or(errors.Unwrap(err), err) }
 
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("lsa: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("lsa", err) }

@@ -41,12 +41,7 @@ func FitTransform[T matrix.Float](ctx context.Context, x matrix.Matrix[T], confi
 	return model, w, nil
 }
 
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("nmf: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("nmf", err) }
 
 func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config) (*Model[T], *matrix.Dense[T], error) {
 	rows, cols, err := check.Data(x, 1)

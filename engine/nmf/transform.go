@@ -18,15 +18,8 @@ type rowScratch[T matrix.Float] struct {
 // Transform returns the W that fits x best while H is held. Each row is solved on
 // its own and to full accuracy, under the model's loss, penalty and missing cells.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	rows, _ := check.Dims(x)
-	w, err := matrix.Allocate[T](rows, m.basis.Cols())
-	if err != nil {
-		return nil, named(err)
-	}
-	if err := m.TransformInto(ctx, w, x); err != nil {
-		return nil, err
-	}
-	return w, nil
+	z, err := check.Transform(ctx, x, m.Dims, m.TransformInto)
+	return z, named(err)
 }
 
 // TransformInto is Transform into dst.

@@ -155,9 +155,4 @@ func (w *watcher[T]) Blocks(ctx context.Context, visit func(int, matrix.Matrix[T
 	})
 }
 
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("pca: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("pca", err) }

@@ -19,12 +19,7 @@ func (m *Model[T]) blame(i int, err error) error {
 	return stepError(i, len(m.parts), err)
 }
 
-func named(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("pipeline: %w", err)
-}
+func named(err error) error { return check.Named("pipeline", err) }
 
 // through runs the first n transformers.
 func (m *Model[T]) through(ctx context.Context, x matrix.Matrix[T], n int) (matrix.Matrix[T], error) {
@@ -82,27 +77,13 @@ func (m *Model[T]) Stream(x matrix.Source[T]) (matrix.Source[T], error) {
 
 // Transform returns the rows of x after every transformer.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	if err := check.Width(x, m.in); err != nil {
-		return nil, named(err)
-	}
-	rows, _ := x.Dims()
-	z, err := matrix.Allocate[T](rows, m.out)
-	if err != nil {
-		return nil, named(err)
-	}
-	if err := m.TransformInto(ctx, z, x); err != nil {
-		return nil, err
-	}
-	return z, nil
+	z, err := check.Transform(ctx, x, m.Dims, m.TransformInto)
+	return z, named(err)
 }
 
 // TransformInto is [Model.Transform] into dst. Between steps it holds one block of rows at a time.
 func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
-	if err := check.Width(x, m.in); err != nil {
-		return named(err)
-	}
-	rows, _ := x.Dims()
-	if err := check.Destination(dst, rows, m.out); err != nil {
+	if err := check.Into(dst, x, m.Dims); err != nil {
 		return named(err)
 	}
 	last := len(m.transformers) - 1

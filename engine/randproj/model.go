@@ -93,19 +93,8 @@ func (m *Model[T]) KeepsSparse() bool { return m.sparse != nil }
 
 // Transform returns X·Rᵀ.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	in, out := m.Dims()
-	if err := check.Width(x, in); err != nil {
-		return nil, named(err)
-	}
-	rows, _ := x.Dims()
-	z, err := matrix.Allocate[T](rows, out)
-	if err != nil {
-		return nil, named(err)
-	}
-	if err := m.TransformInto(ctx, z, x); err != nil {
-		return nil, err
-	}
-	return z, nil
+	z, err := check.Transform(ctx, x, m.Dims, m.TransformInto)
+	return z, named(err)
 }
 
 // TransformInto is Transform into dst.

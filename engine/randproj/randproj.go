@@ -161,9 +161,4 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Source[T], config Config)
 	return m, nil
 }
 
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("randproj: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("randproj", err) }

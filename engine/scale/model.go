@@ -1,7 +1,6 @@
 package scale
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -60,13 +59,14 @@ func (m *Model[T]) Variance() []float64 {
 
 // Transform returns the scaled rows of x.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	return allocating(x, len(m.mean), func(dst *matrix.Dense[T]) error { return m.forward.Into(ctx, dst, x) })
+	z, err := check.Transform(ctx, x, m.Dims, m.forward.Into)
+	return z, named(err)
 }
 
 // TransformInto is [Model.Transform] into dst, which may be x itself.
 func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
-	if err := checkInto(dst, x, len(m.mean)); err != nil {
-		return err
+	if err := check.Into(dst, x, m.Dims); err != nil {
+		return named(err)
 	}
 	return named(m.forward.Into(ctx, dst, x))
 }
@@ -96,27 +96,8 @@ func (m *Model[T]) TransformSparse(ctx context.Context, x *sparse.CSR[T]) (*spar
 
 // Inverse returns scaled rows to their own units.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	return allocating(z, len(m.mean), func(dst *matrix.Dense[T]) error { return m.back.Into(ctx, dst, z) })
-}
-
-// allocating returns a matrix of the shape of x, as fill leaves it.
-func allocating[T matrix.Float](x check.Shaped, cols int, fill func(dst *matrix.Dense[T]) error) (*matrix.Dense[T], error) {
-	if err := check.Width(x, cols); err != nil {
-		return nil, named(err)
-	}
-	dst, err := matrix.Allocate[T](x.Dims())
-	if err == nil {
-		err = fill(dst)
-	}
-	if err != nil {
-		return nil, named(err)
-	}
-	return dst, nil
-}
-
-func checkInto(dst, x check.Shaped, cols int) error {
-	rows, _ := check.Dims(x)
-	return named(cmp.Or(check.Width(x, cols), check.Destination(dst, rows, cols)))
+	x, err := check.Transform(ctx, z, m.Dims, m.back.Into)
+	return x, named(err)
 }
 
 // Kind returns "scale", the model's name in a file.

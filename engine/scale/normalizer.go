@@ -61,13 +61,14 @@ func (m *Normalizer[T]) Dims() (in, out int) { return m.settings.Cols, m.setting
 
 // Transform returns the normalised rows of x.
 func (m *Normalizer[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	return allocating(x, m.settings.Cols, func(dst *matrix.Dense[T]) error { return m.into(ctx, dst, x) })
+	z, err := check.Transform(ctx, x, m.Dims, m.into)
+	return z, named(err)
 }
 
 // TransformInto is [Normalizer.Transform] into dst, which may be x itself.
 func (m *Normalizer[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
-	if err := checkInto(dst, x, m.settings.Cols); err != nil {
-		return err
+	if err := check.Into(dst, x, m.Dims); err != nil {
+		return named(err)
 	}
 	return named(m.into(ctx, dst, x))
 }

@@ -119,9 +119,4 @@ func (a *Accumulator[T]) Merge(other *Accumulator[T]) error {
 // Model returns the scaler of the rows so far.
 func (a *Accumulator[T]) Model() (*Model[T], error) { return fitted[T](a.stats, a.config) }
 
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("scale: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("scale", err) }

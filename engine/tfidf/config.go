@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/enum"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/text"
@@ -147,9 +148,4 @@ func badConfig(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", matrix.ErrConfig, fmt.Sprintf(format, args...))
 }
 
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("tfidf: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("tfidf", err) }

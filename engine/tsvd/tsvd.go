@@ -11,7 +11,6 @@ package tsvd
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/engine/internal/moments"
@@ -95,9 +94,4 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Source[T], config Config,
 	return m, z, nil
 }
 
-func named(err error) error {
-	if err != nil {
-		return fmt.Errorf("tsvd: %w", err)
-	}
-	return nil
-}
+func named(err error) error { return check.Named("tsvd", err) }

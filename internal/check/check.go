@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -63,6 +64,30 @@ func Destination(dst Shaped, rows, cols int) error {
 		return fmt.Errorf("%w: the destination is %d×%d, want %d×%d", matrix.ErrShape, r, c, rows, cols)
 	}
 	return nil
+}
+
+// Into checks the shapes given to the TransformInto method of a model with these dims.
+func Into(dst, x Shaped, dims func() (in, out int)) error {
+	in, out := dims()
+	rows, _ := Dims(x)
+	return cmp.Or(Width(x, in), Destination(dst, rows, out))
+}
+
+// Transform allocates the result of a map with these dims, and has into fill it.
+func Transform[T matrix.Float](ctx context.Context, x matrix.Matrix[T], dims func() (in, out int), into func(context.Context, *matrix.Dense[T], matrix.Matrix[T]) error) (*matrix.Dense[T], error) {
+	in, out := dims()
+	if err := Width(x, in); err != nil {
+		return nil, err
+	}
+	rows, _ := x.Dims()
+	dst, err := matrix.Allocate[T](rows, out)
+	if err == nil {
+		err = into(ctx, dst, x)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return dst, nil
 }
 
 // Row checks the arguments of a TransformRow method, without allocating if they are right.
