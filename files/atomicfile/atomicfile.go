@@ -8,6 +8,7 @@
 package atomicfile
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -17,7 +18,8 @@ import (
 	"strings"
 )
 
-const writebackBytes = 8 << 20
+// syncBytes is how much a file grows before the disk starts on it.
+const syncBytes = 8 << 20
 
 // Write replaces the file at path with what write produces, unless that fails.
 func Write(path string, write func(w io.Writer) error) error {
@@ -44,7 +46,8 @@ type File struct {
 	file   *os.File
 	err    error // the first failed write, which bars the commit
 
-	size, started int64 // bytes written, and those on their way to the disk
+	unsynced int        // bytes written since the last sync began
+	syncing  chan error // the outcome of a sync that runs beside the writes, or nil
 }
 
 // Create stages a file that will replace path. Calling it before long work
@@ -131,13 +134,34 @@ func (f *File) Write(p []byte) (int, error) {
 		return 0, f.err
 	}
 	n, err := f.file.Write(p)
-	if f.size += int64(n); f.size-f.started >= writebackBytes && f.target != "" {
-		end := f.size - f.size%writebackBytes // a page that is being written out cannot be added to
-		startWriteback(f.file, f.started, end-f.started)
-		f.started = end
+	if f.unsynced += n; err == nil && f.unsynced >= syncBytes && f.target != "" {
+		err = f.syncAhead()
 	}
 	f.err = f.named(err)
 	return n, f.err
+}
+
+// syncAhead starts a sync unless one is running, so that the disk works while
+// the rest of the file is written and Commit has little to wait for.
+func (f *File) syncAhead() error {
+	if f.syncing != nil && len(f.syncing) == 0 {
+		return nil
+	}
+	if err := f.awaitSync(); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	f.syncing, f.unsynced = done, 0
+	go func() { done <- f.file.Sync() }()
+	return nil
+}
+
+// awaitSync returns the outcome of syncAhead. The system reports a failure only once.
+func (f *File) awaitSync() (err error) {
+	if f.syncing != nil {
+		err, f.syncing = <-f.syncing, nil
+	}
+	return err
 }
 
 // named puts the target's name in err, in place of the temporary file's.
@@ -156,7 +180,7 @@ func (b *Batch) Commit() error {
 	defer b.Discard()
 	for _, f := range b.files {
 		if f.err == nil && f.target != "" {
-			f.err = f.named(f.file.Sync())
+			f.err = f.named(cmp.Or(f.awaitSync(), f.file.Sync()))
 		}
 		if f.err == nil {
 			f.err = f.named(f.file.Close())
