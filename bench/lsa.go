@@ -62,9 +62,9 @@ func embedDocuments(t *trial) []float64 {
 	vector, next := make([]float64, t.K), 0
 	timed(t, func() (any, error) {
 		next++
-		return nil, model.Embed(vector, sample[next%len(sample)])
+		return nil, model.TransformDocument(vector, sample[next%len(sample)])
 	})
-	must(0, model.Embed(vector, sample[100]))
+	must(0, model.TransformDocument(vector, sample[100]))
 	return vector
 }
 

@@ -13,7 +13,7 @@ import (
 type projection struct {
 	name, input string
 	k           int
-	kind        randproj.Kind
+	kind        randproj.Distribution
 	single      bool
 	must, goal  float64
 }
@@ -43,8 +43,8 @@ func init() {
 	}
 }
 
-func project[T matrix.Float](t *trial, kind randproj.Kind) []float64 {
-	x, config := load[T](t), randproj.Config{Components: t.K, Kind: kind}
+func project[T matrix.Float](t *trial, kind randproj.Distribution) []float64 {
+	x, config := load[T](t), randproj.Config{Components: t.K, Distribution: kind}
 	if _, cols := x.Dims(); kind == randproj.Sparse {
 		config.Density = 1 / math.Sqrt(float64(cols))
 	}

@@ -70,7 +70,7 @@ func fitModel[T matrix.Float](t *trial, x matrix.Matrix[T]) (pipeline.Transforme
 	case "kpca":
 		return kpca.Fit(t.ctx, x, kpca.Config{Components: t.K, Kernel: pairwise.Kernel{Kind: pairwise.RBF}})
 	case "project":
-		return randproj.Fit(t.ctx, x, randproj.Config{Components: t.K, Kind: randproj.Gaussian})
+		return randproj.Fit(t.ctx, x, randproj.Config{Components: t.K, Distribution: randproj.Gaussian})
 	case "nmf":
 		return nmf.Fit(t.ctx, x, nmf.Config{Components: t.K, Solver: nmf.CoordinateDescent, Init: nmf.NNDSVDA, Iterations: 50})
 	default:

@@ -76,27 +76,27 @@ const (
 
 // Save writes the figure to a file in the format that its extension names.
 // A failure leaves an earlier file as it was.
-func Save(path string, f Figure, cfg Config) error {
+func Save(path string, f Figure, config Config) error {
 	format, err := FormatOf(path)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, func(w io.Writer) error { return Write(w, format, f, cfg) })
+	return atomicfile.Write(path, func(w io.Writer) error { return Write(w, format, f, config) })
 }
 
 // Write writes the figure to w.
-func Write(w io.Writer, format Format, f Figure, cfg Config) error {
-	if err := write(w, format, f, cfg); err != nil {
+func Write(w io.Writer, format Format, f Figure, config Config) error {
+	if err := write(w, format, f, config); err != nil {
 		return fmt.Errorf("chart: %w", err)
 	}
 	return nil
 }
 
-func write(w io.Writer, format Format, f Figure, cfg Config) error {
+func write(w io.Writer, format Format, f Figure, config Config) error {
 	if err := formats.Check(format); err != nil {
 		return err
 	}
-	th, err := newTheme(cfg)
+	th, err := newTheme(config)
 	if err != nil {
 		return err
 	}
@@ -104,11 +104,11 @@ func write(w io.Writer, format Format, f Figure, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	width := cmp.Or(vg.Length(cfg.Width)*vg.Inch, p.width+2*margin)
-	height := cmp.Or(vg.Length(cfg.Height)*vg.Inch, p.height+2*margin)
+	width := cmp.Or(vg.Length(config.Width)*vg.Inch, p.width+2*margin)
+	height := cmp.Or(vg.Length(config.Height)*vg.Inch, p.height+2*margin)
 	if minWidth, minHeight := minScale*p.width+2*margin, minScale*p.height+2*margin; !(width >= minWidth && height >= minHeight) {
 		return fmt.Errorf("%w: Width and Height are %g and %g, and this figure needs %.2f and %.2f",
-			matrix.ErrConfig, cfg.Width, cfg.Height, minWidth/vg.Inch+0.005, minHeight/vg.Inch+0.005)
+			matrix.ErrConfig, config.Width, config.Height, minWidth/vg.Inch+0.005, minHeight/vg.Inch+0.005)
 	}
 	if pixels := width.Dots(th.dpi) * height.Dots(th.dpi); pixels > maxPixels {
 		return fmt.Errorf("%w: the page has %.0f pixels, want at most %d", matrix.ErrTooLarge, pixels, maxPixels)

@@ -193,8 +193,8 @@ func TestCharacterOutsideTheFontLeavesAMark(t *testing.T) {
 
 func TestOwnFont(t *testing.T) {
 	var svg bytes.Buffer
-	cfg, figure := chart.Config{Font: goregular.TTF, DPI: 36}, figures()["bars"]
-	err := errors.Join(chart.Write(&svg, chart.SVG, figure, cfg), chart.Write(io.Discard, chart.PDF, figure, cfg), chart.Write(io.Discard, chart.PNG, figure, cfg))
+	config, figure := chart.Config{Font: goregular.TTF, DPI: 36}, figures()["bars"]
+	err := errors.Join(chart.Write(&svg, chart.SVG, figure, config), chart.Write(io.Discard, chart.PDF, figure, config), chart.Write(io.Discard, chart.PNG, figure, config))
 	if err != nil || !strings.Contains(svg.String(), "font-family:Go;") {
 		t.Errorf("the font is not used; error %v", err)
 	}
@@ -202,12 +202,12 @@ func TestOwnFont(t *testing.T) {
 
 func TestSmallestPageIsStillDrawn(t *testing.T) {
 	for name, figure := range figures() {
-		cfg := chart.Config{Width: 0.1, Height: 0.1, DPI: 36}
-		_, needs, _ := strings.Cut(fmt.Sprint(chart.Write(io.Discard, chart.SVG, figure, cfg)), "needs ")
-		testkit.Must(fmt.Sscanf(needs, "%f and %f", &cfg.Width, &cfg.Height))
+		config := chart.Config{Width: 0.1, Height: 0.1, DPI: 36}
+		_, needs, _ := strings.Cut(fmt.Sprint(chart.Write(io.Discard, chart.SVG, figure, config)), "needs ")
+		testkit.Must(fmt.Sscanf(needs, "%f and %f", &config.Width, &config.Height))
 		var svg strings.Builder
-		if err := chart.Write(&svg, chart.SVG, figure, cfg); err != nil || strings.Contains(svg.String(), "NaN,") {
-			t.Errorf("%s has no room at %+v; error %v", name, cfg, err)
+		if err := chart.Write(&svg, chart.SVG, figure, config); err != nil || strings.Contains(svg.String(), "NaN,") {
+			t.Errorf("%s has no room at %+v; error %v", name, config, err)
 		}
 	}
 }
@@ -217,7 +217,7 @@ func TestBadFiguresAreErrors(t *testing.T) {
 	fine := chart.Scatter{X: two, Y: two}
 	for _, c := range []struct {
 		figure chart.Figure
-		cfg    chart.Config
+		config    chart.Config
 		kind   error
 		word   string
 	}{
@@ -231,11 +231,11 @@ func TestBadFiguresAreErrors(t *testing.T) {
 		{figure: chart.Bars{Names: []string{"a"}, Values: []float64{0}, Log: true}, kind: matrix.ErrData, word: "Log"},
 		{figure: chart.NamedPoints{X: two, Y: two}, kind: matrix.ErrShape, word: "Names"},
 		{figure: chart.Panels{Figures: []chart.Figure{fine, chart.HeatMap{}}}, kind: matrix.ErrEmpty, word: "panel 1"},
-		{figure: fine, cfg: chart.Config{Width: -1}, kind: matrix.ErrConfig, word: "Width"},
-		{figure: fine, cfg: chart.Config{DPI: 1e6}, kind: matrix.ErrTooLarge, word: "pixels"},
-		{figure: fine, cfg: chart.Config{Font: []byte("no font")}, kind: matrix.ErrConfig, word: "Font"},
+		{figure: fine, config: chart.Config{Width: -1}, kind: matrix.ErrConfig, word: "Width"},
+		{figure: fine, config: chart.Config{DPI: 1e6}, kind: matrix.ErrTooLarge, word: "pixels"},
+		{figure: fine, config: chart.Config{Font: []byte("no font")}, kind: matrix.ErrConfig, word: "Font"},
 	} {
-		testkit.Fails(t, chart.Write(io.Discard, chart.PNG, c.figure, c.cfg), c.kind, c.word)
+		testkit.Fails(t, chart.Write(io.Discard, chart.PNG, c.figure, c.config), c.kind, c.word)
 	}
 	testkit.Fails(t, chart.Save(filepath.Join(t.TempDir(), "figure.gif"), fine, chart.Config{}), matrix.ErrConfig, "gif", "png, svg, pdf")
 }

@@ -79,15 +79,15 @@ type theme struct {
 	ownFont bool
 }
 
-func newTheme(cfg Config) (*theme, error) {
-	dpi := cmp.Or(cfg.DPI, defaultDPI)
+func newTheme(config Config) (*theme, error) {
+	dpi := cmp.Or(config.DPI, defaultDPI)
 	if dpi < 36 {
 		return nil, fmt.Errorf("%w: DPI is %d, want at least 36", matrix.ErrConfig, dpi)
 	}
-	th := &theme{float64(dpi), font.Font{Typeface: "Liberation", Variant: "Sans"}, text.Plain{Fonts: font.DefaultCache}, cfg.Font != nil}
+	th := &theme{float64(dpi), font.Font{Typeface: "Liberation", Variant: "Sans"}, text.Plain{Fonts: font.DefaultCache}, config.Font != nil}
 	if th.ownFont {
 		var face *opentype.Font
-		faces, err := opentype.ParseCollection(cfg.Font)
+		faces, err := opentype.ParseCollection(config.Font)
 		if err == nil {
 			face, err = faces.Font(0)
 		}

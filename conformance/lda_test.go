@@ -34,8 +34,7 @@ func checkLDA[T matrix.Float](f fixture) {
 		f.Errorf("predicted %v, want %v", codes, want)
 	}
 	if f.has("coefficients") {
-		weights, intercepts := m.Coefficients()
-		matchMatrix(f, "coefficients", weights, tolerance)
-		matchVector(f, "intercepts", intercepts, tolerance)
+		matchMatrix(f, "coefficients", m.Coefficients(), tolerance)
+		matchVector(f, "intercepts", m.Intercepts(), tolerance)
 	}
 }

@@ -24,7 +24,7 @@ func checkLSA[T matrix.Float](f fixture) {
 	matchMatrix(f, "vectors", vectors, tolerance)
 
 	embedded := matrix.New[T](1, vectors.Cols())
-	f.ok(model.Embed(embedded.Row(0), query))
+	f.ok(model.TransformDocument(embedded.Row(0), query))
 	matchVector(f, "embedded", embedded.Row(0), tolerance)
 	weights, err := model.Inverse(ctx, embedded)
 	f.ok(err)

@@ -30,18 +30,18 @@ func (c SplitConfig) testRows(n int) (int, error) {
 }
 
 // Split shuffles the row numbers 0 to n-1 and cuts them in two.
-func Split(n int, cfg SplitConfig) (train, test []int, err error) {
-	testRows, err := cfg.testRows(n)
+func Split(n int, config SplitConfig) (train, test []int, err error) {
+	testRows, err := config.testRows(n)
 	if err != nil {
 		return nil, nil, err
 	}
-	rows := nprand.New(cfg.Seed).Perm(n)
+	rows := nprand.New(config.Seed).Perm(n)
 	return rows[testRows:], rows[:testRows:testRows], nil
 }
 
 // SplitStratified is [Split] with each class given about the same share of both sides.
-func SplitStratified[L cmp.Ordered](labels []L, cfg SplitConfig) (train, test []int, err error) {
-	testRows, err := cfg.testRows(len(labels))
+func SplitStratified[L cmp.Ordered](labels []L, config SplitConfig) (train, test []int, err error) {
+	testRows, err := config.testRows(len(labels))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -53,7 +53,7 @@ func SplitStratified[L cmp.Ordered](labels []L, cfg SplitConfig) (train, test []
 	if min(trainRows, testRows) < len(members) {
 		return nil, nil, fmt.Errorf("datasets: %w: %d training and %d test rows cannot each hold all %d classes", matrix.ErrConfig, trainRows, testRows, len(members))
 	}
-	rng := nprand.New(cfg.Seed)
+	rng := nprand.New(config.Seed)
 	sizes := make([]int, len(members))
 	for class, rows := range members {
 		sizes[class] = len(rows)

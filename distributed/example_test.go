@@ -16,6 +16,6 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(model.Vectorizer().Documents(), "documents:", model.Vectorizer().Terms())
+	fmt.Println(model.Vectorizer().Samples(), "documents:", model.Vectorizer().Terms())
 	// Output: 4 documents: [bread flour harbour oven sail ship]
 }

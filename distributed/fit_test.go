@@ -31,8 +31,8 @@ func TestVocabularyIsThatOfOneMachine(t *testing.T) {
 			want := testkit.Must(tfidf.Fit[float64](t.Context(), texts, config))
 			got, err := FitTFIDF(t.Context(), shardText(t, texts, ends...), config)
 			ok(t, err)
-			if !slices.Equal(got.Terms(), want.Terms()) || !slices.Equal(got.IDF(), want.IDF()) || got.Documents() != len(texts) {
-				t.Errorf("%s, %+v: %d terms of %d documents differ from the %d wanted", name, config, len(got.Terms()), got.Documents(), len(want.Terms()))
+			if !slices.Equal(got.Terms(), want.Terms()) || !slices.Equal(got.IDF(), want.IDF()) || got.Samples() != len(texts) {
+				t.Errorf("%s, %+v: %d terms of %d documents differ from the %d wanted", name, config, len(got.Terms()), got.Samples(), len(want.Terms()))
 			}
 		}
 	}

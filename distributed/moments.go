@@ -24,10 +24,10 @@ func (st momentsStep) run(ctx context.Context, s *shard) ([][]byte, error) {
 	return [][]byte{share}, err
 }
 
-func (momentsStep) merge(_ context.Context, shares [][]byte, _ bool) ([]byte, error) {
+func (momentsStep) merge(ctx context.Context, shares [][]byte, _ bool) ([]byte, error) {
 	all, err := decodeEach(shares, decodeMoments)
 	for i := 1; i < len(all) && err == nil; i++ {
-		err = all[0].Merge(all[i])
+		err = all[0].Merge(ctx, all[i])
 	}
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (s *session) moments(ctx context.Context) (columns *scale.Model[float64], e
 	err = s.pass(ctx, "averaging columns", momentsStep{cols}, 1, func(_ int, data []byte) error {
 		sums, err := decodeMoments(data)
 		if err == nil {
-			columns, err = sums.Model()
+			columns, err = sums.Model(ctx)
 		}
 		return err
 	})

@@ -106,7 +106,7 @@ func (st transformStep) run(ctx context.Context, s *shard) ([][]byte, error) {
 	}
 	defer results.Close()
 	names, err := st.each(ctx, s, m, func(block matrix.Matrix[float64]) error {
-		z, err := m.Stream(block)
+		z, err := m.TransformStream(block)
 		if err != nil {
 			return err
 		}

@@ -115,5 +115,5 @@ func (s *session) vectorizer(ctx context.Context, config tfidf.Config) (*tfidf.M
 	if err != nil {
 		return nil, err
 	}
-	return tfidf.FromFrequencies[float64](ctx, all, config)
+	return tfidf.FitFrequencies[float64](ctx, all, config)
 }

@@ -49,7 +49,7 @@ func subjects[T matrix.Float]() map[string]subject[T] {
 		"pipeline":          {fit: fitClassifierChain[T]},
 		"pipeline-text":     {fit: fitTextChain[T], text: true},
 		"randproj":          unsupervised[T](randproj.Fit[T], randproj.Config{Components: 3}),
-		"randproj-gaussian": unsupervised[T](randproj.Fit[T], randproj.Config{Components: 3, Kind: randproj.Gaussian}),
+		"randproj-gaussian": unsupervised[T](randproj.Fit[T], randproj.Config{Components: 3, Distribution: randproj.Gaussian}),
 		"scale":             unsupervised[T](scale.Fit[T], scale.Config{}).takingNaN(),
 		"scale-sparse":      unsupervised[T](scale.Fit[T], scale.Config{RejectNaN: true, NoMean: true}),
 		"tfidf":             textual[T](tfidf.Fit[T], tfidf.Config{}),

@@ -199,7 +199,7 @@ func candidates[T matrix.Float](x matrix.Matrix[T], k, classes int, seed uint32)
 	add("kpca", isDense, pipeline.UseFused(kpca.Fit[T], kpca.FitTransform[T], kernel))
 	add("nmf", !hasNegative(x), pipeline.UseFused(nmf.Fit[T], nmf.FitTransform[T], nmf.Config{Components: k, Seed: seed}))
 	add("agglomerate", isDense && cols <= maxSide, pipeline.Use(agglo.Fit[T], agglo.Config{Components: k}))
-	add("project", true, pipeline.Use(randproj.Fit[T], randproj.Config{Components: k, Kind: randproj.Gaussian, Seed: seed}))
+	add("project", true, pipeline.Use(randproj.Fit[T], randproj.Config{Components: k, Distribution: randproj.Gaussian, Seed: seed}))
 	return list
 }
 

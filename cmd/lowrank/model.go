@@ -65,7 +65,7 @@ func (m model[T]) stream(x matrix.Source[T]) (matrix.Source[T], error) {
 		_, k := projection.Dims()
 		x = matrix.Chunks(x, max(1, 1<<19/k))
 	}
-	return m.Stream(x)
+	return m.TransformStream(x)
 }
 
 // inputNames returns the terms or the names of the input's columns, or nil.

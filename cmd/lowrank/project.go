@@ -32,7 +32,7 @@ func (s *session) project() *cobra.Command {
 
 func (o *projectFlags) declare(f option.Set) {
 	c := &o.config
-	f.Enum(&c.Kind, "kind", "the random matrix", "sparse", "gaussian").For("Kind")
+	f.Enum(&c.Distribution, "kind", "the random matrix", "sparse", "gaussian").For("Distribution")
 	f.Float(&c.Eps, option.Fraction, "eps", "the share by which squared distances may change (default 0.1)").For("Eps")
 	f.Float(&c.Density, option.Share, "density", "the share of a sparse matrix that is not zero, as in scikit-learn (default √k entries for each column)").For("Density")
 	f.Bool(&o.distortion, "distortion", "report how well the distances among 500 of the rows were kept")
@@ -42,7 +42,7 @@ func (o *projectFlags) prepare(s *session, shared *fitFlags) error {
 	o.config.Components, o.config.Seed = shared.k, shared.seed
 	f := s.flags(methodFlags)
 	return s.usage(f.OneOf("components", "eps"), f.OneOf("standardize", "distortion"),
-		f.Only(o.config.Kind == randproj.Sparse, "is for --kind sparse", "density"))
+		f.Only(o.config.Distribution == randproj.Sparse, "is for --kind sparse", "density"))
 }
 
 func fitProjection[T matrix.Float](ctx context.Context, j *job[T], o *projectFlags) (err error) {
@@ -84,7 +84,7 @@ func projectionBytes[T matrix.Float](cols, k int, c randproj.Config) int64 {
 	if c.Density != 0 {
 		perColumn = math.Ceil(c.Density * float64(k))
 	}
-	if c.Kind == randproj.Gaussian || c.Density >= 0.25 {
+	if c.Distribution == randproj.Gaussian || c.Density >= 0.25 {
 		return denseBytes[T](cols, k+8)
 	}
 	return 3 * denseBytes[float64](cols, int(perColumn)+1)

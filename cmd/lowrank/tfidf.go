@@ -144,7 +144,7 @@ func entryCount(entries int) func(*report.Report) {
 }
 
 func (v *view[T]) showTFIDF(m *tfidf.Model[T]) {
-	v.title, v.samples = "Tf-idf", m.Documents()
+	v.title, v.samples = "Tf-idf", m.Samples()
 	v.figure = func(ctx context.Context, z matrix.Source[T], in *input) (figure, error) {
 		rows, cols := z.Dims()
 		means := make([]float64, cols)

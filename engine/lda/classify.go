@@ -9,17 +9,19 @@ import (
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// Coefficients returns the classifier: a row x has the score x·weights[c] + intercepts[c]
-// for class c, and its probabilities are the softmax of its scores.
-func (m *Model[T]) Coefficients() (weights *matrix.Dense[T], intercepts []float64) {
-	weights, intercepts = m.scores.Components(), m.biases()
-	center := m.scores.Mean()
+// Coefficients returns a row of weights for each class. A row x has the score
+// x·weights + intercept for a class, and its probabilities are the softmax of its scores.
+func (m *Model[T]) Coefficients() *matrix.Dense[T] { return m.scores.Components() }
+
+// Intercepts returns the constant that goes with each row of [Model.Coefficients].
+func (m *Model[T]) Intercepts() []float64 {
+	weights, intercepts, center := m.Coefficients(), m.biases(), m.scores.Mean()
 	for c := range intercepts {
 		for j, weight := range weights.Row(c) {
 			intercepts[c] -= float64(weight) * center[j]
 		}
 	}
-	return weights, intercepts
+	return intercepts
 }
 
 func (m *Model[T]) biases() []float64 {

@@ -75,7 +75,7 @@ func TestConstantColumnHasNoEffect(t *testing.T) {
 		return []float64{b.At(i, 0) + float64(2*y[i]), b.At(i, 1) + float64(2*y[i]), 0.1}[j]
 	})
 	everyWay(t, x, y, func(t *testing.T, m *model, probabilities *dense) {
-		weights, _ := m.Coefficients()
+		weights := m.Coefficients()
 		testkit.Close(t, "coefficients and ratio", append(weights.Col(2), m.ExplainedVarianceRatio()...), []float64{0, 0, 1}, 1e-12, 0)
 		testkit.Close(t, "probabilities", probabilities.Row(0), []float64{0.982870090787, 0.017129909213}, 0, 1e-9)
 	})

@@ -50,7 +50,7 @@ func checkSearch(t *testing.T, m *Model[float64], query string, n int) {
 	t.Helper()
 	vectors := vectorsOf(t, m)
 	q := make([]float64, vectors.Cols())
-	testkit.Must(0, m.Embed(q, query))
+	testkit.Must(0, m.TransformDocument(q, query))
 	scores := testkit.Sequence(vectors.Rows(), func(i float64) float64 {
 		v := vectors.Row(int(i))
 		return simd.Dot(q, v) / cmp.Or(math.Sqrt(simd.Dot(q, q)*simd.Dot(v, v)), 1)
@@ -205,7 +205,7 @@ func TestBadInput(t *testing.T) {
 		fails(m.Search("sea0", 0))(matrix.ErrConfig, "hits")
 		fails(m.Search("\xff", 1))(matrix.ErrData, "UTF-8")
 		fails(m.Nearest(ctx, []float64{1, math.NaN()}, 1))(matrix.ErrNotFinite)
-		fails(nil, m.Embed(make([]float64, 3), "sea0"))(matrix.ErrShape)
+		fails(nil, m.TransformDocument(make([]float64, 3), "sea0"))(matrix.ErrShape)
 		fails(testkit.Must(Assemble(m.Vectorizer(), m.SVD())).Search("sea0", 1))(matrix.ErrEmpty, "no documents")
 	}
 }

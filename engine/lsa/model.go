@@ -76,8 +76,8 @@ func (m *Model[T]) Transform(ctx context.Context, documents []string) (*matrix.D
 	return vectors, named(withoutStep(err))
 }
 
-// Embed is [Model.Transform] for one document, into dst. Once warm, it does not allocate.
-func (m *Model[T]) Embed(dst []T, document string) error {
+// TransformDocument is [Model.Transform] for one document, into dst. Once warm, it does not allocate.
+func (m *Model[T]) TransformDocument(dst []T, document string) error {
 	return named(withoutStep(m.chain.TransformDocument(dst, document)))
 }
 

@@ -35,7 +35,7 @@ func (m *Model[T]) Search(query string, n int) ([]Hit, error) {
 // SearchContext is [Model.Search] with a thread limit and a way to cancel.
 func (m *Model[T]) SearchContext(ctx context.Context, query string, n int) ([]Hit, error) {
 	vector := make([]T, m.shelves.components)
-	if err := m.Embed(vector, query); err != nil {
+	if err := m.TransformDocument(vector, query); err != nil {
 		return nil, err
 	}
 	if simd.MaxAbs(vector) > m.noise {
@@ -82,7 +82,7 @@ type request[T matrix.Float] struct {
 	noise  T
 }
 
-// Nearest is [Model.SearchContext] for a vector, such as one from [Model.Embed].
+// Nearest is [Model.SearchContext] for a vector, such as one from [Model.TransformDocument].
 func (m *Model[T]) Nearest(ctx context.Context, vector []T, n int) ([]Hit, error) {
 	switch documents, k := m.shelves.Dims(); {
 	case n < 1:

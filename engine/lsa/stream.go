@@ -65,7 +65,11 @@ func reduceSpilled[T matrix.Float](ctx context.Context, vectorizer *tfidf.Model[
 	if err != nil {
 		return nil, err
 	}
-	m.entries, m.spilled, m.shelves = rows.NNZ(), rows, m.shelves.with(svd.Scores(rows), rows.IDs())
+	vectors, err := svd.TransformStream(rows)
+	if err != nil {
+		return nil, err
+	}
+	m.entries, m.spilled, m.shelves = rows.NNZ(), rows, m.shelves.with(vectors, rows.IDs())
 	return m, nil
 }
 

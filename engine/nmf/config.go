@@ -66,7 +66,7 @@ func (c Config) resolve(rows, cols int) (plan, error) {
 	}
 	given, penalised := c.StartW != nil || c.StartH != nil, c.AlphaW > 0 || c.AlphaH > 0
 	p := plan{Config: c, dataUnits: given || c.Init != AutoInit || c.Iterations > 0}
-	if p.Solver == AutoSolver {
+	if p.Solver == Auto {
 		p.accelerated, p.Solver = !p.dataUnits && c.Missing == NoneMissing && c.Loss == Frobenius, CoordinateDescent
 		if c.Loss != Frobenius {
 			p.Solver = Multiplicative

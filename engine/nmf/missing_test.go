@@ -150,7 +150,7 @@ func TestFilmRatingsReachScikitLearnsError(t *testing.T) {
 		[]float64{4.5, 4.7, 4.7, 4.5, 4.9, 0, 2.9, 2.9, 2.5, 2.1},
 		[]float64{0, 3.3, 2.9, 3.6, 3.1, 4.0, 4.2, 0, 4.5, 4.6},
 		[]float64{4.1, 3.6, 3.7, 4.6, 4.0, 2.6, 1.9, 3.0, 3.6, 0})
-	for _, solver := range []nmf.Solver{nmf.AutoSolver, nmf.CoordinateDescent} {
+	for _, solver := range []nmf.Solver{nmf.Auto, nmf.CoordinateDescent} {
 		model, _, product := fit(t, x, nmf.Config{Components: 2, Seed: 1, Solver: solver})
 		if got := model.ReconstructionError(); got > 8.5489661082 || got < 8.5489656264 || model.HitLimit() {
 			t.Errorf("%s: error %.10f, HitLimit %t", solver, got, model.HitLimit())

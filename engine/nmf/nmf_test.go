@@ -70,7 +70,7 @@ func testFitIgnoresUnits[T matrix.Float](t *testing.T, scales ...float64) {
 }
 
 func TestStopIgnoresUnits(t *testing.T) {
-	for _, solver := range []nmf.Solver{nmf.AutoSolver, nmf.CoordinateDescent, nmf.Multiplicative} {
+	for _, solver := range []nmf.Solver{nmf.Auto, nmf.CoordinateDescent, nmf.Multiplicative} {
 		config := nmf.Config{Components: 2, Solver: solver}
 		want, _, _ := fit(t, testkit.B(30, 8), config)
 		for _, scale := range []float64{1e3, 1e-100} {
@@ -82,7 +82,7 @@ func TestStopIgnoresUnits(t *testing.T) {
 }
 
 func TestZeroRowsAndColumns(t *testing.T) {
-	for _, solver := range []nmf.Solver{nmf.AutoSolver, nmf.CoordinateDescent, nmf.Multiplicative} {
+	for _, solver := range []nmf.Solver{nmf.Auto, nmf.CoordinateDescent, nmf.Multiplicative} {
 		for _, x := range []*matrix.Dense[float64]{testkit.Rows([]float64{0, 1}, []float64{0, 0}), matrix.New[float64](4, 3)} {
 			for _, input := range []matrix.Matrix[float64]{x, sparse.FromDense(x)} {
 				_, _, product := fit(t, input, nmf.Config{Components: 2, Solver: solver})

@@ -6,8 +6,8 @@ import "github.com/lowrank-go/lowrank/internal/enum"
 type Solver int
 
 const (
-	// AutoSolver is coordinate descent for the Frobenius loss, and otherwise Multiplicative.
-	AutoSolver Solver = iota
+	// Auto is coordinate descent for the Frobenius loss, and otherwise Multiplicative.
+	Auto Solver = iota
 	// CoordinateDescent minimises over one entry at a time. It takes only the Frobenius loss.
 	CoordinateDescent
 	// Multiplicative is the update of Lee and Seung. A zero in a factor stays zero.

@@ -164,8 +164,8 @@ func TestReconstructionErrorIsDistanceToInverse(t *testing.T) {
 		for i := range want {
 			want[i] = floats.Distance(x.Row(i), back.Row(i), 2)
 		}
-		testkit.Close(t, "dense", testkit.Must(m.ReconstructionError(t.Context(), x)), want, 0, 1e-13)
-		testkit.Close(t, "sparse", testkit.Must(m.ReconstructionError(t.Context(), sparse.FromDense(x))), want, 0, 1e-13)
+		testkit.Close(t, "dense", testkit.Must(m.ReconstructionErrors(t.Context(), x)), want, 0, 1e-13)
+		testkit.Close(t, "sparse", testkit.Must(m.ReconstructionErrors(t.Context(), sparse.FromDense(x))), want, 0, 1e-13)
 	}
 }
 

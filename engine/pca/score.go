@@ -37,9 +37,9 @@ func (m *Model[T]) Covariance(ctx context.Context) (*matrix.Dense[float64], erro
 	return covariance, named(native.Gram(ctx, false, scaled.Raw(), 1, covariance.Raw()))
 }
 
-// ReconstructionError returns the Euclidean distance of each row of x from its
+// ReconstructionErrors returns the Euclidean distance of each row of x from its
 // projection on the components.
-func (m *Model[T]) ReconstructionError(ctx context.Context, x matrix.Matrix[T]) ([]float64, error) {
+func (m *Model[T]) ReconstructionErrors(ctx context.Context, x matrix.Matrix[T]) ([]float64, error) {
 	return m.split(ctx, x, func(_ []T, across float64) float64 { return m.unit() * math.Sqrt(across) })
 }
 

@@ -2,14 +2,22 @@ package pca
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
+	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// Scores is [Model.Transform] for a stream: its blocks are computed as they are read.
-func (m *Model[T]) Scores(x matrix.Source[T]) matrix.Source[T] { return m.forward.Scores(x) }
+// TransformStream is [Model.Transform] for a stream: its blocks are computed as they are read.
+func (m *Model[T]) TransformStream(x matrix.Source[T]) (matrix.Source[T], error) {
+	in, _ := m.Dims()
+	if err := check.Width(x, in); err != nil {
+		return nil, fmt.Errorf("pca: %w", err)
+	}
+	return m.forward.Scores(x), nil
+}
 
 // StreamMemory returns about the least bytes that [Fit] needs for a stream of the given
 // shape in all, beside its blocks. It may use more if config.Memory allows. Where a

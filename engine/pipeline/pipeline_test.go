@@ -136,10 +136,10 @@ func TestStreamGivesWhatMemoryGives(t *testing.T) {
 	_, want := fitTransform(t, data{Rows: x}, standardize, reduce, standardize)
 	m, z := fitTransform(t, data{Rows: testkit.Stream[float64](x, 8)}, standardize, reduce, standardize)
 	same(t, "fitted", z, want)
-	same(t, "streamed", testkit.Must(m.Stream(testkit.Stream[float64](x, 9))), want)
+	same(t, "streamed", testkit.Must(m.TransformStream(testkit.Stream[float64](x, 9))), want)
 
 	x.Set(31, 2, math.NaN())
-	_, err := matrix.Collect(t.Context(), testkit.Must(m.Stream(testkit.Stream[float64](x, 9))))
+	_, err := matrix.Collect(t.Context(), testkit.Must(m.TransformStream(testkit.Stream[float64](x, 9))))
 	testkit.Fails(t, err, matrix.ErrNotFinite, "row 31, column 2")
 }
 

@@ -66,9 +66,9 @@ func (m *Model[T]) vectorize(ctx context.Context, documents []string) (*sparse.C
 	return x, stepError(0, len(m.parts), err)
 }
 
-// Stream returns the transformed rows of x as a source that computes them a
-// block at a time on each pass, and so holds none of them.
-func (m *Model[T]) Stream(x matrix.Source[T]) (matrix.Source[T], error) {
+// TransformStream returns the transformed rows of x as a source that computes them
+// a block at a time on each pass, and so holds none of them.
+func (m *Model[T]) TransformStream(x matrix.Source[T]) (matrix.Source[T], error) {
 	if err := check.Width(x, m.in); err != nil {
 		return nil, named(err)
 	}

@@ -26,9 +26,9 @@ type Model[T matrix.Float] struct {
 }
 
 type settings struct {
-	Samples int     `json:"n_samples"`
-	Kind    Kind    `json:"distribution"`
-	Density float64 `json:"density,omitempty"`
+	Samples      int          `json:"n_samples"`
+	Distribution Distribution `json:"distribution"`
+	Density      float64      `json:"density,omitempty"`
 }
 
 // cached returns the value in slot, after computing it if it is not there yet.
@@ -55,7 +55,7 @@ func (m *Model[T]) Dims() (in, out int) {
 func (m *Model[T]) Samples() int { return m.settings.Samples }
 
 // Distribution returns the kind of matrix that was drawn.
-func (m *Model[T]) Distribution() Kind { return m.settings.Kind }
+func (m *Model[T]) Distribution() Distribution { return m.settings.Distribution }
 
 // Components returns a dense copy of R, which is k × d.
 func (m *Model[T]) Components() *matrix.Dense[T] {
@@ -88,7 +88,7 @@ func (m *Model[T]) transposed(ctx context.Context) (*sparse.CSR[T], error) {
 var errDense = named(fmt.Errorf("%w: only a sparse projection of a density below %g has sparse results", matrix.ErrConfig, denseFrom))
 
 // KeepsSparse reports whether [Model.TransformSparse] works. It does for the
-// Sparse kind, unless Config.Density is 1/4 or more.
+// Sparse distribution, unless Config.Density is 1/4 or more.
 func (m *Model[T]) KeepsSparse() bool { return m.sparse != nil }
 
 // Transform returns X·Rᵀ.

@@ -24,34 +24,34 @@ import (
 	"github.com/lowrank-go/lowrank/nprand"
 )
 
-// Kind is the distribution of the matrix.
-type Kind int
+// Distribution is the law of the random matrix.
+type Distribution int
 
 const (
 	// Sparse gives each input column ⌈√k⌉ entries, so that no row is lost, however
 	// few its cells. With Config.Density it is scikit-learn's sparse matrix.
-	Sparse Kind = iota
+	Sparse Distribution = iota
 	// Gaussian has independent normal entries of variance 1/k, and is scikit-learn's.
 	Gaussian
 )
 
-var kinds = enum.New[Kind]("kind of projection", "sparse", "gaussian")
+var distributions = enum.New[Distribution]("distribution", "sparse", "gaussian")
 
 // String returns the name on the command line.
-func (k Kind) String() string { return kinds.String(k) }
+func (d Distribution) String() string { return distributions.String(d) }
 
 // MarshalText implements encoding.TextMarshaler.
-func (k Kind) MarshalText() ([]byte, error) { return kinds.Marshal(k) }
+func (d Distribution) MarshalText() ([]byte, error) { return distributions.Marshal(d) }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (k *Kind) UnmarshalText(text []byte) error { return kinds.Unmarshal(k, text) }
+func (d *Distribution) UnmarshalText(text []byte) error { return distributions.Unmarshal(d, text) }
 
 // Config controls Fit. The zero value is a sparse projection that keeps squared
 // distances to within 10%.
 type Config struct {
-	Components int     // 0 means [MinComponents] of the rows and Eps
-	Eps        float64 // the distortion allowed when Components is 0; 0 means 0.1
-	Kind       Kind
+	Components   int     // 0 means [MinComponents] of the rows and Eps
+	Eps          float64 // the distortion allowed when Components is 0; 0 means 0.1
+	Distribution Distribution
 	// Density, from above 0 to 1, makes each entry of a Sparse matrix non-zero with
 	// that probability. A row with few cells may then map to zero.
 	Density float64
@@ -71,8 +71,8 @@ func (c Config) resolve(rows, cols int) (Config, error) {
 		problem = "Eps chooses Components, so set only one of them"
 	case !(0 <= c.Density && c.Density <= 1):
 		problem = fmt.Sprintf("Density is %g, want 0 to 1", c.Density)
-	case c.Density > 0 && c.Kind == Gaussian:
-		problem = "Density is for the sparse kind only"
+	case c.Density > 0 && c.Distribution == Gaussian:
+		problem = "Density is for the sparse distribution only"
 	case c.Rand != nil && c.Seed != 0:
 		problem = "Rand takes the place of Seed, so set only one of them"
 	case c.Components == 0:
@@ -94,7 +94,7 @@ func (c Config) resolve(rows, cols int) (Config, error) {
 	if c.Rand == nil {
 		c.Rand = nprand.New(c.Seed)
 	}
-	return c, kinds.Check(c.Kind)
+	return c, distributions.Check(c.Distribution)
 }
 
 // MinComponents returns the Johnson-Lindenstrauss bound 4·ln(rows)/(ε²/2 - ε³/3),
@@ -140,10 +140,10 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Source[T], config Config)
 			return nil, err
 		}
 	}
-	m, k := &Model[T]{settings: settings{rows, config.Kind, config.Density}}, config.Components
+	m, k := &Model[T]{settings: settings{rows, config.Distribution, config.Density}}, config.Components
 	var weights *matrix.Dense[T]
 	switch {
-	case config.Kind == Gaussian:
+	case config.Distribution == Gaussian:
 		weights, err = drawGaussian[T](ctx, config.Rand, cols, k)
 	case config.Density == 0:
 		m.sparse, err = drawEven[T](ctx, config.Rand, cols, k)

@@ -41,7 +41,7 @@ func Example() {
 func TestGaussianGoesOnFromTheCallersStream(t *testing.T) {
 	r := nprand.New(42)
 	x := testkit.Fill[float32](100, 10000, func(int, int) float64 { return r.Float64() })
-	model := testkit.Must(randproj.Fit(t.Context(), x, randproj.Config{Kind: randproj.Gaussian, Rand: r}))
+	model := testkit.Must(randproj.Fit(t.Context(), x, randproj.Config{Distribution: randproj.Gaussian, Rand: r}))
 	if _, k := model.Dims(); k != 3947 {
 		t.Fatalf("%d components, want 3947", k)
 	}
@@ -88,8 +88,8 @@ func TestDistancesStayWithinTheBound(t *testing.T) {
 		"short rows":     sparse.FromDense(testkit.Thin(1, testkit.B(150, 700), 0.02)),
 		"dense":          testkit.Normal[float64](1, 150, 700),
 	} {
-		for _, kind := range []randproj.Kind{randproj.Sparse, randproj.Gaussian} {
-			model := testkit.Must(randproj.Fit(t.Context(), x, randproj.Config{Kind: kind, Eps: eps}))
+		for _, kind := range []randproj.Distribution{randproj.Sparse, randproj.Gaussian} {
+			model := testkit.Must(randproj.Fit(t.Context(), x, randproj.Config{Distribution: kind, Eps: eps}))
 			kept := testkit.Must(model.Distortion(t.Context(), x, 0))
 			if _, k := model.Dims(); kept.Pairs != 150*149/2 || kept.MinRatio < math.Sqrt(1-eps) || kept.MaxRatio > math.Sqrt(1+eps) ||
 				math.Abs(kept.MeanRatio-1) > 0.02 || kept.RatioDeviation > 1.1/math.Sqrt(float64(2*k)) {
@@ -101,7 +101,7 @@ func TestDistancesStayWithinTheBound(t *testing.T) {
 
 func TestDistortionOfKnownDistances(t *testing.T) {
 	x := testkit.Rows([]float64{0}, []float64{2}, []float64{2}, []float64{6})
-	model := testkit.Must(randproj.Fit(t.Context(), x, randproj.Config{Components: 1, Kind: randproj.Gaussian}))
+	model := testkit.Must(randproj.Fit(t.Context(), x, randproj.Config{Components: 1, Distribution: randproj.Gaussian}))
 	ratio, d := math.Abs(model.Components().At(0, 0)), testkit.Must(model.Distortion(t.Context(), x, 0))
 	testkit.Close(t, "report", []float64{float64(d.Pairs), d.MeanRatio, d.RatioDeviation, d.MinRatio, d.MaxRatio, d.MeanDistance, d.MeanError, d.MaxError},
 		[]float64{5, ratio, 0, ratio, ratio, 3.6, 3.6 * (ratio - 1), 6 * (ratio - 1)}, 0, 1e-7)
@@ -109,7 +109,7 @@ func TestDistortionOfKnownDistances(t *testing.T) {
 
 func TestAllPathsAgree(t *testing.T) {
 	x := testkit.Thin(1, testkit.B(70, 90), 0.2)
-	for _, c := range []randproj.Config{{}, {Density: 0.01}, {Density: 0.5}, {Kind: randproj.Gaussian}} {
+	for _, c := range []randproj.Config{{}, {Density: 0.01}, {Density: 0.5}, {Distribution: randproj.Gaussian}} {
 		for _, c.Components = range []int{1, 37, 130} {
 			name, path := fmt.Sprintf("%+v", c), filepath.Join(t.TempDir(), "model")
 			if err := testkit.Must(randproj.Fit(t.Context(), testkit.Stream(x, 9), c)).Save(path); err != nil {
@@ -166,17 +166,17 @@ func TestBadInputNamesTheCause(t *testing.T) {
 		{good, randproj.Config{Components: -1}, matrix.ErrConfig, "Components"},
 		{good, randproj.Config{Components: 2, Eps: 0.5}, matrix.ErrConfig, "Eps"},
 		{good, randproj.Config{Components: 2, Density: 2}, matrix.ErrConfig, "Density"},
-		{good, randproj.Config{Components: 2, Density: 0.5, Kind: randproj.Gaussian}, matrix.ErrConfig, "Density"},
+		{good, randproj.Config{Components: 2, Density: 0.5, Distribution: randproj.Gaussian}, matrix.ErrConfig, "Density"},
 		{good, randproj.Config{Components: 2, Seed: 1, Rand: nprand.New(1)}, matrix.ErrConfig, "Seed"},
-		{good, randproj.Config{Components: 2, Kind: 5}, matrix.ErrConfig, "kind"},
+		{good, randproj.Config{Components: 2, Distribution: 5}, matrix.ErrConfig, "distribution"},
 		{good, randproj.Config{Components: math.MaxInt}, matrix.ErrTooLarge, "memory"},
-		{good, randproj.Config{Components: math.MaxInt, Kind: randproj.Gaussian}, matrix.ErrTooLarge, "memory"},
+		{good, randproj.Config{Components: math.MaxInt, Distribution: randproj.Gaussian}, matrix.ErrTooLarge, "memory"},
 	} {
 		_, err := randproj.Fit(t.Context(), c.x, c.config)
 		testkit.Fails(t, err, c.kind, "randproj: ", c.words)
 	}
-	for _, kind := range []randproj.Kind{randproj.Sparse, randproj.Gaussian} {
-		model := testkit.Must(randproj.Fit(t.Context(), good, randproj.Config{Components: 2, Kind: kind}))
+	for _, kind := range []randproj.Distribution{randproj.Sparse, randproj.Gaussian} {
+		model := testkit.Must(randproj.Fit(t.Context(), good, randproj.Config{Components: 2, Distribution: kind}))
 		_, err := model.Transform(t.Context(), bad)
 		testkit.Fails(t, err, matrix.ErrNotFinite, "row 70, column 2")
 		_, err = model.Transform(t.Context(), testkit.B(3, 4))

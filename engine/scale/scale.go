@@ -92,6 +92,9 @@ func NewAccumulator[T matrix.Float](cols int, config Config) (*Accumulator[T], e
 	return &Accumulator[T]{config, moments.New(cols)}, nil
 }
 
+// Dims returns the numbers of rows so far and of columns.
+func (a *Accumulator[T]) Dims() (rows, cols int) { return a.stats.Rows, len(a.stats.Columns) }
+
 // Add takes in the rows of x. After an error the accumulator is as it was.
 func (a *Accumulator[T]) Add(ctx context.Context, x matrix.Source[T]) error {
 	if err := check.Width(x, len(a.stats.Columns)); err != nil {
@@ -105,7 +108,10 @@ func (a *Accumulator[T]) Add(ctx context.Context, x matrix.Source[T]) error {
 }
 
 // Merge takes in the rows that other has seen, and leaves other as it is.
-func (a *Accumulator[T]) Merge(other *Accumulator[T]) error {
+func (a *Accumulator[T]) Merge(ctx context.Context, other *Accumulator[T]) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if got, want := len(other.stats.Columns), len(a.stats.Columns); got != want {
 		return fmt.Errorf("scale: %w: merging %d columns into %d", matrix.ErrShape, got, want)
 	}
@@ -117,6 +123,11 @@ func (a *Accumulator[T]) Merge(other *Accumulator[T]) error {
 }
 
 // Model returns the scaler of the rows so far.
-func (a *Accumulator[T]) Model() (*Model[T], error) { return fitted[T](a.stats, a.config) }
+func (a *Accumulator[T]) Model(ctx context.Context) (*Model[T], error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return fitted[T](a.stats, a.config)
+}
 
 func named(err error) error { return check.Named("scale", err) }

@@ -50,13 +50,13 @@ func TestColumnMissingFromFirstBatch(t *testing.T) {
 	if err := a.Add(t.Context(), x.RowRange(0, 2)); err != nil {
 		t.Fatal(err)
 	}
-	_, err := a.Model()
+	_, err := a.Model(t.Context())
 	testkit.Fails(t, err, matrix.ErrEmpty, "column 0")
 	testkit.Fails(t, a.Add(t.Context(), testkit.Rows([]float64{9, math.Inf(1)})), matrix.ErrNotFinite, "column 1")
-	if b.Add(t.Context(), x.RowRange(2, 4)) != nil || a.Merge(b) != nil {
+	if b.Add(t.Context(), x.RowRange(2, 4)) != nil || a.Merge(t.Context(), b) != nil {
 		t.Fatal("the second batch was refused")
 	}
-	for _, m := range []*scale.Model[float64]{testkit.Must(a.Model()), testkit.Must(scale.Fit(t.Context(), x, scale.Config{}))} {
+	for _, m := range []*scale.Model[float64]{testkit.Must(a.Model(t.Context())), testkit.Must(scale.Fit(t.Context(), x, scale.Config{}))} {
 		testkit.Close(t, "mean", m.Mean(), []float64{2, 2.5}, 1e-14, 0)
 		testkit.Close(t, "variance", m.Variance(), []float64{1, 1.25}, 1e-14, 0)
 		if z := testkit.Must(m.Transform(t.Context(), x)); !math.IsNaN(z.At(1, 0)) || z.At(2, 0) != -1 {

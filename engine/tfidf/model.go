@@ -31,8 +31,8 @@ var errNoTerms = badConfig("the model was fitted on a matrix of counts, so it ca
 // Dims returns 0, since the input is text, and the number of columns.
 func (m *Model[T]) Dims() (in, out int) { return 0, m.columns }
 
-// Documents returns the number of documents that the model was fitted on.
-func (m *Model[T]) Documents() int { return m.documents }
+// Samples returns the number of documents that the model was fitted on.
+func (m *Model[T]) Samples() int { return m.documents }
 
 // Config returns the settings of the fit.
 func (m *Model[T]) Config() Config {

@@ -183,9 +183,9 @@ func (m *Model[T]) setIDF(df []float64) {
 	m.idf = df
 }
 
-// FromFrequencies returns the model that [Fit] gives on a corpus whose terms have
+// FitFrequencies returns the model that [Fit] gives on a corpus whose terms have
 // been counted elsewhere with config.Text, such as shard by shard.
-func FromFrequencies[T matrix.Float](ctx context.Context, all *text.Frequencies, config Config) (*Model[T], error) {
+func FitFrequencies[T matrix.Float](ctx context.Context, all *text.Frequencies, config Config) (*Model[T], error) {
 	m, err := newModel[T](config)
 	switch {
 	case err != nil:

@@ -85,7 +85,7 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 				testkit.Must(0, rows.Close())
 			}
 
-			merged, err := FromFrequencies[float64](ctx, testkit.Must(m.analyzer.Frequencies(ctx, corpus)), config)
+			merged, err := FitFrequencies[float64](ctx, testkit.Must(m.analyzer.Frequencies(ctx, corpus)), config)
 			if name == "hashed" {
 				testkit.Fails(t, err, matrix.ErrConfig, "NoIDF")
 				return

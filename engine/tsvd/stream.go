@@ -2,14 +2,22 @@ package tsvd
 
 import (
 	"cmp"
+	"fmt"
 	"unsafe"
 
 	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// Scores is [Model.Transform] for a stream: its blocks are computed as they are read.
-func (m *Model[T]) Scores(x matrix.Source[T]) matrix.Source[T] { return m.projection.Scores(x) }
+// TransformStream is [Model.Transform] for a stream: its blocks are computed as they are read.
+func (m *Model[T]) TransformStream(x matrix.Source[T]) (matrix.Source[T], error) {
+	in, _ := m.Dims()
+	if err := check.Width(x, in); err != nil {
+		return nil, fmt.Errorf("tsvd: %w", err)
+	}
+	return m.projection.Scores(x), nil
+}
 
 // StreamMemory returns about how many bytes [Fit] holds for a stream of sparse
 // blocks with the given shape in all, beside the blocks themselves.

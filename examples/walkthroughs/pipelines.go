@@ -29,7 +29,7 @@ func pipelines(ctx context.Context, r report) {
 		{"truncated SVD 2", pipeline.UseFused(tsvd.Fit[float64], tsvd.FitTransform[float64], tsvd.Config{Components: 2})},
 		{"kernel PCA 2", pipeline.UseFused(kpca.Fit[float64], kpca.FitTransform[float64], rbf)},
 		{"agglomeration 4", pipeline.Use(agglo.Fit[float64], agglo.Config{Components: 4})},
-		{"Gaussian projection 5", pipeline.Use(randproj.Fit[float64], randproj.Config{Components: 5, Kind: randproj.Gaussian})},
+		{"Gaussian projection 5", pipeline.Use(randproj.Fit[float64], randproj.Config{Components: 5, Distribution: randproj.Gaussian})},
 	} {
 		model := must(pipeline.Fit(ctx, pipeline.Data[float64]{Rows: train.X, Labels: train.Labels, Columns: train.Columns},
 			pipeline.Use(scale.Fit[float64], scale.Config{}),

@@ -36,7 +36,7 @@ func projection(ctx context.Context, r report) {
 	for i := range x.Raw().Data {
 		x.Raw().Data[i] = rng.Float64()
 	}
-	model := must(randproj.Fit(ctx, x, randproj.Config{Kind: randproj.Gaussian, Rand: rng}))
+	model := must(randproj.Fit(ctx, x, randproj.Config{Distribution: randproj.Gaussian, Rand: rng}))
 	z := must(model.Transform(ctx, x))
 	r.print("shape of the result", z.Rows(), z.Cols())
 	r.print("start of the matrix", model.Components().Row(0)[:3])
@@ -67,7 +67,7 @@ func dictionaryEntries(n int) []string {
 func textProjection(ctx context.Context, r report) {
 	_, x, err := tfidf.FitTransform[float64](ctx, dictionaryEntries(480), tfidf.Config{NoIDF: true})
 	check(err)
-	z := must(must(randproj.Fit(ctx, x, randproj.Config{Kind: randproj.Gaussian, Components: 1000})).Transform(ctx, x))
+	z := must(must(randproj.Fit(ctx, x, randproj.Config{Distribution: randproj.Gaussian, Components: 1000})).Transform(ctx, x))
 	before, after := must(pairwise.Matrix(ctx, x, nil, pairwise.Euclidean)), must(pairwise.Matrix(ctx, z, nil, pairwise.Euclidean))
 
 	changes := matrix.New[float64](before.Dims())

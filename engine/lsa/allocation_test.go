@@ -12,7 +12,7 @@ import (
 func TestEmbedAllocatesNothing(t *testing.T) {
 	corpus := topical(50)
 	m, vector := testkit.Must(Fit(t.Context(), corpus, Config{Components: 9})), make([]float64, 9)
-	if n := testing.AllocsPerRun(100, func() { testkit.Must(0, m.Embed(vector, corpus[3])) }); n != 0 {
+	if n := testing.AllocsPerRun(100, func() { testkit.Must(0, m.TransformDocument(vector, corpus[3])) }); n != 0 {
 		t.Errorf("%g allocations", n)
 	}
 	testkit.Close(t, "vector", vector, vectorsOf(t, m).Row(3), 0, 1e-12)
