@@ -2,6 +2,8 @@ package native
 
 import (
 	"fmt"
+	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/blas"
 
@@ -17,6 +19,8 @@ func Gemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) 
 		c.scaleBy(beta)
 	case c.Cols == 1 && c.Stride == 1 && (transB || b.Stride == 1) && a.Cols >= 2*simd.PanelWidth[T]():
 		gemv(transA, alpha, a, b.Data[:depth], beta, c.Data[:c.Rows])
+	case !transA && c.Cols > simd.Lanes[T]() && !readsInPlace[T](transB, c.Cols) && preferPacked[T](depth, c.Cols):
+		packedGemm(transB, alpha, a, b, beta, c)
 	case !preferLibrary[T](transA, c.Cols):
 		panelGemm(transA, transB, alpha, a, b, beta, c)
 	default:
@@ -49,6 +53,21 @@ func preferLibrary[T Float](transA bool, width int) bool {
 	panel := simd.PanelWidth[T]()
 	narrow := width <= 2*panel && width%simd.Lanes[T]() == 0 || !transA && width <= 4*panel
 	return backend == "openblas" && !(narrow && simd.Kernels() == "avx2")
+}
+
+// WideVectors reports whether the BLAS library has AVX-512 kernels, which package
+// simd matches only on products that wait on memory.
+var WideVectors = sync.OnceValue(func() bool {
+	return slices.Contains([]string{"SkylakeX", "Cooperlake", "SapphireRapids"}, core())
+})
+
+// preferPacked reports whether simd.Packed is the best kernel for a right operand of this shape.
+func preferPacked[T Float](depth, width int) bool {
+	limit := 384
+	if WideVectors() {
+		limit = 4 * simd.PanelWidth[T]()
+	}
+	return simd.Kernels() == "avx2" && (min(depth, width) <= limit || backend != "openblas")
 }
 
 // productDepth returns the inner dimension of op(A)·op(B), which must fit C.

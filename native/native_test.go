@@ -32,7 +32,7 @@ func TestProducts(t *testing.T) {
 }
 
 func testProducts[T matrix.Float](t *testing.T) {
-	for _, s := range [][3]int{{1, 1, 1}, {45, 70, 1}, {7, 5, 3}, {130, 300, 16}, {400, 70, 45}, {9, 20, 300}, {20, 3000, 32}, {150, 90, 150}} {
+	for _, s := range [][3]int{{1, 1, 1}, {45, 70, 1}, {7, 5, 3}, {130, 300, 16}, {400, 70, 45}, {9, 20, 300}, {20, 3000, 32}, {150, 90, 150}, {5, 1100, 390}} {
 		rows, depth, cols := s[0], s[1], s[2]
 		a, b, c := kit.Normal[T](1, rows, depth), kit.Normal[T](2, depth, cols), kit.Normal[T](3, rows, cols)
 		product, square := kit.Product(a, b), kit.Product(a, a.Transpose())
@@ -53,6 +53,37 @@ func testProducts[T matrix.Float](t *testing.T) {
 			}
 			kit.CloseMatrix(t, fmt.Sprint("Gram matrix ", s, trans), got, square, tolerance, tolerance)
 			kit.CloseMatrix(t, "its transpose", got.Transpose(), got, 0, 0)
+		}
+	}
+}
+
+func TestAffine(t *testing.T) {
+	t.Run("float32", testAffine[float32])
+	t.Run("float64", testAffine[float64])
+}
+
+func testAffine[T matrix.Float](t *testing.T) {
+	for _, s := range [][3]int{{1, 1, 1}, {3001, 5, 2}, {131, 530, 3}, {77, 300, 13}, {700, 3, 29}, {50, 20, 300}, {7, 400, 390}} {
+		rows, in, out := s[0], s[1], s[2]
+		x, w := kit.Normal[T](1, rows, in), kit.Normal[T](2, in, out)
+		for variant := range 8 {
+			var shift, bias []T
+			centred, transposed := x, variant&4 > 0
+			if variant&1 > 0 {
+				shift = kit.Normal[T](3, 1, in).Row(0)
+				centred = kit.Fill[T](rows, in, func(i, j int) float64 { return float64(x.At(i, j) - shift[j]) })
+			}
+			want := kit.Product(centred, w)
+			if product := want; variant&2 > 0 {
+				bias = kit.Normal[T](4, 1, out).Row(0)
+				want = kit.Fill[float64](rows, out, func(i, j int) float64 { return product.At(i, j) + float64(bias[j]) })
+			}
+			got := strided(kit.Affine(matrix.New[T](rows, out), math.NaN(), 0), false)
+			f := native.NewAffine(shift, strided(w, transposed).Raw(), transposed, bias)
+			if err := f.Apply(t.Context(), got.Raw(), strided(x, false).Raw(), nil); err != nil {
+				t.Fatal(err)
+			}
+			kit.CloseMatrix(t, fmt.Sprint("map ", s, variant), got, want, 0, 8*float64(in)*linalg.Epsilon[T]())
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package native
 
 import (
-	"sync"
-
 	"github.com/lowrank-go/lowrank/native/simd"
 )
 
@@ -11,22 +9,15 @@ const (
 	panelDepthTransposed = 64  // each step along a transposed A is another row, and often another page
 	panelRows            = 96  // rows of A that stay in the L2 cache while the panels pass
 	panelCount           = 16  // panels of B packed at once
-	panelBytes           = 64
 )
-
-// panelScratch holds the packed panels of B, then one tile of C.
-type panelScratch [(panelCount*panelDepth + panelRows) * panelBytes / 8]float64
-
-var panelPool = sync.Pool{New: func() any { return new(panelScratch) }}
 
 // panelGemm is Gemm on simd.Panel. It reads A in place, and B too when B is narrow.
 func panelGemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) {
-	scratch := panelPool.Get().(*panelScratch)
-	defer panelPool.Put(scratch)
-	buffer := simd.Reinterpret[T](scratch[:])
 	lanes, width := simd.Lanes[T](), simd.PanelWidth[T]()
-	tile := Mat[T]{panelRows, width, width, buffer[panelCount*panelDepth*width:]}
-	inPlace := !transB && c.Cols%lanes == 0 && c.Cols <= 2*width
+	buffer, loan := borrow[T]((min(panelCount, c.Cols/width+1)*panelDepth + panelRows) * width)
+	defer scratchPool.Put(loan)
+	tile := Mat[T]{panelRows, width, width, buffer[len(buffer)-panelRows*width:]}
+	inPlace := readsInPlace[T](transB, c.Cols)
 
 	aRow, aCol, step := a.Stride, 1, panelDepth
 	if transA {
@@ -70,6 +61,11 @@ func panelGemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat
 			}
 		}
 	}
+}
+
+// readsInPlace reports whether a B of this width is a panel or two as it stands.
+func readsInPlace[T Float](transB bool, width int) bool {
+	return !transB && width%simd.Lanes[T]() == 0 && width <= 2*simd.PanelWidth[T]()
 }
 
 // pack copies b, or its transpose, into rows of one panel's width, padded with zeros.

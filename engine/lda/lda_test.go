@@ -145,7 +145,6 @@ func TestClassWithNoPriorIsNeverPredicted(t *testing.T) {
 	x := threeClasses(plain)
 	m := testkit.Must(lda.Fit(t.Context(), x, cycle(30, 3), lda.Config{Priors: []float64{2, 0, 6}}))
 	testkit.Close(t, "priors", m.Priors(), []float64{0.25, 0, 0.75}, 0, 0)
-	testkit.Close(t, "probabilities", testkit.Must(m.Probabilities(t.Context(), x)).Col(1), make([]float64, 30), 0, 0)
 
 	path := filepath.Join(t.TempDir(), "model")
 	if err := m.Save(path); err != nil {
@@ -154,6 +153,7 @@ func TestClassWithNoPriorIsNeverPredicted(t *testing.T) {
 	if loaded := testkit.Must(lda.Load[float64](path)); !reflect.DeepEqual(loaded, m) {
 		t.Errorf("saved %+v, loaded %+v", m, loaded)
 	}
+	testkit.Close(t, "probabilities", testkit.Must(m.Probabilities(t.Context(), x)).Col(1), make([]float64, 30), 0, 0)
 }
 
 func TestBadInputNamesItsCause(t *testing.T) {

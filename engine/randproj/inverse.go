@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
@@ -13,8 +14,8 @@ import (
 )
 
 // Inverse multiplies by the pseudo-inverse of R: it returns the shortest rows that
-// project to z. It forms nothing of R's size, but its first call factors a
-// matrix whose side is the lesser of k and d.
+// project to z. Its first call factors a matrix whose side is the lesser of k
+// and d. A sparse R stays sparse.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
 	x, err := m.inverse(ctx, z)
 	return x, named(err)
@@ -23,42 +24,57 @@ func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Den
 // inverse is Z·(RRᵀ)⁺·R, or Z·R·(RᵀR)⁺ if that is the smaller Gram matrix.
 func (m *Model[T]) inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
 	in, out := m.Dims()
-	if err := check.Rows(ctx, z, out); err != nil {
+	if err := check.Width(z, out); err != nil {
 		return nil, err
 	}
-	x, err := matrix.Allocate[T](z.Rows(), in)
-	if err != nil {
-		return nil, err
-	}
-	root, err := cached(&m.inverseRoot, func() (*matrix.Dense[T], error) { return m.findInverseRoot(ctx) })
-	if err != nil {
-		return nil, err
-	}
-	divide := func(rows *matrix.Dense[T]) error {
-		half, err := linalg.Mul(ctx, rows, root)
+	if m.dense != nil {
+		back, err := cached(&m.pseudoInverse, func() (*linear.Map[T], error) { return m.findPseudoInverse(ctx) })
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return linalg.Gemm(ctx, false, true, 1, half, root, 0, rows)
+		return back.Inverse(ctx, z)
 	}
-	if out <= in {
+	if _, err := z.MaxAbs(ctx); err != nil {
+		return nil, err
+	}
+	x, err := linalg.Uncleared[T](z.Rows(), in)
+	if err == nil && out <= in {
 		z = z.Clone()
-		err = divide(z)
+		err = m.divide(ctx, z)
 	}
-	switch {
-	case err != nil:
-	case m.dense != nil:
-		err = linalg.Gemm(ctx, false, true, 1, z, m.dense.Weights(), 0, x)
-	default:
+	if err == nil {
 		err = denseProduct(ctx, x, z, m.sparse)
 	}
 	if err == nil && out > in {
-		err = divide(x)
+		err = m.divide(ctx, x)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return x, nil
+}
+
+// findPseudoInverse returns the map whose weights are R⁺, for a dense R.
+func (m *Model[T]) findPseudoInverse(ctx context.Context) (*linear.Map[T], error) {
+	if in, out := m.Dims(); out > in {
+		r := m.dense.Components()
+		err := m.divide(ctx, r)
+		return linear.New(r.Transpose(), nil, nil), err
+	}
+	weights := m.dense.Weights().Clone()
+	return linear.New(weights, nil, nil), m.divide(ctx, weights)
+}
+
+// divide multiplies rows by the pseudo-inverse of the smaller Gram matrix, in place.
+func (m *Model[T]) divide(ctx context.Context, rows *matrix.Dense[T]) error {
+	root, err := cached(&m.inverseRoot, func() (*matrix.Dense[T], error) { return m.findInverseRoot(ctx) })
+	if err == nil {
+		_, err = linalg.Rotate(ctx, rows, root)
+	}
+	if err == nil {
+		_, err = linalg.Rotate(ctx, rows, root.Transpose())
+	}
+	return err
 }
 
 // findInverseRoot returns F such that F·Fᵀ is the pseudo-inverse of the smaller Gram matrix.

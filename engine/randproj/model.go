@@ -21,8 +21,9 @@ type Model[T matrix.Float] struct {
 	sparse *sparse.CSR[T]
 
 	// These are worked out when first needed.
-	byComponent atomic.Pointer[sparse.CSR[T]]
-	inverseRoot atomic.Pointer[matrix.Dense[T]]
+	byComponent   atomic.Pointer[sparse.CSR[T]]
+	pseudoInverse atomic.Pointer[linear.Map[T]]
+	inverseRoot   atomic.Pointer[matrix.Dense[T]]
 }
 
 type settings struct {

@@ -7,6 +7,7 @@ package linalg
 import (
 	"context"
 
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
@@ -34,6 +35,14 @@ func As[U, T matrix.Float](m *matrix.Dense[T]) *matrix.Dense[U] {
 		return same
 	}
 	return matrix.Convert[U](m)
+}
+
+// Uncleared is matrix.Allocate for a result whose every entry the caller overwrites.
+func Uncleared[T matrix.Float](rows, cols int) (*matrix.Dense[T], error) {
+	if err := matrix.CheckSize[T](rows, cols); err != nil {
+		return nil, err
+	}
+	return matrix.FromSlice(rows, cols, memory.Uncleared[T](rows*cols))
 }
 
 // Copy copies src into dst, which has the same shape, in dst's precision.

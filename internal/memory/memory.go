@@ -4,12 +4,19 @@ package memory
 import (
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"unsafe"
 )
 
-// hugeFrom is the size from which huge pages repay the system call.
-const hugeFrom = 4 << 20
+const (
+	hugeFrom      = 4 << 20  // the size from which huge pages repay the system call
+	unclearedFrom = 32 << 10 // the size from which an allocation starts on a page, whatever its type
+)
+
+type number interface {
+	~float32 | ~float64 | ~uint32 | ~int32 | ~int64 | ~byte
+}
 
 // Make returns a zeroed slice, on huge pages when it is large: they take fewer
 // faults to fill and fewer TLB misses to read at random.
@@ -21,9 +28,26 @@ func Make[E any](n int) []E {
 	return s
 }
 
+// Uncleared is [Make] for numbers that the caller overwrites, all of them. It
+// saves a pass over them, which for a cheap result is much of the time.
+func Uncleared[E number](n int) []E {
+	size := n * int(unsafe.Sizeof(E(0)))
+	if size < unclearedFrom {
+		return make([]E, n)
+	}
+	var b strings.Builder // the standard library's one way to memory that is not zeroed
+	b.Grow(size)
+	b.WriteByte(0)
+	s := unsafe.Slice((*E)(unsafe.Pointer(unsafe.StringData(b.String()))), n)
+	if pages := largePages(s); pages != nil {
+		adviseHuge(pages)
+	}
+	return s
+}
+
 // Release hands the pages of a large slice of numbers back to the system without
 // waiting for the garbage collector. Its contents are undefined afterwards.
-func Release[E ~float32 | ~float64 | ~uint32 | ~int32 | ~int64 | ~byte](s []E) {
+func Release[E number](s []E) {
 	if pages := largePages(s); pages != nil {
 		adviseUnused(pages)
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/lowrank-go/lowrank/engine/internal/columns"
+	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
@@ -25,7 +25,7 @@ type Map[T matrix.Float] struct {
 	mean    []float64
 	scale   []float64
 
-	centring *columns.Map[T] // nil without a mean
+	forward, back onDemand[T] // for dense rows
 
 	center  []T // the mean as near as T can hold it
 	rest    []T // (mean - center)·W
@@ -37,6 +37,17 @@ type Map[T matrix.Float] struct {
 	findExact    sync.Once
 }
 
+// onDemand is a map that is laid out on first use.
+type onDemand[T matrix.Float] struct {
+	once   sync.Once
+	affine *native.Affine[T]
+}
+
+func (d *onDemand[T]) get(build func() *native.Affine[T]) *native.Affine[T] {
+	d.once.Do(func() { d.affine = build() })
+	return d.affine
+}
+
 // New returns the map with the given in × out weights, which it keeps. mean, one
 // for each input column, and scale, one for each output column, may be nil.
 func New[T matrix.Float](weights *matrix.Dense[T], mean, scale []float64) *Map[T] {
@@ -44,7 +55,7 @@ func New[T matrix.Float](weights *matrix.Dense[T], mean, scale []float64) *Map[T
 	if mean == nil {
 		return m
 	}
-	m.center, m.centring = linalg.Vector[T](mean), columns.New[T](mean, slices.Repeat([]float64{1}, len(mean)), false)
+	m.center = linalg.Vector[T](mean)
 	lossAllowed := 0x1p-12
 	if simd.Single[T]() {
 		lossAllowed = 0x1p-6
@@ -84,7 +95,7 @@ func (m *Map[T]) Transform(ctx context.Context, x matrix.Source[T]) (*matrix.Den
 		return nil, err
 	}
 	rows, _ := x.Dims()
-	z, err := matrix.Allocate[T](rows, out)
+	z, err := linalg.Uncleared[T](rows, out)
 	if err != nil {
 		return nil, err
 	}
@@ -100,12 +111,7 @@ func (m *Map[T]) Transform(ctx context.Context, x matrix.Source[T]) (*matrix.Den
 
 // TransformInto maps the rows of x into dst.
 func (m *Map[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
-	in, out := m.Dims()
-	if err := check.Width(x, in); err != nil {
-		return err
-	}
-	rows, _ := x.Dims()
-	if err := check.Destination(dst, rows, out); err != nil {
+	if err := check.Into(dst, x, m.Dims); err != nil {
 		return err
 	}
 	if dense, ok := x.(*matrix.Dense[T]); ok {
@@ -125,7 +131,7 @@ func (m *Map[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matr
 	if err := x.Mul(ctx, dst, m.weights); err != nil || m.mean == nil && m.scale == nil {
 		return err
 	}
-	return parallel.Each(ctx, rows, out, func(lo, hi int) {
+	return parallel.Each(ctx, dst.Rows(), dst.Cols(), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			indices, values := csr.Row(i)
 			m.finishSparse(dst.Row(i), indices, values)
@@ -133,39 +139,43 @@ func (m *Map[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matr
 	})
 }
 
-// transformDense checks, centres and multiplies one tile at a time, so that x is
-// read from memory once and an offset costs no digits.
+// transformDense centres each block before it multiplies, so that an offset costs no
+// digits. A value that is not finite spoils its row's scores, which are fewer to check.
 func (m *Map[T]) transformDense(ctx context.Context, dst, x *matrix.Dense[T]) error {
-	rows, in := x.Dims()
-	out := dst.Cols()
-	tileRows := max(min(4*out, 384, rows/parallel.Workers(ctx)+1), 1<<13/in, 1)
-	return parallel.Ranges(ctx, rows, tileRows, func(_, lo, hi int) error {
-		tile, z := x.Raw().Slice(lo, hi, 0, in), dst.Raw().Slice(lo, hi, 0, out)
-		var err error
-		if m.centring == nil {
-			_, err = matrix.FromRaw(tile).MaxAbs(ctx)
-		} else {
-			scratch := tilePool.Get().(*[]float64)
-			defer tilePool.Put(scratch)
-			*scratch = slices.Grow((*scratch)[:0], tile.Rows*in)[:tile.Rows*in]
-			centred := native.Mat[T]{Rows: tile.Rows, Cols: in, Stride: in, Data: simd.Reinterpret[T](*scratch)}
-			tile, err = centred, m.centring.Tile(centred, tile)
+	return m.forward.get(m.newForward).Apply(ctx, dst.Raw(), x.Raw(), func(lo, hi int) error {
+		if _, spoilt := dst.RowRange(lo, hi).MaxAbs(ctx); spoilt == nil {
+			return nil
 		}
+		_, err := x.RowRange(lo, hi).MaxAbs(ctx)
 		if cell, ok := errors.AsType[*matrix.CellError](err); ok {
 			cell.Row += lo
 		}
-		if err != nil {
-			return err
-		}
-		native.Gemm(false, false, 1, tile, m.weights.Raw(), 0, z)
-		for i := 0; i < z.Rows && m.scale != nil; i++ {
-			simd.Multiply(z.Row(i), m.factors)
-		}
-		return nil
+		return err
 	})
 }
 
-var tilePool = sync.Pool{New: func() any { return new([]float64) }}
+func (m *Map[T]) newForward() *native.Affine[T] {
+	bias := make([]T, len(m.rest))
+	simd.Axpy(bias, -1, m.rest)
+	simd.Multiply(bias, m.factors[:min(len(bias), len(m.factors))])
+	return native.NewAffine(m.center, m.scaledWeights(m.factors), false, bias)
+}
+
+func (m *Map[T]) newBack() *native.Affine[T] {
+	return native.NewAffine(nil, m.scaledWeights(linalg.Vector[T](moments.Reciprocals(m.scale))), true, m.center)
+}
+
+// scaledWeights returns the weights with column c times factors[c], if there are any.
+func (m *Map[T]) scaledWeights(factors []T) native.Mat[T] {
+	if len(factors) == 0 {
+		return m.weights.Raw()
+	}
+	scaled := m.weights.Clone()
+	for j := range scaled.Rows() {
+		simd.Multiply(scaled.Row(j), factors)
+	}
+	return scaled.Raw()
+}
 
 // TransformRow maps one row into dst, which must not overlap it. It does not allocate.
 func (m *Map[T]) TransformRow(dst, row []T) error {
@@ -200,34 +210,18 @@ func (m *Map[T]) TransformEntries(dst []T, indices []uint32, values []T) error {
 	return nil
 }
 
-// Inverse maps scores back, for weights whose columns are orthonormal.
+// Inverse returns (z/scale)·Wᵀ + mean, which maps scores back if W's columns are orthonormal.
 func (m *Map[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
 	in, out := m.Dims()
 	if err := check.Rows(ctx, z, out); err != nil {
 		return nil, err
 	}
-	x, err := matrix.Allocate[T](z.Rows(), in)
+	x, err := linalg.Uncleared[T](z.Rows(), in)
+	if err == nil {
+		err = m.back.get(m.newBack).Apply(ctx, x.Raw(), z.Raw(), nil)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if m.scale != nil {
-		undo := make([]float64, out)
-		for c, s := range m.scale {
-			if s != 0 {
-				undo[c] = 1 / s
-			}
-		}
-		z = z.Clone()
-		if err := linalg.ScaleColumns(ctx, z, undo); err != nil {
-			return nil, err
-		}
-	}
-	tileRows := max(min(384, z.Rows()/parallel.Workers(ctx)+1), parallel.Grain(in*out))
-	return x, parallel.Ranges(ctx, z.Rows(), tileRows, func(_, lo, hi int) error {
-		for i := lo; i < hi; i++ {
-			copy(x.Row(i), m.center)
-		}
-		native.Gemm(false, true, 1, z.Raw().Slice(lo, hi, 0, out), m.weights.Raw(), 1, x.Raw().Slice(lo, hi, 0, in))
-		return nil
-	})
+	return x, nil
 }

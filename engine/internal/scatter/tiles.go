@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/memory"
@@ -24,10 +23,7 @@ var errNotWhole = errors.New("a value is not a small whole number of steps")
 
 // libraryWins reports whether BLAS multiplies float64 tiles faster than simd.Outer,
 // which has AVX2 and no other vector instructions.
-var libraryWins = sync.OnceValue(func() bool {
-	info := native.Describe()
-	return info.Kernels != "avx2" || slices.Contains([]string{"SkylakeX", "Cooperlake", "SapphireRapids"}, info.Core)
-})
+func libraryWins() bool { return simd.Kernels() != "avx2" || native.WideVectors() }
 
 // tile holds rows in panels of a few columns each, and the sums of their products.
 type tile[T, P matrix.Float] struct {

@@ -1,0 +1,90 @@
+package native
+
+import (
+	"context"
+
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+const (
+	maxPacked = 1 << 22 // elements of which an Affine keeps a second copy
+	// hugePageVectors is the least that a task writes, or two would wait on one page fault.
+	hugePageVectors = 1 << 16
+	libraryRows     = 384 // rows that repay packing the weights again
+)
+
+// Affine is the map of rows x ↦ (x - shift)·W + bias, laid out for many uses.
+// It is immutable.
+type Affine[T Float] struct {
+	in, out     int
+	weights     Mat[T]
+	transposed  bool
+	shift, bias []T
+	packed      packedMat[T] // empty where Gemm is better
+}
+
+// NewAffine returns the map whose W is weights, or their transpose. It keeps its
+// arguments. shift and bias may be empty.
+func NewAffine[T Float](shift []T, weights Mat[T], transposed bool, bias []T) *Affine[T] {
+	f := &Affine[T]{weights: weights, transposed: transposed}
+	f.in, f.out = weights.dims(transposed)
+	if len(shift) > 0 {
+		f.shift = shift
+	}
+	if len(bias) > 0 {
+		f.bias = make([]T, simd.Padded[T](f.out))
+		copy(f.bias, bias)
+	}
+	if size := f.in * simd.Padded[T](f.out); size <= maxPacked && preferPacked[T](f.in, f.out) {
+		f.packed = newPacked(memory.Uncleared[T](size), weights, transposed)
+	}
+	return f
+}
+
+// Apply maps the rows of x into dst on the context's threads. It calls done, unless
+// that is nil, on each range of rows while they are still in cache.
+func (f *Affine[T]) Apply(ctx context.Context, dst, x Mat[T], done func(lo, hi int) error) error {
+	grain := 4 * parallel.Grain((f.in*f.out/2+4*(f.in+f.out))/simd.Lanes[T]())
+	share := x.Rows/parallel.Workers(ctx) + 1
+	grain = max(grain, min(share, max(libraryRows, hugePageVectors*simd.Lanes[T]()/max(f.in, f.out))))
+	if f.packed.data == nil {
+		grain = min(grain, max(libraryRows, parallel.Grain(f.in)))
+	}
+	return parallel.Ranges(ctx, x.Rows, grain, func(_, lo, hi int) error {
+		z, rows := dst.Slice(lo, hi, 0, f.out), x.Slice(lo, hi, 0, f.in)
+		if f.packed.data != nil {
+			f.packed.multiply(z, rows, f.shift, Mat[T]{Data: f.bias})
+		} else {
+			f.byGemm(z, rows)
+		}
+		if done == nil {
+			return nil
+		}
+		return done(lo, hi)
+	})
+}
+
+func (f *Affine[T]) byGemm(z, x Mat[T]) {
+	step, beta := f.in, T(0)
+	var centred Mat[T]
+	if f.shift != nil {
+		step = min(f.in, panelDepth)
+		data, loan := borrow[T](x.Rows * simd.Padded[T](step))
+		defer scratchPool.Put(loan)
+		centred = Mat[T]{x.Rows, step, simd.Padded[T](step), data}
+	}
+	for k := 0; k < f.in; k, beta = k+step, 1 {
+		end := min(f.in, k+step)
+		left := x.Slice(0, x.Rows, k, end)
+		if f.shift != nil {
+			simd.SubtractRows(centred.from(0, 0), left.from(0, 0), x.Rows, f.shift[k:end])
+			left = centred.Slice(0, x.Rows, 0, end-k)
+		}
+		Gemm(false, f.transposed, 1, left, f.weights.part(f.transposed, k, end, 0, f.out), beta, z)
+	}
+	for i := 0; i < z.Rows && f.bias != nil; i++ {
+		simd.Axpy(z.Row(i), 1, f.bias[:f.out])
+	}
+}
