@@ -70,17 +70,11 @@ type terms struct {
 	spans []span
 }
 
-// piece is how many terms or bytes of one document are handled between looks at the context.
-const piece = 1 << 18
-
-// pieceAt returns up to piece terms from first on.
-func (t *terms) pieceAt(first int) terms {
-	return terms{t.text, t.spans[first:min(first+piece, len(t.spans))]}
-}
-
-// scanner holds the terms of one document, and the memory that finding them reuses.
+// scanner holds the terms of one section of a document, and the memory that finding them reuses.
 type scanner struct {
 	terms
+	start      int   // of the section in the document
+	carried    terms // the last units before the section, with which an n-gram may begin
 	spare      []byte
 	spareSpans []span
 	words      []uint64 // a bit for each byte of text that is in a word
@@ -89,9 +83,9 @@ type scanner struct {
 	matcher    matcher
 }
 
-// scan sets s.terms to those of the document.
-func (s *scanner) scan(ctx context.Context, a *Analyzer, document string) error {
-	ascii, err := s.normalize(&a.config, document)
+// scan sets s.terms to those of a section.
+func (s *scanner) scan(ctx context.Context, a *Analyzer, section string) error {
+	ascii, err := s.normalize(&a.config, section)
 	if err == nil && len(s.text) > piece {
 		err = ctx.Err()
 	}

@@ -126,6 +126,7 @@ func FuzzPattern(f *testing.F) {
 	f.Add(`\b\w\w+\b`, "a bc def_1 x")
 	f.Add(`(?i)(A|ab)+?c|[^\W\d]+$`, "abac 12 xy")
 	f.Add(`^.|\B\S{2,3}`, "one two\nthree")
+	f.Add(`[a-z]\w+(?:[-.]\w+)*ing|(\d+)5`, "a.b re-doing_x ringing. 15525 5")
 	differs := regexp.MustCompile(`[^\t\n -~]`)
 	f.Fuzz(func(t *testing.T, source, document string) {
 		a, err := NewAnalyzer(Config{Pattern: source, KeepCase: true})

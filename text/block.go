@@ -30,9 +30,10 @@ const (
 type rowSorter struct {
 	keys, spare []uint64 // column<<32 | row<<16 | count
 	starts      []int    // of the rows in keys
+	compacted   int      // the length of keys after compact
 }
 
-func (s *rowSorter) reset() { s.keys, s.starts = s.keys[:0], s.starts[:0] }
+func (s *rowSorter) reset() { s.keys, s.starts, s.compacted = s.keys[:0], s.starts[:0], 0 }
 
 func (s *rowSorter) startRow() { s.starts = append(s.starts, len(s.keys)) }
 
@@ -45,15 +46,35 @@ func (s *rowSorter) extendRow(columns []uint32, counts []int32) {
 		if counts != nil {
 			left = counts[e]
 		}
-		for ; left > math.MaxInt16 && column != absent; left -= math.MaxInt16 { // finish adds the pieces up
+		for left != int32(int16(left)) && column != absent { // finish adds the parts up
+			part := max(math.MinInt16, min(left, math.MaxInt16))
 			keys = append(keys, 0)
-			keys[n] = key | math.MaxInt16
+			keys[n], left = key|uint64(uint16(part)), left-part
 			n++
 		}
 		keys[n] = key | uint64(uint16(left))
 		n += count(column != absent)
 	}
 	s.keys = keys[:n]
+}
+
+// load replaces the rows with those of b.
+func (s *rowSorter) load(b *Block) {
+	s.reset()
+	for i := range b.Rows() {
+		s.startRow()
+		s.extendRow(b.Columns[b.Offsets[i]:b.Offsets[i+1]], b.Counts[b.Offsets[i]:b.Offsets[i+1]])
+	}
+}
+
+// compact adds up repeated entries once they have piled up, so that a long document
+// takes memory only for its distinct terms. It overwrites spare.
+func (s *rowSorter) compact(spare *Block, columns int) {
+	if len(s.keys) > 3*s.compacted+piece {
+		s.finish(spare, columns)
+		s.load(spare)
+		s.compacted = len(s.keys)
+	}
 }
 
 // finish writes the rows to b, in its memory, with each column once and in order.

@@ -140,6 +140,53 @@ func TestCountsAddUpAcrossThePiecesOfADocument(t *testing.T) {
 	}
 }
 
+// Terms takes a document whole, and so is the reference for counting it by sections.
+func TestSectionsChangeNoCount(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 1))
+	parts := strings.Split("ab|Cd|the|ΟΣ|é|e\u0301|\u0301|İ|我喜|猫|¨|\u00a0|.|x| | | |  |\n|\t", "|")
+	var long strings.Builder
+	for long.Len() < 2*sectionBytes {
+		long.WriteString(parts[rng.IntN(len(parts))])
+	}
+	// Its first cut is in a run of stop words that outlasts a section.
+	gap := "first" + strings.Repeat(" the", sectionBytes/2+9) + " then last"
+	for _, config := range []Config{
+		{},
+		{NGrams: [2]int{1, 3}, StopWords: []string{"the"}},
+		{NGrams: [2]int{2, 2}, Tokenizer: Sklearn, Accents: StripUnicode},
+		{Unit: Chars, NGrams: [2]int{1, 3}, Accents: StripASCII},
+		{Unit: Chars, NGrams: [2]int{2, 2}},
+		{Unit: CharsInWords, NGrams: [2]int{2, 3}},
+	} {
+		a, corpus := testkit.Must(NewAnalyzer(config)), []string{long.String(), gap, "ab cd"}
+		var want []map[string]int32
+		for _, document := range corpus {
+			row := map[string]int32{}
+			for _, term := range testkit.Must(a.Terms(document)) {
+				row[term]++
+			}
+			want = append(want, row)
+		}
+		f := testkit.Must(a.Frequencies(t.Context(), corpus))
+		blocks := testkit.Must(a.WithVocabulary(vocabularyOfDistinct(f.terms)).Count(t.Context(), corpus))
+		if !slices.EqualFunc(rowsOf(t, blocks, f.terms), want, maps.Equal) {
+			t.Errorf("%+v: the counts are wrong", config)
+		}
+	}
+	_, err := testkit.Must(NewAnalyzer(Config{})).Frequencies(t.Context(), []string{gap + "\xff"})
+	testkit.Fails(t, err, matrix.ErrData, fmt.Sprint("byte ", len(gap)))
+}
+
+func TestLongDocumentTakesLittleMemory(t *testing.T) {
+	const repeats = 2 * piece
+	var s Scratch
+	x := testkit.Must(testkit.Must(NewAnalyzer(Config{})).WithHashing(1<<20, true))
+	b := testkit.Must(x.CountOne(&s, strings.Repeat("cat the ", repeats)))
+	if !slices.Equal(b.Counts, []int32{-repeats, repeats}) || cap(s.sorter.keys) >= 2*repeats || cap(s.scanner.text) > 4*sectionBytes {
+		t.Errorf("the counts are %v, with room for %d keys and %d bytes", b.Counts, cap(s.sorter.keys), cap(s.scanner.text))
+	}
+}
+
 func TestCancellingStopsInsideADocument(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -153,6 +200,10 @@ func TestCancellingStopsInsideADocument(t *testing.T) {
 	var s Scratch
 	if err := testkit.Must(a.WithHashing(8, true)).addRow(ctx, &s, document); !errors.Is(err, context.Canceled) || len(s.sorter.keys) != piece {
 		t.Errorf("hashing gave %v after %d terms", err, len(s.sorter.keys))
+	}
+	words := strings.Repeat("aa ", sectionBytes) + "late"
+	if s := counter.shards[0]; !errors.Is(s.addRow(ctx, testkit.Must(NewAnalyzer(Config{})), words), context.Canceled) || s.start != 0 {
+		t.Errorf("counting went on to byte %d", s.start)
 	}
 	spans := new(matcher).appendMatches(ctx, nil, testkit.Must(compilePattern("a")), []byte(document+document))
 	if len(spans) > piece+1 {

@@ -61,18 +61,10 @@ func (c *Counter) Add(ctx context.Context, documents []string) ([]*Block, error)
 
 // addRow adds the terms of a document to the block, each once with its count.
 func (s *shard) addRow(ctx context.Context, a *Analyzer, document string) error {
-	if err := s.scan(ctx, a, document); err != nil {
-		return err
-	}
 	start := uint32(len(s.block.Columns))
-	for first := 0; first < len(s.spans); first += piece {
-		if first > 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		s.extendRow(start, s.pieceAt(first))
-	}
+	err := s.each(ctx, a, document, func(in terms) { s.extendRow(start, in) })
 	s.block.Offsets = append(s.block.Offsets, int64(len(s.block.Columns)))
-	return nil
+	return err
 }
 
 // extendRow counts terms into the block's last row, whose first entry is start.
@@ -165,13 +157,8 @@ func (c *Counter) Finish(ctx context.Context, blocks []*Block) error {
 		if sorters[worker] == nil {
 			sorters[worker] = new(rowSorter)
 		}
-		s := sorters[worker]
-		s.reset()
-		for i := range b.Rows() {
-			s.startRow()
-			s.extendRow(b.Columns[b.Offsets[i]:b.Offsets[i+1]], b.Counts[b.Offsets[i]:b.Offsets[i+1]])
-		}
-		s.finish(b, c.width)
+		sorters[worker].load(b)
+		sorters[worker].finish(b, c.width)
 		return nil
 	})
 }

@@ -77,17 +77,11 @@ func (x *Indexer) CountOne(s *Scratch, document string) (*Block, error) {
 }
 
 func (x *Indexer) addRow(ctx context.Context, s *Scratch, document string) error {
-	if err := s.scanner.scan(ctx, x.analyzer, document); err != nil {
-		return err
-	}
 	s.sorter.startRow()
-	for first := 0; first < len(s.scanner.spans); first += piece {
-		if first > 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		x.extendRow(s, s.scanner.pieceAt(first))
-	}
-	return nil
+	return s.scanner.each(ctx, x.analyzer, document, func(in terms) {
+		s.sorter.compact(&s.block, x.columns)
+		x.extendRow(s, in)
+	})
 }
 
 func (x *Indexer) extendRow(s *Scratch, in terms) {

@@ -6,33 +6,37 @@ import (
 )
 
 // appendRuns appends each run of least to most units, which lie in a row in one text.
-func appendRuns(dst, units []span, least, most int) []span {
+// It leaves out those that end among the first carried units.
+func appendRuns(dst, units []span, least, most, carried int) []span {
 	for n := least; n <= min(most, len(units)); n++ {
-		lasts := units[n-1:]
+		firsts := units[max(0, carried-(n-1)):]
+		lasts := firsts[n-1:]
 		dst = slices.Grow(dst, len(lasts))[:len(dst)+len(lasts)]
 		runs := dst[len(dst)-len(lasts):]
 		for i, last := range lasts {
-			runs[i] = span{units[i][0], last[1]}
+			runs[i] = span{firsts[i][0], last[1]}
 		}
 	}
 	return dst
 }
 
 // wordNGrams lays the tokens out with one space between them, so that an n-gram
-// is a piece of the text too.
+// is a piece of the text too. Like charNGrams, it leaves the units in s.spareSpans.
 func (s *scanner) wordNGrams(least, most int) {
-	joined, tokens := s.spare[:0], s.spans
+	joined, tokens := append(s.spare[:0], s.carried.text...), s.spans
 	for i, at := range tokens {
 		tokens[i] = span{uint32(len(joined)), uint32(len(joined)) + at[1] - at[0]}
 		joined = append(append(joined, s.text[at[0]:at[1]]...), ' ')
 	}
+	tokens = slices.Insert(tokens, 0, s.carried.spans...)
 	s.text, s.spare = joined, s.text
-	s.spans, s.spareSpans = appendRuns(s.spareSpans[:0], tokens, least, most), tokens
+	s.spans, s.spareSpans = appendRuns(s.spareSpans[:0], tokens, least, most, len(s.carried.spans)), tokens
 }
 
 // charNGrams closes up white space in place, which never lengthens the text.
 func (s *scanner) charNGrams(least, most int) {
-	text, chars := s.text, resize(s.spareSpans, len(s.text))
+	text := slices.Insert(s.text, 0, s.carried.text...)
+	chars := resize(s.spareSpans, len(text))
 	n, end, afterSpace := 0, 0, false
 	for i := 0; i < len(text); {
 		r, size := utf8.DecodeRune(text[i:])
@@ -45,7 +49,7 @@ func (s *scanner) charNGrams(least, most int) {
 		chars[n] = span{uint32(start), uint32(end)}
 		n, i, afterSpace = n+1, i+size, isSpace
 	}
-	s.spans, s.spareSpans = appendRuns(s.spans[:0], chars[:n], least, most), chars
+	s.text, s.spans, s.spareSpans = text[:end], appendRuns(s.spans[:0], chars[:n], least, most, len(s.carried.spans)), chars[:n]
 }
 
 // charNGramsInWords lays the words out with one space around each.
@@ -62,7 +66,7 @@ func (s *scanner) charNGramsInWords(least, most int) {
 			n, end = n+1, end+utf8.EncodeRune(text[end:], r)
 		} else if n > 1 {
 			text[end], chars[n] = ' ', span{uint32(end), uint32(end + 1)}
-			spans = appendRuns(spans, chars[:n+1], min(least, n+1), most) // a short word counts once
+			spans = appendRuns(spans, chars[:n+1], min(least, n+1), most, 0) // a short word counts once
 			chars[0], n, end = chars[n], 1, end+1
 		}
 	}

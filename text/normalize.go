@@ -30,7 +30,7 @@ func (s *scanner) normalize(c *Config, document string) (ascii bool, err error) 
 	if s.scanASCII(!c.KeepCase) {
 		return true, nil
 	}
-	found, err := survey(s.text)
+	found, err := survey(s.text, s.start)
 	if err != nil {
 		return false, err
 	}
@@ -83,11 +83,12 @@ func nextWide(text []byte, i int) int {
 }
 
 // survey returns all the classes of the characters of text that are not ASCII.
-func survey(text []byte) (found class, err error) {
+// start is the place of text in its document.
+func survey(text []byte, start int) (found class, err error) {
 	for i := nextWide(text, 0); i < len(text); {
 		r, size := utf8.DecodeRune(text[i:])
 		if size == 1 {
-			return 0, fmt.Errorf("%w: byte %d is not UTF-8", matrix.ErrData, i)
+			return 0, fmt.Errorf("%w: byte %d is not UTF-8", matrix.ErrData, start+i)
 		}
 		found |= classOf(r)
 		if i += size; i < len(text) && text[i] < utf8.RuneSelf {

@@ -13,14 +13,15 @@ import (
 type pattern struct {
 	steps   []step
 	start   uint32
-	choices int  // the number of alternations among the steps
-	grouped bool // the token is the group, not the match
+	choices int       // the number of alternations among the steps
+	grouped bool      // the token is the group, not the match
+	opens   [256]bool // the bytes that a match may begin with
 }
 
 type step struct {
 	syntax.Inst
-	ascii  [utf8.RuneSelf]bool // the ASCII characters that it matches
-	choice int                 // which alternation it is
+	ascii  [256]bool // the ASCII characters that it matches, or that a greedy loop over one character takes
+	choice int       // which alternation it is
 }
 
 // pythonClasses gives the meaning in Python of \w, \d and \s.
@@ -46,11 +47,38 @@ func compilePattern(source string) (*pattern, error) {
 	for i, inst := range program.Inst {
 		p.steps[i] = step{Inst: inst, choice: p.choices}
 		p.choices += count(inst.Op == syntax.InstAlt)
-		for r := range p.steps[i].ascii {
-			p.steps[i].ascii[r] = inst.MatchRune(rune(r))
+		if body := program.Inst[inst.Out]; inst.Op == syntax.InstAlt && int(body.Out) == i {
+			inst = body
+		}
+		for r := range utf8.RuneSelf {
+			p.steps[i].ascii[r] = takesRune(inst.Op) && inst.MatchRune(rune(r))
 		}
 	}
+	p.findOpenings(p.start, make([]bool, len(p.steps)))
 	return p, nil
+}
+
+func takesRune(op syntax.InstOp) bool {
+	return op == syntax.InstRune || op == syntax.InstRune1 || op == syntax.InstRuneAny || op == syntax.InstRuneAnyNotNL
+}
+
+// findOpenings adds to p.opens what step i and those after it can take first.
+func (p *pattern) findOpenings(i uint32, seen []bool) {
+	if seen[i] {
+		return
+	}
+	seen[i] = true
+	switch s := &p.steps[i]; {
+	case takesRune(s.Op):
+		for b := range p.opens {
+			p.opens[b] = p.opens[b] || s.ascii[b] || b >= utf8.RuneSelf && utf8.RuneStart(byte(b))
+		}
+	case s.Op == syntax.InstAlt:
+		p.findOpenings(s.Out, seen)
+		p.findOpenings(s.Arg, seen)
+	case s.Op != syntax.InstMatch && s.Op != syntax.InstFail:
+		p.findOpenings(s.Out, seen)
+	}
 }
 
 // widenClasses spells out \w, \d, \s and their opposites in a valid expression.
@@ -105,12 +133,14 @@ func classRanges(letter byte) string {
 // document, so its time is linear in the text for any pattern.
 type matcher struct {
 	tried   []uint64
-	pending []thread
+	pending []fallback
 }
 
-type thread struct {
-	step, at uint32
-	group    span
+// fallback is the second way of an alternation, still to be tried at each place
+// from end-1 down to first.
+type fallback struct {
+	step, first, end uint32
+	group            span
 }
 
 // appendMatches appends the tokens that p finds in text, or only some once ctx is done.
@@ -123,10 +153,13 @@ func (m *matcher) appendMatches(ctx context.Context, spans []span, p *pattern, t
 				break
 			}
 		}
+		if !p.opens[text[start]] {
+			start++
+			continue
+		}
 		end, token := m.match(p, text, uint32(start))
 		if end == 0 {
-			_, size := utf8.DecodeRune(text[start:])
-			start += size
+			start++
 			continue
 		}
 		if token[0] < token[1] {
@@ -144,47 +177,75 @@ func (m *matcher) appendMatches(ctx context.Context, spans []span, p *pattern, t
 // not empty, or 0.
 func (m *matcher) match(p *pattern, text []byte, start uint32) (end int, token span) {
 	m.pending = m.pending[:0]
-	for t := (thread{step: p.start, at: start}); ; {
-		s, alive := &p.steps[t.step], true
-		t.step = s.Out
+	for next, at := p.start, start; ; {
+		s, alive := &p.steps[next], true
+		next = s.Out
 		switch s.Op {
 		case syntax.InstAlt:
-			bit := uint(t.at)*uint(p.choices) + uint(s.choice)
-			if alive = m.tried[bit/64]>>(bit%64)&1 == 0; alive {
-				m.tried[bit/64] |= 1 << (bit % 64)
-				m.pending = append(m.pending, thread{s.Arg, t.at, t.group})
+			var marked uint32
+			if marked, alive = m.visit(p, s, text, at); marked > at {
+				m.pending, at = append(m.pending, fallback{s.Arg, at, marked, token}), marked-1
 			}
 		case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
-			r, size := utf8.DecodeRune(text[t.at:])
+			r, size := utf8.DecodeRune(text[at:])
 			alive = size == 1 && s.ascii[r%utf8.RuneSelf] || size > 1 && s.MatchRune(r)
-			t.at += uint32(size)
+			at += uint32(size)
 		case syntax.InstEmptyWidth:
-			alive = syntax.EmptyOp(s.Arg)&^boundaries(text, t.at) == 0
+			alive = holds(syntax.EmptyOp(s.Arg), text, at)
 		case syntax.InstCapture:
-			t.group[s.Arg%2] = t.at
+			token[s.Arg%2] = at
 		case syntax.InstMatch:
 			if !p.grouped {
-				t.group = span{start, t.at}
+				token = span{start, at}
 			}
-			if alive = false; t.at > start {
-				return int(t.at), t.group
+			if alive = false; at > start {
+				return int(at), token
 			}
 		default:
 			alive = s.Op == syntax.InstNop
 		}
-		if !alive {
-			if len(m.pending) == 0 {
-				return 0, span{}
-			}
-			t, m.pending = m.pending[len(m.pending)-1], m.pending[:len(m.pending)-1]
+		if alive {
+			continue
+		}
+		if len(m.pending) == 0 {
+			return 0, span{}
+		}
+		last := &m.pending[len(m.pending)-1]
+		last.end--
+		if next, at, token = last.step, last.end, last.group; last.end == last.first {
+			m.pending = m.pending[:len(m.pending)-1]
 		}
 	}
 }
 
-// boundaries returns the assertions that hold between two characters.
-func boundaries(text []byte, at uint32) syntax.EmptyOp {
-	return syntax.EmptyOpContext(standIn(utf8.DecodeLastRune(text[:at])), standIn(utf8.DecodeRune(text[at:])))
+// visit marks an alternation as tried from at on, and returns the first place that
+// it did not mark. A greedy loop over one character so runs through ASCII in one
+// call. If alive, the alternation's first way goes on from the last place marked.
+func (m *matcher) visit(p *pattern, s *step, text []byte, at uint32) (end uint32, alive bool) {
+	tried, stride := m.tried, uint(p.choices)
+	for bit := uint(at)*stride + uint(s.choice); tried[bit/64]>>(bit%64)&1 == 0; bit, at = bit+stride, at+1 {
+		tried[bit/64] |= 1 << (bit % 64)
+		if int(at) == len(text) || !s.ascii[text[at]] {
+			return at + 1, true
+		}
+	}
+	return at, false
 }
+
+// holds reports whether an assertion is true between two characters.
+func holds(assertion syntax.EmptyOp, text []byte, at uint32) bool {
+	if assertion == syntax.EmptyWordBoundary && at > 0 && int(at) < len(text) && text[at-1]|text[at] < utf8.RuneSelf {
+		return asciiWord[text[at-1]] != asciiWord[text[at]]
+	}
+	return assertion&^syntax.EmptyOpContext(standIn(utf8.DecodeLastRune(text[:at])), standIn(utf8.DecodeRune(text[at:]))) == 0
+}
+
+var asciiWord = func() (word [256]bool) {
+	for b := range utf8.RuneSelf {
+		word[b] = syntax.IsWordChar(rune(b))
+	}
+	return word
+}()
 
 // standIn returns a character that package syntax classes as Python classes r.
 func standIn(r rune, size int) rune {

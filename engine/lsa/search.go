@@ -69,7 +69,7 @@ func nearest[T matrix.Float](ctx context.Context, index *pairwise.Index[T], vect
 				sure++
 			}
 		}
-		if err != nil || sure >= q.n || n == rows {
+		if err != nil || sure >= q.n || n == rows || simd.MaxAbs(q.vector) == 0 {
 			return matches, err
 		}
 	}
