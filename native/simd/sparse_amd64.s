@@ -47,8 +47,8 @@ width1:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -63,20 +63,21 @@ width1Row:
 	VXORPS     Y0, Y0, Y0
 	CMPQ       AX, CX
 	JGE        width1Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x20
+	LEAQ       128(R8), R14
+	CMOVQLT    R8, R14
 
 width1Entry:
-	LEAQ         32(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y1
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14)(DI*1), Y1, Y0
+	VMULPS       (R10)(R15*1), Y1, Y1
+	VADDPS       Y1, Y0, Y0
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width1Entry
@@ -98,8 +99,8 @@ width2:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -116,21 +117,23 @@ width2Row:
 	VXORPS     Y1, Y1, Y1
 	CMPQ       AX, CX
 	JGE        width2Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x20
+	LEAQ       128(R8), R14
+	CMOVQLT    R8, R14
 
 width2Entry:
-	LEAQ         32(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y2
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y2, Y0
-	VFMADD231PS  (R14)(DI*1), Y2, Y1
+	VMULPS       (BX)(R15*1), Y2, Y3
+	VADDPS       Y3, Y0, Y0
+	VMULPS       (R10)(R15*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width2Entry
@@ -153,8 +156,8 @@ width3:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -172,23 +175,23 @@ width3Row:
 	VXORPS     Y2, Y2, Y2
 	CMPQ       AX, CX
 	JGE        width3Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x10
+	LEAQ       64(R8), R14
+	CMOVQLT    R8, R14
 
 width3Entry:
-	LEAQ         16(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y3
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y3, Y0
-	VFMADD231PS  32(R14), Y3, Y1
-	VFMADD231PS  (R14)(DI*1), Y3, Y2
+	VFMADD231PS  (BX)(R15*1), Y3, Y0
+	VFMADD231PS  32(BX)(R15*1), Y3, Y1
+	VFMADD231PS  (R10)(R15*1), Y3, Y2
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width3Entry
@@ -212,8 +215,8 @@ width4:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -233,24 +236,24 @@ width4Row:
 	VXORPS     Y3, Y3, Y3
 	CMPQ       AX, CX
 	JGE        width4Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x10
+	LEAQ       64(R8), R14
+	CMOVQLT    R8, R14
 
 width4Entry:
-	LEAQ         16(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y4
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y4, Y0
-	VFMADD231PS  32(R14), Y4, Y1
-	VFMADD231PS  64(R14), Y4, Y2
-	VFMADD231PS  (R14)(DI*1), Y4, Y3
+	VFMADD231PS  (BX)(R15*1), Y4, Y0
+	VFMADD231PS  32(BX)(R15*1), Y4, Y1
+	VFMADD231PS  64(BX)(R15*1), Y4, Y2
+	VFMADD231PS  (R10)(R15*1), Y4, Y3
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width4Entry
@@ -275,8 +278,8 @@ width5:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -297,26 +300,26 @@ width5Row:
 	VXORPS     Y4, Y4, Y4
 	CMPQ       AX, CX
 	JGE        width5Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x0a
+	LEAQ       40(R8), R14
+	CMOVQLT    R8, R14
 
 width5Entry:
-	LEAQ         10(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y5
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y5, Y0
-	VFMADD231PS  32(R14), Y5, Y1
-	VFMADD231PS  64(R14), Y5, Y2
-	VFMADD231PS  96(R14), Y5, Y3
-	VFMADD231PS  (R14)(DI*1), Y5, Y4
+	VFMADD231PS  (BX)(R15*1), Y5, Y0
+	VFMADD231PS  32(BX)(R15*1), Y5, Y1
+	VFMADD231PS  64(BX)(R15*1), Y5, Y2
+	VFMADD231PS  96(BX)(R15*1), Y5, Y3
+	VFMADD231PS  (R10)(R15*1), Y5, Y4
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width5Entry
@@ -342,8 +345,8 @@ width6:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -366,27 +369,27 @@ width6Row:
 	VXORPS     Y5, Y5, Y5
 	CMPQ       AX, CX
 	JGE        width6Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x0a
+	LEAQ       40(R8), R14
+	CMOVQLT    R8, R14
 
 width6Entry:
-	LEAQ         10(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y6
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y6, Y0
-	VFMADD231PS  32(R14), Y6, Y1
-	VFMADD231PS  64(R14), Y6, Y2
-	VFMADD231PS  96(R14), Y6, Y3
-	VFMADD231PS  128(R14), Y6, Y4
-	VFMADD231PS  (R14)(DI*1), Y6, Y5
+	VFMADD231PS  (BX)(R15*1), Y6, Y0
+	VFMADD231PS  32(BX)(R15*1), Y6, Y1
+	VFMADD231PS  64(BX)(R15*1), Y6, Y2
+	VFMADD231PS  96(BX)(R15*1), Y6, Y3
+	VFMADD231PS  128(BX)(R15*1), Y6, Y4
+	VFMADD231PS  (R10)(R15*1), Y6, Y5
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width6Entry
@@ -413,8 +416,8 @@ width7:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -438,29 +441,29 @@ width7Row:
 	VXORPS     Y6, Y6, Y6
 	CMPQ       AX, CX
 	JGE        width7Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x08
+	LEAQ       32(R8), R14
+	CMOVQLT    R8, R14
 
 width7Entry:
-	LEAQ         8(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y7
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y7, Y0
-	VFMADD231PS  32(R14), Y7, Y1
-	VFMADD231PS  64(R14), Y7, Y2
-	VFMADD231PS  96(R14), Y7, Y3
-	VFMADD231PS  128(R14), Y7, Y4
-	VFMADD231PS  160(R14), Y7, Y5
-	VFMADD231PS  (R14)(DI*1), Y7, Y6
+	VFMADD231PS  (BX)(R15*1), Y7, Y0
+	VFMADD231PS  32(BX)(R15*1), Y7, Y1
+	VFMADD231PS  64(BX)(R15*1), Y7, Y2
+	VFMADD231PS  96(BX)(R15*1), Y7, Y3
+	VFMADD231PS  128(BX)(R15*1), Y7, Y4
+	VFMADD231PS  160(BX)(R15*1), Y7, Y5
+	VFMADD231PS  (R10)(R15*1), Y7, Y6
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width7Entry
@@ -488,8 +491,8 @@ width8:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -515,30 +518,30 @@ width8Row:
 	VXORPS     Y7, Y7, Y7
 	CMPQ       AX, CX
 	JGE        width8Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x08
+	LEAQ       32(R8), R14
+	CMOVQLT    R8, R14
 
 width8Entry:
-	LEAQ         8(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y8
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y8, Y0
-	VFMADD231PS  32(R14), Y8, Y1
-	VFMADD231PS  64(R14), Y8, Y2
-	VFMADD231PS  96(R14), Y8, Y3
-	VFMADD231PS  128(R14), Y8, Y4
-	VFMADD231PS  160(R14), Y8, Y5
-	VFMADD231PS  192(R14), Y8, Y6
-	VFMADD231PS  (R14)(DI*1), Y8, Y7
+	VFMADD231PS  (BX)(R15*1), Y8, Y0
+	VFMADD231PS  32(BX)(R15*1), Y8, Y1
+	VFMADD231PS  64(BX)(R15*1), Y8, Y2
+	VFMADD231PS  96(BX)(R15*1), Y8, Y3
+	VFMADD231PS  128(BX)(R15*1), Y8, Y4
+	VFMADD231PS  160(BX)(R15*1), Y8, Y5
+	VFMADD231PS  192(BX)(R15*1), Y8, Y6
+	VFMADD231PS  (R10)(R15*1), Y8, Y7
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width8Entry
@@ -567,8 +570,8 @@ width9:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -595,32 +598,32 @@ width9Row:
 	VXORPS     Y8, Y8, Y8
 	CMPQ       AX, CX
 	JGE        width9Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width9Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y9
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y9, Y0
-	VFMADD231PS  32(R14), Y9, Y1
-	VFMADD231PS  64(R14), Y9, Y2
-	VFMADD231PS  96(R14), Y9, Y3
-	VFMADD231PS  128(R14), Y9, Y4
-	VFMADD231PS  160(R14), Y9, Y5
-	VFMADD231PS  192(R14), Y9, Y6
-	VFMADD231PS  224(R14), Y9, Y7
-	VFMADD231PS  (R14)(DI*1), Y9, Y8
+	VFMADD231PS  (BX)(R15*1), Y9, Y0
+	VFMADD231PS  32(BX)(R15*1), Y9, Y1
+	VFMADD231PS  64(BX)(R15*1), Y9, Y2
+	VFMADD231PS  96(BX)(R15*1), Y9, Y3
+	VFMADD231PS  128(BX)(R15*1), Y9, Y4
+	VFMADD231PS  160(BX)(R15*1), Y9, Y5
+	VFMADD231PS  192(BX)(R15*1), Y9, Y6
+	VFMADD231PS  224(BX)(R15*1), Y9, Y7
+	VFMADD231PS  (R10)(R15*1), Y9, Y8
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width9Entry
@@ -650,8 +653,8 @@ width10:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -680,33 +683,33 @@ width10Row:
 	VXORPS     Y9, Y9, Y9
 	CMPQ       AX, CX
 	JGE        width10Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width10Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y10
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y10, Y0
-	VFMADD231PS  32(R14), Y10, Y1
-	VFMADD231PS  64(R14), Y10, Y2
-	VFMADD231PS  96(R14), Y10, Y3
-	VFMADD231PS  128(R14), Y10, Y4
-	VFMADD231PS  160(R14), Y10, Y5
-	VFMADD231PS  192(R14), Y10, Y6
-	VFMADD231PS  224(R14), Y10, Y7
-	VFMADD231PS  256(R14), Y10, Y8
-	VFMADD231PS  (R14)(DI*1), Y10, Y9
+	VFMADD231PS  (BX)(R15*1), Y10, Y0
+	VFMADD231PS  32(BX)(R15*1), Y10, Y1
+	VFMADD231PS  64(BX)(R15*1), Y10, Y2
+	VFMADD231PS  96(BX)(R15*1), Y10, Y3
+	VFMADD231PS  128(BX)(R15*1), Y10, Y4
+	VFMADD231PS  160(BX)(R15*1), Y10, Y5
+	VFMADD231PS  192(BX)(R15*1), Y10, Y6
+	VFMADD231PS  224(BX)(R15*1), Y10, Y7
+	VFMADD231PS  256(BX)(R15*1), Y10, Y8
+	VFMADD231PS  (R10)(R15*1), Y10, Y9
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width10Entry
@@ -737,8 +740,8 @@ width11:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -768,35 +771,35 @@ width11Row:
 	VXORPS     Y10, Y10, Y10
 	CMPQ       AX, CX
 	JGE        width11Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width11Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
-	PREFETCHT0   320(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	PREFETCHT0   320(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y11
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y11, Y0
-	VFMADD231PS  32(R14), Y11, Y1
-	VFMADD231PS  64(R14), Y11, Y2
-	VFMADD231PS  96(R14), Y11, Y3
-	VFMADD231PS  128(R14), Y11, Y4
-	VFMADD231PS  160(R14), Y11, Y5
-	VFMADD231PS  192(R14), Y11, Y6
-	VFMADD231PS  224(R14), Y11, Y7
-	VFMADD231PS  256(R14), Y11, Y8
-	VFMADD231PS  288(R14), Y11, Y9
-	VFMADD231PS  (R14)(DI*1), Y11, Y10
+	VFMADD231PS  (BX)(R15*1), Y11, Y0
+	VFMADD231PS  32(BX)(R15*1), Y11, Y1
+	VFMADD231PS  64(BX)(R15*1), Y11, Y2
+	VFMADD231PS  96(BX)(R15*1), Y11, Y3
+	VFMADD231PS  128(BX)(R15*1), Y11, Y4
+	VFMADD231PS  160(BX)(R15*1), Y11, Y5
+	VFMADD231PS  192(BX)(R15*1), Y11, Y6
+	VFMADD231PS  224(BX)(R15*1), Y11, Y7
+	VFMADD231PS  256(BX)(R15*1), Y11, Y8
+	VFMADD231PS  288(BX)(R15*1), Y11, Y9
+	VFMADD231PS  (R10)(R15*1), Y11, Y10
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width11Entry
@@ -828,8 +831,8 @@ width12:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -861,36 +864,36 @@ width12Row:
 	VXORPS     Y11, Y11, Y11
 	CMPQ       AX, CX
 	JGE        width12Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width12Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
-	PREFETCHT0   320(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	PREFETCHT0   320(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y12
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y12, Y0
-	VFMADD231PS  32(R14), Y12, Y1
-	VFMADD231PS  64(R14), Y12, Y2
-	VFMADD231PS  96(R14), Y12, Y3
-	VFMADD231PS  128(R14), Y12, Y4
-	VFMADD231PS  160(R14), Y12, Y5
-	VFMADD231PS  192(R14), Y12, Y6
-	VFMADD231PS  224(R14), Y12, Y7
-	VFMADD231PS  256(R14), Y12, Y8
-	VFMADD231PS  288(R14), Y12, Y9
-	VFMADD231PS  320(R14), Y12, Y10
-	VFMADD231PS  (R14)(DI*1), Y12, Y11
+	VFMADD231PS  (BX)(R15*1), Y12, Y0
+	VFMADD231PS  32(BX)(R15*1), Y12, Y1
+	VFMADD231PS  64(BX)(R15*1), Y12, Y2
+	VFMADD231PS  96(BX)(R15*1), Y12, Y3
+	VFMADD231PS  128(BX)(R15*1), Y12, Y4
+	VFMADD231PS  160(BX)(R15*1), Y12, Y5
+	VFMADD231PS  192(BX)(R15*1), Y12, Y6
+	VFMADD231PS  224(BX)(R15*1), Y12, Y7
+	VFMADD231PS  256(BX)(R15*1), Y12, Y8
+	VFMADD231PS  288(BX)(R15*1), Y12, Y9
+	VFMADD231PS  320(BX)(R15*1), Y12, Y10
+	VFMADD231PS  (R10)(R15*1), Y12, Y11
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width12Entry
@@ -923,8 +926,8 @@ width13:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -957,38 +960,38 @@ width13Row:
 	VXORPS     Y12, Y12, Y12
 	CMPQ       AX, CX
 	JGE        width13Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width13Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
-	PREFETCHT0   320(R14)
-	PREFETCHT0   384(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	PREFETCHT0   320(BX)(R15*1)
+	PREFETCHT0   384(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y13
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y13, Y0
-	VFMADD231PS  32(R14), Y13, Y1
-	VFMADD231PS  64(R14), Y13, Y2
-	VFMADD231PS  96(R14), Y13, Y3
-	VFMADD231PS  128(R14), Y13, Y4
-	VFMADD231PS  160(R14), Y13, Y5
-	VFMADD231PS  192(R14), Y13, Y6
-	VFMADD231PS  224(R14), Y13, Y7
-	VFMADD231PS  256(R14), Y13, Y8
-	VFMADD231PS  288(R14), Y13, Y9
-	VFMADD231PS  320(R14), Y13, Y10
-	VFMADD231PS  352(R14), Y13, Y11
-	VFMADD231PS  (R14)(DI*1), Y13, Y12
+	VFMADD231PS  (BX)(R15*1), Y13, Y0
+	VFMADD231PS  32(BX)(R15*1), Y13, Y1
+	VFMADD231PS  64(BX)(R15*1), Y13, Y2
+	VFMADD231PS  96(BX)(R15*1), Y13, Y3
+	VFMADD231PS  128(BX)(R15*1), Y13, Y4
+	VFMADD231PS  160(BX)(R15*1), Y13, Y5
+	VFMADD231PS  192(BX)(R15*1), Y13, Y6
+	VFMADD231PS  224(BX)(R15*1), Y13, Y7
+	VFMADD231PS  256(BX)(R15*1), Y13, Y8
+	VFMADD231PS  288(BX)(R15*1), Y13, Y9
+	VFMADD231PS  320(BX)(R15*1), Y13, Y10
+	VFMADD231PS  352(BX)(R15*1), Y13, Y11
+	VFMADD231PS  (R10)(R15*1), Y13, Y12
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width13Entry
@@ -1022,8 +1025,8 @@ width14:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1058,39 +1061,39 @@ width14Row:
 	VXORPS     Y13, Y13, Y13
 	CMPQ       AX, CX
 	JGE        width14Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width14Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
-	PREFETCHT0   320(R14)
-	PREFETCHT0   384(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	PREFETCHT0   320(BX)(R15*1)
+	PREFETCHT0   384(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y14
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PS  (R14), Y14, Y0
-	VFMADD231PS  32(R14), Y14, Y1
-	VFMADD231PS  64(R14), Y14, Y2
-	VFMADD231PS  96(R14), Y14, Y3
-	VFMADD231PS  128(R14), Y14, Y4
-	VFMADD231PS  160(R14), Y14, Y5
-	VFMADD231PS  192(R14), Y14, Y6
-	VFMADD231PS  224(R14), Y14, Y7
-	VFMADD231PS  256(R14), Y14, Y8
-	VFMADD231PS  288(R14), Y14, Y9
-	VFMADD231PS  320(R14), Y14, Y10
-	VFMADD231PS  352(R14), Y14, Y11
-	VFMADD231PS  384(R14), Y14, Y12
-	VFMADD231PS  (R14)(DI*1), Y14, Y13
+	VFMADD231PS  (BX)(R15*1), Y14, Y0
+	VFMADD231PS  32(BX)(R15*1), Y14, Y1
+	VFMADD231PS  64(BX)(R15*1), Y14, Y2
+	VFMADD231PS  96(BX)(R15*1), Y14, Y3
+	VFMADD231PS  128(BX)(R15*1), Y14, Y4
+	VFMADD231PS  160(BX)(R15*1), Y14, Y5
+	VFMADD231PS  192(BX)(R15*1), Y14, Y6
+	VFMADD231PS  224(BX)(R15*1), Y14, Y7
+	VFMADD231PS  256(BX)(R15*1), Y14, Y8
+	VFMADD231PS  288(BX)(R15*1), Y14, Y9
+	VFMADD231PS  320(BX)(R15*1), Y14, Y10
+	VFMADD231PS  352(BX)(R15*1), Y14, Y11
+	VFMADD231PS  384(BX)(R15*1), Y14, Y12
+	VFMADD231PS  (R10)(R15*1), Y14, Y13
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width14Entry
@@ -1147,8 +1150,8 @@ width1:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1163,22 +1166,22 @@ width1Row:
 	VMOVUPS    (DX)(DI*1), Y0
 	CMPQ       AX, CX
 	JGE        width1Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x20
+	LEAQ       128(R8), R14
+	CMOVQLT    R8, R14
 
 width1Entry:
-	LEAQ         32(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y1
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPS      (R14), Y2
+	VMOVUPS      (R10)(R15*1), Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (R14)
+	VMOVUPS      Y2, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width1Entry
@@ -1199,8 +1202,8 @@ width2:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1217,25 +1220,25 @@ width2Row:
 	VMOVUPS    (DX)(DI*1), Y1
 	CMPQ       AX, CX
 	JGE        width2Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x20
+	LEAQ       128(R8), R14
+	CMOVQLT    R8, R14
 
 width2Entry:
-	LEAQ         32(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y2
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPS      (R14), Y3
+	VMOVUPS      (BX)(R15*1), Y3
 	VFMADD231PS  Y0, Y2, Y3
-	VMOVUPS      Y3, (R14)
-	VMOVUPS      32(R14), Y3
+	VMOVUPS      Y3, (BX)(R15*1)
+	VMOVUPS      (R10)(R15*1), Y3
 	VFMADD231PS  Y1, Y2, Y3
-	VMOVUPS      Y3, 32(R14)
+	VMOVUPS      Y3, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width2Entry
@@ -1256,8 +1259,8 @@ width3:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1275,29 +1278,29 @@ width3Row:
 	VMOVUPS    (DX)(DI*1), Y2
 	CMPQ       AX, CX
 	JGE        width3Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x10
+	LEAQ       64(R8), R14
+	CMOVQLT    R8, R14
 
 width3Entry:
-	LEAQ         16(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y3
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPS      (R14), Y4
+	VMOVUPS      (BX)(R15*1), Y4
 	VFMADD231PS  Y0, Y3, Y4
-	VMOVUPS      Y4, (R14)
-	VMOVUPS      32(R14), Y4
+	VMOVUPS      Y4, (BX)(R15*1)
+	VMOVUPS      32(BX)(R15*1), Y4
 	VFMADD231PS  Y1, Y3, Y4
-	VMOVUPS      Y4, 32(R14)
-	VMOVUPS      64(R14), Y4
+	VMOVUPS      Y4, 32(BX)(R15*1)
+	VMOVUPS      (R10)(R15*1), Y4
 	VFMADD231PS  Y2, Y3, Y4
-	VMOVUPS      Y4, 64(R14)
+	VMOVUPS      Y4, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width3Entry
@@ -1318,8 +1321,8 @@ width4:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1339,32 +1342,32 @@ width4Row:
 	VMOVUPS    (DX)(DI*1), Y3
 	CMPQ       AX, CX
 	JGE        width4Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x10
+	LEAQ       64(R8), R14
+	CMOVQLT    R8, R14
 
 width4Entry:
-	LEAQ         16(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y4
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPS      (R14), Y5
+	VMOVUPS      (BX)(R15*1), Y5
 	VFMADD231PS  Y0, Y4, Y5
-	VMOVUPS      Y5, (R14)
-	VMOVUPS      32(R14), Y5
+	VMOVUPS      Y5, (BX)(R15*1)
+	VMOVUPS      32(BX)(R15*1), Y5
 	VFMADD231PS  Y1, Y4, Y5
-	VMOVUPS      Y5, 32(R14)
-	VMOVUPS      64(R14), Y5
+	VMOVUPS      Y5, 32(BX)(R15*1)
+	VMOVUPS      64(BX)(R15*1), Y5
 	VFMADD231PS  Y2, Y4, Y5
-	VMOVUPS      Y5, 64(R14)
-	VMOVUPS      96(R14), Y5
+	VMOVUPS      Y5, 64(BX)(R15*1)
+	VMOVUPS      (R10)(R15*1), Y5
 	VFMADD231PS  Y3, Y4, Y5
-	VMOVUPS      Y5, 96(R14)
+	VMOVUPS      Y5, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width4Entry
@@ -1385,8 +1388,8 @@ width5:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1407,36 +1410,36 @@ width5Row:
 	VMOVUPS    (DX)(DI*1), Y4
 	CMPQ       AX, CX
 	JGE        width5Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x0a
+	LEAQ       40(R8), R14
+	CMOVQLT    R8, R14
 
 width5Entry:
-	LEAQ         10(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y5
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPS      (R14), Y6
+	VMOVUPS      (BX)(R15*1), Y6
 	VFMADD231PS  Y0, Y5, Y6
-	VMOVUPS      Y6, (R14)
-	VMOVUPS      32(R14), Y6
+	VMOVUPS      Y6, (BX)(R15*1)
+	VMOVUPS      32(BX)(R15*1), Y6
 	VFMADD231PS  Y1, Y5, Y6
-	VMOVUPS      Y6, 32(R14)
-	VMOVUPS      64(R14), Y6
+	VMOVUPS      Y6, 32(BX)(R15*1)
+	VMOVUPS      64(BX)(R15*1), Y6
 	VFMADD231PS  Y2, Y5, Y6
-	VMOVUPS      Y6, 64(R14)
-	VMOVUPS      96(R14), Y6
+	VMOVUPS      Y6, 64(BX)(R15*1)
+	VMOVUPS      96(BX)(R15*1), Y6
 	VFMADD231PS  Y3, Y5, Y6
-	VMOVUPS      Y6, 96(R14)
-	VMOVUPS      128(R14), Y6
+	VMOVUPS      Y6, 96(BX)(R15*1)
+	VMOVUPS      (R10)(R15*1), Y6
 	VFMADD231PS  Y4, Y5, Y6
-	VMOVUPS      Y6, 128(R14)
+	VMOVUPS      Y6, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width5Entry
@@ -1457,8 +1460,8 @@ width6:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1481,39 +1484,39 @@ width6Row:
 	VMOVUPS    (DX)(DI*1), Y5
 	CMPQ       AX, CX
 	JGE        width6Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x0a
+	LEAQ       40(R8), R14
+	CMOVQLT    R8, R14
 
 width6Entry:
-	LEAQ         10(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y6
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPS      (R14), Y7
+	VMOVUPS      (BX)(R15*1), Y7
 	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R14)
-	VMOVUPS      32(R14), Y7
+	VMOVUPS      Y7, (BX)(R15*1)
+	VMOVUPS      32(BX)(R15*1), Y7
 	VFMADD231PS  Y1, Y6, Y7
-	VMOVUPS      Y7, 32(R14)
-	VMOVUPS      64(R14), Y7
+	VMOVUPS      Y7, 32(BX)(R15*1)
+	VMOVUPS      64(BX)(R15*1), Y7
 	VFMADD231PS  Y2, Y6, Y7
-	VMOVUPS      Y7, 64(R14)
-	VMOVUPS      96(R14), Y7
+	VMOVUPS      Y7, 64(BX)(R15*1)
+	VMOVUPS      96(BX)(R15*1), Y7
 	VFMADD231PS  Y3, Y6, Y7
-	VMOVUPS      Y7, 96(R14)
-	VMOVUPS      128(R14), Y7
+	VMOVUPS      Y7, 96(BX)(R15*1)
+	VMOVUPS      128(BX)(R15*1), Y7
 	VFMADD231PS  Y4, Y6, Y7
-	VMOVUPS      Y7, 128(R14)
-	VMOVUPS      160(R14), Y7
+	VMOVUPS      Y7, 128(BX)(R15*1)
+	VMOVUPS      (R10)(R15*1), Y7
 	VFMADD231PS  Y5, Y6, Y7
-	VMOVUPS      Y7, 160(R14)
+	VMOVUPS      Y7, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width6Entry
@@ -1534,8 +1537,8 @@ width7:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1559,43 +1562,43 @@ width7Row:
 	VMOVUPS    (DX)(DI*1), Y6
 	CMPQ       AX, CX
 	JGE        width7Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x08
+	LEAQ       32(R8), R14
+	CMOVQLT    R8, R14
 
 width7Entry:
-	LEAQ         8(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y7
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPS      (R14), Y8
+	VMOVUPS      (BX)(R15*1), Y8
 	VFMADD231PS  Y0, Y7, Y8
-	VMOVUPS      Y8, (R14)
-	VMOVUPS      32(R14), Y8
+	VMOVUPS      Y8, (BX)(R15*1)
+	VMOVUPS      32(BX)(R15*1), Y8
 	VFMADD231PS  Y1, Y7, Y8
-	VMOVUPS      Y8, 32(R14)
-	VMOVUPS      64(R14), Y8
+	VMOVUPS      Y8, 32(BX)(R15*1)
+	VMOVUPS      64(BX)(R15*1), Y8
 	VFMADD231PS  Y2, Y7, Y8
-	VMOVUPS      Y8, 64(R14)
-	VMOVUPS      96(R14), Y8
+	VMOVUPS      Y8, 64(BX)(R15*1)
+	VMOVUPS      96(BX)(R15*1), Y8
 	VFMADD231PS  Y3, Y7, Y8
-	VMOVUPS      Y8, 96(R14)
-	VMOVUPS      128(R14), Y8
+	VMOVUPS      Y8, 96(BX)(R15*1)
+	VMOVUPS      128(BX)(R15*1), Y8
 	VFMADD231PS  Y4, Y7, Y8
-	VMOVUPS      Y8, 128(R14)
-	VMOVUPS      160(R14), Y8
+	VMOVUPS      Y8, 128(BX)(R15*1)
+	VMOVUPS      160(BX)(R15*1), Y8
 	VFMADD231PS  Y5, Y7, Y8
-	VMOVUPS      Y8, 160(R14)
-	VMOVUPS      192(R14), Y8
+	VMOVUPS      Y8, 160(BX)(R15*1)
+	VMOVUPS      (R10)(R15*1), Y8
 	VFMADD231PS  Y6, Y7, Y8
-	VMOVUPS      Y8, 192(R14)
+	VMOVUPS      Y8, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width7Entry
@@ -1616,8 +1619,8 @@ width8:
 	SHLQ $0x02, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1643,46 +1646,46 @@ width8Row:
 	VMOVUPS    (DX)(DI*1), Y7
 	CMPQ       AX, CX
 	JGE        width8Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x08
+	LEAQ       32(R8), R14
+	CMOVQLT    R8, R14
 
 width8Entry:
-	LEAQ         8(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSS (R9)(AX*4), Y8
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPS      (R14), Y9
+	VMOVUPS      (BX)(R15*1), Y9
 	VFMADD231PS  Y0, Y8, Y9
-	VMOVUPS      Y9, (R14)
-	VMOVUPS      32(R14), Y9
+	VMOVUPS      Y9, (BX)(R15*1)
+	VMOVUPS      32(BX)(R15*1), Y9
 	VFMADD231PS  Y1, Y8, Y9
-	VMOVUPS      Y9, 32(R14)
-	VMOVUPS      64(R14), Y9
+	VMOVUPS      Y9, 32(BX)(R15*1)
+	VMOVUPS      64(BX)(R15*1), Y9
 	VFMADD231PS  Y2, Y8, Y9
-	VMOVUPS      Y9, 64(R14)
-	VMOVUPS      96(R14), Y9
+	VMOVUPS      Y9, 64(BX)(R15*1)
+	VMOVUPS      96(BX)(R15*1), Y9
 	VFMADD231PS  Y3, Y8, Y9
-	VMOVUPS      Y9, 96(R14)
-	VMOVUPS      128(R14), Y9
+	VMOVUPS      Y9, 96(BX)(R15*1)
+	VMOVUPS      128(BX)(R15*1), Y9
 	VFMADD231PS  Y4, Y8, Y9
-	VMOVUPS      Y9, 128(R14)
-	VMOVUPS      160(R14), Y9
+	VMOVUPS      Y9, 128(BX)(R15*1)
+	VMOVUPS      160(BX)(R15*1), Y9
 	VFMADD231PS  Y5, Y8, Y9
-	VMOVUPS      Y9, 160(R14)
-	VMOVUPS      192(R14), Y9
+	VMOVUPS      Y9, 160(BX)(R15*1)
+	VMOVUPS      192(BX)(R15*1), Y9
 	VFMADD231PS  Y6, Y8, Y9
-	VMOVUPS      Y9, 192(R14)
-	VMOVUPS      224(R14), Y9
+	VMOVUPS      Y9, 192(BX)(R15*1)
+	VMOVUPS      (R10)(R15*1), Y9
 	VFMADD231PS  Y7, Y8, Y9
-	VMOVUPS      Y9, 224(R14)
+	VMOVUPS      Y9, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width8Entry
@@ -1737,8 +1740,8 @@ width1:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1753,20 +1756,21 @@ width1Row:
 	VXORPS     Y0, Y0, Y0
 	CMPQ       AX, CX
 	JGE        width1Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x20
+	LEAQ       128(R8), R14
+	CMOVQLT    R8, R14
 
 width1Entry:
-	LEAQ         32(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y1
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14)(DI*1), Y1, Y0
+	VMULPD       (R10)(R15*1), Y1, Y1
+	VADDPD       Y1, Y0, Y0
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width1Entry
@@ -1788,8 +1792,8 @@ width2:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1806,21 +1810,23 @@ width2Row:
 	VXORPS     Y1, Y1, Y1
 	CMPQ       AX, CX
 	JGE        width2Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x20
+	LEAQ       128(R8), R14
+	CMOVQLT    R8, R14
 
 width2Entry:
-	LEAQ         32(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y2
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y2, Y0
-	VFMADD231PD  (R14)(DI*1), Y2, Y1
+	VMULPD       (BX)(R15*1), Y2, Y3
+	VADDPD       Y3, Y0, Y0
+	VMULPD       (R10)(R15*1), Y2, Y2
+	VADDPD       Y2, Y1, Y1
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width2Entry
@@ -1843,8 +1849,8 @@ width3:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1862,23 +1868,23 @@ width3Row:
 	VXORPS     Y2, Y2, Y2
 	CMPQ       AX, CX
 	JGE        width3Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x10
+	LEAQ       64(R8), R14
+	CMOVQLT    R8, R14
 
 width3Entry:
-	LEAQ         16(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y3
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y3, Y0
-	VFMADD231PD  32(R14), Y3, Y1
-	VFMADD231PD  (R14)(DI*1), Y3, Y2
+	VFMADD231PD  (BX)(R15*1), Y3, Y0
+	VFMADD231PD  32(BX)(R15*1), Y3, Y1
+	VFMADD231PD  (R10)(R15*1), Y3, Y2
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width3Entry
@@ -1902,8 +1908,8 @@ width4:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1923,24 +1929,24 @@ width4Row:
 	VXORPS     Y3, Y3, Y3
 	CMPQ       AX, CX
 	JGE        width4Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x10
+	LEAQ       64(R8), R14
+	CMOVQLT    R8, R14
 
 width4Entry:
-	LEAQ         16(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y4
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y4, Y0
-	VFMADD231PD  32(R14), Y4, Y1
-	VFMADD231PD  64(R14), Y4, Y2
-	VFMADD231PD  (R14)(DI*1), Y4, Y3
+	VFMADD231PD  (BX)(R15*1), Y4, Y0
+	VFMADD231PD  32(BX)(R15*1), Y4, Y1
+	VFMADD231PD  64(BX)(R15*1), Y4, Y2
+	VFMADD231PD  (R10)(R15*1), Y4, Y3
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width4Entry
@@ -1965,8 +1971,8 @@ width5:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -1987,26 +1993,26 @@ width5Row:
 	VXORPS     Y4, Y4, Y4
 	CMPQ       AX, CX
 	JGE        width5Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x0a
+	LEAQ       40(R8), R14
+	CMOVQLT    R8, R14
 
 width5Entry:
-	LEAQ         10(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y5
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y5, Y0
-	VFMADD231PD  32(R14), Y5, Y1
-	VFMADD231PD  64(R14), Y5, Y2
-	VFMADD231PD  96(R14), Y5, Y3
-	VFMADD231PD  (R14)(DI*1), Y5, Y4
+	VFMADD231PD  (BX)(R15*1), Y5, Y0
+	VFMADD231PD  32(BX)(R15*1), Y5, Y1
+	VFMADD231PD  64(BX)(R15*1), Y5, Y2
+	VFMADD231PD  96(BX)(R15*1), Y5, Y3
+	VFMADD231PD  (R10)(R15*1), Y5, Y4
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width5Entry
@@ -2032,8 +2038,8 @@ width6:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2056,27 +2062,27 @@ width6Row:
 	VXORPS     Y5, Y5, Y5
 	CMPQ       AX, CX
 	JGE        width6Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x0a
+	LEAQ       40(R8), R14
+	CMOVQLT    R8, R14
 
 width6Entry:
-	LEAQ         10(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y6
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y6, Y0
-	VFMADD231PD  32(R14), Y6, Y1
-	VFMADD231PD  64(R14), Y6, Y2
-	VFMADD231PD  96(R14), Y6, Y3
-	VFMADD231PD  128(R14), Y6, Y4
-	VFMADD231PD  (R14)(DI*1), Y6, Y5
+	VFMADD231PD  (BX)(R15*1), Y6, Y0
+	VFMADD231PD  32(BX)(R15*1), Y6, Y1
+	VFMADD231PD  64(BX)(R15*1), Y6, Y2
+	VFMADD231PD  96(BX)(R15*1), Y6, Y3
+	VFMADD231PD  128(BX)(R15*1), Y6, Y4
+	VFMADD231PD  (R10)(R15*1), Y6, Y5
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width6Entry
@@ -2103,8 +2109,8 @@ width7:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2128,29 +2134,29 @@ width7Row:
 	VXORPS     Y6, Y6, Y6
 	CMPQ       AX, CX
 	JGE        width7Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x08
+	LEAQ       32(R8), R14
+	CMOVQLT    R8, R14
 
 width7Entry:
-	LEAQ         8(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y7
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y7, Y0
-	VFMADD231PD  32(R14), Y7, Y1
-	VFMADD231PD  64(R14), Y7, Y2
-	VFMADD231PD  96(R14), Y7, Y3
-	VFMADD231PD  128(R14), Y7, Y4
-	VFMADD231PD  160(R14), Y7, Y5
-	VFMADD231PD  (R14)(DI*1), Y7, Y6
+	VFMADD231PD  (BX)(R15*1), Y7, Y0
+	VFMADD231PD  32(BX)(R15*1), Y7, Y1
+	VFMADD231PD  64(BX)(R15*1), Y7, Y2
+	VFMADD231PD  96(BX)(R15*1), Y7, Y3
+	VFMADD231PD  128(BX)(R15*1), Y7, Y4
+	VFMADD231PD  160(BX)(R15*1), Y7, Y5
+	VFMADD231PD  (R10)(R15*1), Y7, Y6
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width7Entry
@@ -2178,8 +2184,8 @@ width8:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2205,30 +2211,30 @@ width8Row:
 	VXORPS     Y7, Y7, Y7
 	CMPQ       AX, CX
 	JGE        width8Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x08
+	LEAQ       32(R8), R14
+	CMOVQLT    R8, R14
 
 width8Entry:
-	LEAQ         8(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y8
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y8, Y0
-	VFMADD231PD  32(R14), Y8, Y1
-	VFMADD231PD  64(R14), Y8, Y2
-	VFMADD231PD  96(R14), Y8, Y3
-	VFMADD231PD  128(R14), Y8, Y4
-	VFMADD231PD  160(R14), Y8, Y5
-	VFMADD231PD  192(R14), Y8, Y6
-	VFMADD231PD  (R14)(DI*1), Y8, Y7
+	VFMADD231PD  (BX)(R15*1), Y8, Y0
+	VFMADD231PD  32(BX)(R15*1), Y8, Y1
+	VFMADD231PD  64(BX)(R15*1), Y8, Y2
+	VFMADD231PD  96(BX)(R15*1), Y8, Y3
+	VFMADD231PD  128(BX)(R15*1), Y8, Y4
+	VFMADD231PD  160(BX)(R15*1), Y8, Y5
+	VFMADD231PD  192(BX)(R15*1), Y8, Y6
+	VFMADD231PD  (R10)(R15*1), Y8, Y7
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width8Entry
@@ -2257,8 +2263,8 @@ width9:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2285,32 +2291,32 @@ width9Row:
 	VXORPS     Y8, Y8, Y8
 	CMPQ       AX, CX
 	JGE        width9Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width9Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y9
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y9, Y0
-	VFMADD231PD  32(R14), Y9, Y1
-	VFMADD231PD  64(R14), Y9, Y2
-	VFMADD231PD  96(R14), Y9, Y3
-	VFMADD231PD  128(R14), Y9, Y4
-	VFMADD231PD  160(R14), Y9, Y5
-	VFMADD231PD  192(R14), Y9, Y6
-	VFMADD231PD  224(R14), Y9, Y7
-	VFMADD231PD  (R14)(DI*1), Y9, Y8
+	VFMADD231PD  (BX)(R15*1), Y9, Y0
+	VFMADD231PD  32(BX)(R15*1), Y9, Y1
+	VFMADD231PD  64(BX)(R15*1), Y9, Y2
+	VFMADD231PD  96(BX)(R15*1), Y9, Y3
+	VFMADD231PD  128(BX)(R15*1), Y9, Y4
+	VFMADD231PD  160(BX)(R15*1), Y9, Y5
+	VFMADD231PD  192(BX)(R15*1), Y9, Y6
+	VFMADD231PD  224(BX)(R15*1), Y9, Y7
+	VFMADD231PD  (R10)(R15*1), Y9, Y8
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width9Entry
@@ -2340,8 +2346,8 @@ width10:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2370,33 +2376,33 @@ width10Row:
 	VXORPS     Y9, Y9, Y9
 	CMPQ       AX, CX
 	JGE        width10Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width10Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y10
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y10, Y0
-	VFMADD231PD  32(R14), Y10, Y1
-	VFMADD231PD  64(R14), Y10, Y2
-	VFMADD231PD  96(R14), Y10, Y3
-	VFMADD231PD  128(R14), Y10, Y4
-	VFMADD231PD  160(R14), Y10, Y5
-	VFMADD231PD  192(R14), Y10, Y6
-	VFMADD231PD  224(R14), Y10, Y7
-	VFMADD231PD  256(R14), Y10, Y8
-	VFMADD231PD  (R14)(DI*1), Y10, Y9
+	VFMADD231PD  (BX)(R15*1), Y10, Y0
+	VFMADD231PD  32(BX)(R15*1), Y10, Y1
+	VFMADD231PD  64(BX)(R15*1), Y10, Y2
+	VFMADD231PD  96(BX)(R15*1), Y10, Y3
+	VFMADD231PD  128(BX)(R15*1), Y10, Y4
+	VFMADD231PD  160(BX)(R15*1), Y10, Y5
+	VFMADD231PD  192(BX)(R15*1), Y10, Y6
+	VFMADD231PD  224(BX)(R15*1), Y10, Y7
+	VFMADD231PD  256(BX)(R15*1), Y10, Y8
+	VFMADD231PD  (R10)(R15*1), Y10, Y9
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width10Entry
@@ -2427,8 +2433,8 @@ width11:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2458,35 +2464,35 @@ width11Row:
 	VXORPS     Y10, Y10, Y10
 	CMPQ       AX, CX
 	JGE        width11Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width11Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
-	PREFETCHT0   320(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	PREFETCHT0   320(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y11
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y11, Y0
-	VFMADD231PD  32(R14), Y11, Y1
-	VFMADD231PD  64(R14), Y11, Y2
-	VFMADD231PD  96(R14), Y11, Y3
-	VFMADD231PD  128(R14), Y11, Y4
-	VFMADD231PD  160(R14), Y11, Y5
-	VFMADD231PD  192(R14), Y11, Y6
-	VFMADD231PD  224(R14), Y11, Y7
-	VFMADD231PD  256(R14), Y11, Y8
-	VFMADD231PD  288(R14), Y11, Y9
-	VFMADD231PD  (R14)(DI*1), Y11, Y10
+	VFMADD231PD  (BX)(R15*1), Y11, Y0
+	VFMADD231PD  32(BX)(R15*1), Y11, Y1
+	VFMADD231PD  64(BX)(R15*1), Y11, Y2
+	VFMADD231PD  96(BX)(R15*1), Y11, Y3
+	VFMADD231PD  128(BX)(R15*1), Y11, Y4
+	VFMADD231PD  160(BX)(R15*1), Y11, Y5
+	VFMADD231PD  192(BX)(R15*1), Y11, Y6
+	VFMADD231PD  224(BX)(R15*1), Y11, Y7
+	VFMADD231PD  256(BX)(R15*1), Y11, Y8
+	VFMADD231PD  288(BX)(R15*1), Y11, Y9
+	VFMADD231PD  (R10)(R15*1), Y11, Y10
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width11Entry
@@ -2518,8 +2524,8 @@ width12:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2551,36 +2557,36 @@ width12Row:
 	VXORPS     Y11, Y11, Y11
 	CMPQ       AX, CX
 	JGE        width12Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width12Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
-	PREFETCHT0   320(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	PREFETCHT0   320(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y12
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y12, Y0
-	VFMADD231PD  32(R14), Y12, Y1
-	VFMADD231PD  64(R14), Y12, Y2
-	VFMADD231PD  96(R14), Y12, Y3
-	VFMADD231PD  128(R14), Y12, Y4
-	VFMADD231PD  160(R14), Y12, Y5
-	VFMADD231PD  192(R14), Y12, Y6
-	VFMADD231PD  224(R14), Y12, Y7
-	VFMADD231PD  256(R14), Y12, Y8
-	VFMADD231PD  288(R14), Y12, Y9
-	VFMADD231PD  320(R14), Y12, Y10
-	VFMADD231PD  (R14)(DI*1), Y12, Y11
+	VFMADD231PD  (BX)(R15*1), Y12, Y0
+	VFMADD231PD  32(BX)(R15*1), Y12, Y1
+	VFMADD231PD  64(BX)(R15*1), Y12, Y2
+	VFMADD231PD  96(BX)(R15*1), Y12, Y3
+	VFMADD231PD  128(BX)(R15*1), Y12, Y4
+	VFMADD231PD  160(BX)(R15*1), Y12, Y5
+	VFMADD231PD  192(BX)(R15*1), Y12, Y6
+	VFMADD231PD  224(BX)(R15*1), Y12, Y7
+	VFMADD231PD  256(BX)(R15*1), Y12, Y8
+	VFMADD231PD  288(BX)(R15*1), Y12, Y9
+	VFMADD231PD  320(BX)(R15*1), Y12, Y10
+	VFMADD231PD  (R10)(R15*1), Y12, Y11
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width12Entry
@@ -2613,8 +2619,8 @@ width13:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2647,38 +2653,38 @@ width13Row:
 	VXORPS     Y12, Y12, Y12
 	CMPQ       AX, CX
 	JGE        width13Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width13Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
-	PREFETCHT0   320(R14)
-	PREFETCHT0   384(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	PREFETCHT0   320(BX)(R15*1)
+	PREFETCHT0   384(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y13
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y13, Y0
-	VFMADD231PD  32(R14), Y13, Y1
-	VFMADD231PD  64(R14), Y13, Y2
-	VFMADD231PD  96(R14), Y13, Y3
-	VFMADD231PD  128(R14), Y13, Y4
-	VFMADD231PD  160(R14), Y13, Y5
-	VFMADD231PD  192(R14), Y13, Y6
-	VFMADD231PD  224(R14), Y13, Y7
-	VFMADD231PD  256(R14), Y13, Y8
-	VFMADD231PD  288(R14), Y13, Y9
-	VFMADD231PD  320(R14), Y13, Y10
-	VFMADD231PD  352(R14), Y13, Y11
-	VFMADD231PD  (R14)(DI*1), Y13, Y12
+	VFMADD231PD  (BX)(R15*1), Y13, Y0
+	VFMADD231PD  32(BX)(R15*1), Y13, Y1
+	VFMADD231PD  64(BX)(R15*1), Y13, Y2
+	VFMADD231PD  96(BX)(R15*1), Y13, Y3
+	VFMADD231PD  128(BX)(R15*1), Y13, Y4
+	VFMADD231PD  160(BX)(R15*1), Y13, Y5
+	VFMADD231PD  192(BX)(R15*1), Y13, Y6
+	VFMADD231PD  224(BX)(R15*1), Y13, Y7
+	VFMADD231PD  256(BX)(R15*1), Y13, Y8
+	VFMADD231PD  288(BX)(R15*1), Y13, Y9
+	VFMADD231PD  320(BX)(R15*1), Y13, Y10
+	VFMADD231PD  352(BX)(R15*1), Y13, Y11
+	VFMADD231PD  (R10)(R15*1), Y13, Y12
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width13Entry
@@ -2712,8 +2718,8 @@ width14:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2748,39 +2754,39 @@ width14Row:
 	VXORPS     Y13, Y13, Y13
 	CMPQ       AX, CX
 	JGE        width14Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x06
+	LEAQ       24(R8), R14
+	CMOVQLT    R8, R14
 
 width14Entry:
-	LEAQ         6(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
-	PREFETCHT0   256(R14)
-	PREFETCHT0   320(R14)
-	PREFETCHT0   384(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	PREFETCHT0   256(BX)(R15*1)
+	PREFETCHT0   320(BX)(R15*1)
+	PREFETCHT0   384(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y14
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VFMADD231PD  (R14), Y14, Y0
-	VFMADD231PD  32(R14), Y14, Y1
-	VFMADD231PD  64(R14), Y14, Y2
-	VFMADD231PD  96(R14), Y14, Y3
-	VFMADD231PD  128(R14), Y14, Y4
-	VFMADD231PD  160(R14), Y14, Y5
-	VFMADD231PD  192(R14), Y14, Y6
-	VFMADD231PD  224(R14), Y14, Y7
-	VFMADD231PD  256(R14), Y14, Y8
-	VFMADD231PD  288(R14), Y14, Y9
-	VFMADD231PD  320(R14), Y14, Y10
-	VFMADD231PD  352(R14), Y14, Y11
-	VFMADD231PD  384(R14), Y14, Y12
-	VFMADD231PD  (R14)(DI*1), Y14, Y13
+	VFMADD231PD  (BX)(R15*1), Y14, Y0
+	VFMADD231PD  32(BX)(R15*1), Y14, Y1
+	VFMADD231PD  64(BX)(R15*1), Y14, Y2
+	VFMADD231PD  96(BX)(R15*1), Y14, Y3
+	VFMADD231PD  128(BX)(R15*1), Y14, Y4
+	VFMADD231PD  160(BX)(R15*1), Y14, Y5
+	VFMADD231PD  192(BX)(R15*1), Y14, Y6
+	VFMADD231PD  224(BX)(R15*1), Y14, Y7
+	VFMADD231PD  256(BX)(R15*1), Y14, Y8
+	VFMADD231PD  288(BX)(R15*1), Y14, Y9
+	VFMADD231PD  320(BX)(R15*1), Y14, Y10
+	VFMADD231PD  352(BX)(R15*1), Y14, Y11
+	VFMADD231PD  384(BX)(R15*1), Y14, Y12
+	VFMADD231PD  (R10)(R15*1), Y14, Y13
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width14Entry
@@ -2837,8 +2843,8 @@ width1:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2853,22 +2859,22 @@ width1Row:
 	VMOVUPD    (DX)(DI*1), Y0
 	CMPQ       AX, CX
 	JGE        width1Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x20
+	LEAQ       128(R8), R14
+	CMOVQLT    R8, R14
 
 width1Entry:
-	LEAQ         32(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y1
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPD      (R14), Y2
+	VMOVUPD      (R10)(R15*1), Y2
 	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (R14)
+	VMOVUPD      Y2, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width1Entry
@@ -2889,8 +2895,8 @@ width2:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2907,25 +2913,25 @@ width2Row:
 	VMOVUPD    (DX)(DI*1), Y1
 	CMPQ       AX, CX
 	JGE        width2Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x20
+	LEAQ       128(R8), R14
+	CMOVQLT    R8, R14
 
 width2Entry:
-	LEAQ         32(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y2
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPD      (R14), Y3
+	VMOVUPD      (BX)(R15*1), Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VMOVUPD      Y3, (R14)
-	VMOVUPD      32(R14), Y3
+	VMOVUPD      Y3, (BX)(R15*1)
+	VMOVUPD      (R10)(R15*1), Y3
 	VFMADD231PD  Y1, Y2, Y3
-	VMOVUPD      Y3, 32(R14)
+	VMOVUPD      Y3, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width2Entry
@@ -2946,8 +2952,8 @@ width3:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -2965,29 +2971,29 @@ width3Row:
 	VMOVUPD    (DX)(DI*1), Y2
 	CMPQ       AX, CX
 	JGE        width3Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x10
+	LEAQ       64(R8), R14
+	CMOVQLT    R8, R14
 
 width3Entry:
-	LEAQ         16(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y3
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPD      (R14), Y4
+	VMOVUPD      (BX)(R15*1), Y4
 	VFMADD231PD  Y0, Y3, Y4
-	VMOVUPD      Y4, (R14)
-	VMOVUPD      32(R14), Y4
+	VMOVUPD      Y4, (BX)(R15*1)
+	VMOVUPD      32(BX)(R15*1), Y4
 	VFMADD231PD  Y1, Y3, Y4
-	VMOVUPD      Y4, 32(R14)
-	VMOVUPD      64(R14), Y4
+	VMOVUPD      Y4, 32(BX)(R15*1)
+	VMOVUPD      (R10)(R15*1), Y4
 	VFMADD231PD  Y2, Y3, Y4
-	VMOVUPD      Y4, 64(R14)
+	VMOVUPD      Y4, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width3Entry
@@ -3008,8 +3014,8 @@ width4:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -3029,32 +3035,32 @@ width4Row:
 	VMOVUPD    (DX)(DI*1), Y3
 	CMPQ       AX, CX
 	JGE        width4Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x10
+	LEAQ       64(R8), R14
+	CMOVQLT    R8, R14
 
 width4Entry:
-	LEAQ         16(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y4
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPD      (R14), Y5
+	VMOVUPD      (BX)(R15*1), Y5
 	VFMADD231PD  Y0, Y4, Y5
-	VMOVUPD      Y5, (R14)
-	VMOVUPD      32(R14), Y5
+	VMOVUPD      Y5, (BX)(R15*1)
+	VMOVUPD      32(BX)(R15*1), Y5
 	VFMADD231PD  Y1, Y4, Y5
-	VMOVUPD      Y5, 32(R14)
-	VMOVUPD      64(R14), Y5
+	VMOVUPD      Y5, 32(BX)(R15*1)
+	VMOVUPD      64(BX)(R15*1), Y5
 	VFMADD231PD  Y2, Y4, Y5
-	VMOVUPD      Y5, 64(R14)
-	VMOVUPD      96(R14), Y5
+	VMOVUPD      Y5, 64(BX)(R15*1)
+	VMOVUPD      (R10)(R15*1), Y5
 	VFMADD231PD  Y3, Y4, Y5
-	VMOVUPD      Y5, 96(R14)
+	VMOVUPD      Y5, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width4Entry
@@ -3075,8 +3081,8 @@ width5:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -3097,36 +3103,36 @@ width5Row:
 	VMOVUPD    (DX)(DI*1), Y4
 	CMPQ       AX, CX
 	JGE        width5Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x0a
+	LEAQ       40(R8), R14
+	CMOVQLT    R8, R14
 
 width5Entry:
-	LEAQ         10(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y5
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPD      (R14), Y6
+	VMOVUPD      (BX)(R15*1), Y6
 	VFMADD231PD  Y0, Y5, Y6
-	VMOVUPD      Y6, (R14)
-	VMOVUPD      32(R14), Y6
+	VMOVUPD      Y6, (BX)(R15*1)
+	VMOVUPD      32(BX)(R15*1), Y6
 	VFMADD231PD  Y1, Y5, Y6
-	VMOVUPD      Y6, 32(R14)
-	VMOVUPD      64(R14), Y6
+	VMOVUPD      Y6, 32(BX)(R15*1)
+	VMOVUPD      64(BX)(R15*1), Y6
 	VFMADD231PD  Y2, Y5, Y6
-	VMOVUPD      Y6, 64(R14)
-	VMOVUPD      96(R14), Y6
+	VMOVUPD      Y6, 64(BX)(R15*1)
+	VMOVUPD      96(BX)(R15*1), Y6
 	VFMADD231PD  Y3, Y5, Y6
-	VMOVUPD      Y6, 96(R14)
-	VMOVUPD      128(R14), Y6
+	VMOVUPD      Y6, 96(BX)(R15*1)
+	VMOVUPD      (R10)(R15*1), Y6
 	VFMADD231PD  Y4, Y5, Y6
-	VMOVUPD      Y6, 128(R14)
+	VMOVUPD      Y6, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width5Entry
@@ -3147,8 +3153,8 @@ width6:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -3171,39 +3177,39 @@ width6Row:
 	VMOVUPD    (DX)(DI*1), Y5
 	CMPQ       AX, CX
 	JGE        width6Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x0a
+	LEAQ       40(R8), R14
+	CMOVQLT    R8, R14
 
 width6Entry:
-	LEAQ         10(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y6
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPD      (R14), Y7
+	VMOVUPD      (BX)(R15*1), Y7
 	VFMADD231PD  Y0, Y6, Y7
-	VMOVUPD      Y7, (R14)
-	VMOVUPD      32(R14), Y7
+	VMOVUPD      Y7, (BX)(R15*1)
+	VMOVUPD      32(BX)(R15*1), Y7
 	VFMADD231PD  Y1, Y6, Y7
-	VMOVUPD      Y7, 32(R14)
-	VMOVUPD      64(R14), Y7
+	VMOVUPD      Y7, 32(BX)(R15*1)
+	VMOVUPD      64(BX)(R15*1), Y7
 	VFMADD231PD  Y2, Y6, Y7
-	VMOVUPD      Y7, 64(R14)
-	VMOVUPD      96(R14), Y7
+	VMOVUPD      Y7, 64(BX)(R15*1)
+	VMOVUPD      96(BX)(R15*1), Y7
 	VFMADD231PD  Y3, Y6, Y7
-	VMOVUPD      Y7, 96(R14)
-	VMOVUPD      128(R14), Y7
+	VMOVUPD      Y7, 96(BX)(R15*1)
+	VMOVUPD      128(BX)(R15*1), Y7
 	VFMADD231PD  Y4, Y6, Y7
-	VMOVUPD      Y7, 128(R14)
-	VMOVUPD      160(R14), Y7
+	VMOVUPD      Y7, 128(BX)(R15*1)
+	VMOVUPD      (R10)(R15*1), Y7
 	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPD      Y7, 160(R14)
+	VMOVUPD      Y7, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width6Entry
@@ -3224,8 +3230,8 @@ width7:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -3249,43 +3255,43 @@ width7Row:
 	VMOVUPD    (DX)(DI*1), Y6
 	CMPQ       AX, CX
 	JGE        width7Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x08
+	LEAQ       32(R8), R14
+	CMOVQLT    R8, R14
 
 width7Entry:
-	LEAQ         8(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y7
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPD      (R14), Y8
+	VMOVUPD      (BX)(R15*1), Y8
 	VFMADD231PD  Y0, Y7, Y8
-	VMOVUPD      Y8, (R14)
-	VMOVUPD      32(R14), Y8
+	VMOVUPD      Y8, (BX)(R15*1)
+	VMOVUPD      32(BX)(R15*1), Y8
 	VFMADD231PD  Y1, Y7, Y8
-	VMOVUPD      Y8, 32(R14)
-	VMOVUPD      64(R14), Y8
+	VMOVUPD      Y8, 32(BX)(R15*1)
+	VMOVUPD      64(BX)(R15*1), Y8
 	VFMADD231PD  Y2, Y7, Y8
-	VMOVUPD      Y8, 64(R14)
-	VMOVUPD      96(R14), Y8
+	VMOVUPD      Y8, 64(BX)(R15*1)
+	VMOVUPD      96(BX)(R15*1), Y8
 	VFMADD231PD  Y3, Y7, Y8
-	VMOVUPD      Y8, 96(R14)
-	VMOVUPD      128(R14), Y8
+	VMOVUPD      Y8, 96(BX)(R15*1)
+	VMOVUPD      128(BX)(R15*1), Y8
 	VFMADD231PD  Y4, Y7, Y8
-	VMOVUPD      Y8, 128(R14)
-	VMOVUPD      160(R14), Y8
+	VMOVUPD      Y8, 128(BX)(R15*1)
+	VMOVUPD      160(BX)(R15*1), Y8
 	VFMADD231PD  Y5, Y7, Y8
-	VMOVUPD      Y8, 160(R14)
-	VMOVUPD      192(R14), Y8
+	VMOVUPD      Y8, 160(BX)(R15*1)
+	VMOVUPD      (R10)(R15*1), Y8
 	VFMADD231PD  Y6, Y7, Y8
-	VMOVUPD      Y8, 192(R14)
+	VMOVUPD      Y8, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width7Entry
@@ -3306,8 +3312,8 @@ width8:
 	SHLQ $0x03, DI
 	MOVQ indices_base+88(FP), R8
 	MOVQ values_base+112(FP), R9
-	MOVQ indices_len+96(FP), R10
-	DECQ R10
+	MOVQ table_base+32(FP), R10
+	ADDQ DI, R10
 	MOVQ offsets_base+64(FP), R11
 	MOVQ offsets_len+72(FP), R12
 	DECQ R12
@@ -3333,46 +3339,46 @@ width8Row:
 	VMOVUPD    (DX)(DI*1), Y7
 	CMPQ       AX, CX
 	JGE        width8Empty
+	MOVQ       indices_len+96(FP), R14
+	SUBQ       CX, R14
+	CMPQ       R14, $0x08
+	LEAQ       32(R8), R14
+	CMOVQLT    R8, R14
 
 width8Entry:
-	LEAQ         8(AX), R14
-	CMPQ         R14, R10
-	CMOVQGT      R10, R14
-	MOVL         (R8)(R14*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	PREFETCHT0   (R14)
-	PREFETCHT0   64(R14)
-	PREFETCHT0   128(R14)
-	PREFETCHT0   192(R14)
+	MOVL         (R14)(AX*4), R15
+	IMULQ        SI, R15
+	PREFETCHT0   (BX)(R15*1)
+	PREFETCHT0   64(BX)(R15*1)
+	PREFETCHT0   128(BX)(R15*1)
+	PREFETCHT0   192(BX)(R15*1)
+	MOVL         (R8)(AX*4), R15
+	IMULQ        SI, R15
 	VBROADCASTSD (R9)(AX*8), Y8
-	MOVL         (R8)(AX*4), R14
-	IMULQ        SI, R14
-	ADDQ         BX, R14
-	VMOVUPD      (R14), Y9
+	VMOVUPD      (BX)(R15*1), Y9
 	VFMADD231PD  Y0, Y8, Y9
-	VMOVUPD      Y9, (R14)
-	VMOVUPD      32(R14), Y9
+	VMOVUPD      Y9, (BX)(R15*1)
+	VMOVUPD      32(BX)(R15*1), Y9
 	VFMADD231PD  Y1, Y8, Y9
-	VMOVUPD      Y9, 32(R14)
-	VMOVUPD      64(R14), Y9
+	VMOVUPD      Y9, 32(BX)(R15*1)
+	VMOVUPD      64(BX)(R15*1), Y9
 	VFMADD231PD  Y2, Y8, Y9
-	VMOVUPD      Y9, 64(R14)
-	VMOVUPD      96(R14), Y9
+	VMOVUPD      Y9, 64(BX)(R15*1)
+	VMOVUPD      96(BX)(R15*1), Y9
 	VFMADD231PD  Y3, Y8, Y9
-	VMOVUPD      Y9, 96(R14)
-	VMOVUPD      128(R14), Y9
+	VMOVUPD      Y9, 96(BX)(R15*1)
+	VMOVUPD      128(BX)(R15*1), Y9
 	VFMADD231PD  Y4, Y8, Y9
-	VMOVUPD      Y9, 128(R14)
-	VMOVUPD      160(R14), Y9
+	VMOVUPD      Y9, 128(BX)(R15*1)
+	VMOVUPD      160(BX)(R15*1), Y9
 	VFMADD231PD  Y5, Y8, Y9
-	VMOVUPD      Y9, 160(R14)
-	VMOVUPD      192(R14), Y9
+	VMOVUPD      Y9, 160(BX)(R15*1)
+	VMOVUPD      192(BX)(R15*1), Y9
 	VFMADD231PD  Y6, Y8, Y9
-	VMOVUPD      Y9, 192(R14)
-	VMOVUPD      224(R14), Y9
+	VMOVUPD      Y9, 192(BX)(R15*1)
+	VMOVUPD      (R10)(R15*1), Y9
 	VFMADD231PD  Y7, Y8, Y9
-	VMOVUPD      Y9, 224(R14)
+	VMOVUPD      Y9, (R10)(R15*1)
 	INCQ         AX
 	CMPQ         AX, CX
 	JL           width8Entry

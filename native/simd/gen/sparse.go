@@ -11,25 +11,31 @@ func init() {
 	families["sparse"] = func(p precision) {
 		sparseKernel(p, "gather", 14, func(k *sparseLoop) {
 			zero(k.held...)
-			k.entries(func(value reg.VecVirtual, row reg.Register) {
+			k.entries(func(value reg.VecVirtual, row func(j int) operand.Mem) {
 				for j, sum := range k.held {
-					p.op("VFMADD231P", k.vector(row, j), value, sum)
+					if len(k.held) > 2 {
+						p.op("VFMADD231P", row(j), value, sum)
+						continue
+					}
+					term := asm.YMM() // so few sums wait on their last step, and an addition is quicker
+					p.op("VMULP", row(j), value, term)
+					p.op("VADDP", term, sum, sum)
 				}
 			})
 			for j, sum := range k.held {
-				p.op("VMOVUP", sum, k.vector(k.own, j))
+				p.op("VMOVUP", sum, k.ownVector(j))
 			}
 		})
 		sparseKernel(p, "scatter", 8, func(k *sparseLoop) {
 			for j, v := range k.held {
-				p.op("VMOVUP", k.vector(k.own, j), v)
+				p.op("VMOVUP", k.ownVector(j), v)
 			}
-			k.entries(func(value reg.VecVirtual, row reg.Register) {
+			k.entries(func(value reg.VecVirtual, row func(j int) operand.Mem) {
 				for j, v := range k.held {
 					sum := asm.YMM()
-					p.op("VMOVUP", operand.Mem{Base: row, Disp: j * vectorBytes}, sum)
+					p.op("VMOVUP", row(j), sum)
 					p.op("VFMADD231P", v, value, sum)
-					p.op("VMOVUP", sum, operand.Mem{Base: row, Disp: j * vectorBytes})
+					p.op("VMOVUP", sum, row(j))
 				}
 			})
 		})
@@ -44,44 +50,51 @@ type sparseLoop struct {
 	held                       []reg.VecVirtual
 	own, table, tableRow, tail reg.Register
 	indices, values, entry     reg.Register
-	end, lastEntry             reg.Register
+	end, tableTail             reg.Register
 }
 
-// vector addresses vector j of a dense row. The last one is at the tail offset,
+// ownVector addresses vector j of the dense row. The last one is at the tail offset,
 // where it may overlap the one before, so that any width needs no mask.
-func (k *sparseLoop) vector(row reg.Register, j int) operand.Mem {
+func (k *sparseLoop) ownVector(j int) operand.Mem {
 	if j == len(k.held)-1 {
-		return operand.Mem{Base: row, Index: k.tail, Scale: 1}
+		return operand.Mem{Base: k.own, Index: k.tail, Scale: 1}
 	}
-	return operand.Mem{Base: row, Disp: j * vectorBytes}
+	return operand.Mem{Base: k.own, Disp: j * vectorBytes}
 }
 
-// pick returns the address of the table row that an entry names.
-func (k *sparseLoop) pick(entry reg.Register) reg.Register {
+// pick returns the offset of the table row that the current one of indices names.
+func (k *sparseLoop) pick(indices reg.Register) reg.Register {
 	row := asm.GP64()
-	asm.MOVL(operand.Mem{Base: k.indices, Index: entry, Scale: 4}, row.As32())
+	asm.MOVL(operand.Mem{Base: indices, Index: k.entry, Scale: 4}, row.As32())
 	asm.IMULQ(k.tableRow, row)
-	asm.ADDQ(k.table, row)
 	return row
 }
 
 // entries emits the loop over the entries of one sparse row.
-func (k *sparseLoop) entries(body func(value reg.VecVirtual, row reg.Register)) {
+func (k *sparseLoop) entries(body func(value reg.VecVirtual, row func(j int) operand.Mem)) {
 	lines := (len(k.held) + 1) / 2
 	asm.CMPQ(k.entry, k.end)
 	asm.JGE(operand.LabelRef(k.label + "Empty"))
+	// Look ahead far enough for about 32 cache lines to be on their way, but not past the end.
+	distance, ahead := max(6, 32/lines), length("indices")
+	asm.SUBQ(k.end, ahead)
+	asm.CMPQ(ahead, operand.U8(distance))
+	asm.LEAQ(operand.Mem{Base: k.indices, Disp: 4 * distance}, ahead)
+	asm.CMOVQLT(k.indices, ahead)
+
 	asm.Label(k.label + "Entry")
-	ahead := asm.GP64() // far enough for about 32 cache lines to be on their way
-	asm.LEAQ(operand.Mem{Base: k.entry, Disp: max(6, 32/lines)}, ahead)
-	asm.CMPQ(ahead, k.lastEntry)
-	asm.CMOVQGT(k.lastEntry, ahead)
 	coming := k.pick(ahead)
 	for line := range lines {
-		asm.PREFETCHT0(operand.Mem{Base: coming, Disp: 64 * line})
+		asm.PREFETCHT0(operand.Mem{Base: k.table, Index: coming, Scale: 1, Disp: 64 * line})
 	}
-	value := asm.YMM()
+	value, row := asm.YMM(), k.pick(k.indices)
 	k.op("VBROADCASTS", k.at(k.values, k.entry), value)
-	body(value, k.pick(k.entry))
+	body(value, func(j int) operand.Mem {
+		if j == len(k.held)-1 {
+			return operand.Mem{Base: k.tableTail, Index: row, Scale: 1}
+		}
+		return operand.Mem{Base: k.table, Index: row, Scale: 1, Disp: j * vectorBytes}
+	})
 	asm.INCQ(k.entry)
 	asm.CMPQ(k.entry, k.end)
 	asm.JL(operand.LabelRef(k.label + "Entry"))
@@ -102,8 +115,8 @@ func sparseKernel(p precision, name string, most int, row func(*sparseLoop)) {
 		k.label, k.held = fmt.Sprintf("width%d", width), vectors(width)
 		asm.Label(k.label)
 		k.own, k.table, k.tableRow, k.tail = base("own"), base("table"), p.byteStride("tableRow"), p.byteStride("tail")
-		k.indices, k.values, k.lastEntry = base("indices"), base("values"), length("indices")
-		asm.DECQ(k.lastEntry)
+		k.indices, k.values, k.tableTail = base("indices"), base("values"), base("table")
+		asm.ADDQ(k.tail, k.tableTail)
 		offsets, rows := base("offsets"), length("offsets")
 		asm.DECQ(rows)
 		asm.MOVQ(operand.Mem{Base: offsets}, k.entry)
