@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -73,14 +74,14 @@ func Into(dst, x Shaped, dims func() (in, out int)) error {
 	return cmp.Or(Width(x, in), Destination(dst, rows, out))
 }
 
-// Transform allocates the result of a map with these dims, and has into fill it.
+// Transform allocates the result of a map with these dims, and has into set every cell.
 func Transform[T matrix.Float](ctx context.Context, x matrix.Matrix[T], dims func() (in, out int), into func(context.Context, *matrix.Dense[T], matrix.Matrix[T]) error) (*matrix.Dense[T], error) {
 	in, out := dims()
 	if err := Width(x, in); err != nil {
 		return nil, err
 	}
 	rows, _ := x.Dims()
-	dst, err := matrix.Allocate[T](rows, out)
+	dst, err := linalg.Uncleared[T](rows, out)
 	if err == nil {
 		err = into(ctx, dst, x)
 	}
