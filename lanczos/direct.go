@@ -14,7 +14,7 @@ import (
 func (s *search[T]) directSweep(ctx context.Context) error {
 	free := linalg.Identity[T](s.n)
 	if s.basis != nil {
-		free = linalg.Columns(s.basis, len(s.locked), s.n)
+		free = linalg.Columns(s.basis.storage, len(s.locked), s.n)
 	}
 	projected, err := s.image(ctx, free)
 	if err == nil && s.basis != nil {
@@ -32,7 +32,7 @@ func (s *search[T]) directSweep(ctx context.Context) error {
 		return err
 	}
 	if s.basis == nil {
-		s.basis = vectors
+		s.basis = basisOf(vectors)
 	} else if _, err := linalg.Rotate(ctx, free, vectors); err != nil {
 		return err
 	}

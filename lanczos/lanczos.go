@@ -123,5 +123,9 @@ func eigen[T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Co
 	for i, p := range s.locked {
 		values[i] = p.value
 	}
-	return &Eigenpairs[T]{values, s.vectors().Clone(), s.residuals(), s.products}, nil
+	vectors, err := collect[T](ctx, s.basis, k)
+	if err != nil {
+		return nil, err
+	}
+	return &Eigenpairs[T]{values, vectors, s.residuals(), s.products}, nil
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/memory"
-	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/nprand"
@@ -32,8 +30,9 @@ type search[T matrix.Float] struct {
 	op     Symmetric[T]
 	n, k   int
 	config Config
+	mended bool // the caller makes the vectors orthonormal again
 
-	basis  *matrix.Dense[T] // the locked vectors, then the sweep's own
+	basis  *basis[T] // the locked vectors, then the sweep's own
 	locked []pair
 	rng    *nprand.Rand
 
@@ -54,9 +53,7 @@ func (s *search[T]) direct() bool { return s.n <= 2*s.config.BasisSize }
 func (s *search[T]) solve(ctx context.Context) error {
 	sweep := s.directSweep
 	if !s.direct() {
-		// An odd number of cache lines in a row spreads a column over the whole cache.
-		width := simd.PanelWidth[T]()
-		basis, err := matrix.Allocate[T](s.n, ((s.config.BasisSize+width-1)/width|1)*width)
+		basis, err := newBasis[T](s.n, s.config.BasisSize, s.config.BlockSize)
 		if err != nil {
 			return err
 		}
@@ -161,24 +158,16 @@ func (s *search[T]) lockBest(ctx context.Context, found []pair) error {
 	if slices.IsSorted(positions) && positions[s.k-1] == s.k-1 {
 		return nil
 	}
-	return parallel.Each(ctx, s.n, s.k, func(lo, hi int) {
-		picked := make([]T, s.k)
-		for i := lo; i < hi; i++ {
-			row := s.basis.Row(i)
-			for to, from := range positions {
-				picked[to] = row[from]
-			}
-			copy(row, picked)
-		}
-	})
+	choice := matrix.New[T](s.basis.cols, s.k)
+	for to, from := range positions {
+		choice.Set(from, to, 1)
+	}
+	return s.basis.rotate(ctx, 0, choice)
 }
-
-// vectors returns a view of the result, valid until release.
-func (s *search[T]) vectors() *matrix.Dense[T] { return linalg.Columns(s.basis, 0, s.k) }
 
 func (s *search[T]) release() {
 	if s.basis != nil {
-		memory.Release(s.basis.Raw().Data)
+		s.basis.release()
 		s.basis = nil
 	}
 }

@@ -115,7 +115,7 @@ func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op gram.Prod
 		config.BlockSize = cmp.Or(config.BlockSize, simd.Lanes[W]())
 	}
 	s := newSearch(op, p.k, config)
-	s.config.Squared = accurate
+	s.config.Squared, s.mended = accurate, true
 	defer s.release()
 	err := s.solve(ctx)
 	op.Release()
@@ -125,8 +125,9 @@ func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op gram.Prod
 	if !accurate && 2*linalg.Epsilon[W]()*(s.norm+p.plan.Offset) > p.config.Tolerance*s.locked[p.k-1].value {
 		return nil
 	}
-	p.result.Residuals, p.result.Vectors = s.residuals(), matrix.New[T](s.n, p.k)
-	return linalg.Copy(ctx, p.result.Vectors, s.vectors())
+	p.result.Residuals = s.residuals()
+	p.result.Vectors, err = collect[T](ctx, s.basis, p.k)
+	return err
 }
 
 // extract takes the triplets from the SVD of A restricted to the vectors found,

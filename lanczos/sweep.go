@@ -21,7 +21,7 @@ type standing struct {
 // krylovSweep iterates until the best k pairs have converged.
 func (s *search[T]) krylovSweep(ctx context.Context) error {
 	f, err := newKrylov(ctx, s)
-	defer f.release()
+	defer func() { s.basis.giveBack(f.next) }()
 	if err != nil {
 		return err
 	}
@@ -48,6 +48,7 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 			}
 			return s.lockBest(ctx, pairs[:state.wanted])
 		}
+		f.slack = s.slack(state)
 		if nextLook = f.nextLook(state.pending); !f.full() {
 			continue
 		}
@@ -67,9 +68,9 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 // pair takes at least one more, and a test, being a dense eigenproblem, costs as much
 // as order²/n steps. One that is due just before a restart waits for it.
 func (f *krylov[T]) nextLook(pending int) int {
-	width, order := f.config.BlockSize, f.size-len(f.locked)+pending
+	width, order := f.config.BlockSize, f.basis.cols-len(f.locked)+pending
 	wait := max(pending, min(width*order*order/f.n, f.config.BasisSize/4))
-	if left := f.config.BasisSize - f.size; !f.full() && left < wait+wait/2 {
+	if left := f.config.BasisSize - f.basis.cols; !f.full() && left < wait+wait/2 {
 		wait = left
 	}
 	return f.products + wait
@@ -99,6 +100,15 @@ func (s *search[T]) assess(pairs []pair) standing {
 		}
 	}
 	return state
+}
+
+// slack returns how far new vectors may lean on the basis: so little that, times
+// the largest value and over all restarts, it is lost in the tolerance of the last.
+func (s *search[T]) slack(state standing) float64 {
+	if !s.mended || len(state.best) < s.k {
+		return 0
+	}
+	return s.config.Tolerance * state.best[s.k-1].value / (4 * s.norm * float64(1+s.restarts))
 }
 
 // crowded reports whether the Ritz values after the wanted ones follow closely.
