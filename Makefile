@@ -7,7 +7,7 @@ BENCH_DATA := dict-gcide dict-foldoc dataset-fashion-mnist wordnet-base manpages
 # The linters run vet, and it is slow on a cold cache.
 TEST := go test -vet=off
 
-.PHONY: build run test race cross lint generate generated fixtures examples figures bench bench-setup dist openblas clean
+.PHONY: build run test race cross lint generate generated fixtures test-exporter examples figures bench bench-setup dist openblas clean
 
 build: $(BLAS)
 	go build -tags '$(TAGS)' -o bin/lowrank ./cmd/lowrank
@@ -54,6 +54,10 @@ generated: generate
 fixtures:
 	peers=$$(scripts/environment.sh peers) && $$peers/bin/python -m conformance.generate $(TOPICS)
 
+# Needs scikit-learn, so it is not part of "make test".
+test-exporter:
+	peers=$$(scripts/environment.sh peers) && $$peers/bin/python -m unittest python.test_lowrank_export
+
 examples: FIGURES = -out out/figures
 figures: FIGURES = -out docs/figures -dpi 100
 examples figures: $(BLAS)
@@ -67,7 +71,7 @@ bench-setup:
 
 bench: build bench-setup
 	go build -tags '$(TAGS)' -o bin/bench ./bench
-	bin/bench $(FLAGS) $(if $(ROWS),'$(value ROWS)',$(if $(FLAGS),,-write docs/performance.md))
+	bin/bench $(FLAGS) $(if $(ROWS),'$(value ROWS)',$(if $(FLAGS),,-single -write docs/performance.md))
 
 dist: openblas
 	scripts/dist.sh $(TARGETS)

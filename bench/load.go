@@ -3,10 +3,12 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lowrank-go/lowrank/files"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/sparse"
 )
 
 // path returns the path of the row's input.
@@ -19,10 +21,13 @@ func load[T matrix.Float](t *trial) matrix.Matrix[T] {
 	if t.limit(rows) == rows {
 		return x
 	}
+	defer forgetPeak() // of the other rows
 	if dense, ok := x.(*matrix.Dense[T]); ok {
-		return dense.Slice(0, t.Rows, 0, cols).Clone() // so that the other rows can be freed
+		return dense.Slice(0, t.Rows, 0, cols).Clone()
 	}
-	return x.RowRange(0, t.Rows)
+	offsets, indices, values := x.RowRange(0, t.Rows).(*sparse.CSR[T]).Raw()
+	end := offsets[t.Rows]
+	return must(sparse.New(t.Rows, cols, slices.Clone(offsets), slices.Clone(indices[:end]), slices.Clone(values[:end])))
 }
 
 func loadDense[T matrix.Float](t *trial) *matrix.Dense[T] { return load[T](t).(*matrix.Dense[T]) }

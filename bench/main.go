@@ -21,9 +21,9 @@ import (
 )
 
 type options struct {
-	list, ours, reuse bool
-	threads           int
-	write, profile    string
+	list, ours, reuse, single bool
+	threads                   int
+	write, profile            string
 }
 
 func main() {
@@ -33,6 +33,7 @@ func main() {
 	flag.BoolVar(&o.ours, "ours", false, "time lowrank alone, without checking its answers")
 	flag.BoolVar(&o.reuse, "reuse", false, "reuse each peer's last result, where there is one")
 	flag.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads for both sides")
+	flag.BoolVar(&o.single, "single", false, "time the sweep's rows on one thread too")
 	flag.StringVar(&o.write, "write", "", "write the results between the markers of this Markdown `file`")
 	flag.StringVar(&o.profile, "profile", "", "write a CPU profile of lowrank's side of the last row to this `file`")
 	scratch := flag.String("trial", "", "(internal) run lowrank's side of one row in this `folder`")
@@ -41,6 +42,7 @@ func main() {
 		flag.PrintDefaults()
 	}
 	flag.Parse()
+	addGrowthRows()
 
 	var err error
 	switch {
@@ -65,7 +67,7 @@ func runTrial(name, scratch, profile string) error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	t := &trial{row: allRows[slices.IndexFunc(allRows, func(r row) bool { return r.Name == name })], ctx: context.Background(), scratch: scratch}
+	t := &trial{row: rowNamed(name), ctx: context.Background(), scratch: scratch}
 	answer := t.Run(t)
 	return writeJSON(filepath.Join(scratch, resultFile), outcome{Seconds: t.seconds, Answer: answer})
 }
@@ -108,6 +110,9 @@ func run(o options, pattern string) error {
 	for _, r := range rows {
 		r.Threads = cmp.Or(r.Threads, o.threads)
 		compared, err := compare(ctx, r, o)
+		if err == nil && o.single && r.inSweep() {
+			err = compareSingle(ctx, compared, o)
+		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -117,7 +122,7 @@ func run(o options, pattern string) error {
 		for _, l := range compared {
 			l.print()
 			if !l.agrees() {
-				failures = append(failures, fmt.Errorf("%s: the error is %.1e, and the tolerance %.1e", r.Name, l.ourError, r.Tolerance))
+				failures = append(failures, fmt.Errorf("%s: the error is %.1e, and the tolerance %.1e", r.Name, l.worstError(), r.Tolerance))
 			}
 		}
 		lines = append(lines, compared...)
@@ -127,6 +132,17 @@ func run(o options, pattern string) error {
 		failures = append(failures, publish(o.write, lines, o.threads, pattern))
 	}
 	return errors.Join(failures...)
+}
+
+// compareSingle runs a row's lines again on one thread.
+func compareSingle(ctx context.Context, lines []line, o options) error {
+	r := lines[0].row
+	r.Threads = 1
+	single, err := compare(ctx, r, o)
+	for i := range single {
+		lines[i].single = &single[i]
+	}
+	return err
 }
 
 // compare runs every side of a row, and returns a line for each peer.
@@ -140,6 +156,15 @@ func compare(ctx context.Context, r row, o options) ([]line, error) {
 	ours, err := measureOurs(ctx, r, o.profile)
 	if err != nil {
 		return nil, err
+	}
+	if r.Growth != nil {
+		usual := r.Growth.usual
+		usual.Threads = r.Threads
+		if err := makeInput(ctx, usual); err != nil {
+			return nil, err
+		}
+		base, err := measureOurs(ctx, usual, "")
+		return []line{{row: r, ours: ours, theirs: base}}, err
 	}
 	var truth outcome
 	if r.Reference != "" && !o.ours {
@@ -164,7 +189,7 @@ func compare(ctx context.Context, r row, o options) ([]line, error) {
 		if r.Reference == "" {
 			truth = theirs
 		}
-		lines = append(lines, line{r, p, ours, theirs, r.distance(ours, truth), r.distance(theirs, truth)})
+		lines = append(lines, line{r, p, ours, theirs, r.distance(ours, truth), r.distance(theirs, truth), nil})
 	}
 	return lines, nil
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,6 +97,7 @@ func runOnce(r row, start side) (result outcome, wall time.Duration, err error) 
 		cmd.Env = append(cmd.Env, name+"="+strconv.Itoa(r.Threads))
 	}
 	cmd.Stderr = os.Stderr
+	forgetPeak() // a child starts with its parent's
 	began := time.Now()
 	output, err := cmd.Output()
 	wall = time.Since(began)
@@ -145,6 +147,9 @@ var measured = map[string]bool{}
 // measurePeer runs a Python function, or with reuse returns what it gave last time.
 func measurePeer(ctx context.Context, r row, p peer, reuse bool) (result outcome, err error) {
 	isReference := p.Func == r.Reference
+	if isReference {
+		r.Threads = runtime.NumCPU() // it is not timed
+	}
 	settings := map[string]any{
 		"input": r.Input, "rows": r.Rows, "k": r.K, "float32": r.Float32, "args": r.Args,
 		"once": r.Command != nil || isReference, "batches": maxBatches,

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -32,19 +33,21 @@ func publish(page string, lines []line, threads int, pattern string) error {
 	if !found {
 		return fmt.Errorf("%s needs the lines %s and %s", page, beginMarker, endMarker)
 	}
-	headline := slices.DeleteFunc(slices.Clone(lines), line.inSweep)
+	headline := having(lines, row.isHeadline)
 
 	text := before + beginMarker + "\n\n" + conditions(lines, threads, pattern) + "\n\n"
 	if len(headline) > 0 {
 		if err := draw(filepath.Join(filepath.Dir(page), figurePath), headline); err != nil {
 			return err
 		}
-		text += "![Each peer's time over lowrank's](" + figurePath + ")\n\n" + table(headline)
+		text += "![Each peer's time over lowrank's](" + figurePath + ")\n\n" + table(headline, columns, line.cells)
 	}
-	if sorted, mean := sweep(lines); len(sorted) > 0 {
-		text += fmt.Sprintf("\nThe sweep times other inputs, sizes and precisions. The geometric mean of its %d ratios is **%s**, and the worst is %s.\n\n",
-			len(sorted), times(mean), times(sorted[0].ratio()))
-		text += "<details><summary>The sweep, worst first</summary>\n\n" + table(sorted) + "\n</details>\n"
+	if sweep := worstFirst(having(lines, row.inSweep)); len(sweep) > 0 {
+		text += "\nThe sweep times other inputs, sizes and precisions. " + summary(sweep) + "\n\n"
+		text += "<details><summary>The sweep, worst first</summary>\n\n" + table(sweep, columns, line.cells) + "\n</details>\n"
+	}
+	if grown := having(lines, func(r row) bool { return r.Growth != nil }); len(grown) > 0 {
+		text += "\n## At ten times the size\n\n" + table(grown, growthColumns, line.growthCells)
 	}
 	return os.WriteFile(page, []byte(text+"\n"+endMarker+after), 0o600)
 }
@@ -52,24 +55,28 @@ func publish(page string, lines []line, threads int, pattern string) error {
 // draw plots each row's ratio to the fastest of its peers.
 func draw(path string, lines []line) error {
 	bars := chart.Bars{Axes: chart.Axes{XLabel: "the fastest peer's time over lowrank's"}, Log: true, Unit: "×"}
-	lines = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return !l.hasPeer() })
-	slices.SortStableFunc(lines, byRatio)
-	for _, l := range lines {
-		if !slices.Contains(bars.Names, l.Name) {
-			bars.Names, bars.Values = append(bars.Names, l.Name), append(bars.Values, l.ratio())
-		}
+	for _, l := range slices.Backward(againstFastest(lines)) {
+		bars.Names, bars.Values = append(bars.Names, l.Name), append(bars.Values, l.ratio())
 	}
-	slices.Reverse(bars.Names)
-	slices.Reverse(bars.Values)
 	return chart.Save(path, bars, chart.Config{})
 }
 
-func table(lines []line) string {
-	text := "| Job | " + strings.Join(columns, " | ") + " |\n|---|---|" + strings.Repeat("--:|", len(columns)-1) + "\n"
+// table leaves out the columns that no line fills.
+func table(lines []line, heads []string, cells func(line) []string) string {
+	rows := []string{"| Job |", "|---|"}
 	for _, l := range lines {
-		text += "| " + l.Job + " | " + strings.Join(l.cells(), " | ") + " |\n"
+		rows = append(rows, "| "+l.Job+" |")
 	}
-	return text
+	for c, head := range heads {
+		if !slices.ContainsFunc(lines, func(l line) bool { return cells(l)[c] != "" }) {
+			continue
+		}
+		rows[0], rows[1] = rows[0]+" "+head+" |", rows[1]+"--"+cmp.Or(remark(head == "Peer", "-"), ":")+"|"
+		for i, l := range lines {
+			rows[2+i] += " " + cells(l)[c] + " |"
+		}
+	}
+	return strings.Join(rows, "\n") + "\n"
 }
 
 // conditions describes the command, the machine, the build and the peers.

@@ -34,7 +34,8 @@ type row struct {
 	Error     func(got, want []float64) float64 // nil means scaledError
 	Tolerance float64                           // the largest error that counts as agreement
 
-	OnRequest bool // too long for the full table: runs only when a pattern matches it
+	Growth    *growth // for a row that is compared with its usual size, and not with a peer
+	OnRequest bool    // too long for the full table: runs only when a pattern matches it
 }
 
 // peer is another program's way to do a row's job.
@@ -50,6 +51,15 @@ var allRows []row
 
 // add registers rows. Each topic's file calls it from init.
 func add(rows ...row) { allRows = append(allRows, rows...) }
+
+func rowNamed(name string) row {
+	if large, isUsual := strings.CutSuffix(name, usualSuffix); isUsual {
+		return rowNamed(large).Growth.usual
+	}
+	return allRows[slices.IndexFunc(allRows, func(r row) bool { return r.Name == name })]
+}
+
+func (r row) isHeadline() bool { return !r.inSweep() && r.Growth == nil }
 
 func (r row) inSweep() bool { return strings.HasPrefix(r.Name, "sweep/") }
 

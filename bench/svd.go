@@ -41,7 +41,7 @@ func init() {
 		k      int
 		single bool
 	}{
-		{"gcide.npz", 10, false}, {"gcide.npz", 300, false}, {"gcide.npz", 100, true},
+		{"gcide.npz", 10, false}, {"linux-doc.npz", 300, false}, {"linux-doc.npz", 2, true}, {"gcide.npz", 100, true},
 		{"foldoc.npz", 100, false}, {"wordnet.npz", 37, false}, {"very-sparse.npz", 10, false},
 		{"fashion.npy", 50, false}, {"tall.npy", 5, false}, {"wide.npy", 20, false}, {"square.npy", 20, false},
 		{"digits.npy", 10, false}, {"iris.npy", 2, false},
@@ -51,8 +51,11 @@ func init() {
 			name += "-float32"
 		}
 		for _, method := range []solver.Solver{solver.Auto, solver.Lanczos} {
-			add(svdRow(fmt.Sprintf("sweep/svd/%v/%s", method, name), c.input, c.k, c.single, method,
-				peer{Name: "scipy's best", Func: "svd.best", Must: 1}))
+			peers := []peer{{Name: "scipy's best", Func: "svd.best", Must: 1}}
+			if method == solver.Lanczos && c.k <= 10 && strings.HasSuffix(c.input, ".npz") { // where PROPACK is hardest to beat
+				peers = append(peers, arpack(1, 0))
+			}
+			add(svdRow(fmt.Sprintf("sweep/svd/%v/%s", method, name), c.input, c.k, c.single, method, peers...))
 		}
 		if c.input != "gcide.npz" {
 			add(svdRow("sweep/svd/randomized/"+name, c.input, c.k, c.single, solver.Randomized, peer{Func: "svd.randomized"}))

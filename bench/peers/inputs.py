@@ -100,8 +100,14 @@ def fashion(out: BinaryIO) -> None:
     np.save(out, fashion_bytes("images-idx3", 16).reshape(-1, 784).astype(np.float64))
 
 
-def fashion_labels(out: BinaryIO) -> None:
-    np.save(out, fashion_bytes("labels-idx1", 8).astype(np.float64)[:, None])
+def shifted_fashion(out: BinaryIO) -> None:
+    """Ten copies of the images, each shifted by another number of pixels."""
+    images = fashion_bytes("images-idx3", 16).reshape(-1, 784)
+    np.save(out, np.concatenate([np.roll(images, shift, axis=1) for shift in range(-5, 5)]))
+
+
+def fashion_labels(copies: int, out: BinaryIO) -> None:
+    np.save(out, np.tile(fashion_bytes("labels-idx1", 8), copies).astype(np.float64)[:, None])
 
 
 def bundled(name: str, out: BinaryIO) -> None:
@@ -145,7 +151,9 @@ INPUTS: dict[str, Callable[[BinaryIO], None]] = {
     **{f"{name}.npz": partial(tfidf, f"{name}.txt") for name in WEIGHTED},
     "vectors.npy": partial(lsa_rows, "gcide.npz"),
     "fashion.npy": fashion,
-    "fashion-labels.npy": fashion_labels,
+    "fashion-labels.npy": partial(fashion_labels, 1),
+    "fashion-10.npy": shifted_fashion,
+    "fashion-10-labels.npy": partial(fashion_labels, 10),
     **{f"{name}.npy": partial(bundled, name) for name in BUNDLED},
     **{f"{name}-labels.npy": partial(bundled_labels, name) for name in BUNDLED},
     "tall.npy": partial(decaying, 1_000_003, 17),
