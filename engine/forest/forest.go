@@ -3,9 +3,13 @@
 //
 // Each tree grows on a bootstrap sample until its leaves are pure, and takes at
 // each node the cut with the least Gini impurity among √d random columns. A
-// column's importance is the impurity that its cuts remove. The trees grow in
-// parallel, each in about O(√d·n·log n) time, on one dense float32 copy of the
-// data. For the same seed they are scikit-learn's trees.
+// column's importance is the impurity that its cuts remove. For the same seed the
+// trees are scikit-learn's.
+//
+// A tree of n rows and depth h takes O(√d·n·h) time and O(n + d) memory. On dense
+// data h is about log n. On sparse data it can near n, but a cut reads only the
+// stored entries of its columns. The trees grow in parallel, on one transposed
+// float32 copy of the data, which is sparse if the data is.
 //
 // Reference: Breiman, "Random Forests", Machine Learning 45, 2001.
 package forest
@@ -23,7 +27,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/nprand"
 	"github.com/lowrank-go/lowrank/work"
 )
@@ -61,7 +64,10 @@ func fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Matrix[T],
 	if err != nil {
 		return nil, err
 	}
-	columns, err := transposed(ctx, x)
+	if known.Len() > maxClasses {
+		return nil, fmt.Errorf("%w: %d classes, want at most %d", matrix.ErrTooLarge, known.Len(), maxClasses)
+	}
+	columns, err := columnsOf(ctx, x)
 	if err != nil {
 		return nil, err
 	}
@@ -72,10 +78,8 @@ func fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Matrix[T],
 	}
 	credits := make([][]credit, len(m.trees))
 	var grown atomic.Int64
-	err = parallel.For(ctx, len(m.trees), func(_, i int) error {
-		g := newGrower(columns, codes, known.Len(), seeds[i])
-		err := g.grow(ctx, g.samples, 0)
-		m.trees[i], credits[i] = g.tree, g.credits
+	err = parallel.For(ctx, len(m.trees), func(_, i int) (err error) {
+		m.trees[i], credits[i], err = growTree(ctx, columns, cols, codes, known.Len(), seeds[i])
 		work.Report(ctx, "growing trees", int(grown.Add(1)), len(m.trees))
 		return err
 	})
@@ -103,36 +107,4 @@ func addShares(importances []float64, credits []credit) {
 			importances[c.column] += c.gain / total
 		}
 	}
-}
-
-// transposed returns the columns of x as float32 rows.
-func transposed[T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[float32], error) {
-	rows, cols := x.Dims()
-	columns, err := matrix.Allocate[float32](cols, rows)
-	if err != nil {
-		return nil, err
-	}
-	return columns, eachBlock(ctx, x, func(first int, block *matrix.Dense[float32]) {
-		native.Transpose(columns.Raw().Slice(0, cols, first, first+block.Rows()), block.Raw())
-	})
-}
-
-// eachBlock visits the rows of x in float32, in parallel.
-func eachBlock[T matrix.Float](ctx context.Context, x matrix.Matrix[T], visit func(first int, block *matrix.Dense[float32])) error {
-	rows, cols := x.Dims()
-	return parallel.Ranges(ctx, rows, min(512, max(1, 1<<18/cols)), func(_, lo, hi int) error {
-		block, row := matrix.New[float32](hi-lo, cols), make([]T, cols)
-		for i := lo; i < hi; i++ {
-			x.CopyRow(row, i)
-			narrow := block.Row(i - lo)
-			for j, v := range row {
-				narrow[j] = float32(v) + 0 // -0 becomes 0, so that the two sort as one
-			}
-			if j := matrix.FirstNotFinite(narrow); j >= 0 {
-				return &matrix.CellError{Row: i, Col: j, Value: float64(row[j]), Err: fmt.Errorf("%w in float32", matrix.ErrNotFinite)}
-			}
-		}
-		visit(lo, block)
-		return nil
-	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/forest"
 	"github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/sparse"
 	"github.com/lowrank-go/lowrank/work"
 )
 
@@ -59,4 +60,19 @@ func TestBadRequestsAreErrors(t *testing.T) {
 	testkit.Fails(t, fit(x, y[:3], forest.Config{}), matrix.ErrShape, "3 labels")
 	testkit.Fails(t, fit(x, make([]int, 4), forest.Config{}), matrix.ErrData, "one class")
 	testkit.Fails(t, fit(testkit.Affine(x, 1, 1e100), y, forest.Config{}), matrix.ErrNotFinite, "float32")
+}
+
+func TestSparseRowsGrowTheSameTrees(t *testing.T) {
+	ctx, y, config := t.Context(), make([]int, 400), forest.Config{Trees: 5, Components: 4}
+	for i := range y {
+		y[i] = i * i % 11 % 3
+	}
+	for _, density := range []float64{0.03, 0.5, 1} {
+		dense := testkit.Thin(1, testkit.Normal[float64](2, len(y), 30), density)
+		csr := sparse.FromDense(dense)
+		want, got := testkit.Must(forest.Fit(ctx, dense, y, config)), testkit.Must(forest.Fit(ctx, csr, y, config))
+		testkit.Close(t, "importances", got.Importances(), want.Importances(), 0, 0)
+		testkit.CloseMatrix(t, "votes", testkit.Must(got.Probabilities(ctx, csr)), testkit.Must(want.Probabilities(ctx, dense)), 0, 0)
+		testkit.CloseMatrix(t, "columns", testkit.Must(got.Transform(ctx, csr)), testkit.Must(want.Transform(ctx, dense)), 0, 0)
+	}
 }

@@ -5,23 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
 )
-
-// tree is its nodes in depth-first order.
-type tree []node
-
-// node is a cut or a vote. A row at a cut goes to the next node if its entry is at
-// most value, and skip nodes on otherwise. A leaf is one vote for each class in it.
-type node struct {
-	column int32 // of a vote, -1 - class
-	skip   int32 // of a vote, 1 if the leaf has another
-	value  float64
-}
-
-// sample is a row that the bootstrap drew weight times.
-type sample struct{ row, class, weight int32 }
 
 // credit is the weighted impurity that one cut removed.
 type credit struct {
@@ -35,41 +20,49 @@ type cut struct {
 	impurity  float64 // of both sides, weighted
 }
 
+// share is the weight of one class in a node.
+type share struct{ class, weight int }
+
 // grower grows one tree.
 type grower struct {
-	columns *matrix.Dense[float32]
-	samples []sample
+	bootstrap
 	tree    tree
 	credits []credit
 
-	state            uint32 // of the xorshift generator that draws columns
-	order, constants []int  // a permutation of the columns, and its constant ones as first found
-	total, left      []int  // the weight of each class in the node, and left of a cut
-	present          []int32
-	keys, spare      []uint64
+	state       uint32  // of the xorshift generator that draws columns
+	order       []int32 // a permutation of the columns, with the constant ones first
+	swapped     []int   // the places of the constant ones that a node drew
+	shares      []share // a stack, with those of the nodes that wait to be grown
+	present     []share // those of the node being cut
+	total, left []int   // the weight of each class in that node, and left of a cut
+	keys, spare []key
 }
 
-func newGrower(columns *matrix.Dense[float32], codes []int, classes int, seed uint32) *grower {
-	cols, rows := columns.Dims()
+func growTree(ctx context.Context, c columns, cols int, codes []int, classes int, seed uint32) (tree, []credit, error) {
 	rng := nprand.New(seed)
-	fresh, weights := *rng, make([]int32, rows)
-	for range rows {
-		weights[rng.IntN(rows)]++
-	}
+	fresh := *rng
 	g := &grower{
-		columns: columns, samples: make([]sample, 0, rows), state: max(1, uint32(fresh.IntN(math.MaxInt32))),
-		order: make([]int, cols), constants: make([]int, cols), total: make([]int, classes), left: make([]int, classes),
-	}
-	for row, weight := range weights {
-		if weight > 0 {
-			g.samples = append(g.samples, sample{int32(row), int32(codes[row]), weight})
-		}
+		bootstrap: newBootstrap(c, codes, rng), state: max(1, uint32(fresh.IntN(math.MaxInt32))),
+		order: make([]int32, cols), total: make([]int, classes), left: make([]int, classes),
 	}
 	for j := range g.order {
-		g.order[j] = j
+		g.order[j] = int32(j)
 	}
-	g.keys, g.spare = make([]uint64, len(g.samples)), make([]uint64, len(g.samples))
-	return g
+	g.keys, g.spare = make([]key, len(g.samples)+1), make([]key, len(g.samples)+1)
+	for _, s := range g.samples {
+		g.total[s.tag.class()] += s.tag.weight()
+	}
+	for class, weight := range g.total {
+		g.push(class, weight)
+	}
+	err := g.grow(ctx, span{0, len(g.samples)}, g.shares, 0)
+	return g.tree, g.credits, err
+}
+
+func (g *grower) push(class, weight int) {
+	if weight > 0 {
+		g.shares = append(g.shares, share{class, weight})
+	}
 }
 
 // draw returns an integer from lo to hi-1.
@@ -80,55 +73,65 @@ func (g *grower) draw(lo, hi int) int {
 	return lo + int(g.state&math.MaxInt32%uint32(hi-lo))
 }
 
-// grow appends the subtree of the samples, on which the first known columns of order are constant.
-func (g *grower) grow(ctx context.Context, samples []sample, known int) error {
-	weight, squares := g.count(samples)
+// grow appends the subtree of a span, on which the first known columns of order are constant.
+func (g *grower) grow(ctx context.Context, s span, present []share, known int) error {
+	var weight, squares int
+	for _, p := range present {
+		g.total[p.class], weight, squares = p.weight, weight+p.weight, squares+p.weight*p.weight
+	}
 	best := cut{column: -1}
-	if len(g.present) > 1 {
-		if best, known = g.bestCut(ctx, samples, known, weight, squares); ctx.Err() != nil {
+	if g.present = present; len(present) > 1 {
+		if best, known = g.bestCut(ctx, s, known); ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
 	if best.column < 0 {
-		for _, class := range g.present {
-			g.tree = append(g.tree, node{-1 - class, 1, float64(g.total[class]) / float64(weight)})
+		for _, p := range present {
+			g.tree = append(g.tree, node{int32(-1 - p.class), 1, float64(p.weight) / float64(weight)})
 		}
 		g.tree[len(g.tree)-1].skip = 0
 		return nil
 	}
 	g.credits = append(g.credits, credit{best.column, max(0, impurity(weight, squares)-best.impurity)})
-	column, middle := g.columns.Row(best.column), 0
-	for i, s := range samples {
-		if float64(column[s.row]) <= best.threshold {
-			samples[i], samples[middle] = samples[middle], s
-			middle++
-		}
-	}
-	at := len(g.tree)
+	at, height := len(g.tree), len(g.shares)
+	left, right := g.split(s, best)
+	inLeft, inRight := g.divide(left, right)
 	g.tree = append(g.tree, node{column: int32(best.column), value: best.threshold})
-	if err := g.grow(ctx, samples[:middle], known); err != nil {
+	if err := g.grow(ctx, left, inLeft, known); err != nil {
 		return err
 	}
 	g.tree[at].skip = int32(len(g.tree) - at)
-	return g.grow(ctx, samples[middle:], known)
+	err := g.grow(ctx, right, inRight, known)
+	g.shares = g.shares[:height]
+	return err
 }
 
-// count sets total and present, and returns the sum of the classes' weights and of their squares.
-func (g *grower) count(samples []sample) (weight, squares int) {
-	for _, class := range g.present {
-		g.total[class] = 0
+// divide pushes the shares of a node's two sides. It counts only the smaller,
+// since a cut of sparse data parts a few rows from all the others.
+func (g *grower) divide(left, right span) (inLeft, inRight []share) {
+	if left.hi-left.lo > right.hi-right.lo {
+		inRight, inLeft = g.divide(right, left)
+		return inLeft, inRight
 	}
-	g.present = g.present[:0]
-	for _, s := range samples {
-		if g.total[s.class] == 0 {
-			g.present = append(g.present, s.class)
-		}
-		g.total[s.class] += int(s.weight)
+	g.clearLeft()
+	for _, s := range g.samples[left.lo:left.hi] {
+		g.left[s.tag.class()] += s.tag.weight()
 	}
-	for _, class := range g.present {
-		weight, squares = weight+g.total[class], squares+g.total[class]*g.total[class]
+	first := len(g.shares)
+	for _, p := range g.present {
+		g.push(p.class, g.left[p.class])
 	}
-	return weight, squares
+	second := len(g.shares)
+	for _, p := range g.present {
+		g.push(p.class, p.weight-g.left[p.class])
+	}
+	return g.shares[first:second], g.shares[second:]
+}
+
+func (g *grower) clearLeft() {
+	for _, p := range g.present {
+		g.left[p.class] = 0
+	}
 }
 
 // impurity returns the Gini impurity times the weight. Ties between cuts hang on
@@ -140,99 +143,92 @@ func impurity(weight, squares int) float64 {
 
 // bestCut tries √d columns, or more until one varies, drawn as scikit-learn draws
 // them. It also returns how many columns are now known to be constant.
-func (g *grower) bestCut(ctx context.Context, samples []sample, known, weight, squares int) (cut, int) {
-	order, best := g.order, cut{column: -1, impurity: math.Inf(1)}
-	wanted := int(math.Sqrt(float64(len(order))))
-	top, drawn, found := len(order), 0, 0
-	for visits := 0; top > known+found && (visits < wanted || visits <= drawn+found) && ctx.Err() == nil; visits++ {
-		j := g.draw(drawn, top-found)
+func (g *grower) bestCut(ctx context.Context, s span, known int) (cut, int) {
+	const cancelFrom = 1 << 12 // samples from which a single column is worth cancelling
+	order, swapped, best := g.order, g.swapped[:0], cut{column: -1, impurity: math.Inf(1)}
+	wanted, top, found := int(math.Sqrt(float64(len(order)))), len(order), 0
+	for visits := 0; top > known+found && (visits < wanted || visits <= len(swapped)+found); visits++ {
+		j := g.draw(len(swapped), top-found)
 		if j < known {
-			order[j], order[drawn] = order[drawn], order[j]
-			drawn++
+			order[j], order[len(swapped)] = order[len(swapped)], order[j]
+			swapped = append(swapped, j)
 			continue
 		}
-		j += found
-		keys := g.sorted(samples, order[j])
-		if keys == nil {
+		if j += found; g.try(&best, s, int(order[j])) {
+			top--
+			order[j], order[top] = order[top], order[j]
+		} else {
 			order[j], order[known+found] = order[known+found], order[j]
 			found++
-			continue
 		}
-		top--
-		order[j], order[top] = order[top], order[j]
-		g.scan(&best, order[top], samples, keys, weight, squares)
+		if s.hi-s.lo >= cancelFrom && ctx.Err() != nil {
+			break
+		}
 	}
-	copy(order, g.constants[:known])
-	copy(g.constants[known:], order[known:known+found])
+	for i, j := range slices.Backward(swapped) { // other nodes know only the first of them
+		order[i], order[j] = order[j], order[i]
+	}
+	g.swapped = swapped
 	return best, known + found
 }
 
-// scan improves best with the cuts between neighbours in one sorted column.
-func (g *grower) scan(best *cut, column int, samples []sample, keys []uint64, weight, rightSquares int) {
-	for _, class := range g.present {
-		g.left[class] = 0
+// try improves best with the cuts of one column, and reports whether the column varies.
+// All zeros stand as one key, so that they are neither sorted nor read.
+func (g *grower) try(best *cut, s span, column int) bool {
+	keys := g.nonzeros(g.keys, s, column)
+	if len(keys) == 0 {
+		return false
 	}
-	var leftWeight, leftSquares int
-	for i, key := range keys[:len(keys)-1] {
-		s := samples[uint32(key)]
-		w, left := int(s.weight), g.left[s.class]
-		leftWeight, g.left[s.class] = leftWeight+w, left+w
-		leftSquares += w * (2*left + w)
-		rightSquares -= w * (2*(g.total[s.class]-left) - w)
-		if next := keys[i+1]; next>>32 != key>>32 {
-			if both := impurity(weight-leftWeight, rightSquares) + impurity(leftWeight, leftSquares); both < best.impurity {
-				*best = cut{column, valueOf(key)/2 + valueOf(next)/2, both}
-			}
-		}
+	hasZeros := len(keys) < s.hi-s.lo
+	keys = sortKeys(keys, g.spare)
+	if !hasZeros {
+		g.clearLeft()
+		g.scan(best, column, keys)
+		return keys[0]>>32 != keys[len(keys)-1]>>32
 	}
+	negatives := 0
+	if keys[0] < zeroKey {
+		negatives, _ = slices.BinarySearch(keys, zeroKey)
+	}
+	keys = slices.Insert(keys, negatives, zeroKey) // of weight 0
+	if negatives > 0 {
+		g.clearLeft()
+		g.scan(best, column, keys[:negatives+1])
+	}
+	for _, p := range g.present {
+		g.left[p.class] = p.weight
+	}
+	for _, k := range keys[negatives+1:] {
+		g.left[tag(k).class()] -= tag(k).weight()
+	}
+	g.scan(best, column, keys[negatives:])
+	return true
 }
 
-// keyOf packs a value and a position into an integer that sorts as the value does.
-func keyOf(value float32, position int) uint64 {
-	bits := math.Float32bits(value)
-	return uint64(bits^(uint32(int32(bits)>>31)|1<<31))<<32 | uint64(position)
-}
-
-func valueOf(key uint64) float64 {
-	bits := uint32(key >> 32)
-	return float64(math.Float32frombits(bits ^ (uint32(int32(^bits)>>31) | 1<<31)))
-}
-
-// sorted returns the samples' keys in one column in ascending order, or nil if
-// the column is constant. Its radix sort skips the bytes that all values share.
-func (g *grower) sorted(samples []sample, column int) []uint64 {
-	const radixFrom = 48
-	values, keys, spare := g.columns.Row(column), g.keys[:len(samples)], g.spare[:len(samples)]
-	first, differing := keyOf(values[samples[0].row], 0), uint64(0)
-	for i, s := range samples {
-		keys[i] = keyOf(values[s.row], i)
-		differing |= keys[i] ^ first
+// scan improves best with the cuts between neighbouring keys, given what lies left of them all.
+func (g *grower) scan(best *cut, column int, keys []key) {
+	var weight, leftWeight, leftSquares, rightSquares int
+	left, total := g.left, g.total[:len(g.left)]
+	for _, p := range g.present {
+		l := left[p.class]
+		weight, leftWeight = weight+p.weight, leftWeight+l
+		leftSquares, rightSquares = leftSquares+l*l, rightSquares+(p.weight-l)*(p.weight-l)
 	}
-	if differing>>32 == 0 {
-		return nil
-	}
-	if len(keys) < radixFrom {
-		slices.Sort(keys)
-		return keys
-	}
-	for shift := uint(32); shift < 64; shift += 8 {
-		if uint8(differing>>shift) == 0 {
+	// A better cut has leftSquares/leftWeight + rightSquares/rightWeight above this, which takes no division to test.
+	const margin = 1 - 1e-12
+	bar := margin*float64(weight) - best.impurity
+	for i, k := range keys[:len(keys)-1] {
+		class, w := tag(k).class(), tag(k).weight()
+		l := left[class]
+		leftWeight, left[class] = leftWeight+w, l+w
+		leftSquares += w * (2*l + w)
+		rightSquares -= w * (2*(total[class]-l) - w)
+		a, b := float64(leftWeight), float64(weight-leftWeight)
+		if float64(leftSquares)*b+float64(rightSquares)*a < bar*a*b || keys[i+1]>>32 == k>>32 {
 			continue
 		}
-		var starts [256]uint32
-		for _, key := range keys {
-			starts[uint8(key>>shift)]++
+		if both := impurity(weight-leftWeight, rightSquares) + impurity(leftWeight, leftSquares); both < best.impurity {
+			*best, bar = cut{column, k.value()/2 + keys[i+1].value()/2, both}, margin*float64(weight)-both
 		}
-		var sum uint32
-		for digit, count := range &starts {
-			starts[digit], sum = sum, sum+count
-		}
-		for _, key := range keys {
-			digit := uint8(key >> shift)
-			spare[starts[digit]] = key
-			starts[digit]++
-		}
-		keys, spare = spare, keys
 	}
-	return keys
 }

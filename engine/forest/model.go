@@ -11,6 +11,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/sparse"
 )
 
 // Model is a fitted forest. It is immutable and safe for concurrent use.
@@ -21,7 +23,19 @@ type Model[T matrix.Float] struct {
 	selected    []int
 }
 
-func (m *Model[T]) keep(columns int) { m.selected = slices.Sorted(slices.Values(m.Top(columns))) }
+func (m *Model[T]) keep(count int) {
+	if m.selected = m.allColumns(); count < len(m.selected) {
+		m.selected = slices.Sorted(slices.Values(m.Top(count)))
+	}
+}
+
+func (m *Model[T]) allColumns() []int {
+	columns := make([]int, len(m.importances))
+	for j := range columns {
+		columns[j] = j
+	}
+	return columns
+}
 
 // Dims returns the numbers of columns that [Model.Transform] takes and keeps.
 func (m *Model[T]) Dims() (in, out int) { return len(m.importances), len(m.selected) }
@@ -34,11 +48,8 @@ func (m *Model[T]) Importances() []float64 { return slices.Clone(m.importances) 
 
 // Top returns up to n columns, the most important first.
 func (m *Model[T]) Top(n int) []int {
-	columns := make([]int, len(m.importances))
-	for j := range columns {
-		columns[j] = j
-	}
-	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(m.importances[b], m.importances[a]) })
+	columns := m.allColumns()
+	slices.SortFunc(columns, func(a, b int) int { return cmp.Or(cmp.Compare(m.importances[b], m.importances[a]), a-b) })
 	return columns[:min(max(n, 0), len(columns))]
 }
 
@@ -58,13 +69,32 @@ func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x ma
 	if err := cmp.Or(check.Rows(ctx, x, in), check.Destination(dst, rows, out)); err != nil {
 		return named(err)
 	}
-	return named(parallel.Each(ctx, rows, in, func(lo, hi int) {
-		row := make([]T, in)
+	return named(parallel.Each(ctx, rows, out, func(lo, hi int) { m.pickRows(dst, x, lo, hi) }))
+}
+
+func (m *Model[T]) pickRows(dst *matrix.Dense[T], x matrix.Matrix[T], lo, hi int) {
+	switch x := x.(type) {
+	case *matrix.Dense[T]:
+		for i := lo; i < hi; i++ {
+			m.pick(dst.Row(i), x.Row(i))
+		}
+	case *sparse.CSR[T]:
+		for i := lo; i < hi; i++ {
+			clear(dst.Row(i))
+			indices, values := x.Row(i)
+			for e, j := range indices {
+				if to, kept := slices.BinarySearch(m.selected, int(j)); kept {
+					dst.Set(i, to, values[e])
+				}
+			}
+		}
+	default:
+		row := make([]T, len(m.importances))
 		for i := lo; i < hi; i++ {
 			x.CopyRow(row, i)
 			m.pick(dst.Row(i), row)
 		}
-	}))
+	}
 }
 
 // TransformRow copies the selected entries of one row into dst. It does not allocate.
@@ -111,31 +141,55 @@ func (m *Model[T]) vote(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[
 	if err != nil {
 		return nil, err
 	}
-	return shares, eachBlock(ctx, x, func(first int, block *matrix.Dense[float32]) {
-		for _, t := range m.trees { // outermost, so that a tree stays in cache
-			for i := range block.Rows() {
-				t.vote(shares.Row(first+i), block.Row(i))
-			}
+	if x, err = denseOrSparse(ctx, x); err != nil {
+		return nil, err
+	}
+	whole := make([][]float32, parallel.Workers(ctx)) // for each worker, a row of zeros
+	return shares, parallel.Ranges(ctx, rows, walkRows, func(worker, lo, hi int) error {
+		if err := checkRange(ctx, x, lo, hi); err != nil { // which also brings the rows into the cache
+			return err
 		}
-		for i := range block.Rows() {
-			for class := range shares.Row(first + i) {
-				shares.Row(first + i)[class] /= float64(len(m.trees))
+		own := shares.Slice(lo, hi, 0, shares.Cols()).Raw()
+		if csr, ok := x.(*sparse.CSR[T]); ok {
+			if whole[worker] == nil {
+				whole[worker] = make([]float32, len(m.importances))
 			}
+			m.voteSparse(own, csr, lo, whole[worker])
+		} else {
+			m.voteDense(own, x.(*matrix.Dense[T]).Raw().Slice(lo, hi, 0, len(m.importances)))
 		}
+		for i := range own.Rows * own.Cols {
+			own.Data[i] /= float64(len(m.trees))
+		}
+		return nil
 	})
 }
 
-func (t tree) vote(votes []float64, row []float32) {
-	at := 0
-	for t[at].column >= 0 {
-		if float64(row[t[at].column]) <= t[at].value {
-			at++
-		} else {
-			at += int(t[at].skip)
+func (m *Model[T]) voteDense(votes native.Mat[float64], rows native.Mat[T]) {
+	var leaves [walkRows]int32
+	for _, t := range m.trees { // outermost, so that a tree stays in cache
+		findLeaves(t, &leaves, rows)
+		for i, at := range leaves[:rows.Rows] {
+			t.vote(votes.Data[i*votes.Stride:], int(at))
 		}
 	}
-	for more := true; more; at++ {
-		votes[-1-t[at].column] += t[at].value
-		more = t[at].skip > 0
+}
+
+// voteSparse spreads each row from first on over whole, and leaves zeros there again.
+func (m *Model[T]) voteSparse(votes native.Mat[float64], x *sparse.CSR[T], first int, whole []float32) {
+	const treesAtOnce = 8 // that stay in cache
+	for trees := range slices.Chunk(m.trees, treesAtOnce) {
+		for i := range votes.Rows {
+			indices, values := x.Row(first + i)
+			for e, j := range indices {
+				whole[j] = float32(values[e])
+			}
+			for _, t := range trees {
+				t.vote(votes.Row(i), t.leaf(whole))
+			}
+			for _, j := range indices {
+				whole[j] = 0
+			}
+		}
 	}
 }
