@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/flate"
-
+	"github.com/lowrank-go/lowrank/files/internal/inflate"
 	"github.com/lowrank-go/lowrank/files/internal/npy"
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
@@ -44,7 +44,7 @@ func (in *Input) openArrays(ctx context.Context) (*arrays, error) {
 	if err != nil {
 		return nil, badData("it is cut short, or not a .npz file (%v)", err)
 	}
-	r.RegisterDecompressor(zip.Deflate, flate.NewReader)
+	r.RegisterDecompressor(zip.Deflate, inflate.NewReader)
 	z := &npz{in: in, file: file, size: size, entries: map[string]*zip.File{}}
 	for _, entry := range r.File {
 		if name, ok := strings.CutSuffix(entry.Name, ".npy"); ok {
@@ -107,9 +107,7 @@ func inflateArray(ctx context.Context, entry *zip.File, to *spool) (*npy.Array, 
 		return nil, damagedStream(errors.Join(err, zip.ErrFormat))
 	}
 	defer func() { _ = r.Close() }() // it was only read
-	if size := int64(entry.UncompressedSize64); size <= to.limit {
-		to.held.reserve(int(size))
-	}
+	to.expect(int64(entry.UncompressedSize64))
 	if err := to.fill(ctx, inflated{r}); err != nil {
 		return nil, err
 	}
@@ -151,7 +149,10 @@ func readDense[T matrix.Float](ctx context.Context, in *Input, room room, a *npy
 		return nil, err
 	}
 	if fits {
-		x := matrix.New[T](rows, cols)
+		x, err := matrix.FromSlice(rows, cols, memory.Uncleared[T](rows*cols))
+		if err != nil {
+			return nil, err
+		}
 		return x, readColumnMajor(ctx, a, x, 0)
 	}
 	step := max(1, room.blockBytes(false)/sizeOf[T]()/cols)

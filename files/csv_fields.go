@@ -3,6 +3,7 @@ package files
 import (
 	"bytes"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -147,11 +148,28 @@ const formulaMarks = "=+-@\t\r"
 
 // cellText returns a name, id or label in composed form, without the apostrophe
 // that guards it in a spreadsheet.
-func cellText(cell []byte) string {
+func cellText(cell []byte) string { return string(cellBytes(cell)) }
+
+func cellBytes(cell []byte) []byte {
 	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte(formulaMarks, cell[1]) >= 0 {
 		cell = cell[1:]
 	}
-	return string(norm.NFC.Bytes(cell))
+	if isShortASCII(cell) {
+		return cell
+	}
+	return norm.NFC.Bytes(cell)
+}
+
+// isShortASCII spares most names and labels the work that Unicode takes.
+func isShortASCII(cell []byte) bool {
+	if len(cell) > 40 {
+		return false
+	}
+	var all byte
+	for _, c := range cell {
+		all |= c
+	}
+	return all < utf8.RuneSelf
 }
 
 // labelSet hands out one string for each distinct label.

@@ -20,6 +20,8 @@ const unclosedQuote = `a quote opens here and is not properly closed; write a qu
 type csvRows[T matrix.Float] struct {
 	batch[T]
 	texts  []string
+	idText []byte // the ids, which become parts of one string
+	idEnds []int
 	lines  []int // where each row starts
 	shared labelSet
 	gap    int // the line of the first empty row, or 0
@@ -30,12 +32,15 @@ func readCSV[T matrix.Float](ctx context.Context, in *Input, room room, names *N
 	if err != nil {
 		return nil, err
 	}
+	l.findRuns()
 	rows, done := &store[T]{in: in, room: room, cols: len(l.features)}, 0
 	var gaps gapFinder
+	var ids, labels textPile
 	err = parseChunks(ctx, chunks,
 		func(c *chunk, out *csvRows[T]) error { return out.parse(l, c) },
 		func(c *chunk, out *csvRows[T]) error {
-			names.IDs, names.Labels = append(names.IDs, out.ids...), append(names.Labels, out.labels...)
+			ids.add(out.ids)
+			labels.add(out.labels)
 			l.mark(done, out.lines)
 			gaps.see(in, out.gap, out.lines)
 			done += out.rows
@@ -45,7 +50,7 @@ func readCSV[T matrix.Float](ctx context.Context, in *Input, room room, names *N
 	if err != nil {
 		return nil, err
 	}
-	in.layout = l
+	in.layout, names.IDs, names.Labels = l, ids.all(), labels.all()
 	if names.IDName, names.LabelName = l.name(l.id), l.name(l.label); l.names != nil {
 		for _, j := range l.features {
 			names.Columns = append(names.Columns, l.name(j))
@@ -63,6 +68,7 @@ func readCSV[T matrix.Float](ctx context.Context, in *Input, room room, names *N
 func (out *csvRows[T]) parse(l *layout, c *chunk) error {
 	out.clear()
 	out.texts, out.lines, out.gap = out.texts[:0], out.lines[:0], 0
+	out.idText, out.idEnds = out.idText[:0], out.idEnds[:0]
 	width, line, counted := len(l.features), c.line, 0
 	for at := 0; at < len(c.data); {
 		if next := l.skipBlank(c.data, at); next > at {
@@ -81,8 +87,29 @@ func (out *csvRows[T]) parse(l *layout, c *chunk) error {
 			return err
 		}
 		out.rows++
+		if len(l.follows) > len(l.slots) {
+			at = out.parseBareRows(l, c.data, at, line+bytes.Count(c.data[counted:at], newline))
+		}
+	}
+	text, start := string(out.idText), 0
+	for _, end := range out.idEnds {
+		out.ids, start = append(out.ids, text[start:end]), end
 	}
 	return nil
+}
+
+// parseBareRows reads rows of bare numbers from data[at] on, which starts the given
+// line, and returns their end.
+func (out *csvRows[T]) parseBareRows(l *layout, data []byte, at, line int) int {
+	n, width := len(out.values), len(l.slots)
+	out.values = slices.Grow(out.values, len(l.follows))
+	count, next := decimal.ParseRun(out.values[n:n+len(l.follows)], data, at, l.follows, l.point)
+	rows := count / width
+	for i := range rows {
+		out.lines = append(out.lines, line+i)
+	}
+	out.values, out.rows = out.values[:n+rows*width], out.rows+rows
+	return at + wholeLines(data[at:next])
 }
 
 // gapFinder points out the first row of empty cells that has data below it. It may
@@ -119,19 +146,13 @@ func (l *layout) skipBlank(data []byte, at int) int {
 // parseRow reads the row at c.data[start:] and returns its end.
 func (out *csvRows[T]) parseRow(l *layout, c *chunk, start int, row []T) (int, error) {
 	data, at, ended := c.data, start, false
-	for j, slot := range l.slots {
+	for j := 0; j < len(l.slots); j++ {
 		if ended {
 			return 0, l.ragged(c, start)
 		}
-		if slot >= 0 { // the common case: a bare number
-			for data[at] == ' ' {
-				at++
-			}
-			value, n := decimal.Parse[T](data[at:], l.point)
-			if after := data[at+n]; n > 0 && (after == l.delimiter || after == '\n') && after != l.point {
-				row[slot], at, ended = value, at+n+1, after == '\n'
-				continue
-			}
+		if n, next := parseNumbers(l, j, data, at, row); n > 0 {
+			j, at, ended = j+n-1, next, data[next-1] == '\n'
+			continue
 		}
 		cell, next := l.field(data, at)
 		if next == 0 {
@@ -155,6 +176,24 @@ func (out *csvRows[T]) parseRow(l *layout, c *chunk, start int, row []T) (int, e
 	return at, nil
 }
 
+// parseNumbers reads the common case from column j on: a run of bare numbers, or
+// one in quotes. It returns how many cells that is, and the start of the next.
+func parseNumbers[T matrix.Float](l *layout, j int, data []byte, at int, row []T) (cells, next int) {
+	slot := l.slots[j]
+	switch {
+	case slot < 0:
+		return 0, at
+	case data[at] != '"':
+		return decimal.ParseRun(row[slot:slot+l.runs[j]], data, at, l.follows[j:], l.point)
+	}
+	value, n := decimal.Parse[T](data[at+1:], l.point)
+	if closing := at + 1 + n; n > 0 && data[closing] == '"' && data[closing+1] == l.follows[j] && l.delimiter != ' ' {
+		row[slot] = value
+		return 1, closing + 2
+	}
+	return 0, at
+}
+
 // keep stores the cell of column j according to the column's role.
 func (out *csvRows[T]) keep(l *layout, j int, cell []byte, row []T) (err error) {
 	switch slot := l.slots[j]; {
@@ -165,13 +204,14 @@ func (out *csvRows[T]) keep(l *layout, j int, cell []byte, row []T) (err error) 
 		return badData("%s is in a column that has no name and is empty above; name the column, or leave it out with --drop %d", quote(cell), j+1)
 	case j != l.id && j != l.label && j != l.text:
 		return nil
-	case !utf8.Valid(cell):
+	case !isShortASCII(cell) && !utf8.Valid(cell):
 		return badData(notUTF8)
 	case j == l.label && len(cell) == 0:
 		return badData("the label is empty; fill it in or delete the row")
 	}
 	if j == l.id {
-		out.ids = append(out.ids, cellText(cell))
+		out.idText = append(out.idText, cellBytes(cell)...)
+		out.idEnds = append(out.idEnds, len(out.idText))
 	}
 	if j == l.label {
 		out.labels = append(out.labels, out.shared.get(cell))

@@ -109,7 +109,7 @@ func FuzzAnyInput(f *testing.F) {
 }
 
 func FuzzJSONTextAgreesWithTheStandardLibrary(f *testing.F) {
-	for _, seed := range []string{`{ "a" : -1.5 , "text":"\\\"\/\n\u00e9\\" }`, `{"text":"\ud83d\ude00"}`, `{"a":[1,{"text":"x"}],"te\u0078t":"y"}`, `{"text":"a","text":"b"}`} {
+	for _, seed := range []string{`{ "a" : -1.5 , "text":"\\\"\/\n\u00e9\\" }`, `{"text":"\ud83d\ude00\ud83d\u00E9\ude00"}`, `{"a":{"b":["}",2]},"text":"x"}`, `{"a":[1,{"text":"x"}],"te\u0078t":"y"}`, `{"text":"a","text":"b"}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, line string) {

@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/files/internal/decimal"
 	"github.com/lowrank-go/lowrank/files/internal/npy"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const marketBanner = "%%MatrixMarket"
@@ -57,13 +58,19 @@ func (w *words) unexpected(want string) error {
 }
 
 // index reads a number from 1 to limit and returns one less.
-func (w *words) index(what string, limit int) (int, error) {
+func (w *words) index(what string, limit int) (uint32, error) {
 	w.next()
-	i, n := decimal.Index(w.data[w.at:])
-	if i < 1 || i > limit || !w.take(n) {
+	value, n := decimal.Parse[float64](w.data[w.at:], '.')
+	i, ok := asIndex(value, limit)
+	if !ok || !w.take(n) {
 		return 0, w.unexpected("a " + what + " from 1 to " + strconv.Itoa(limit))
 	}
-	return i - 1, nil
+	return i, nil
+}
+
+func asIndex(value float64, limit int) (index uint32, ok bool) {
+	i := int64(value)
+	return uint32(i - 1), float64(i) == value && uint64(i-1) < uint64(limit)
 }
 
 func number[T matrix.Float](w *words) (T, error) {
@@ -80,6 +87,7 @@ type market struct {
 	coordinate, pattern bool
 	mirror              int // what an entry is multiplied by across the diagonal: 0, 1 or -1
 	rows, cols, entries int
+	follows             []byte // what follows each number, in a run of the plainest lines
 }
 
 func readMarketHeader(c *chunker) (m market, err error) {
@@ -115,7 +123,19 @@ func readMarketHeader(c *chunker) (m market, err error) {
 			return m, badLine(c.line-1, "want the matrix's size as %d whole numbers", len(sizes))
 		}
 	}
+	m.follows = bytes.Repeat([]byte("  \n")[3-m.width():], 512)
 	return m, m.check(c)
+}
+
+// width returns how many numbers an entry has.
+func (m *market) width() int {
+	switch {
+	case m.pattern:
+		return 2
+	case m.coordinate:
+		return 3
+	}
+	return 1
 }
 
 // check completes the header and refuses one that claims more than the file holds.
@@ -140,25 +160,80 @@ func (m *market) check(c *chunker) error {
 type marketEntries[T matrix.Float] struct {
 	triplets[T]
 	listed int // not counting mirror images
+	run    []float64
 }
 
 func (out *marketEntries[T]) parse(m *market, c *chunk) error {
 	out.clear()
 	out.listed = 0
 	for w := (words{chunk: c}); w.at < len(c.data); {
-		switch w.next() {
-		case '\n':
-			w.at++
-		case '%':
-			w.skipLine()
-		default:
-			if err := out.parseEntry(m, &w); err != nil {
-				return err
+		for end := out.parseRun(m, &w); w.at <= end && w.at < len(c.data); {
+			switch w.next() {
+			case '\n':
+				w.at++
+			case '%':
+				w.skipLine()
+			default:
+				if err := out.parseEntry(m, &w); err != nil {
+					return err
+				}
+				out.listed++
 			}
-			out.listed++
 		}
 	}
+	if m.mirror != 0 {
+		out.reflect(T(m.mirror))
+	}
 	return nil
+}
+
+// parseRun takes many plain lines at once. It returns the last byte of what must
+// then be read an entry at a time: the next line, or the run itself if it has a fault.
+func (out *marketEntries[T]) parseRun(m *market, w *words) (end int) {
+	count, next := decimal.ParseRun(resize(&out.run, len(m.follows)), w.data, w.at, m.follows, '.')
+	next = w.at + wholeLines(w.data[w.at:next])
+	if lines := count / m.width(); out.addRun(m, lines) {
+		w.at, out.listed = next, out.listed+lines
+	}
+	return next + max(0, bytes.IndexByte(w.data[next:], '\n'))
+}
+
+// addRun adds the first lines of out.run, unless one of them needs a closer look.
+func (out *marketEntries[T]) addRun(m *market, lines int) bool {
+	width, n := m.width(), len(out.values)
+	values := slices.Grow(out.values, lines)[:n+lines]
+	for e := range lines {
+		value := out.run[e*width+width-1]
+		if m.pattern {
+			value = 1
+		}
+		if values[n+e] = T(value); simd.Single[T]() && !decimal.RoundsOnce(value) {
+			return false
+		}
+	}
+	if !m.coordinate {
+		out.values = values
+		return true
+	}
+	rows, cols := slices.Grow(out.rows, lines)[:n+lines], slices.Grow(out.cols, lines)[:n+lines]
+	for e := range lines {
+		i, isRow := asIndex(out.run[e*width], m.rows)
+		j, isColumn := asIndex(out.run[e*width+1], m.cols)
+		if rows[n+e], cols[n+e] = i, j; !isRow || !isColumn {
+			return false
+		}
+	}
+	out.triplets = triplets[T]{rows, cols, values}
+	return true
+}
+
+// reflect adds the mirror image of each entry off the diagonal.
+func (out *marketEntries[T]) reflect(mirror T) {
+	for e, i := range out.rows {
+		if j := out.cols[e]; i != j {
+			out.add(j, i, mirror*out.values[e])
+		}
+	}
 }
 
 func (out *marketEntries[T]) parseEntry(m *market, w *words) error {
@@ -182,9 +257,7 @@ func (out *marketEntries[T]) parseEntry(m *market, w *words) error {
 	if w.next() != '\n' {
 		return w.unexpected("the end of the line")
 	}
-	if out.add(i, j, value); m.mirror != 0 && i != j {
-		out.add(j, i, T(m.mirror)*value)
-	}
+	out.add(i, j, value)
 	return nil
 }
 
@@ -225,6 +298,7 @@ func readMarket[T matrix.Float](ctx context.Context, in *Input, room room) (matr
 // readMarketArray turns the values, which come by columns, into a column-major .npy array.
 func readMarketArray[T matrix.Float](ctx context.Context, in *Input, room room, m *market, parse func(func(*triplets[T]) error) error) (matrix.Source[T], error) {
 	values := in.newSpool()
+	values.expect(128 + min(int64(m.entries), in.size)*int64(sizeOf[T]()))
 	if err := npy.WriteHeader(values, 0, npy.TypeOf[T](), m.entries); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/lowrank-go/lowrank/files/internal/npy"
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -63,6 +64,8 @@ func readSparse[T matrix.Float](ctx context.Context, in *Input, room room) (matr
 		return nil, err
 	}
 	switch fits := int64(a.values.Count()*(sizeOf[T]()+4)+8*a.rows) <= room.bytes; {
+	case a.format != "csr" && int64(a.values.Count()) <= room.bytes/sortBytes:
+		return loadUnordered[T](ctx, a)
 	case a.format != "csr":
 		return readUnordered[T](ctx, in, room)
 	case fits:
@@ -86,7 +89,7 @@ func loadCSR[T matrix.Float](ctx context.Context, a *arrays) (*sparse.CSR[T], er
 	if err != nil {
 		return nil, err
 	}
-	return sparse.New(a.rows, a.cols, offsets, indices, values)
+	return ownedCSR(ctx, a.rows, a.cols, offsets, indices, values)
 }
 
 // eachRun visits the bounds of each row of a CSR matrix or column of a CSC one.
@@ -144,7 +147,36 @@ func csrInPlace[T matrix.Float](ctx context.Context, in *Input, room room) (matr
 	}), err
 }
 
-// readUnordered reads a CSC or COO matrix.
+// loadUnordered reads a CSC or COO matrix into memory.
+func loadUnordered[T matrix.Float](ctx context.Context, a *arrays) (_ *sparse.CSR[T], err error) {
+	var t triplets[T]
+	if t.values, err = npy.Load[T](ctx, a.values, nil); err != nil {
+		return nil, err
+	}
+	if t.cols, err = npy.Load[uint32](ctx, a.minor, nil); err != nil {
+		return nil, err
+	}
+	if a.format == "coo" {
+		t.rows, err = npy.Load[uint32](ctx, a.major, nil)
+	} else if err = verify(ctx, a.major); err == nil {
+		t.rows, t.cols = t.cols, memory.Uncleared[uint32](len(t.cols))
+		err = a.eachRun(ctx, func(j, lo, hi int) error {
+			for e := lo; e < hi; e++ {
+				t.cols[e] = uint32(j)
+			}
+			return nil
+		})
+	}
+	if err == nil {
+		err = t.check(a.rows, a.cols)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.matrix(ctx, a.rows, a.cols)
+}
+
+// readUnordered reads a CSC or COO matrix a piece at a time.
 func readUnordered[T matrix.Float](ctx context.Context, in *Input, room room) (matrix.Source[T], error) {
 	a := in.arrays
 	if err := verify(ctx, a.major, a.minor, a.values); err != nil {
@@ -160,6 +192,9 @@ func readUnordered[T matrix.Float](ctx context.Context, in *Input, room room) (m
 		if err := npy.Read(ctx, a.values, resize(&t.values, len(t.cols)), done); err != nil {
 			return err
 		}
+		if err := t.check(a.rows, a.cols); err != nil {
+			return err
+		}
 		err := all.add(&t)
 		done, t.cols = done+len(t.cols), t.cols[:0]
 		return err
@@ -168,7 +203,7 @@ func readUnordered[T matrix.Float](ctx context.Context, in *Input, room room) (m
 	if a.format == "csc" {
 		err = a.eachRun(ctx, func(j, lo, hi int) (err error) {
 			for e := lo; e < hi && err == nil; e++ {
-				if t.cols = append(t.cols, j); len(t.cols) == piece || e == a.values.Count()-1 {
+				if t.cols = append(t.cols, uint32(j)); len(t.cols) == piece || e == a.values.Count()-1 {
 					err = flush(a.minor)
 				}
 			}

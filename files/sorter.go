@@ -34,18 +34,6 @@ func checkSparseShape(rows, cols, entries int) error {
 	return nil
 }
 
-// triplets is entries in any order.
-type triplets[T matrix.Float] struct {
-	rows, cols []int
-	values     []T
-}
-
-func (t *triplets[T]) clear() { t.rows, t.cols, t.values = t.rows[:0], t.cols[:0], t.values[:0] }
-
-func (t *triplets[T]) add(i, j int, v T) {
-	t.rows, t.cols, t.values = append(t.rows, i), append(t.cols, j), append(t.values, v)
-}
-
 // sorter turns entries in any order into rows. When they outgrow their room it
 // writes them out as a run, grouped by band, and in the end reads each band from every run.
 type sorter[T matrix.Float] struct {
@@ -53,7 +41,7 @@ type sorter[T matrix.Float] struct {
 	room       room
 	rows, cols int
 
-	is, js pile[int]
+	is, js pile[uint32]
 	values pile[T]
 	packed []uint64 // an entry on disk is row<<32 | column, then its value
 	disk   *spill.File
@@ -76,12 +64,8 @@ func (s *sorter[T]) reset(n int) {
 	s.values.reset(n)
 }
 
+// add takes entries that lie within the matrix.
 func (s *sorter[T]) add(t *triplets[T]) error {
-	for e, i := range t.rows {
-		if j := t.cols[e]; uint(i) >= uint(s.rows) || uint(j) >= uint(s.cols) {
-			return badData("it has an entry at row index %d and column index %d of a %d×%d matrix", i, j, s.rows, s.cols)
-		}
-	}
 	s.is.add(t.rows)
 	s.js.add(t.cols)
 	s.values.add(t.values)
@@ -104,7 +88,7 @@ func (s *sorter[T]) writeRun() (err error) {
 	is, js, values, height := s.is.all(), s.js.all(), s.values.all(), s.bandRows()
 	next, starts := make([]int, bands+1), make([]int64, bands+1)
 	for _, i := range is {
-		next[i/height+1] += 2
+		next[int(i)/height+1] += 2
 	}
 	for band := range starts {
 		if band > 0 {
@@ -114,7 +98,7 @@ func (s *sorter[T]) writeRun() (err error) {
 	}
 	packed := resize(&s.packed, 2*len(is))
 	for e, i := range is {
-		at := &next[i/height]
+		at := &next[int(i)/height]
 		packed[*at], packed[*at+1] = uint64(i)<<32|uint64(js[e]), math.Float64bits(float64(values[e]))
 		*at += 2
 	}
@@ -126,7 +110,8 @@ func (s *sorter[T]) writeRun() (err error) {
 
 func (s *sorter[T]) finish(ctx context.Context) (matrix.Source[T], error) {
 	if s.disk == nil {
-		return sparse.FromTriplets(s.rows, s.cols, s.is.all(), s.js.all(), s.values.all())
+		all := triplets[T]{s.is.all(), s.js.all(), s.values.all()}
+		return all.matrix(ctx, s.rows, s.cols)
 	}
 	if err := s.writeRun(); err != nil {
 		return nil, err
@@ -142,7 +127,7 @@ func (s *sorter[T]) finish(ctx context.Context) (matrix.Source[T], error) {
 		if err := s.readBands(ctx, &t, lo, hi); err != nil {
 			return nil, err
 		}
-		block, err := sparse.FromTriplets(last-first, s.cols, t.rows, t.cols, t.values)
+		block, err := t.matrix(ctx, last-first, s.cols)
 		if err != nil {
 			return nil, err
 		}
@@ -172,7 +157,7 @@ func (s *sorter[T]) readBands(ctx context.Context, t *triplets[T], lo, hi int) e
 			return err
 		}
 		for e := 0; e < len(packed); e += 2 {
-			t.add(int(packed[e]>>32)-first, int(uint32(packed[e])), T(math.Float64frombits(packed[e+1])))
+			t.add(uint32(int(packed[e]>>32)-first), uint32(packed[e]), T(math.Float64frombits(packed[e+1])))
 		}
 	}
 	return ctx.Err()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/files/internal/npy"
 	"github.com/lowrank-go/lowrank/files/spill"
@@ -27,7 +28,7 @@ type pile[E npy.Number] struct {
 // reserve makes room in an empty pile. Room that is never filled is never resident.
 func (p *pile[E]) reserve(n int) {
 	if p.n == 0 && cap(p.last) < n {
-		p.last = memory.Make[E](n)[:0]
+		p.last = npy.Uncleared[E](n)[:0]
 	}
 }
 
@@ -38,14 +39,14 @@ func (p *pile[E]) add(x []E) {
 		if len(p.last) > 0 {
 			p.full = append(p.full, p.last)
 		}
-		p.last = append(memory.Make[E](max(len(x), min(p.n, segmentBytes/sizeOf[E]())))[:0], x...)
+		p.last = append(npy.Uncleared[E](max(len(x), min(p.n, segmentBytes/sizeOf[E]())))[:0], x...)
 	}
 }
 
 // all returns the elements in one slice, which reset reuses.
 func (p *pile[E]) all() []E {
 	if len(p.full) > 0 {
-		joined, step := memory.Make[E](p.n)[:0], segmentBytes/sizeOf[E]()
+		joined, step := npy.Uncleared[E](p.n)[:0], segmentBytes/sizeOf[E]()
 		for _, segment := range append(p.full, p.last) {
 			for lo := 0; lo < len(segment); lo += step {
 				piece := segment[lo:min(lo+step, len(segment))]
@@ -67,6 +68,18 @@ func (p *pile[E]) reset(n int) {
 	p.full, p.last, p.n = nil, p.last[:0], 0
 	p.reserve(n)
 }
+
+// textPile is a pile of strings. It is joined once, since growing a slice of
+// pointers step by step keeps the garbage collector busy.
+type textPile [][]string
+
+func (p *textPile) add(x []string) {
+	if len(x) > 0 {
+		*p = append(*p, slices.Clone(x))
+	}
+}
+
+func (p textPile) all() []string { return slices.Concat(p...) }
 
 // room is the memory that a read may fill, and what it does beyond that.
 type room struct {
@@ -158,9 +171,9 @@ func (s *store[T]) add(ctx context.Context, b *batch[T]) error {
 }
 
 // held returns the rows in memory.
-func (s *store[T]) held() (matrix.Matrix[T], error) {
+func (s *store[T]) held(ctx context.Context) (matrix.Matrix[T], error) {
 	if s.isSparse {
-		return sparse.New(s.rows, s.cols, s.offsets.all(), s.indices.all(), s.values.all())
+		return ownedCSR(ctx, s.rows, s.cols, s.offsets.all(), s.indices.all(), s.values.all())
 	}
 	return matrix.FromSlice(s.rows, s.cols, s.values.all())
 }
@@ -172,7 +185,7 @@ func (s *store[T]) flush(ctx context.Context) (err error) {
 		}
 		s.in.keep(s.disk)
 	}
-	held, err := s.held()
+	held, err := s.held(ctx)
 	if err != nil {
 		return err
 	}
@@ -209,7 +222,7 @@ func (s *store[T]) finish(ctx context.Context) (matrix.Source[T], error) {
 	case s.disk == nil && s.rows == 0:
 		return nil, errNoRows
 	case s.disk == nil:
-		return s.held()
+		return s.held(ctx)
 	case s.rows > 0:
 		if err := s.flush(ctx); err != nil {
 			return nil, err
@@ -228,6 +241,13 @@ type spool struct {
 }
 
 func (in *Input) newSpool() *spool { return &spool{in: in, limit: min(in.budget()/8, 256<<20)} }
+
+// expect prepares for so many bytes.
+func (s *spool) expect(size int64) {
+	if size <= s.limit {
+		s.held.reserve(int(size))
+	}
+}
 
 func (s *spool) Write(p []byte) (n int, err error) {
 	if s.disk == nil && int64(s.held.n+len(p)) <= s.limit {

@@ -27,8 +27,13 @@ func (c *Corpus) clear() { c.Texts, c.IDs, c.Labels = c.Texts[:0], c.IDs[:0], c.
 // Document is one text of a corpus. Its ID is empty where that of a [Corpus] is nil.
 type Document = struct{ ID, Text string }
 
-func (c *Corpus) add(part *Corpus) {
-	c.Texts, c.IDs, c.Labels = append(c.Texts, part.Texts...), append(c.IDs, part.IDs...), append(c.Labels, part.Labels...)
+// join returns a new corpus with the documents of all parts.
+func join(parts ...*Corpus) *Corpus {
+	var texts, ids, labels textPile
+	for _, part := range parts {
+		texts, ids, labels = append(texts, part.Texts), append(ids, part.IDs), append(labels, part.Labels)
+	}
+	return &Corpus{texts.all(), ids.all(), labels.all()}
 }
 
 // ReadTexts reads all documents into memory.
@@ -50,20 +55,22 @@ func Documents(ctx context.Context, in *Input) iter.Seq2[Document, error] {
 // take at most limit bytes, and otherwise all of them as [Documents] does.
 func StreamTexts(ctx context.Context, in *Input, limit int64) (*Corpus, iter.Seq2[Document, error], error) {
 	const perDocument = 32 // the headers of its strings
-	f, all := in.feed(ctx), new(Corpus)
+	f := in.feed(ctx)
+	var parts []*Corpus
 	for part := range f.parts {
-		all.add(part)
+		parts = append(parts, part)
 		for _, text := range part.Texts {
 			limit -= int64(len(text)) + perDocument
 		}
 		if limit < 0 {
+			all := join(parts...)
 			return nil, func(yield func(Document, error) bool) { f.documents(all, yield) }, nil
 		}
 	}
 	if f.err != nil {
 		return nil, nil, f.err
 	}
-	return all, nil, nil
+	return join(parts...), nil, nil
 }
 
 // feed reads texts a little ahead of their use.
@@ -81,9 +88,7 @@ func (in *Input) feed(ctx context.Context) *feed {
 	go func() {
 		defer close(f.parts)
 		f.err = in.named(ctx, in.readTexts(ctx, func(part *Corpus) error {
-			own := new(Corpus)
-			own.add(part)
-			f.parts <- own
+			f.parts <- join(part) // a copy, since the reader reuses its own
 			return nil
 		}))
 	}()

@@ -132,8 +132,17 @@ func writeMarket[T matrix.Float](ctx context.Context, w io.Writer, src matrix.So
 			return err
 		}
 		return writeItems(ctx, w, rows*cols, func(int) int { return 0 }, func(text []byte, lo, hi int) []byte {
-			for e := lo; e < hi; e++ {
-				text = append(decimal.Append(text, dense.At(e%rows, e/rows)), '\n')
+			var run [256]T // gathered first, so that the cache misses overlap
+			for e := lo; e < hi; {
+				i, j := e%rows, e/rows
+				n := min(len(run), rows-i, hi-e)
+				for k := range n {
+					run[k] = dense.At(i+k, j)
+				}
+				for _, v := range run[:n] {
+					text = append(decimal.Append(text, v), '\n')
+				}
+				e += n
 			}
 			return text
 		})
@@ -144,9 +153,9 @@ func writeMarket[T matrix.Float](ctx context.Context, w io.Writer, src matrix.So
 		}
 		return writeEntries(ctx, w, src, func(text []byte, i int, indices []uint32, values []T) []byte {
 			var buffer [24]byte
-			row := append(strconv.AppendInt(buffer[:0], int64(i)+1, 10), ' ')
+			row := append(decimal.AppendIndex(buffer[:0], uint64(i)+1), ' ')
 			for e, j := range indices {
-				text = append(strconv.AppendInt(append(text, row...), int64(j)+1, 10), ' ')
+				text = append(decimal.AppendIndex(append(text, row...), uint64(j)+1), ' ')
 				text = append(decimal.Append(text, values[e]), '\n')
 			}
 			return text
@@ -169,7 +178,7 @@ func writeSVMLight[T matrix.Float](ctx context.Context, w io.Writer, src matrix.
 		}
 		text = append(text, label...)
 		for e, j := range indices {
-			text = decimal.Append(append(strconv.AppendInt(append(text, ' '), int64(j)+1, 10), ':'), values[e])
+			text = decimal.Append(append(decimal.AppendIndex(append(text, ' '), uint64(j)+1), ':'), values[e])
 		}
 		if i == 0 && cols > 0 && !slices.Contains(indices, uint32(cols-1)) {
 			text = fmt.Appendf(text, " %d:0", cols)

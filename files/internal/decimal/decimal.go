@@ -1,8 +1,9 @@
 // Package decimal converts between floats and decimal text, with the results of
 // strconv, inside a larger buffer and several times as fast on common forms.
 //
-// Reference: Lemire, "Number Parsing at a Gigabyte per Second", 2021. This uses
-// only the first 64-bit product and leaves the rare close calls to strconv.
+// References: Lemire, "Number Parsing at a Gigabyte per Second", 2021, of which
+// this uses only the first 64-bit product and leaves the rare close calls to
+// strconv; Giulietti, "The Schubfach Way to Render Doubles", 2020.
 package decimal
 
 import (
@@ -12,10 +13,10 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
-	"sync"
 	"unsafe"
 
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // maxDigits is the most decimal digits that always fit in a uint64.
@@ -26,6 +27,37 @@ const maxDigits = 19
 func Parse[T matrix.Float](b []byte, point byte) (T, int) {
 	value, length := parse(b, point, 8*int(unsafe.Sizeof(T(0))))
 	return T(value), length
+}
+
+// ParseRun fills dst with the numbers from b[at] on, while number i is followed by
+// marks[i]. CR LF counts as LF, and spaces may precede a number. It returns how
+// many it read, and the place after the last one's mark. b must end in LF.
+func ParseRun[T matrix.Float](dst []T, b []byte, at int, marks []byte, point byte) (count, next int) {
+	const pause = 8 // numbers to read singly where the kernel gets nowhere
+	for retry := 0; count < len(dst) && at < len(b); count++ {
+		if count >= retry {
+			var n int
+			if n, at = simd.ParseDecimals(dst[count:], b, at, marks[count:], point, &powers); n == 0 {
+				retry = count + pause
+			} else if count += n; count == len(dst) {
+				break
+			}
+		}
+		start := at
+		for b[start] == ' ' {
+			start++
+		}
+		value, length := Parse[T](b[start:], point)
+		end := start + length
+		if b[end] == '\r' && marks[count] == '\n' {
+			end++
+		}
+		if length == 0 || b[end] != marks[count] {
+			break
+		}
+		dst[count], at = value, end+1
+	}
+	return count, at
 }
 
 // parse is not generic, because a generic function that is instantiated in
@@ -75,13 +107,19 @@ func parse(b []byte, point byte, size int) (float64, int) {
 		ok = ok && rounded
 	}
 	if size == 32 {
-		// Rounding twice goes wrong only from a float32 midpoint or outside the normal range.
-		ok = ok && math.Float64bits(value)&(1<<29-1) != 1<<28 && value <= math.MaxFloat32 && (exponent > -38 || value >= 0x1p-126)
+		ok = ok && RoundsOnce(value)
 	}
 	if !ok {
 		return parseSlowly(b[:end], point, size)
 	}
 	return math.Float64frombits(math.Float64bits(value) | sign<<63), end
+}
+
+// RoundsOnce reports whether float32(x) is what the text of x gives in float32.
+// Rounding twice goes wrong only from a float32 midpoint or outside the normal range.
+func RoundsOnce(x float64) bool {
+	x = math.Abs(x)
+	return math.Float64bits(x)&(1<<29-1) != 1<<28 && x <= math.MaxFloat32 && (x >= 0x1p-126 || x == 0)
 }
 
 func parseSlowly(b []byte, point byte, size int) (float64, int) {
@@ -141,60 +179,40 @@ func eightDigits(w uint64) (uint64, bool) {
 // maxPower keeps every result of scale a normal, finite float64.
 const maxPower = 280
 
-// power is a power of ten rounded down to mantissa·2^exponent, with the top bit set.
-type power struct {
-	mantissa uint64
-	exponent int
+var powers = powersOfTen()
+
+func powersOfTen() (table simd.PowersOfTen) {
+	var top big.Int
+	leading := func(x *big.Int) simd.PowerOfTen {
+		var b [16]byte
+		top.Rsh(x, uint(x.BitLen()-128)).FillBytes(b[:])
+		return simd.PowerOfTen{High: binary.BigEndian.Uint64(b[:]), Low: binary.BigEndian.Uint64(b[8:])}
+	}
+	// Both start as powers of two, large enough to leave 128 bits at every step.
+	one, five := big.NewInt(1), big.NewInt(5)
+	rising, falling := new(big.Int).Lsh(one, 128), new(big.Int).Lsh(one, 128+3*simd.MaxPowerOfTen)
+	for e := range simd.MaxPowerOfTen + 1 {
+		table[simd.MaxPowerOfTen+e], table[simd.MaxPowerOfTen-e] = leading(rising), leading(falling)
+		rising.Mul(rising, five)
+		falling.Quo(falling, five)
+	}
+	return table
 }
 
-var (
-	powers     [2*maxPower + 1]power
-	powersOnce sync.Once
-)
-
-func fillPowers() {
-	set := func(p *power, x *big.Float) {
-		var fraction big.Float
-		p.exponent = x.MantExp(&fraction) - 64
-		p.mantissa, _ = fraction.SetMantExp(&fraction, 64).Uint64()
-	}
-	exact, one, ten := big.NewFloat(1).SetPrec(1024), big.NewFloat(1), big.NewFloat(10)
-	for e := range maxPower + 1 {
-		set(&powers[maxPower+e], exact)
-		set(&powers[maxPower-e], new(big.Float).SetPrec(64).SetMode(big.ToZero).Quo(one, exact))
-		exact.Mul(exact, ten)
-	}
-}
+// log2Pow10 returns ⌊log₂ 10^e⌋.
+func log2Pow10(e int) int { return e * 1741647 >> 19 }
 
 // scale returns mantissa·10^exponent, if it can be sure of the rounding.
 func scale(mantissa uint64, exponent int) (float64, bool) {
 	if mantissa == 0 || exponent < -maxPower || exponent > maxPower {
 		return 0, mantissa == 0
 	}
-	powersOnce.Do(fillPowers)
-	p, shift := powers[maxPower+exponent], bits.LeadingZeros64(mantissa)
-	high, _ := bits.Mul64(mantissa<<(shift&63), p.mantissa) // the true product lies in [high, high+2)
-	dropped := 10 + high>>63
-	half := uint64(1) << (dropped - 1)
-	if high&(2*half-1)-(half-1) <= 1 {
+	shift := bits.LeadingZeros64(mantissa)
+	high, _ := bits.Mul64(mantissa<<(shift&63), powers[simd.MaxPowerOfTen+exponent].High)
+	top := high >> 63
+	if high >>= top; high&1023-511 <= 1 { // the true product lies in [high, high+2), and so may be a tie
 		return 0, false
 	}
-	rounded := (high>>(dropped-1) + 1) >> 1 // 53 bits, or 2⁵³, whose carry raises the exponent
-	return math.Float64frombits(uint64(p.exponent-shift+64+int(dropped)+1074)<<52 + rounded), true
-}
-
-// Append appends the shortest text that reads back as v, with an exponent only
-// where Python would print one.
-func Append[T matrix.Float](dst []byte, v T) []byte {
-	return appendShortest(dst, float64(v), 8*int(unsafe.Sizeof(v)))
-}
-
-func appendShortest(dst []byte, x float64, size int) []byte {
-	switch magnitude := math.Abs(x); {
-	case magnitude < 1<<24 && math.Float64bits(float64(int64(x))) == math.Float64bits(x):
-		return strconv.AppendInt(dst, int64(x), 10)
-	case magnitude == 0 || magnitude >= 1e-4 && magnitude < 1e16:
-		return strconv.AppendFloat(dst, x, 'f', -1, size)
-	}
-	return strconv.AppendFloat(dst, x, 'e', -1, size)
+	rounded := (high + 512) >> 10 // 53 bits, or 2⁵³, whose carry raises the exponent
+	return math.Float64frombits(uint64(log2Pow10(exponent)-shift+int(top)+1085)<<52 + rounded), true
 }

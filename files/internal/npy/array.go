@@ -59,7 +59,7 @@ func Load[E Number](ctx context.Context, a *Array, check func([]E) error) ([]E, 
 	if need := float64(a.Count()) * float64(TypeOf[E]().Size); need > float64(memory.Limit()) {
 		return nil, fmt.Errorf("%w: an array of shape %v takes %s, and memory is %s", matrix.ErrTooLarge, a.Shape, memory.Format(need), memory.Format(float64(memory.Limit())))
 	}
-	all := memory.Make[E](a.Count())
+	all := Uncleared[E](a.Count())
 	return all, scan(ctx, a, all, 0, len(all), check)
 }
 
@@ -82,7 +82,7 @@ func scan[E Number](ctx context.Context, a *Array, dst []E, first, count int, ch
 	}
 	raws, spares := make([][]byte, parallel.Workers(ctx)), make([][]E, parallel.Workers(ctx))
 	direct := a.Type == TypeOf[E]()
-	err := parallel.Ranges(ctx, count, grain, func(worker, lo, hi int) error {
+	chunk := func(worker, lo, hi int) error {
 		var out []E
 		if dst != nil {
 			out = dst[lo:hi]
@@ -114,6 +114,13 @@ func scan[E Number](ctx context.Context, a *Array, dst []E, first, count int, ch
 			return check(out)
 		}
 		return nil
+	}
+	// Threads keep megabytes apart, or both would wait for the same huge page to be cleared.
+	err := parallel.Ranges(ctx, count, grain*min(32, 1+count/grain/8), func(worker, lo, hi int) (err error) {
+		for ; lo < hi && err == nil; lo += grain {
+			err = chunk(worker, lo, min(hi, lo+grain))
+		}
+		return err
 	})
 	if err != nil || sums == nil {
 		return err

@@ -41,8 +41,11 @@ func View[To, From Number](x []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(&x[0])), size/unsafe.Sizeof(To(0)))
 }
 
-// Aligned returns n bytes that are aligned for any element type.
-func Aligned(n int) []byte { return View[byte](memory.Make[uint64]((n + 7) / 8))[:n] }
+// Aligned returns n bytes that are aligned for any element type, and not cleared.
+func Aligned(n int) []byte { return View[byte](memory.Uncleared[int64]((n + 7) / 8))[:n] }
+
+// Uncleared is memory.Uncleared for any element type.
+func Uncleared[E Number](n int) []E { return View[E](Aligned(n * TypeOf[E]().Size)) }
 
 // decode converts the aligned elements in raw, which it may change, into dst.
 // An integer that dst cannot hold is an error.
@@ -94,10 +97,24 @@ func decodeFloats[E Number, S simd.Float](dst []E, src []S) {
 
 func decodeInts[E Number, S Integer](dst []E, src []S) error {
 	dst = dst[:len(src)]
+	if TypeOf[E]().Kind == 'f' && TypeOf[S]().Size == 1 { // a table beats converting, and images are bytes
+		var table [256]E
+		for b := range table {
+			table[b] = E(S(b))
+		}
+		for i, v := range src {
+			dst[i] = table[byte(v)]
+		}
+		return nil
+	}
 	if TypeOf[E]().Kind == 'f' {
 		for i, v := range src {
 			dst[i] = E(v)
 		}
+		return nil
+	}
+	if TypeOf[E]().Size == 4 && TypeOf[S]().Size == 4 && !hasTopBit(View[uint32](src)) { // as SciPy's indices are
+		copy(View[uint32](dst), View[uint32](src))
 		return nil
 	}
 	for i, v := range src {
@@ -108,6 +125,17 @@ func decodeInts[E Number, S Integer](dst []E, src []S) error {
 		dst[i] = e
 	}
 	return nil
+}
+
+func hasTopBit(x []uint32) bool {
+	var all uint32
+	for ; len(x) >= 4; x = x[4:] {
+		all |= x[0] | x[1] | x[2] | x[3]
+	}
+	for _, v := range x {
+		all |= v
+	}
+	return all >= 1<<31
 }
 
 // half returns the value of an IEEE 754 binary16 number.

@@ -20,7 +20,7 @@ func CreateEntry(z *zip.Writer, name string) (io.Writer, error) {
 
 // WriteData writes the elements of x as they are in memory.
 func WriteData[E Number](ctx context.Context, w io.Writer, x []E) error {
-	for chunk := range slices.Chunk(View[byte](x), 4*chunkBytes) {
+	for chunk := range slices.Chunk(View[byte](x), 16*chunkBytes) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
