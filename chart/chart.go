@@ -17,7 +17,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/lowrank-go/lowrank/files/atomicfile"
+	"github.com/lowrank-go/lowrank/internal/atomicfile"
 	"github.com/lowrank-go/lowrank/internal/enum"
 	"github.com/lowrank-go/lowrank/matrix"
 )

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/lowrank-go/lowrank/files/internal/pipe"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/pipe"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/text/transform"
 
-	"github.com/lowrank-go/lowrank/files/internal/pipe"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/pipe"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/work"
 )

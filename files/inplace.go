@@ -5,10 +5,10 @@ import (
 	"hash/crc32"
 	"sync/atomic"
 
-	"github.com/lowrank-go/lowrank/files/internal/npy"
-	"github.com/lowrank-go/lowrank/files/internal/pipe"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/pipe"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 

@@ -19,8 +19,8 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/lowrank-go/lowrank/files/internal/inflate"
-	"github.com/lowrank-go/lowrank/files/internal/npy"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/work"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/lowrank-go/lowrank/files/internal/decimal"
-	"github.com/lowrank-go/lowrank/files/internal/npy"
+	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native/simd"
 )

@@ -3,8 +3,8 @@ package files
 import (
 	"context"
 
-	"github.com/lowrank-go/lowrank/files/internal/npy"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/lowrank-go/lowrank/files/internal/npy"
-	"github.com/lowrank-go/lowrank/files/spill"
+	"github.com/lowrank-go/lowrank/internal/npy"
+	"github.com/lowrank-go/lowrank/internal/spill"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )

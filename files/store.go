@@ -6,9 +6,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/files/internal/npy"
-	"github.com/lowrank-go/lowrank/files/spill"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/npy"
+	"github.com/lowrank-go/lowrank/internal/spill"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/lowrank-go/lowrank/files/internal/decimal"
-	"github.com/lowrank-go/lowrank/files/internal/pipe"
+	"github.com/lowrank-go/lowrank/internal/pipe"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 	"github.com/lowrank-go/lowrank/work"

@@ -13,7 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/scale"
 	"github.com/lowrank-go/lowrank/files"
 	"github.com/lowrank-go/lowrank/files/archive"
-	"github.com/lowrank-go/lowrank/files/spill"
+	"github.com/lowrank-go/lowrank/internal/spill"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )

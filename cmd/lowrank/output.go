@@ -15,7 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/chart"
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/terminal"
 	"github.com/lowrank-go/lowrank/files"
-	"github.com/lowrank-go/lowrank/files/atomicfile"
+	"github.com/lowrank-go/lowrank/internal/atomicfile"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 

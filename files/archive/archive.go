@@ -36,7 +36,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/files/atomicfile"
+	"github.com/lowrank-go/lowrank/internal/atomicfile"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 

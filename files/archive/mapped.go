@@ -5,8 +5,8 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/lowrank-go/lowrank/files/internal/npy"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 

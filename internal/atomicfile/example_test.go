@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/lowrank-go/lowrank/files/atomicfile"
+	"github.com/lowrank-go/lowrank/internal/atomicfile"
 )
 
 func ExampleWrite() {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lowrank-go/lowrank/files/atomicfile"
+	"github.com/lowrank-go/lowrank/internal/atomicfile"
 )
 
 func must(t *testing.T, err error) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/lowrank-go/lowrank/files/spill"
+	"github.com/lowrank-go/lowrank/internal/spill"
 )
 
 func ExampleRecords() {

@@ -12,8 +12,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/lowrank-go/lowrank/files/internal/npy"
-	"github.com/lowrank-go/lowrank/files/internal/pipe"
+	"github.com/lowrank-go/lowrank/internal/npy"
+	"github.com/lowrank-go/lowrank/internal/pipe"
 )
 
 // File is a temporary file that is appended to and read at any place.

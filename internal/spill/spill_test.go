@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lowrank-go/lowrank/files/spill"
+	"github.com/lowrank-go/lowrank/internal/spill"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/lowrank-go/lowrank/files/internal/npy"
-	"github.com/lowrank-go/lowrank/files/internal/pipe"
+	"github.com/lowrank-go/lowrank/internal/npy"
+	"github.com/lowrank-go/lowrank/internal/pipe"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )
