@@ -53,10 +53,24 @@ func (d *Decoder) Kind() string { return d.node.Kind }
 // Float32 reports whether the model was fitted in float32.
 func (d *Decoder) Float32() bool { return d.node.Precision == "float32" }
 
-// Expect records a fault unless the model is of the given kind.
+// Expect records a fault unless the model is of the given kind. A pipeline of one
+// step adds only the names of its columns, so d then moves on to that step.
 func (d *Decoder) Expect(kind string) {
-	if d.err == nil && d.node.Kind != kind {
-		d.err = fmt.Errorf("%w: it is %.40q, want %q", ErrKind, d.node.Kind, kind)
+	if d.err != nil || d.node.Kind == kind {
+		return
+	}
+	var steps []string
+	for _, p := range d.node.Parts {
+		steps = append(steps, p.Kind)
+	}
+	switch {
+	case d.node.Kind != "pipeline":
+		d.err = fmt.Errorf("%w: it is %.40q, want %q; engine.Load reads any kind", ErrKind, d.node.Kind, kind)
+	case slices.Equal(steps, []string{kind}):
+		*d = *d.Part(d.node.Parts[0].Name)
+	default:
+		d.err = fmt.Errorf("%w: it is a pipeline of %.40q, want %q; read it with engine.LoadPipeline, and take out a step with pipeline.Find",
+			ErrKind, steps[:min(len(steps), 8)], kind)
 	}
 }
 
