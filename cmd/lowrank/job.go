@@ -100,18 +100,32 @@ func (j *job[T]) reserve(ctx context.Context, need int64, k int, remedy string) 
 
 // fit fits a method's step to the matrix, after a scaler under --standardize. The
 // step's output has at most k columns.
-func (j *job[T]) fit(ctx context.Context, step pipeline.Step[T], k int) (err error) {
-	steps := []pipeline.Step[T]{step}
-	if j.standardize {
-		var isSparse bool // centring would fill it
-		if err := firstBlock(ctx, j.x, func(block matrix.Matrix[T]) error {
-			_, isSparse = block.(*sparse.CSR[T])
-			return nil
-		}); err != nil {
-			return err
-		}
-		steps = []pipeline.Step[T]{scaler[T](scale.Config{NoMean: j.keepMean || isSparse}), step}
+func (j *job[T]) fit(ctx context.Context, step pipeline.Step[T], k int) error {
+	if !j.standardize {
+		return j.fitSteps(ctx, k, step)
 	}
+	config := scale.Config{NoMean: j.keepMean}
+	if x, ok := j.x.(*matrix.Dense[T]); ok {
+		first, err := scaleInPlace(ctx, x, config)
+		if err == nil {
+			err = j.fitSteps(ctx, k, step)
+		}
+		if err == nil {
+			j.fitted.Model, err = pipeline.Assemble[T](j.in.names.Columns, first, j.fitted.Parts()[0])
+		}
+		return err
+	}
+	if err := firstBlock(ctx, j.x, func(block matrix.Matrix[T]) error {
+		_, isSparse := block.(*sparse.CSR[T])
+		config.NoMean = config.NoMean || isSparse // centring would fill it
+		return nil
+	}); err != nil {
+		return err
+	}
+	return j.fitSteps(ctx, k, scaler[T](config), step)
+}
+
+func (j *job[T]) fitSteps(ctx context.Context, k int, steps ...pipeline.Step[T]) (err error) {
 	data := pipeline.Data[T]{Rows: j.x, Labels: j.in.names.Labels, Columns: j.in.names.Columns}
 	if j.wantsRows() && fitsInMemory(j.session, j.x, k) {
 		j.x = nil

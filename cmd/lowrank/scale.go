@@ -33,13 +33,32 @@ func scaler[T matrix.Float](config scale.Config) pipeline.Step[T] {
 	return pipeline.Use(scale.Fit[T], config)
 }
 
+// scaleInPlace is that step for rows that the command owns, and so need not copy.
+func scaleInPlace[T matrix.Float](ctx context.Context, x *matrix.Dense[T], config scale.Config) (*scale.Model[T], error) {
+	config.RejectNaN = true
+	m, err := scale.Fit[T](ctx, x, config)
+	if err != nil {
+		return nil, err
+	}
+	return m, m.TransformInto(ctx, x, x)
+}
+
 func fitScale[T matrix.Float](ctx context.Context, j *job[T], config *scale.Config) error {
 	const columnBytes = 256 // of the running sums, the model and the report
 	_, cols := j.x.Dims()
 	if err := j.reserve(ctx, columnBytes*int64(cols), 0, ""); err != nil {
 		return err
 	}
-	return j.fit(ctx, scaler[T](*config), cols)
+	x, isDense := j.x.(*matrix.Dense[T])
+	if !isDense || !j.wantsRows() {
+		return j.fit(ctx, scaler[T](*config), cols)
+	}
+	m, err := scaleInPlace(ctx, x, *config)
+	if err == nil {
+		j.z = x
+		j.fitted.Model, err = pipeline.Assemble[T](j.in.names.Columns, m)
+	}
+	return err
 }
 
 func (v *view[T]) showScale(m *scale.Model[T]) {
