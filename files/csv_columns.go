@@ -12,6 +12,7 @@ import (
 
 // finder returns a function from a name to its column, or noColumn. An exact name
 // beats one in another case, and a name asked for again gives its next column.
+// Of two columns with one name, one that has no role yet comes first.
 func (l *layout) finder() func(name string) int {
 	exact, folded := map[string][]int{}, map[string][]int{}
 	for j, name := range l.names[:min(len(l.names), len(l.slots))] {
@@ -25,6 +26,9 @@ func (l *layout) finder() func(name string) int {
 		found := index[name]
 		if len(found) == 0 {
 			return noColumn
+		}
+		if len(found) > 1 && l.slots[found[0]] == aside {
+			found = append(found[1:], found[0])
 		}
 		index[name] = append(found[1:], found[0])
 		return found[0]
@@ -64,6 +68,9 @@ func (l *layout) chooseRoles(o *Options) error {
 			if err != nil {
 				return err
 			}
+			if last := len(l.slots) - 1; role.column == &l.label && !isNumber([]byte(role.name), '.') && l.name(last) == l.name(found[0]) {
+				found[0] = last // where labels are written, after any feature of the same name
+			}
 			*role.column, l.slots[found[0]] = found[0], aside
 		}
 	}
@@ -96,6 +103,14 @@ func (l *layout) chooseText(s *sample) error {
 }
 
 func (in *Input) chooseFeatures(l *layout, s *sample, first int) (err error) {
+	judge := newIDJudge(l, s, first)
+	takeID := func(j int) {
+		l.id, l.slots[j] = j, aside
+		in.notice("%s is taken for row ids, not a feature; --id and --columns choose otherwise", l.title(j))
+	}
+	if l.id == noColumn && l.slots[0] == pending && len(in.opts.Columns) == 0 && judge.isID(0) && count(l.names, l.name(0)) > count(in.opts.Match, l.name(0)) {
+		takeID(0) // before a model's column of the same name can be matched to it
+	}
 	if l.features, err = l.resolve("--columns", in.opts.Columns...); err != nil {
 		return err
 	}
@@ -112,23 +127,22 @@ func (in *Input) chooseFeatures(l *layout, s *sample, first int) (err error) {
 		l.slots[j] = slot
 	}
 	for j := range l.slots {
-		isID := l.slots[j] == pending && l.names != nil && (isIDName(l.name(j)) || j == 0 && l.name(j) == "")
+		isID := l.slots[j] == pending && judge.isID(j)
 		switch {
 		case l.slots[j] != pending:
 		case isID && l.id == noColumn:
-			l.id, l.slots[j] = j, aside
-			in.notice("%s is taken for row ids, not a feature; --id and --columns choose otherwise", l.title(j))
+			takeID(j)
 		case chosen:
 			l.slots[j] = aside
 		case isID:
 			l.slots[j] = aside
 			in.notice("%s looks like an id and is left out; --columns chooses the features", l.title(j))
 		default:
-			if !counted && s.isSerial(first, j) {
+			if !counted && judge.mayBeID(j) {
 				counted = true
-				in.notice("%s counts the rows and is used as a feature; if it is an id, add --id %d", l.title(j), j+1)
+				in.notice("%s has another whole number in each row and is used as a feature; if it is an id, add --id %d", l.title(j), j+1)
 			}
-			if l.label == noColumn && slices.Contains([]string{"label", "class", "target"}, strings.ToLower(l.name(j))) {
+			if l.label == noColumn && slices.Contains([]string{"label", "class", "target"}, strings.ToLower(l.name(j))) && (!judge.sorted || !judge.isMeasured(j)) {
 				in.notice("%s is used as a feature; if it holds the classes, add --label %s", l.title(j), l.name(j))
 			}
 			l.slots[j], l.features = len(l.features), append(l.features, j)

@@ -192,12 +192,7 @@ func (s *sample) isSerial(first, j int) bool {
 	return len(records) >= 5
 }
 
-var (
-	idName    = regexp.MustCompile(`^((?i:id|ids|idx|index|uuid|guid|#|row|row[ _.]?(id|names?|number)|unnamed: 0(\.\d+)?|id[ _].+|.+[ _.-]id)|.*[a-z](Id|ID))$`)
-	thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
-)
-
-func isIDName(name string) bool { return idName.MatchString(name) }
+var thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
 
 // marks counts the cells in the given columns that have a decimal point and a
 // decimal comma, and returns one such as 1,234, whose comma could be either mark.

@@ -86,6 +86,13 @@ func TestCSVHeadersAndColumns(t *testing.T) {
 		{content: "\"\",\"a\",\"b\"\n\"1\",5,6\n\"2\",7,8\n", columns: "a b", ids: "1 2", rows: [][]float64{{5, 6}, {7, 8}}, notice: "row ids"},
 		{content: "\"a\" \"b\"\n\"1\" 5 6\n\"2\" 7 8\n", columns: "a b", ids: "1 2", rows: [][]float64{{5, 6}, {7, 8}}, notice: "row ids"},
 		{content: "Unnamed: 0,userId,grid\n0,17,5\n1,18,6\n", columns: "grid", ids: "0 1", rows: [][]float64{{5}, {6}}, notice: "left out"},
+		{content: "a,Patient No\n1,70412\n2,31005\n1,55210\n", columns: "a", ids: "70412 31005 55210", rows: [][]float64{{1}, {2}, {1}}, notice: "row ids"},
+		{content: "a,zip_code\n1,70412\n2,70412\n1,55210\n", columns: "a zip_code", rows: [][]float64{{1, 70412}, {2, 70412}, {1, 55210}}},
+		{content: "patient,a\n70412,1\n31005,2\n55210,1\n", columns: "patient a", rows: [][]float64{{70412, 1}, {31005, 2}, {55210, 1}}, notice: "--id 1"},
+		{content: "mass,index\n3,1.52\n4,1.33\n", columns: "mass index", rows: [][]float64{{3, 1.52}, {4, 1.33}}},
+		{content: "id,a\n1.1,5\n1.2,6\n", columns: "a", ids: "1.1 1.2", rows: [][]float64{{5}, {6}}, notice: "row ids"},
+		{content: "user_id,a\n0,5\n0,6\n", columns: "a", ids: "0 0", rows: [][]float64{{5}, {6}}, notice: "row ids"},
+		{content: "cat,id,label,zoo\n1,0,0,2\n0,0,0,1\n", columns: "cat id label zoo", rows: [][]float64{{1, 0, 0, 2}, {0, 0, 0, 1}}},
 		{content: "0,1\n.5,2\n3,.4\n", columns: "0 1", rows: [][]float64{{.5, 2}, {3, .4}}, notice: "--header no"},
 		{content: "0,1\n2,3\n4,5\n", rows: [][]float64{{0, 1}, {2, 3}, {4, 5}}, notice: "--header yes"},
 		{content: "1,9\n2,9\n3,9\n4,9\n5,9\n", rows: [][]float64{{1, 9}, {2, 9}, {3, 9}, {4, 9}, {5, 9}}, notice: "--id 1"},
@@ -221,4 +228,25 @@ func TestPlaceCountsLinesAndColumnsOfTheFile(t *testing.T) {
 func TestEndlessRowIsRefused(t *testing.T) {
 	_, err := files.Load[float64](t.Context(), "-", piped(strings.Repeat(",", 5<<20), files.Options{}))
 	says(t, err, "line 1", "limit")
+}
+
+// Long runs of bare numbers take a path of their own, which must give way at any cell.
+func TestCSVRowsOfAnyFormAmongPlainOnes(t *testing.T) {
+	forms := []string{"%d,%d.5,-%de1\n", "%d,%d.5,-%de1\r\n", "%d, %d.5 ,-%de1\n", "\"%d\",%d.5,\"-%de1\"\n", "\n+%d,%d.5,-%de1,\n"}
+	text, want := []byte("a,b,c\n"), [][]float64(nil)
+	for i := range 3000 {
+		form := forms[0]
+		if i%97 < len(forms) {
+			form = forms[i%97]
+		}
+		text, want = fmt.Appendf(text, form, i%7, i, i+1), append(want, []float64{float64(i % 7), float64(i) + 0.5, -10 * float64(i+1)})
+	}
+	in := open(t, "-", piped(string(text), files.Options{}))
+	got, err := files.ReadTable[float64](t.Context(), in)
+	must(t, err)
+	if diff := cmp.Diff(want, rowsOf(t, got.X)) + cmp.Diff(`line 3032, column 2 ("b")`, in.Place(2999, 1)); diff != "" {
+		t.Error(diff)
+	}
+	_, err = files.Load[float64](t.Context(), "-", piped(string(text)+"1,2\n3,4,5,6\n"+string(text[6:]), files.Options{}))
+	says(t, err, "line 3033", "the row has 2 cells")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -200,5 +201,29 @@ func TestLabelsReachTheirOwnRows(t *testing.T) {
 		if err != nil || strings.Join(got, "|") != c.want || !strings.Contains(strings.Join(in.Notices(), "\n"), c.notice) {
 			t.Errorf("%q: got %q, %v and the notices %q", c.content, got, err, in.Notices())
 		}
+	}
+}
+
+func TestMatrixMarketEntriesInAnyOrder(t *testing.T) {
+	x := random[float32](300, 400, 0.7)
+	x.Set(7, 9, 7.038531e-26) // which rounds wrongly by way of float64
+	clear(x.Row(5))
+	lines := slices.Collect(strings.Lines(written(t, "x.mtx", sparse.FromDense(x), files.Names{})))
+	load := func() (*files.Table[float32], error) {
+		return files.Load[float32](t.Context(), "-", piped(strings.Join(lines, ""), files.Options{}))
+	}
+	for range 2 {
+		got, err := load()
+		must(t, err)
+		if !reflect.DeepEqual(rowsOf(t, got.X), rowsOf(t, x)) {
+			t.Error("the matrix reads back as another")
+		}
+		entries := lines[2:]
+		rand.New(rand.NewPCG(1, 2)).Shuffle(len(entries), func(i, j int) { entries[i], entries[j] = entries[j], entries[i] })
+	}
+	for _, entry := range []string{"301 1 1\n", "1 0 1\n", "1.5 1 1\n", "1 1 1e39\n", "1 1\n"} {
+		lines[999] = entry
+		_, err := load()
+		says(t, err, "line 1000")
 	}
 }

@@ -200,6 +200,7 @@ func (v *view[T]) report() *report.Report {
 	}
 	if columns := v.Columns(); columns != nil {
 		r.Set("columns", columns)
+		r.Fact("columns", "%s", report.Join(columns, 200))
 	}
 	if v.searchable != nil && v.searchable.NNZ() > 0 {
 		entryCount(v.searchable.NNZ())(r)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/lowrank-go/lowrank/engine/pca"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -171,5 +172,35 @@ func TestManualNamesEveryCommandAndFlag(t *testing.T) {
 		cmd.Flags().VisitAll(func(f *pflag.Flag) {
 			equal(t, "the manual has --"+f.Name, strings.Contains(manual, "--"+f.Name), true)
 		})
+	}
+}
+
+func TestTermsNamedLikeIDsAndLabelsReadBack(t *testing.T) {
+	inFolder(t)
+	write(t, "notes.csv", "id,text,label\nn1,the id of a label,u\nn2,an index of the zoo,v\nn3,a zoo,u\nn4,the zoo label,v\n")
+	write(t, "notes.txt", "the id of a label\nan index of the zoo\na zoo\nthe zoo label\n")
+	for input, flags := range map[string]string{"notes.txt": "", "notes.csv --id id --label label": " --label label"} {
+		succeed(t, "tfidf "+input+" -o weights.csv")
+		columns := summary(t, "svd weights.csv --model m.lowrank -o fitted.csv"+flags)["columns"]
+		equal(t, input, fmt.Sprint(columns), "[an id index label of the zoo]")
+		succeed(t, "transform m.lowrank weights.csv -o first.csv"+flags)
+		first, _, _ := strings.Cut(read(t, "first.csv"), "\n")
+		equal(t, input, strings.HasPrefix(read(t, "fitted.csv"), first+"\n"), true)
+	}
+}
+
+func TestAPackageLoadsWhatTheCommandSaved(t *testing.T) {
+	inFolder(t)
+	if out := succeed(t, "pca table.csv --id name --label kind -k 2 --model m.lowrank"); !strings.Contains(out, "a, b, c\n") {
+		t.Errorf("the summary does not name the columns: %s", out)
+	}
+	m, err := pca.Load[float64]("m.lowrank")
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "the mean of a", fmt.Sprintf("%.3f", m.Mean()[0]), "1.833")
+	succeed(t, "pca bare.csv --standardize --model m.lowrank")
+	if _, err = pca.Load[float64]("m.lowrank"); !strings.Contains(fmt.Sprint(err), "engine.LoadPipeline") {
+		t.Errorf("got %v, want the call that reads a pipeline", err)
 	}
 }
