@@ -116,15 +116,18 @@ func (m *Model[T]) TransformCounts(ctx context.Context, counts *sparse.CSR[T]) (
 		return nil, named(err)
 	}
 	offsets, columns, raw := counts.Raw()
-	values := memory.Make[T](len(raw))
+	values := memory.Uncleared[T](len(raw))
 	err := parallel.Each(ctx, counts.Rows(), 8*(1+len(raw)/(1+counts.Rows())), func(lo, hi int) {
-		own := values[offsets[lo]:offsets[hi]]
-		for e, count := range raw[offsets[lo]:offsets[hi]] {
-			if count != 0 {
-				own[e] = T(m.config.frequency(float64(count)))
+		own, frequencies := values[offsets[lo]:offsets[hi]], raw[offsets[lo]:offsets[hi]]
+		if m.config.Binary || m.config.Sublinear {
+			for e, count := range frequencies {
+				if own[e] = 0; count != 0 {
+					own[e] = m.frequencyOf(count)
+				}
 			}
+			frequencies = own
 		}
-		m.applyIDF(own, columns[offsets[lo]:])
+		m.applyIDF(own, frequencies, columns[offsets[lo]:])
 		m.normalizeRows(offsets[lo:hi+1], values)
 	})
 	if err != nil {

@@ -108,7 +108,9 @@ func (s *Spilled[T]) append(ctx context.Context, blocks []*text.Block, final boo
 			if own == nil {
 				return 1
 			}
-			return cmp.Or(length(own[lo:hi], s.model.config.Norm), 1)
+			var length [1]float64
+			measure(length[:], own, []int64{lo, hi}, s.model.config.Norm)
+			return cmp.Or(length[0], 1)
 		})
 		return nil
 	})

@@ -172,13 +172,16 @@ func (m *Model[T]) setIDF(df []float64) {
 		}
 		return math.Log((float64(m.documents)+smoothing)/(df+smoothing)) + 1
 	}
-	rare := [...]float64{idf(0), idf(1), idf(2), idf(3)} // most columns
+	var rare [256]float64 // the idf of nearly every column, once it is known
 	for column, n := range df {
-		if int(n) < len(rare) {
-			df[column] = rare[int(n)]
-		} else {
+		if int(n) >= len(rare) {
 			df[column] = idf(n)
+			continue
 		}
+		if rare[int(n)] == 0 {
+			rare[int(n)] = idf(n)
+		}
+		df[column] = rare[int(n)]
 	}
 	m.idf = df
 }
@@ -246,14 +249,20 @@ func fitCounts[T matrix.Float](ctx context.Context, counts *sparse.CSR[T], confi
 	if err != nil {
 		return nil, err
 	}
-	_, columns, values := counts.Raw()
-	for e := 0; e < len(columns) && df != nil; e++ {
-		if values[e] != 0 {
-			df[columns[e]]++
-		}
+	if df != nil {
+		_, columns, values := counts.Raw()
+		countNonzero(df, columns, values)
 	}
 	m.setIDF(df)
 	return m, nil
+}
+
+func countNonzero[T matrix.Float](df []float64, columns []uint32, values []T) {
+	for e, value := range values[:len(columns)] {
+		if value != 0 {
+			df[columns[e]]++
+		}
+	}
 }
 
 // newModel returns a model with no idf, and with columns only if config fixes them.

@@ -76,13 +76,21 @@ func (m *Model[T]) weighBlock(values []T, b *text.Block) {
 	for e, count := range b.Counts[:len(values)] {
 		values[e] = m.frequency(count)
 	}
-	m.applyIDF(values, b.Columns)
+	m.applyIDF(values, values, b.Columns)
 }
 
 // frequency returns what a count weighs before the idf.
 func (m *Model[T]) frequency(count int32) T {
 	if at := uint32(count + commonCounts); at < uint32(len(m.frequencies)) {
 		return T(m.frequencies[at])
+	}
+	return T(m.config.frequency(float64(count)))
+}
+
+// frequencyOf is frequency for a count that need not be whole.
+func (m *Model[T]) frequencyOf(count T) T {
+	if whole := int16(count); T(whole) == count {
+		return m.frequency(int32(whole))
 	}
 	return T(m.config.frequency(float64(count)))
 }
@@ -117,50 +125,57 @@ func (c *Config) frequency(count float64) float64 {
 	return count
 }
 
-func (m *Model[T]) applyIDF(values []T, columns []uint32) {
-	if idf := m.idf; idf != nil {
-		for e, column := range columns[:len(values)] {
-			values[e] = T(float64(values[e]) * idf[column])
-		}
+// applyIDF sets each of values to its frequency times the idf of its column.
+func (m *Model[T]) applyIDF(values, frequencies []T, columns []uint32) {
+	idf := m.idf
+	if idf == nil {
+		copy(values, frequencies)
+		return
+	}
+	frequencies = frequencies[:len(values)]
+	for e, column := range columns[:len(values)] {
+		values[e] = T(float64(frequencies[e]) * idf[column])
 	}
 }
 
+// normalizeRows divides, and does not multiply by an inverse, so that a lone entry becomes exactly 1.
 func (m *Model[T]) normalizeRows(offsets []int64, values []T) {
-	for i := 1; i < len(offsets) && m.config.Norm != NoNorm; i++ {
-		normalize(values[offsets[i-1]:offsets[i]], m.config.Norm)
-	}
-}
-
-func normalize[T matrix.Float](row []T, norm Norm) {
-	size := length(row, norm)
-	if !(size > 0x1p-400 && size < 0x1p400) { // the sum may have overflowed or lost digits
-		largest := float64(simd.MaxAbs(row))
-		if !(largest > 0) {
-			return
+	var buffer [64]float64
+	for norm := m.config.Norm; len(offsets) > 1 && norm != NoNorm; {
+		lengths := buffer[:min(len(buffer), len(offsets)-1)]
+		measure(lengths, values, offsets, norm)
+		for i, length := range lengths {
+			if !(length > 0x1p-400 && length < 0x1p400) { // the sum may have overflowed or lost digits
+				lengths[i] = rescale(values, offsets[i:i+2], norm)
+			}
 		}
-		divide(row, largest)
-		size = length(row, norm)
+		simd.DivideRows(values, offsets, lengths)
+		offsets = offsets[len(lengths):]
 	}
-	divide(row, size)
 }
 
-func length[T matrix.Float](row []T, norm Norm) float64 {
-	var sum float64
-	if norm == L1 {
-		for _, v := range row {
+// rescale brings the largest entry of one row to 1, and returns the row's length. That of zeros is 1.
+func rescale[T matrix.Float](values []T, bounds []int64, norm Norm) float64 {
+	size := [1]float64{float64(simd.MaxAbs(values[bounds[0]:bounds[1]]))}
+	if !(size[0] > 0) {
+		return 1
+	}
+	simd.DivideRows(values, bounds, size[:])
+	measure(size[:], values, bounds, norm)
+	return size[0]
+}
+
+// measure writes the lengths of the first rows.
+func measure[T matrix.Float](lengths []float64, values []T, offsets []int64, norm Norm) {
+	if norm == L2 {
+		simd.RowLengths(lengths, values, offsets)
+		return
+	}
+	for i := range lengths {
+		var sum float64
+		for _, v := range values[offsets[i]:offsets[i+1]] {
 			sum += math.Abs(float64(v))
 		}
-		return sum
-	}
-	for _, v := range row {
-		sum += float64(v) * float64(v)
-	}
-	return math.Sqrt(sum)
-}
-
-// divide does not multiply by the inverse, so that a lone entry becomes exactly 1.
-func divide[T matrix.Float](row []T, by float64) {
-	for e, v := range row {
-		row[e] = T(float64(v) / by)
+		lengths[i] = sum
 	}
 }

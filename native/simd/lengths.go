@@ -1,0 +1,68 @@
+package simd
+
+import "math"
+
+//go:generate go run -C gen . lengths
+
+// RowLengths sets lengths[i] to the Euclidean length of values[offsets[i]:offsets[i+1]].
+// The offsets must ascend. A row gets the same bits wherever it lies.
+func RowLengths[T Float](lengths []float64, values []T, offsets []int64) {
+	n := rowsWithRoom(values, offsets[:len(lengths)+1])
+	switch {
+	case n == 0:
+	case Single[T]():
+		rowLengthsF32(lengths[:n], As[float32](values), offsets)
+	default:
+		rowLengthsF64(lengths[:n], As[float64](values), offsets)
+	}
+	rowLengthsGo(lengths[n:], values, offsets[n:])
+}
+
+// DivideRows divides each of those rows by its length, in float64.
+func DivideRows[T Float](values []T, offsets []int64, lengths []float64) {
+	n := rowsWithRoom(values, offsets[:len(lengths)+1])
+	switch {
+	case n == 0:
+	case Single[T]():
+		divideRowsF32(As[float32](values), offsets, lengths[:n])
+	default:
+		divideRowsF64(As[float64](values), offsets, lengths[:n])
+	}
+	divideRowsGo(values, offsets[n:], lengths[n:])
+}
+
+// rowsWithRoom returns how many rows the assembly can take. It needs four entries
+// after a row, and what follows the last row may be another goroutine's.
+func rowsWithRoom[T Float](values []T, offsets []int64) int {
+	n := len(offsets) - 1
+	end := offsets[n]
+	_ = values[offsets[0]:end:len(values)]
+	for n > 0 && (!hasAVX2 || offsets[n]+4 > end) {
+		n--
+	}
+	return n
+}
+
+// rowLengthsGo sums in the assembly's order.
+func rowLengthsGo[T Float](lengths []float64, values []T, offsets []int64) {
+	square := func(v T) float64 { return float64(float64(v) * float64(v)) }
+	for i := range lengths {
+		var a, b, c, d float64
+		row := values[offsets[i]:offsets[i+1]]
+		for ; len(row) >= 4; row = row[4:] {
+			a, b, c, d = a+square(row[0]), b+square(row[1]), c+square(row[2]), d+square(row[3])
+		}
+		var rest [4]T
+		copy(rest[:], row)
+		lengths[i] = math.Sqrt((a + square(rest[0]) + (c + square(rest[2]))) + (b + square(rest[1]) + d))
+	}
+}
+
+func divideRowsGo[T Float](values []T, offsets []int64, lengths []float64) {
+	for i, length := range lengths {
+		row := values[offsets[i]:offsets[i+1]]
+		for e, v := range row {
+			row[e] = T(float64(v) / length)
+		}
+	}
+}
