@@ -6,7 +6,7 @@ import zlib
 from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer, TfidfVectorizer
 
 from bench.peers import Trial
 
@@ -15,7 +15,10 @@ UNSPACED = "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9
 
 def _fit(trial: Trial, model: Any) -> object:
     documents = trial.lines()
-    x = trial.time(lambda: model.fit_transform(documents))
+    return _fingerprint(model, trial.time(lambda: model.fit_transform(documents)))
+
+
+def _fingerprint(model: Any, x: Any) -> object:
     x.sort_indices()
     terms = model.get_feature_names_out() if hasattr(model, "vocabulary_") else []
     total = (1 + np.arange(x.shape[0]) % 89) @ (x @ (1.0 + np.arange(x.shape[1]) % 97))
@@ -32,7 +35,26 @@ def fit(trial: Trial) -> object:
         key: tuple(value) if isinstance(value, list) else value
         for key, value in (trial.args or {}).items()
     }
-    return _fit(trial, (HashingVectorizer if "n_features" in args else TfidfVectorizer)(**args))
+    vectorizer = HashingVectorizer if "n_features" in args else TfidfVectorizer
+    return _fit(trial, vectorizer(dtype=trial.dtype, **args))
+
+
+def transform(trial: Trial) -> object:
+    documents = trial.lines()
+    model = TfidfVectorizer(dtype=trial.dtype).fit(documents)
+    return _fingerprint(model, trial.time(lambda: model.transform(documents)))
+
+
+def one_by_one(trial: Trial) -> object:
+    documents = trial.lines()
+    model = TfidfVectorizer().fit(documents)
+    rows = trial.time(lambda: [model.transform([document]) for document in documents[::16]])
+    return rows[-1].sorted_indices().data
+
+
+def counts(trial: Trial) -> object:
+    x, model = trial.matrix(), TfidfTransformer()
+    return _fingerprint(model, trial.time(lambda: model.fit_transform(x)))
 
 
 def fit_pairs(trial: Trial) -> object:
