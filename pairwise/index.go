@@ -16,6 +16,8 @@ import (
 const (
 	queryStep = 16   // a coded query is padded to a multiple of this
 	scanRows  = 1024 // rows whose bounds are computed at once
+	// With up to fewColumns, thousands of rows lie within a byte's precision of any direction.
+	fewColumns = 8
 )
 
 // Index finds the rows of a dense matrix that are most similar to one query, by
@@ -154,7 +156,11 @@ func (x *Index[T]) searchRows(ctx context.Context, p *probe, list *shortlist[flo
 		bounds := s.bounds[:min(scanRows, hi-lo)]
 		simd.ByteProducts(bounds, x.steps[lo:], x.codes[lo*d:], d, p.codes, p.scale, p.shift)
 		for j := simd.FirstWithin(bounds, reach); j < len(bounds); j += 1 + simd.FirstWithin(bounds[j+1:], reach) {
-			simd.Convert(s.row, x.rows.Row(lo+j))
+			row := x.rows.Row(lo + j)
+			if d <= fewColumns && surelyBelow(row, p.unit, -list.bound) {
+				continue
+			}
+			simd.Convert(s.row, row)
 			normalize(s.row, s.row)
 			list.offer(Neighbor[float64]{lo + j, -min(1, max(-1, simd.Dot(s.row, p.unit)))})
 			if reach = float32(list.bound); list.bound == 0 {
@@ -163,4 +169,15 @@ func (x *Index[T]) searchRows(ctx context.Context, p *probe, list *shortlist[flo
 		}
 	}
 	return nil
+}
+
+// surelyBelow reports whether the similarity of a short row to a unit vector is below
+// least by more than rounding. It costs a fraction of the exact similarity.
+func surelyBelow[T matrix.Float](row []T, unit []float64, least float64) bool {
+	var dot, squares float64
+	for k, v := range row {
+		dot, squares = dot+float64(v)*unit[k], squares+float64(v)*float64(v)
+	}
+	least -= 1e-14
+	return squares > 0x1p-400 && squares < 0x1p400 && dot*math.Abs(dot) < least*math.Abs(least)*squares
 }
