@@ -73,32 +73,36 @@ func hold[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse
 
 // holdMerged is hold with fewer columns and the same AAᵀ. A column with one entry,
 // as half of a corpus's terms are, only adds to the diagonal, so each row's are
-// merged into one. Those come last, where they are read in order.
+// merged into one. Columns are numbered as they first appear, so that the rare
+// ones are mostly read in order.
 func holdMerged[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse.CSR[T], scale float64) error {
-	const alone = math.MaxUint32
+	const alone, unseen = math.MaxUint32, math.MaxUint32 - 1
 	_, indices, _ := a.Raw()
 	position := make([]uint32, a.Cols())
 	for _, j := range indices {
 		position[j]++
 	}
-	cols := 0
 	for j, count := range position {
 		if position[j] = alone; count > 1 {
-			position[j], cols = uint32(cols), cols+1
+			position[j] = unseen
 		}
 	}
 	held := spmm.Rows[W]{Offsets: make([]int64, a.Rows()+1), Indices: memory.Make[uint32](a.NNZ()), Values: memory.Make[W](a.NNZ())}
-	at := 0
+	at, cols := 0, 0
 	for i := range a.Rows() {
 		indices, values := a.Row(i)
 		var squares float64
 		for e, j := range indices {
-			if v := float64(values[e]) * scale; position[j] == alone {
+			v := float64(values[e]) * scale
+			switch position[j] {
+			case alone:
 				squares += v * v
-			} else {
-				held.Indices[at], held.Values[at] = position[j], W(v)
-				at++
+				continue
+			case unseen:
+				position[j], cols = uint32(cols), cols+1
 			}
+			held.Indices[at], held.Values[at] = position[j], W(v)
+			at++
 		}
 		if squares > 0 {
 			held.Indices[at], held.Values[at] = uint32(cols), W(math.Sqrt(squares))

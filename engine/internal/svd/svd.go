@@ -169,18 +169,25 @@ func lastResidual[T matrix.Float](ctx context.Context, a matrix.Operator[T], r *
 		return 0, nil
 	}
 	rows, cols := a.Dims()
-	v, inverse := linalg.Columns(r.Vectors, first, end).Clone(), make([]float64, end-first)
+	v, scores := linalg.Columns(r.Vectors, first, end), r.Scores
+	u, back := matrix.New[T](rows, v.Cols()), matrix.New[T](cols, v.Cols())
+	inverse := make([]float64, v.Cols())
 	for j := range inverse {
 		inverse[j] = 1 / r.Values[first+j]
 	}
-	u, back := matrix.New[T](rows, v.Cols()), matrix.New[T](cols, v.Cols())
-	if err := cmp.Or(a.Mul(ctx, u, v), linalg.ScaleColumns(ctx, u, inverse), a.MulTrans(ctx, back, u)); err != nil {
+	var err error
+	if scores != nil {
+		err = linalg.Copy(ctx, u, linalg.Columns(scores, first, end))
+	} else {
+		err = a.Mul(ctx, u, v)
+	}
+	if err := cmp.Or(err, linalg.ScaleColumns(ctx, u, inverse), a.MulTrans(ctx, back, u)); err != nil {
 		return 0, err
 	}
 	squares := make([]float64, v.Cols())
 	for i := range cols {
-		for j, value := range back.Row(i) {
-			d := float64(value)*inverse[j] - float64(v.At(i, j))
+		for j, want := range v.Row(i) {
+			d := float64(back.At(i, j))*inverse[j] - float64(want)
 			squares[j] += d * d
 		}
 	}
