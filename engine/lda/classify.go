@@ -34,7 +34,7 @@ func (m *Model[T]) biases() []float64 {
 
 // Predict returns the code of each row's most probable class. labels.Values turns codes into labels.
 func (m *Model[T]) Predict(ctx context.Context, x matrix.Matrix[T]) ([]int, error) {
-	scores, err := m.classify(ctx, x, func([]T) {})
+	scores, err := m.classify(ctx, x, func([]T, int) {})
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (m *Model[T]) Probabilities(ctx context.Context, x matrix.Matrix[T]) (*matr
 }
 
 // classify returns each row's scores, as finish leaves them.
-func (m *Model[T]) classify(ctx context.Context, x matrix.Matrix[T], finish func(scores []T)) (*matrix.Dense[T], error) {
+func (m *Model[T]) classify(ctx context.Context, x matrix.Matrix[T], finish func(scores []T, classes int)) (*matrix.Dense[T], error) {
 	scores, err := m.scores.Transform(ctx, x)
 	if err != nil {
 		return nil, named(err)

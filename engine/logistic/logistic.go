@@ -4,8 +4,11 @@
 // It minimises the mean log loss plus ‖W‖²/(2·C·n) with gonum's L-BFGS, in
 // float64. The search runs in coordinates in which the columns are centred and
 // whitened, so the units of the data change its speed little. Each iteration
-// multiplies the data and its transpose by one vector a class. With up to 2,048
-// unknowns, a slow search is restarted in coordinates from the exact Hessian.
+// takes O(ec) time for e stored entries and c classes, and the search O((n + d)c)
+// memory beside the data. With u = dc unknowns, up to 8,192 on dense rows or 2,048 on
+// sparse ones, a slow search is restarted in coordinates from the Hessian, which
+// takes O(nu² + u³) time and O(u²) memory. Dense rows that are fewer than their
+// columns are first rotated to n columns, in O(n²d) time and a float64 copy.
 //
 // Reference: Liu and Nocedal, Mathematical Programming 45, 1989.
 package logistic
@@ -15,14 +18,15 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/lowrank-go/lowrank/engine/internal/classes"
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/work"
 )
 
@@ -63,7 +67,7 @@ func fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Matrix[T],
 	if err != nil {
 		return nil, err
 	}
-	rows, _, err := check.Data(x, 2)
+	rows, cols, err := check.Data(x, 2)
 	if err != nil {
 		return nil, err
 	}
@@ -75,11 +79,16 @@ func fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Matrix[T],
 	if err != nil {
 		return nil, err
 	}
-	iterations, err := minimize(ctx, p, config)
+	var iterations int
+	if dense, ok := x.(*matrix.Dense[T]); ok && rows < cols && rows <= maxExactDense/2 {
+		iterations, err = minimizeWide(ctx, p, dense)
+	} else {
+		iterations, err = minimize(ctx, p, 0, config.MaxIterations)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &Model[T]{known, linear.New(matrix.Convert[T](p.weights), p.mean, nil), p.bias, settings{iterations}}, nil
+	return &Model[T]{known, linear.New(matrix.Convert[T](p.coefficients()), p.mean, nil), slices.Clone(p.bias()), settings{iterations}}, nil
 }
 
 // outputs returns the number of weight vectors: two classes share one.
@@ -90,39 +99,51 @@ func outputs(classes int) int {
 	return classes
 }
 
-// minimize leaves p at its minimum. It drives the line searches itself, since
-// optimize.Minimize takes neither a context nor an objective that can fail.
-func minimize(ctx context.Context, p *problem, config Config) (iterations int, err error) {
+// directions is L-BFGS, whose first step is Newton's once R comes from the Hessian.
+type directions struct {
+	optimize.LBFGS
+	newton bool
+}
+
+func (d *directions) InitDirection(at *optimize.Location, direction []float64) (step float64) {
+	if step = d.LBFGS.InitDirection(at, direction); d.newton {
+		return min(1, step)
+	}
+	return step
+}
+
+// minimize leaves p at its minimum, and counts on from the iterations already made.
+// It drives the line searches itself, since optimize.Minimize takes neither a
+// context nor an objective that can fail.
+func minimize(ctx context.Context, p *problem, iterations, limit int) (int, error) {
 	const (
 		roundingFloor = 1e-6    // a gradient below which the loss may be flat to rounding
 		historySize   = 1 << 20 // a long history pays while it stays in cache
 	)
-	at := optimize.Location{X: make([]float64, p.size()), Gradient: make([]float64, p.size())}
-	search := optimize.LinesearchMethod{
-		NextDirectioner: &optimize.LBFGS{Store: min(max(historySize/p.size(), 5), 30)},
-		Linesearcher:    &optimize.MoreThuente{DecreaseFactor: 1e-4},
-	}
-	// A Hessian costs about as much as this many iterations.
-	round := 20 + p.size()/12
-	slope, step := math.Inf(1), search.Init
-	for op := optimize.FuncEvaluation; iterations <= config.MaxIterations; step = search.Iterate {
+	at := optimize.Location{X: make([]float64, len(p.point)), Gradient: make([]float64, len(p.point))}
+	next := &directions{LBFGS: optimize.LBFGS{Store: min(max(historySize/len(p.point), 5), 30)}}
+	search := optimize.LinesearchMethod{NextDirectioner: next, Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}}
+	slope, step, rebaseAt := math.Inf(1), search.Init, iterations+p.rebaseCost()
+	for op := optimize.FuncEvaluation; iterations <= limit; step = search.Iterate {
+		var err error
 		if op == optimize.MajorIteration {
 			iterations++
 			work.Report(ctx, "fitting the classifier", iterations, 0)
-			if iterations%round == 0 && p.size() <= maxExact {
-				if rebased, err := p.rebase(ctx); err != nil {
+			if iterations == rebaseAt {
+				if next.newton, err = p.rebase(ctx); err != nil {
 					return 0, err
-				} else if rebased {
+				} else if next.newton {
 					clear(at.X)
 					op, step = optimize.FuncEvaluation, search.Init
 				}
+				rebaseAt += p.rebaseCost()
 			}
 		}
 		if op != optimize.MajorIteration {
 			if at.F, err = p.evaluate(ctx, at.X, at.Gradient); err != nil {
 				return 0, err
 			}
-			if slope = floats.Norm(at.Gradient, 2); slope <= config.Tolerance {
+			if slope = math.Sqrt(simd.Dot(at.Gradient, at.Gradient)); slope <= p.config.Tolerance {
 				return iterations, nil
 			}
 		}
@@ -136,6 +157,7 @@ func minimize(ctx context.Context, p *problem, config Config) (iterations int, e
 			break
 		}
 	}
-	return 0, fmt.Errorf("%w: the gradient is %.2g after %d iterations, want %g; lower C, or raise Tolerance or MaxIterations",
-		matrix.ErrNoConvergence, slope, min(iterations, config.MaxIterations), config.Tolerance)
+	iterations = min(iterations, limit)
+	return iterations, fmt.Errorf("%w: the gradient is %.2g after %d iterations, want %g; lower C, or raise Tolerance or MaxIterations",
+		matrix.ErrNoConvergence, slope, iterations, p.config.Tolerance)
 }

@@ -31,7 +31,7 @@ func Example() {
 // At the optimum W = -C·Xᵀ(P - Y), and likewise for a penalised intercept.
 func TestFitIsStationary(t *testing.T) {
 	for _, classes := range []int{2, 4} {
-		for _, cols := range []int{5, 60} {
+		for _, cols := range []int{5, 60, 300} {
 			x, y := testkit.Affine(testkit.Thin(1, testkit.Normal[float64](2, 40, cols), 0.5), 2, 0), make([]int, 40)
 			for i := range y {
 				y[i] = i * i % 7 % classes
@@ -91,4 +91,12 @@ func TestBadRequestsAreErrors(t *testing.T) {
 	testkit.Fails(t, fit(iris.Labels, logistic.Config{MaxIterations: 2}), matrix.ErrNoConvergence, "after 2 iterations")
 	testkit.Fails(t, fit(iris.Labels[1:], logistic.Config{}), matrix.ErrShape, "149 labels")
 	testkit.Fails(t, fit(make([]int, 150), logistic.Config{}), matrix.ErrData, "one class")
+}
+
+func TestWideCorrelatedRowsConvergeQuickly(t *testing.T) {
+	factors := testkit.Fill[float64](60, 60, func(i, j int) float64 { return math.Sin(float64(i*j+i+j)) / float64(1+j*j) })
+	x, y := testkit.Product(factors, testkit.Affine(testkit.Normal[float64](1, 60, 900), 100, 0)), datasets.Digits[float32]().Labels[:60]
+	if _, err := logistic.Fit(t.Context(), x, y, logistic.Config{MaxIterations: 200}); err != nil {
+		t.Error(err)
+	}
 }

@@ -51,7 +51,7 @@ func (m *Model[T]) Intercepts() []float64 {
 func (m *Model[T]) Iterations() int { return m.settings.Iterations }
 
 // scores returns a score for each class, which for the first of two is 0, after finish has seen it.
-func (m *Model[T]) scores(ctx context.Context, x matrix.Matrix[T], finish func(row []T)) (*matrix.Dense[T], error) {
+func (m *Model[T]) scores(ctx context.Context, x matrix.Matrix[T], finish func(scores []T, classes int)) (*matrix.Dense[T], error) {
 	rows, _ := check.Dims(x)
 	count, bias := m.classes.Len(), linalg.Vector[T](m.bias)
 	scores, err := matrix.Allocate[T](rows, count)
@@ -70,7 +70,7 @@ func (m *Model[T]) scores(ctx context.Context, x matrix.Matrix[T], finish func(r
 
 // Predict returns the likeliest class of each row, as a position in [Model.Classes].
 func (m *Model[T]) Predict(ctx context.Context, x matrix.Matrix[T]) ([]int, error) {
-	scores, err := m.scores(ctx, x, func([]T) {})
+	scores, err := m.scores(ctx, x, func([]T, int) {})
 	if err != nil {
 		return nil, named(err)
 	}

@@ -5,10 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/lowrank-go/lowrank/engine/internal/moments"
-	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
@@ -18,27 +15,38 @@ import (
 
 // curvature stands for p(1 - p), the loss's second derivative in a score, which
 // starts at 1/4 and falls as the fit improves.
-const curvature = 0.01
+const curvature = 0.04
 
-// problem is the loss as a function of U, which has a row for each column of the
-// data and one more. With RᵀR near the Hessian, the weights are R⁻¹U, and the last
-// row is √curvature times the score of the mean row. After [problem.rebase], one R
-// covers all unknowns.
+// problem is the loss as a function of U. A point has a row of weights for each
+// column of the data, and a last row for the scores of the mean row. With RᵀR near
+// the Hessian, U stands for the point origin + R⁻¹U.
 type problem struct {
-	x       matrix.Matrix[float64]
-	codes   []int
-	penalty float64 // 1/(C·n)
-	config  Config
+	codes       []int
+	cols, width int     // of the data, and of a point
+	penalty     float64 // 1/(C·n)
+	config      Config
 
-	mean, left []float64              // the data's mean, and what x still has of it
-	factor     *matrix.Dense[float64] // R, or nil if it is diagonal
-	diagonal   []float64              // the inverse of a diagonal R
-	exact      *matrix.Dense[float64] // R after a rebase
-	origin     []float64
+	mean, devs []float64
+	sparse     *sparse.CSR[float64]
+	block      func(room *[]float64, lo, hi int) native.Mat[float64] // rows of dense data, in room if they are not in place
+	centredRow func(dst []float64, i int)                            // of any data
+	left       []float64                                             // what the rows of a product still have of the mean
 
-	weights *matrix.Dense[float64] // at the last evaluation
-	bias    []float64
-	scores  *matrix.Dense[float64]
+	diagonal []float64              // the inverse of a diagonal R
+	factor   *matrix.Dense[float64] // in its place, an R for each class alike, or one for all unknowns
+	origin   []float64
+
+	point           []float64           // at the last evaluation
+	weights, scores native.Mat[float64] // padded to whole vectors; an evaluation leaves residuals in scores
+	parts           []part
+}
+
+// part is the share of some rows in an evaluation.
+type part struct {
+	loss      float64
+	biasSlope []float64
+	slope     native.Mat[float64]
+	room      []float64
 }
 
 func newProblem[T matrix.Float](ctx context.Context, x matrix.Matrix[T], codes []int, width int, config Config) (*problem, error) {
@@ -52,92 +60,91 @@ func newProblem[T matrix.Float](ctx context.Context, x matrix.Matrix[T], codes [
 		return nil, err
 	}
 	p := &problem{
-		codes: codes, penalty: 1 / (config.C * float64(rows)), config: config, mean: stats.Means(), left: stats.Means(),
-		weights: matrix.New[float64](cols, width), bias: make([]float64, width), scores: matrix.New[float64](rows, width),
+		codes: codes, cols: cols, width: width, penalty: 1 / (config.C * float64(rows)), config: config,
+		mean: stats.Means(), devs: stats.Devs(), left: stats.Means(), point: make([]float64, (cols+1)*width),
 	}
-	p.diagonal = stats.Devs()
-	for j, dev := range p.diagonal {
-		p.diagonal[j] = 1 / math.Hypot(math.Sqrt(curvature)*dev, math.Sqrt(p.penalty))
+	far := false // taking the mean out after a product would lose many digits
+	for j, dev := range p.devs {
+		p.diagonal = append(p.diagonal, 1/math.Hypot(math.Sqrt(curvature)*dev, math.Sqrt(p.penalty)))
+		far = far || math.Abs(p.mean[j])*p.diagonal[j] > 1e3
 	}
+	p.diagonal = append(p.diagonal, 1/math.Sqrt(curvature))
 	if csr, ok := x.(*sparse.CSR[T]); ok {
-		p.x = sparse.Convert[float64](csr)
+		p.sparse = sparse.Convert[float64](csr)
+		p.centredRow = func(dst []float64, i int) {
+			p.sparse.CopyRow(dst, i)
+			simd.Axpy(dst, -1, p.mean)
+		}
+		p.allocate(ctx)
 		return p, nil
 	}
-	dense, ok := any(x).(*matrix.Dense[float64])
-	if !ok || p.farFromOrigin() {
-		if dense, err = centered(ctx, x, p.mean); err != nil {
+	dense, ok := x.(*matrix.Dense[T])
+	if !ok {
+		if dense, err = matrix.Collect(ctx, x); err != nil {
 			return nil, err
 		}
+	}
+	p.centredRow = func(dst []float64, i int) {
+		simd.Convert(dst, dense.Row(i))
+		simd.Axpy(dst, -1, p.mean)
+	}
+	if far {
 		clear(p.left)
 	}
-	p.x = dense
-	if cols <= min(rows, 1024) {
-		err = p.whiten(ctx, dense)
+	p.block = func(room *[]float64, lo, hi int) native.Mat[float64] {
+		rows := dense.Raw().Slice(lo, hi, 0, cols)
+		if same, ok := any(rows).(native.Mat[float64]); ok && !far {
+			return same
+		}
+		*room = slices.Grow((*room)[:0], rows.Rows*cols)[:rows.Rows*cols]
+		block := native.Mat[float64]{Rows: rows.Rows, Cols: cols, Stride: cols, Data: *room}
+		native.Copy(block, rows)
+		for i := 0; far && i < block.Rows; i++ {
+			simd.Axpy(block.Row(i), -1, p.mean)
+		}
+		return block
+	}
+	p.allocate(ctx)
+	if cols <= min(rows, maxWhitened) {
+		err = p.whitenEvenly(ctx)
 	}
 	return p, err
 }
 
-// farFromOrigin reports whether taking the mean out after a product would lose many digits.
-func (p *problem) farFromOrigin() bool {
-	for j, mean := range p.mean {
-		if math.Abs(mean)*p.diagonal[j] > 1e3 {
-			return true
+func (p *problem) allocate(ctx context.Context) {
+	padded := p.width
+	if lanes := simd.Lanes[float64](); p.width > 1 && p.sparse == nil {
+		padded = (p.width + lanes - 1) / lanes * lanes
+	}
+	p.weights, p.scores = native.NewMat[float64](p.cols, padded), native.NewMat[float64](len(p.codes), padded)
+	rowCost := 16 * padded
+	if p.sparse == nil {
+		rowCost += p.cols * padded / 8
+	}
+	p.parts = make([]part, parallel.Parts(ctx, len(p.codes), rowCost))
+	for i := range p.parts {
+		if i == 0 || p.sparse == nil {
+			p.parts[i].slope = native.NewMat[float64](p.cols, padded)
 		}
 	}
-	return false
 }
 
-func centered[T matrix.Float](ctx context.Context, x matrix.Matrix[T], mean []float64) (*matrix.Dense[float64], error) {
-	dst, err := matrix.Allocate[float64](x.Dims())
-	if err != nil {
-		return nil, err
-	}
-	return dst, parallel.Each(ctx, dst.Rows(), dst.Cols(), func(lo, hi int) {
-		row := make([]T, len(mean))
-		for i := lo; i < hi; i++ {
-			x.CopyRow(row, i)
-			simd.Convert(dst.Row(i), row)
-			simd.Axpy(dst.Row(i), -1, mean)
-		}
-	})
-}
+// blockRows returns how many dense rows stay in cache between their two products.
+func (p *problem) blockRows() int { return min(len(p.codes), 24*max(1, 1024/p.cols)) }
 
-// whiten sets R to the Cholesky factor of curvature·covariance + penalty·I. If
-// that fails through overflow or rounding, R stays diagonal.
-func (p *problem) whiten(ctx context.Context, x *matrix.Dense[float64]) error {
-	hessian, err := linalg.Gram(ctx, x)
-	if err != nil || matrix.FirstNotFinite(hessian.Raw().Data) >= 0 {
-		return err
-	}
-	for j, mean := range p.left {
-		row := hessian.Row(j)
-		simd.Scale(row, curvature/float64(x.Rows()), row)
-		simd.Axpy(row, -curvature*mean, p.left)
-		row[j] += p.penalty + 1e-9*row[j] // so that equal columns stay definite
-	}
-	definite, err := linalg.Cholesky(ctx, hessian)
-	if definite {
-		p.factor = hessian
-	}
-	return err
-}
-
-// solve replaces v, which is laid out like U, with R⁻¹·v, or with trans R⁻ᵀ·v.
+// solve replaces v, which is laid out like a point, with R⁻¹·v, or with trans R⁻ᵀ·v.
 func (p *problem) solve(trans bool, v []float64) {
-	if p.exact != nil {
-		solveVector(trans, p.exact, v)
-		return
-	}
-	cols, width := p.weights.Dims()
-	floats.Scale(1/math.Sqrt(curvature), v[cols*width:])
-	if p.factor != nil {
-		native.Trsm(trans, p.factor.Raw(), p.asWeights(v).Raw())
-		return
-	}
-	for j, factor := range p.diagonal {
-		for e := j * width; e < (j+1)*width; e++ {
-			v[e] *= factor
+	switch {
+	case p.factor == nil:
+		for j, factor := range p.diagonal {
+			for e := j * p.width; e < (j+1)*p.width; e++ {
+				v[e] *= factor
+			}
 		}
+	case p.factor.Rows() == len(v):
+		solveVector(trans, p.factor, v)
+	default:
+		native.Trsm(trans, p.factor.Raw(), p.firstRows(v, p.cols+1))
 	}
 }
 
@@ -153,126 +160,109 @@ func solveVector(trans bool, r *matrix.Dense[float64], v []float64) {
 	}
 }
 
-// asWeights views all of v but its last row as a matrix.
-func (p *problem) asWeights(v []float64) *matrix.Dense[float64] {
-	view := p.weights.Raw()
-	view.Data = v[:len(view.Data)]
-	return matrix.FromRaw(view)
+// firstRows views the start of a point as a matrix.
+func (p *problem) firstRows(v []float64, rows int) native.Mat[float64] {
+	return native.Mat[float64]{Rows: rows, Cols: p.width, Stride: p.width, Data: v[:rows*p.width]}
 }
 
-func (p *problem) size() int { return (p.weights.Rows() + 1) * p.weights.Cols() }
+func (p *problem) coefficients() *matrix.Dense[float64] {
+	return matrix.FromRaw(p.firstRows(p.point, p.cols))
+}
+
+func (p *problem) bias() []float64 { return p.point[p.cols*p.width:] }
 
 // shifted returns bias - mean·weights, the intercept for rows with that mean.
 func (p *problem) shifted(mean []float64) []float64 {
-	b := slices.Clone(p.bias)
-	native.Gemm(true, false, -1, p.weights.Raw(), column(mean), 1, column(b))
+	b := slices.Clone(p.bias())
+	for j, v := range mean {
+		for c, w := range p.point[j*len(b):][:len(b)] {
+			b[c] -= v * w
+		}
+	}
 	return b
 }
 
-func column(v []float64) native.Mat[float64] {
-	return native.Mat[float64]{Rows: len(v), Cols: 1, Stride: 1, Data: v}
+// subtractOuter takes column·rowᵀ from the first rows of a point.
+func subtractOuter(point, column, row []float64) {
+	for j, v := range column {
+		for c, w := range row {
+			point[j*len(row)+c] -= v * w
+		}
+	}
 }
 
 // evaluate returns the loss at u, and writes its gradient.
-func (p *problem) evaluate(ctx context.Context, u, gradient []float64) (float64, error) {
-	cols, width := p.weights.Dims()
-	w, biasSlope := p.weights.Raw().Data, gradient[cols*width:]
-	point := gradient // free until the products are done
-	copy(point, u)
-	p.solve(false, point)
-	simd.Axpy(point, 1, p.origin)
-	copy(w, point)
-	copy(p.bias, point[len(w):])
+func (p *problem) evaluate(ctx context.Context, u, gradient []float64) (loss float64, err error) {
+	copy(p.point, u)
+	p.solve(false, p.point)
+	simd.Axpy(p.point, 1, p.origin)
+	native.Copy(p.weights.Slice(0, p.cols, 0, p.width), p.coefficients().Raw())
+	if err := p.sumParts(ctx); err != nil {
+		return 0, err
+	}
+	w, biasSlope, share := p.coefficients().Raw().Data, gradient[p.cols*p.width:], 1/float64(len(p.codes))
+	native.Copy(p.firstRows(gradient, p.cols), p.parts[0].slope.Slice(0, p.cols, 0, p.width))
+	copy(biasSlope, p.parts[0].biasSlope)
+	subtractOuter(gradient, p.left, biasSlope)
+	simd.Scale(gradient, share, gradient)
 
-	if err := p.x.Mul(ctx, p.scores, p.weights); err != nil {
-		return 0, err
-	}
-	loss, err := p.residuals(ctx, p.shifted(p.left), biasSlope)
-	if err != nil {
-		return 0, err
-	}
-	slope := p.asWeights(gradient)
-	if err := p.x.MulTrans(ctx, slope, p.scores); err != nil {
-		return 0, err
-	}
-	native.Gemm(false, true, -1, column(p.left), column(biasSlope), 1, slope.Raw())
-
-	loss += p.penalty / 2 * simd.Dot(w, w)
+	loss = share*p.parts[0].loss + p.penalty/2*simd.Dot(w, w)
 	simd.Axpy(gradient, p.penalty, w)
 	if p.config.PenalizeIntercept {
 		b := p.shifted(p.mean)
 		loss += p.penalty / 2 * simd.Dot(b, b)
-		simd.Axpy(biasSlope, p.penalty, b)
-		native.Gemm(false, true, -p.penalty, column(p.mean), column(b), 1, slope.Raw())
+		simd.Scale(b, p.penalty, b)
+		simd.Axpy(biasSlope, 1, b)
+		subtractOuter(gradient, p.mean, b)
 	}
 	p.solve(true, gradient)
 	return loss, nil
 }
 
-// residuals returns the mean log loss of scores + intercept. It replaces each
-// score with the loss's derivative in it, and writes their column sums to total.
-func (p *problem) residuals(ctx context.Context, intercept, total []float64) (float64, error) {
-	rows, width := p.scores.Dims()
-	grain := parallel.Grain(40 + 8*width)
-	sums := matrix.New[float64]((rows+grain-1)/grain, width+1) // for each task, and its loss last
-	err := parallel.Ranges(ctx, rows, grain, func(_, lo, hi int) error {
-		scores, sum := p.scores.Raw().Data[lo*width:hi*width], make([]float64, width+1)
-		if width == 1 {
-			sum[width] = binaryLoss(scores, intercept[0], p.codes[lo:hi])
-		} else {
-			sum[width] = softmaxLoss(scores, intercept, p.codes[lo:hi])
+// sumParts leaves in the first part the summed loss of all rows, and its derivatives.
+func (p *problem) sumParts(ctx context.Context) error {
+	if p.sparse != nil {
+		if err := p.sparse.Mul(ctx, matrix.FromRaw(p.scores), matrix.FromRaw(p.weights)); err != nil {
+			return err
 		}
-		for row := range slices.Chunk(scores, width) {
-			for c, v := range row {
-				sum[c] += v
-			}
+	}
+	intercept, first := p.shifted(p.left), &p.parts[0]
+	err := parallel.For(ctx, len(p.parts), func(_, i int) error {
+		own := &p.parts[i]
+		own.loss, own.biasSlope = 0, make([]float64, p.width, p.width+8) // a cache line apart from other parts'
+		lo, hi := parallel.Part(len(p.codes), len(p.parts), i)
+		if p.sparse != nil {
+			own.loss = residuals(p.scores.Slice(lo, hi, 0, p.width), intercept, p.codes[lo:hi], own.biasSlope)
+			return nil
 		}
-		simd.Scale(scores, 1/float64(rows), scores)
-		simd.Scale(sums.Row(lo/grain), 1/float64(rows), sum)
-		return nil
+		clear(own.slope.Data)
+		for ; lo < hi && ctx.Err() == nil; lo += p.blockRows() {
+			p.addBlock(own, intercept, lo, min(hi, lo+p.blockRows()))
+		}
+		return ctx.Err()
 	})
-	for c := range total {
-		total[c] = floats.Sum(sums.Col(c))
+	if err != nil {
+		return err
 	}
-	return floats.Sum(sums.Col(width)), err
+	for _, other := range p.parts[1:] {
+		first.loss += other.loss
+		simd.Axpy(first.biasSlope, 1, other.biasSlope)
+		simd.Axpy(first.slope.Data, 1, other.slope.Data)
+	}
+	if p.sparse != nil {
+		return p.sparse.MulTrans(ctx, matrix.FromRaw(first.slope), matrix.FromRaw(p.scores))
+	}
+	return nil
 }
 
-// binaryLoss returns the summed loss of one score a row, and leaves the derivatives in their place.
-func binaryLoss(scores []float64, intercept float64, codes []int) (loss float64) {
-	for i, score := range scores {
-		sign := float64(1 - 2*codes[i])
-		wrong := sign * (score + intercept)
-		odds := math.Exp(-math.Abs(wrong))
-		loss += max(wrong, 0) + math.Log1p(odds)
-		scores[i] = sign / (1 + odds)
-		if wrong < 0 {
-			scores[i] *= odds
-		}
+// addBlock adds dense rows lo to hi-1 to a part, reading them from memory once.
+func (p *problem) addBlock(own *part, intercept []float64, lo, hi int) {
+	x, scores := p.block(&own.room, lo, hi), p.scores.Slice(lo, hi, 0, p.scores.Cols)
+	if p.width == 1 {
+		simd.Along(simd.Product, scores.Data[:x.Rows], x.Data, x.Stride, p.weights.Data, 0, x.Cols)
+	} else {
+		native.Gemm(false, false, 1, x, p.weights, 0, scores)
 	}
-	return loss
-}
-
-// softmaxLoss is binaryLoss for a score a class. It takes all exponentials in one call.
-func softmaxLoss(scores, intercept []float64, codes []int) (loss float64) {
-	width := len(intercept)
-	for i, code := range codes {
-		row, largest := scores[i*width:][:width], math.Inf(-1)
-		for c, b := range intercept {
-			row[c] += b
-			largest = max(largest, row[c])
-		}
-		for c := range row {
-			row[c] = largest - row[c]
-		}
-		loss += row[code]
-	}
-	simd.Decay(scores, 1)
-	for i, code := range codes {
-		row := scores[i*width:][:width]
-		sum := floats.Sum(row)
-		loss += math.Log(sum)
-		floats.Scale(1/sum, row)
-		row[code]--
-	}
-	return loss
+	own.loss += residuals(scores, intercept, p.codes[lo:hi], own.biasSlope)
+	native.Gemm(true, false, 1, x, scores, 1, own.slope)
 }

@@ -26,17 +26,19 @@ func Code[L cmp.Ordered](y []L, rows int) (*labels.Classes, []int, error) {
 	return classes, codes, err
 }
 
-// AddBiases adds a bias to each class's score, and then shows each row to finish.
-func AddBiases[T matrix.Float](ctx context.Context, scores *matrix.Dense[T], biases []T, finish func(row []T)) error {
-	return parallel.Ranges(ctx, scores.Rows(), parallel.Grain(16*len(biases)), func(_, lo, hi int) error {
-		for i := lo; i < hi; i++ {
-			row := scores.Row(i)
-			if matrix.FirstNotFinite(row) >= 0 {
-				return fmt.Errorf("%w: the scores of row %d overflow", matrix.ErrData, i)
-			}
-			simd.Axpy(row, 1, biases)
-			finish(row)
+// AddBiases adds a bias to each class's score, and then shows the scores to finish,
+// a run of whole rows at a time. The rows must be contiguous.
+func AddBiases[T matrix.Float](ctx context.Context, scores *matrix.Dense[T], biases []T, finish func(scores []T, classes int)) error {
+	classes := len(biases)
+	grain := max(1, min(scores.Rows(), 4096/classes))
+	repeated := slices.Repeat(biases, grain)
+	return parallel.Ranges(ctx, scores.Rows(), grain, func(_, lo, hi int) error {
+		run := scores.Raw().Data[lo*classes : hi*classes]
+		if at := matrix.FirstNotFinite(run); at >= 0 {
+			return fmt.Errorf("%w: the scores of row %d overflow", matrix.ErrData, lo+at/classes)
 		}
+		simd.Axpy(run, 1, repeated[:len(run)])
+		finish(run, classes)
 		return nil
 	})
 }
@@ -55,12 +57,27 @@ func Best[T matrix.Float](ctx context.Context, scores *matrix.Dense[T]) ([]int, 
 	})
 }
 
-// Softmax replaces one row's scores with probabilities.
-func Softmax[T matrix.Float](scores []T) {
-	largest := slices.Max(scores)
-	for j, score := range scores {
-		scores[j] = largest - score
+// Softmax replaces the scores of a run of rows with probabilities.
+func Softmax[T matrix.Float](scores []T, classes int) {
+	for at := 0; at < len(scores); at += classes {
+		row := scores[at : at+classes]
+		largest := row[0]
+		for _, score := range row[1:] {
+			largest = max(largest, score)
+		}
+		for j, score := range row {
+			row[j] = largest - score
+		}
 	}
 	simd.Decay(scores, 1)
-	simd.Scale(scores, 1/simd.SumAbs(scores), scores)
+	for at := 0; at < len(scores); at += classes {
+		row := scores[at : at+classes]
+		var sum T
+		for _, v := range row {
+			sum += v
+		}
+		for j, v := range row {
+			row[j] = v / sum
+		}
+	}
 }
