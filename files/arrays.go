@@ -2,6 +2,7 @@ package files
 
 import (
 	"archive/zip"
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/files/internal/inflate"
+	"github.com/klauspost/compress/flate"
+
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/internal/parallel"
@@ -44,7 +46,9 @@ func (in *Input) openArrays(ctx context.Context) (*arrays, error) {
 	if err != nil {
 		return nil, badData("it is cut short, or not a .npz file (%v)", err)
 	}
-	r.RegisterDecompressor(zip.Deflate, inflate.NewReader)
+	r.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser {
+		return flate.NewReader(bufio.NewReaderSize(r, int(min(size, headBytes))))
+	})
 	z := &npz{in: in, file: file, size: size, entries: map[string]*zip.File{}}
 	for _, entry := range r.File {
 		if name, ok := strings.CutSuffix(entry.Name, ".npy"); ok {

@@ -15,10 +15,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 
-	"github.com/lowrank-go/lowrank/files/internal/inflate"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -231,8 +231,12 @@ func (in *Input) decompress(raw io.Reader) error {
 // of a compressed stream.
 func decompressor(start []byte, r io.Reader) (io.ReadCloser, error) {
 	switch {
-	case bytes.HasPrefix(start, []byte(inflate.GzipMagic)):
-		return inflated{inflate.NewGzipReader(r)}, nil
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		inflater, err := gzip.NewReader(r)
+		if err != nil {
+			return nil, damagedStream(err)
+		}
+		return inflated{inflater}, nil
 	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
 		inflater, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
 		if err != nil {
