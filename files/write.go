@@ -61,6 +61,9 @@ func WriteMatrix[T matrix.Float](ctx context.Context, w io.Writer, name string, 
 		case SVMLight:
 			return writeSVMLight(ctx, w, src, names.Labels)
 		case NPY:
+			if _, held := src.(*matrix.Dense[T]); held {
+				atomicfile.Reserve(w, int64(rows*cols*sizeOf[T]()))
+			}
 			if err := npy.WriteHeader(w, 0, npy.TypeOf[T](), rows, cols); err != nil {
 				return err
 			}
@@ -200,6 +203,7 @@ func writeNPZ[T matrix.Float](ctx context.Context, w io.Writer, src matrix.Sourc
 		if cols > math.MaxInt32 {
 			indexType = npy.TypeOf[int64]()
 		}
+		atomicfile.Reserve(w, int64(entries*(sizeOf[T]()+indexType.Size)+8*rows))
 		z := npzWriter{zip: zip.NewWriter(w)}
 		eachBlock := func(write func(offsets []int64, indices []uint32, values []T) error) {
 			if z.err == nil {

@@ -125,6 +125,17 @@ func follow(path string) (target string, isDescriptor bool, err error) {
 	}
 }
 
+// Reserve tells the file system, if w is a file, that size bytes or more will follow.
+// It then places them in one step and not page by page.
+func Reserve(w io.Writer, size int64) {
+	if staged, ok := w.(*File); ok {
+		w = staged.file
+	}
+	if file, ok := w.(*os.File); ok && size >= syncBytes {
+		reserve(file, size)
+	}
+}
+
 // Name returns the path that was given to [Batch.Create].
 func (f *File) Name() string { return f.path }
 
