@@ -161,12 +161,19 @@ func largest(values []float64, n int) []int {
 
 // strongest returns for each component the columns of largest magnitude, largest first.
 func strongest[T matrix.Float](components *matrix.Dense[T]) [][]int {
-	top, sizes := make([][]int, components.Rows()), make([]float64, components.Cols())
-	for c := range top {
-		for j, weight := range components.Row(c) {
-			sizes[j] = math.Abs(float64(weight))
+	const together = 8 // components that are ranked in one pass
+	k, cols := components.Dims()
+	var top [][]int
+	sizes := matrix.New[T](cols, min(k, together))
+	for first := 0; first < k; first += together {
+		group := components.Slice(first, min(k, first+together), 0, cols).Raw()
+		for j := range cols {
+			row := sizes.Row(j)
+			for c := range group.Rows {
+				row[c] = T(math.Abs(float64(group.Data[c*group.Stride+j])))
+			}
 		}
-		top[c] = largest(sizes, topCount)
+		top = append(top, linalg.TopRows(sizes.Slice(0, cols, 0, group.Rows), topCount)...)
 	}
 	return top
 }

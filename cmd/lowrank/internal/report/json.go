@@ -6,7 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
+	"unicode/utf8"
 
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/terminal"
 )
@@ -63,22 +63,20 @@ func finite(value any) any {
 
 func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 
-// WriteJSON writes value on one line, with escapes for all that a terminal would obey.
-func WriteJSON(w io.Writer, value any) error {
-	encoded, err := json.Marshal(value)
+// WriteJSON writes o on one line, with escapes for all that a terminal would obey.
+func WriteJSON(w io.Writer, o Object) error {
+	encoded, err := o.MarshalJSON() // json.Marshal would scan it all again
 	if err != nil {
 		return err
 	}
-	var b strings.Builder
-	b.Grow(len(encoded) + 1)
+	out := make([]byte, 0, len(encoded)+1)
 	for _, r := range string(encoded) {
-		if terminal.Obeyed(r) {
-			fmt.Fprintf(&b, `\u%04x`, r)
+		if r > '~' && terminal.Obeyed(r) { // encoding/json has escaped those below the space
+			out = fmt.Appendf(out, `\u%04x`, r)
 		} else {
-			b.WriteRune(r)
+			out = utf8.AppendRune(out, r)
 		}
 	}
-	b.WriteByte('\n')
-	_, err = io.WriteString(w, b.String())
+	_, err = w.Write(append(out, '\n'))
 	return err
 }
