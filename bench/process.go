@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lowrank-go/lowrank/files"
 )
 
 // outcome is what one side of a row did.
@@ -105,7 +107,7 @@ func runOnce(r row, start side) (result outcome, wall time.Duration, err error) 
 		return result, 0, err
 	}
 	if cmd.Path == command {
-		result.Answer, err = commandAnswer(output, r.Answer)
+		result.Answer, err = r.commandAnswer(output, scratch)
 	} else {
 		err = readJSON(filepath.Join(scratch, resultFile), &result)
 	}
@@ -113,14 +115,31 @@ func runOnce(r row, start side) (result outcome, wall time.Duration, err error) 
 	return result, wall, err
 }
 
-// commandAnswer returns the number or the numbers under a key of the command's output.
-func commandAnswer(output []byte, key string) (answer []float64, err error) {
+// commandAnswer returns the number or the numbers under a key of the command's output,
+// in a list of hits their scores, or else the top of a file that the command wrote.
+func (r row) commandAnswer(output []byte, scratch string) (answer []float64, err error) {
+	if filepath.Ext(r.Answer) != "" {
+		table, err := files.Load[float64](context.Background(), filepath.Join(scratch, r.Answer), files.Options{})
+		if err != nil {
+			return nil, err
+		}
+		return firstRows(table.X, 2), nil
+	}
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(output, &fields); err != nil {
 		return nil, fmt.Errorf("the command's output: %w", err)
 	}
-	if err := json.Unmarshal([]byte("["+strings.Trim(string(fields[key]), "[]")+"]"), &answer); err != nil {
-		return nil, fmt.Errorf("key %q of the command's output: %w", key, err)
+	if r.Answer == "hits" {
+		var hits []struct{ Score float64 }
+		err = json.Unmarshal(fields[r.Answer], &hits)
+		for _, hit := range hits {
+			answer = append(answer, hit.Score)
+		}
+	} else {
+		err = json.Unmarshal([]byte("["+strings.Trim(string(fields[r.Answer]), "[]")+"]"), &answer)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("key %q of the command's output: %w", r.Answer, err)
 	}
 	return answer, nil
 }
@@ -132,7 +151,7 @@ func measureOurs(ctx context.Context, r row, profile string) (outcome, error) {
 		if r.Command == nil {
 			return exec.CommandContext(ctx, os.Args[0], "-trial", scratch, "-profile", profile, r.Name), nil
 		}
-		fill := strings.NewReplacer("{input}", r.path(), "{scratch}", scratch)
+		fill := strings.NewReplacer("{input}", r.path(), "{scratch}", scratch, "{data}", cachePath("data"))
 		var args []string
 		for _, arg := range r.Command {
 			args = append(args, fill.Replace(arg))

@@ -22,9 +22,10 @@ type row struct {
 	// Our side is Run, which times a library call and returns the answer,
 	Run func(*trial) []float64
 	// or the arguments of bin/lowrank, timed as a whole process, as its peers then are.
-	// {input} stands for the input's path and {scratch} for an empty folder.
+	// {input} stands for the input's path, {data} for its folder and {scratch} for an empty one.
 	Command []string
-	// Answer is the key of the answer in the command's JSON output.
+	// Answer is the key of the answer in the command's JSON output, or the name of
+	// a matrix file that it writes to {scratch}, whose first two rows are the answer.
 	Answer string
 
 	Peers []peer

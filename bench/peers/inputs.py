@@ -18,6 +18,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from bench.peers import DATA
+from bench.peers.samples import SAMPLES
 
 SHARE = Path("/usr/share")
 BASE64 = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
@@ -177,6 +178,8 @@ def made(name: str) -> Path:
         unfinished.rename(path)
     return path
 
+
+INPUTS.update({name: partial(make, made) for name, make in SAMPLES.items()})
 
 if __name__ == "__main__":
     for argument in sys.argv[1:]:
