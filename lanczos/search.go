@@ -12,10 +12,6 @@ import (
 	"github.com/lowrank-go/lowrank/nprand"
 )
 
-// stageRange is the ratio of eigenvalues of a Gram operator that one sweep
-// resolves well enough for the next to build on.
-const stageRange = 1e3
-
 // pair is an approximate eigenpair, whose vector is a column of the basis.
 type pair struct {
 	value, residual float64
@@ -30,7 +26,7 @@ type search[T matrix.Float] struct {
 	op     Symmetric[T]
 	n, k   int
 	config Config
-	mended bool // the caller makes the vectors orthonormal again
+	mended bool // the operator is a Gram matrix, and the caller makes the vectors orthonormal again
 
 	basis  *basis[T] // the locked vectors, then the sweep's own
 	locked []pair
@@ -74,12 +70,12 @@ func (s *search[T]) solve(ctx context.Context) error {
 
 // keepForNextSweep returns how many pairs stay locked, or 0 if the search is over.
 func (s *search[T]) keepForNextSweep() int {
-	last, eps := s.locked[s.k-1], linalg.Epsilon[T]()
-	if s.config.Squared && last.sweep == s.sweeps && last.noise > s.config.Tolerance*last.value && s.sweepNorm > 16*eps*eps*s.norm {
-		// The small values drowned in the rounding of the large ones. With those
-		// locked, the rounding of two products shrinks with what is left.
-		if drowned := slices.IndexFunc(s.locked, func(p pair) bool { return p.value < s.sweepNorm/stageRange }); drowned > 0 {
-			return drowned
+	if len(s.locked) < s.k {
+		return len(s.locked)
+	}
+	if last := s.locked[s.k-1]; s.config.Squared && last.sweep == s.sweeps && s.drowns(last) {
+		if stage := s.stage(s.locked); stage > 0 {
+			return stage
 		}
 	}
 	if !s.direct() && s.mayLackCopies(s.locked, s.sweeps) {

@@ -3,6 +3,7 @@ package lanczos
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/gram"
@@ -53,11 +54,11 @@ func svd[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, confi
 		return nil, err
 	}
 	if p.result.Vectors == nil {
-		product, err := plan.Accurate(ctx)
+		product, err := gram.Accurate(ctx, plan)
 		if err != nil {
 			return nil, err
 		}
-		if err := iterate(ctx, p, product, true); err != nil {
+		if err := iterate(ctx, p, product, true, true); err != nil {
 			return nil, err
 		}
 	}
@@ -85,44 +86,62 @@ func (p *problem[T]) tryShortcut(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return iterate(ctx, p, product, false)
+		return iterate(ctx, p, product, plan.Offset == 0, false)
 	case plan.Sparse && plan.Offset > 0:
 		product, err := gram.Sparse[T](ctx, plan)
 		if err != nil {
 			return err
 		}
-		return iterate(ctx, p, product, false)
-	case plan.CanForm() && plan.Order() <= 16*p.k+500:
-		// Forming it costs as much as Order/4 products, at a better rate.
-		formed, err := plan.Form(ctx)
-		if err != nil {
+		return iterate(ctx, p, product, false, false)
+	}
+	// Narrow products wait on memory, so they count half as much again. A small
+	// matrix takes one for each column, whatever k is.
+	products := 6*p.k + 190
+	if plan.Order() <= 2*products {
+		products = max(products, plan.Order())
+	}
+	if gram.WorthForming[T](plan, products) && (!simd.Single[T]() || p.config.Tolerance >= 1e-4) {
+		if err := iterateFormed[T](ctx, p); err != nil || p.result.Vectors != nil {
 			return err
 		}
-		return iterate(ctx, p, formed, false)
+	}
+	if simd.Single[T]() && gram.WorthForming[float64](plan, products) {
+		return iterateFormed[float64](ctx, p)
 	}
 	return nil
+}
+
+func iterateFormed[W, T matrix.Float](ctx context.Context, p *problem[T]) error {
+	formed, err := gram.Form[W](ctx, p.plan)
+	if err != nil {
+		return err
+	}
+	return iterate(ctx, p, formed, false, false)
 }
 
 // narrowUpTo is the most values for which a sparse matrix gets blocks of half the
 // usual width. So few take nearly as many steps either way.
 const narrowUpTo = 16
 
-// iterate finds the Gram matrix's eigenvectors in precision W. Unless op is the
-// accurate form, it keeps them only if op's rounding is well inside the tolerance.
-func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op gram.Product[W], accurate bool) error {
+// iterate finds the Gram matrix's eigenvectors in precision W; squared is as in
+// [Config]. Unless op is the last resort, it keeps them only if op's rounding is
+// inside the tolerance.
+func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op gram.Product[W], squared, lastResort bool) error {
 	config := p.config
 	if p.plan.Sparse && p.k <= narrowUpTo {
 		config.BlockSize = cmp.Or(config.BlockSize, simd.Lanes[W]())
 	}
 	s := newSearch(op, p.k, config)
-	s.config.Squared, s.mended = accurate, true
+	s.config.Squared, s.mended = squared, true
 	defer s.release()
 	err := s.solve(ctx)
 	op.Release()
-	if p.result.Products += s.products; err != nil {
+	if p.result.Products += s.products; errors.Is(err, errDrowned) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	if !accurate && 2*linalg.Epsilon[W]()*(s.norm+p.plan.Offset) > p.config.Tolerance*s.locked[p.k-1].value {
+	if last := s.locked[p.k-1]; !lastResort && last.noise+2*linalg.Epsilon[W]()*p.plan.Offset > p.config.Tolerance*last.value {
 		return nil
 	}
 	p.result.Residuals = s.residuals()

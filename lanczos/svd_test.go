@@ -93,6 +93,18 @@ func assertSVD[T matrix.Float](t *testing.T, a *matrix.Dense[T], seed int, want 
 	}
 }
 
+// Data far from zero has one towering value, whose square drowns the others in a
+// float32 Gram matrix, and in a float64 one at the tighter tolerance.
+func TestOneToweringValueInLongData(t *testing.T) {
+	want := kit.Sequence(260, func(i float64) float64 { return 300*math.Max(0, 1-i) + 1/(1+i) })
+	for which, shape := range [][2]int{{2600, 260}, {2600, 260}, {260, 2600}} {
+		a := kit.WithSpectrum(1, shape[0], shape[1], 1, want)
+		assertSVD(t, a, min(which, 1), want[:6], 1e-3)
+		assertSVD(t, a, min(which, 1), want[:6], 1e-10)
+		assertSVD(t, matrix.Convert[float32](a), min(which, 1), want[:6], 1e-3)
+	}
+}
+
 func TestOneValueJustAboveATightCrowd(t *testing.T) {
 	values := kit.Sequence(5000, func(i float64) float64 { return 1 - i/5e6 })
 	values[0] = 1.005

@@ -11,6 +11,9 @@ import (
 // has shown itself. Before that, the crowd's small residuals prove nothing.
 const leastDepth = 12
 
+// earlyLook is the number of steps after which a value that towers over the rest has settled.
+const earlyLook = 5
+
 // standing is how a sweep's Ritz pairs compare with what is wanted.
 type standing struct {
 	best    []pair // the k largest, locked ones included
@@ -18,7 +21,8 @@ type standing struct {
 	pending int    // how many pairs have yet to converge
 }
 
-// krylovSweep iterates until the best k pairs have converged.
+// krylovSweep iterates until the best k pairs have converged, or until it has
+// locked a stage of large ones that drown the rest.
 func (s *search[T]) krylovSweep(ctx context.Context) error {
 	f, err := newKrylov(ctx, s)
 	defer func() { s.basis.giveBack(f.next) }()
@@ -30,11 +34,20 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 		if err := f.extend(ctx); err != nil {
 			return err
 		}
-		if s.products < nextLook && !f.full() {
+		if s.products < nextLook && !f.full() && (depth != earlyLook || !s.mended && !s.config.Squared) {
 			continue
 		}
 		pairs, vectors, err := f.ritz(ctx)
 		if err != nil {
+			return err
+		}
+		drowned := s.drowned(pairs)
+		if drowned && !s.config.Squared {
+			return errDrowned
+		}
+		if stage := s.settledStage(pairs); drowned && stage > 0 {
+			err := f.compress(ctx, pairs, vectors, stage)
+			s.locked = append(s.locked, pairs[:stage]...)
 			return err
 		}
 		state := s.assess(pairs)
@@ -49,7 +62,10 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 			return s.lockBest(ctx, pairs[:state.wanted])
 		}
 		f.slack = s.slack(state)
-		if nextLook = f.nextLook(state.pending); !f.full() {
+		if nextLook = f.nextLook(state.pending); drowned {
+			nextLook = min(nextLook, s.products+depth/2*s.config.BlockSize)
+		}
+		if !f.full() {
 			continue
 		}
 		if s.restarts == s.config.MaxRestarts {

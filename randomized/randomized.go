@@ -24,6 +24,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // None asks for no oversamples or no iterations, since 0 means the default.
@@ -78,11 +79,36 @@ func svd[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, confi
 	if err != nil {
 		return nil, err
 	}
-	s, err := newSample(ctx, plan, k+config.Oversamples, config)
+	// Forming the Gram matrix saves passes, if its rounding proves fine enough.
+	products := (config.Iterations + 1) * (k + config.Oversamples)
+	var t *Triplets[T]
+	if gram.WorthForming[T](plan, products) {
+		t, err = attempt(ctx, plan, gram.Form[T], k, config)
+	}
+	if t == nil && err == nil && simd.Single[T]() && gram.WorthForming[float64](plan, products) {
+		t, err = attempt(ctx, plan, gram.Form[float64], k, config)
+	}
+	if t == nil && err == nil {
+		t, err = attempt(ctx, plan, gram.Accurate, k, config)
+	}
+	return t, err
+}
+
+// attempt runs the method on one form of the Gram matrix. It returns nil if that
+// is a formed one, and rounds too coarsely.
+func attempt[W, T matrix.Float](ctx context.Context, plan *gram.Plan[T], form func(context.Context, *gram.Plan[T]) (gram.Product[W], error), k int, config Config) (*Triplets[T], error) {
+	q, err := matrix.Allocate[W](plan.Order(), k+config.Oversamples)
 	if err != nil {
 		return nil, err
 	}
+	s := &sample[W, T]{plan: plan, q: q, spare: matrix.New[W](q.Dims())}
+	if s.product, err = form(ctx, plan); err != nil {
+		return nil, err
+	}
 	defer s.product.Release()
+	if fine, err := s.sharpen(ctx, config); !fine || err != nil {
+		return nil, err
+	}
 	skipLong := config.SkipLeft && !plan.Wide
 	if skipLong {
 		if triplets, err := s.decomposeShort(ctx, k); triplets != nil || err != nil {
@@ -94,17 +120,18 @@ func svd[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, confi
 
 // decompose is Algorithm 5.1 for M = plan.Tall: with Y an orthonormal basis of
 // M·Q, the SVD of MᵀY gives the triplets.
-func (s *sample[T]) decompose(ctx context.Context, k int, skipLong bool) (*Triplets[T], error) {
+func (s *sample[W, T]) decompose(ctx context.Context, k int, skipLong bool) (*Triplets[T], error) {
 	s.product.Release()
 	memory.Release(s.spare.Raw().Data)
-	y, yPending, err := s.findRange(ctx)
+	q := linalg.As[T](s.q)
+	y, yPending, err := findRange(ctx, s.plan, q)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.plan.Tall.MulTrans(ctx, s.q, y); err != nil {
+	if err := s.plan.Tall.MulTrans(ctx, q, y); err != nil {
 		return nil, err
 	}
-	r, qPending, err := linalg.DeferredQR(ctx, s.q)
+	r, qPending, err := linalg.DeferredQR(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +140,7 @@ func (s *sample[T]) decompose(ctx context.Context, k int, skipLong bool) (*Tripl
 		return nil, err
 	}
 	t := &Triplets[T]{Values: values[:k]}
-	t.Right, err = linalg.Rotate(ctx, s.q, linalg.Small(qPending, linalg.Columns(onShort, 0, k)))
+	t.Right, err = linalg.Rotate(ctx, q, linalg.Small(qPending, linalg.Columns(onShort, 0, k)))
 	if err == nil && !skipLong {
 		t.Left, err = linalg.Rotate(ctx, y, linalg.Small(yPending, linalg.Columns(onLong, 0, k)))
 	}
@@ -128,24 +155,24 @@ func (s *sample[T]) decompose(ctx context.Context, k int, skipLong bool) (*Tripl
 
 // decomposeShort is decompose without Y: since Y = M·Q·R⁻¹ for QᵀMᵀM·Q = RᵀR, one
 // Gram product gives MᵀY. It returns nil if squaring would cost too many digits.
-func (s *sample[T]) decomposeShort(ctx context.Context, k int) (*Triplets[T], error) {
+func (s *sample[W, T]) decomposeShort(ctx context.Context, k int) (*Triplets[T], error) {
 	square, err := s.project(ctx)
 	if err != nil {
 		return nil, err
 	}
 	factor, err := linalg.FactorGram(ctx, square)
-	if err != nil || factor == nil || factor.Growth*linalg.Epsilon[T]() > precision[T]() {
+	if err != nil || factor == nil || factor.Growth*linalg.Epsilon[W]() > precision[T]() {
 		return nil, err
 	}
 	if _, err := linalg.Rotate(ctx, s.spare, factor.Inverse); err != nil {
 		return nil, err
 	}
 	right, values, _, err := linalg.TallSVD(ctx, s.spare, k)
-	if err != nil || values[k-1]*values[k-1]*precision[T]() < values[0]*values[0]*linalg.Epsilon[T]() {
+	if err != nil || values[k-1]*values[k-1]*precision[T]() < values[0]*values[0]*linalg.Epsilon[W]() {
 		return nil, err
 	}
 	for i := range values {
 		values[i] /= s.plan.Scale
 	}
-	return &Triplets[T]{Values: values, Right: right}, nil
+	return &Triplets[T]{Values: values, Right: linalg.As[T](right)}, nil
 }

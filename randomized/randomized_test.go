@@ -34,10 +34,11 @@ func TestFastFallingSpectraAreRightToRounding(t *testing.T) {
 		"low rank":      func(i float64) float64 { return max(0, 3-i) },
 		"zero":          func(float64) float64 { return 0 },
 	} {
-		for seed := range kit.Seeds(2) {
+		for seed := range kit.Seeds(4) {
+			long := []int{90, 700}[seed/2%2] // only the longer repays a Gram matrix in float64
 			t.Run(fmt.Sprint(name, "/", seed), func(t *testing.T) {
 				want := kit.Sequence(50, value)
-				a := kit.WithSpectrum(uint64(seed), 50+40*(seed%2), 90-40*(seed%2), 2, want)
+				a := kit.WithSpectrum(uint64(seed), 50+(long-50)*(seed%2), long-(long-50)*(seed%2), 2, want)
 				for _, scale := range []float64{1, 1e-170, 1e160} {
 					assertTriplets(t, kit.Affine(a, scale, 0), scale, want[:8])
 				}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/gram"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/nprand"
@@ -20,89 +21,90 @@ func precision[T matrix.Float]() float64 {
 }
 
 // sample is a block Q on the shorter side, such that M·Q samples the range of
-// M = plan.Tall (Halko et al., Algorithm 4.4).
-type sample[T matrix.Float] struct {
+// M = plan.Tall (Halko et al., Algorithm 4.4). W is wider than T only for a formed Gram matrix.
+type sample[W, T matrix.Float] struct {
 	plan     *gram.Plan[T]
-	product  gram.Product[T]
-	q, spare *matrix.Dense[T]
+	product  gram.Product[W]
+	q, spare *matrix.Dense[W]
 }
 
-// newSample draws a sample and sharpens it. For dense data with a short side it
-// forms the Gram matrix, if that is cheaper and proves accurate enough.
-func newSample[T matrix.Float](ctx context.Context, plan *gram.Plan[T], width int, config Config) (*sample[T], error) {
-	q, err := matrix.Allocate[T](plan.Order(), width)
-	if err != nil {
-		return nil, err
-	}
-	s := &sample[T]{plan: plan, q: q, spare: matrix.New[T](q.Dims())}
-	if plan.CanForm() && plan.Order() < 4*config.Iterations*width {
-		if s.product, err = plan.Form(ctx); err != nil {
-			return nil, err
-		}
-		if err := s.sharpen(ctx, config); err != nil {
-			return nil, err
-		}
-		if fine, err := s.aboveRounding(ctx); fine || err != nil {
-			return s, err
-		}
-	}
-	if s.product, err = plan.Accurate(ctx); err != nil {
-		return nil, err
-	}
-	return s, s.sharpen(ctx, config)
-}
-
-// sharpen draws Q and applies the power iterations, which leave it about orthonormal.
-func (s *sample[T]) sharpen(ctx context.Context, config Config) error {
+// sharpen draws Q and applies the power iterations, which leave it about
+// orthonormal. It reports whether the product's rounding was fine enough.
+func (s *sample[W, T]) sharpen(ctx context.Context, config Config) (bool, error) {
 	if err := nprand.FillNormal(ctx, nprand.New(config.Seed), s.q.Raw().Data); err != nil {
-		return err
+		return false, err
 	}
-	iterations := config.Iterations
-	growth := 1.0 // the square of Q's condition number
-	for i := range iterations {
-		work.Report(ctx, "finding components", i, iterations)
-		if err := s.product.Mul(ctx, s.spare, s.q); err != nil {
-			return err
-		}
-		factor, err := linalg.FactorColumns(ctx, s.spare)
-		if err != nil {
-			return err
-		}
-		if factor == nil {
-			growth, err = 1, s.iterateCarefully(ctx)
-		} else {
-			s.q, s.spare = s.spare, s.q
-			expected := factor.Growth * factor.Growth / growth
-			if growth = factor.Growth; i == iterations-1 || expected*linalg.Epsilon[T]() > 1e-4 || !tame(factor.R) {
-				_, err = linalg.Rotate(ctx, s.q, factor.Inverse)
-				growth = 1
+	_, formed := s.product.(gram.Formed[W])
+	// Care costs dense data little, and the first iteration is the one that most often needs it.
+	careful := !formed && !s.plan.Sparse && !s.plan.Streamed()
+	spread := 1.0 // of Q
+	for i := range config.Iterations {
+		work.Report(ctx, "finding components", i, config.Iterations)
+		var factor *linalg.GramFactor
+		var err error
+		if i > 0 || !careful {
+			if factor, err = s.multiply(ctx); err != nil {
+				return false, err
 			}
 		}
+		switch {
+		case factor != nil:
+			s.q, s.spare = s.spare, s.q
+			expected := factor.Growth * max(1, spreadOf(factor.R)/spread) // after one more product
+			if spread = spreadOf(factor.R); i == config.Iterations-1 || expected*linalg.Epsilon[W]() > 1e-4 || !tame(factor.R) {
+				_, err = linalg.Rotate(ctx, s.q, factor.Inverse)
+				spread = 1
+			}
+		case !formed:
+			spread, err = 1, iterateCarefully(ctx, s.plan, linalg.As[T](s.q))
+		case simd.Single[W]() == simd.Single[T]() && i == 0:
+			return false, nil // a spectrum that wide would fail the test below
+		default:
+			s.q, s.spare, spread = s.spare, s.q, 1
+			_, err = linalg.QR(ctx, s.q)
+		}
 		if err != nil {
-			return err
+			return false, err
 		}
 	}
-	work.Report(ctx, "finding components", iterations, iterations)
-	return nil
+	work.Report(ctx, "finding components", config.Iterations, config.Iterations)
+	if !formed {
+		return true, nil
+	}
+	return s.aboveRounding(ctx)
+}
+
+// multiply sets spare to MᵀM·Q, and factors it if its columns can still be told apart.
+func (s *sample[W, T]) multiply(ctx context.Context) (*linalg.GramFactor, error) {
+	if err := s.product.Mul(ctx, s.spare, s.q); err != nil {
+		return nil, err
+	}
+	return linalg.FactorColumns(ctx, s.spare)
 }
 
 // aboveRounding reports whether the weakest direction of Q stands well clear of the
 // rounding error in a formed Gram matrix.
-func (s *sample[T]) aboveRounding(ctx context.Context) (bool, error) {
+func (s *sample[W, T]) aboveRounding(ctx context.Context) (bool, error) {
 	square, err := s.project(ctx)
 	if err != nil {
 		return false, err
 	}
 	last := square.Rows() - 1
-	return float64(square.At(0, 0))*linalg.Epsilon[T]() < float64(square.At(last, last))*10*precision[T](), nil
+	return float64(square.At(0, 0))*linalg.Epsilon[W]() < float64(square.At(last, last))*10*precision[T](), nil
 }
 
 // project returns QᵀMᵀM·Q, and leaves MᵀM·Q in spare.
-func (s *sample[T]) project(ctx context.Context) (*matrix.Dense[T], error) {
+func (s *sample[W, T]) project(ctx context.Context) (*matrix.Dense[W], error) {
 	if err := s.product.Mul(ctx, s.spare, s.q); err != nil {
 		return nil, err
 	}
 	return linalg.MulTrans(ctx, s.q, s.spare)
+}
+
+// spreadOf estimates the square of the condition number of a block with the factor r.
+func spreadOf(r *matrix.Dense[float64]) float64 {
+	ratio := r.At(0, 0) / r.At(r.Rows()-1, r.Cols()-1)
+	return ratio * ratio
 }
 
 // tame reports whether a block with the factor r can grow or shrink further without leaving the range of floats.
@@ -113,24 +115,25 @@ func tame(r *matrix.Dense[float64]) bool {
 
 // iterateCarefully is one iteration with an orthonormal basis after each product,
 // for when two products together wash out the weaker directions.
-func (s *sample[T]) iterateCarefully(ctx context.Context) error {
-	y, pending, err := s.findRange(ctx)
+func iterateCarefully[T matrix.Float](ctx context.Context, plan *gram.Plan[T], q *matrix.Dense[T]) error {
+	y, pending, err := findRange(ctx, plan, q)
 	if err != nil {
 		return err
 	}
-	if err := s.plan.Tall.MulTrans(ctx, s.q, y); err != nil {
+	defer memory.Release(y.Raw().Data)
+	if err := plan.Tall.MulTrans(ctx, q, y); err != nil {
 		return err
 	}
-	if _, err := linalg.Rotate(ctx, s.q, pending); err != nil {
+	if _, err := linalg.Rotate(ctx, q, pending); err != nil {
 		return err
 	}
-	_, err = linalg.QR(ctx, s.q)
+	_, err = linalg.QR(ctx, q)
 	return err
 }
 
 // findRange returns Y such that Y·pending is an orthonormal basis of M·Q.
-func (s *sample[T]) findRange(ctx context.Context) (y *matrix.Dense[T], pending *matrix.Dense[float64], err error) {
-	if y, err = s.plan.Image(ctx, s.q); err != nil {
+func findRange[T matrix.Float](ctx context.Context, plan *gram.Plan[T], q *matrix.Dense[T]) (y *matrix.Dense[T], pending *matrix.Dense[float64], err error) {
+	if y, err = plan.Image(ctx, q); err != nil {
 		return nil, nil, err
 	}
 	_, pending, err = linalg.DeferredQR(ctx, y)

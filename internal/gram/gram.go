@@ -119,7 +119,7 @@ func (p *Plan[T]) Streamed() bool {
 }
 
 // Accurate returns the form that is as accurate as a product with A and then with Aᵀ.
-func (p *Plan[T]) Accurate(ctx context.Context) (Product[T], error) {
+func Accurate[T matrix.Float](ctx context.Context, p *Plan[T]) (Product[T], error) {
 	if p.Sparse && p.mean == nil {
 		return Sparse[T](ctx, p)
 	}
