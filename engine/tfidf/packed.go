@@ -57,6 +57,7 @@ func pack(dst []byte, b *text.Block, norm func(lo, hi int64) float64) []byte {
 	width := max(4, (shift+bits.Len32(uint32(most-least))+7)/8)
 	h := header{uint32(b.Rows()), uint32(len(b.Columns)), uint32(b.Shard), least, most, uint8(shift), uint8(width)}
 	dst = reuse(dst, h.bytes())
+	clear(dst)
 	_, _ = binary.Encode(dst, binary.LittleEndian, h) // dst has room for it
 	p, _ := h.cut(dst)
 	for i, end := range b.Offsets[1:] {
@@ -104,6 +105,7 @@ func (p *packed) unpack(b *text.Block) error {
 	rows, entries := p.size()
 	columns, counts := reuse(b.Columns, entries), reuse(b.Counts, entries)
 	*b = text.Block{Offsets: reuse(b.Offsets, rows+1), Columns: columns, Counts: counts, Shard: int(p.Shard)}
+	b.Offsets[0] = 0
 	width, entryMask, columnMask := int(p.Width), uint64(1)<<(8*p.Width)-1, uint64(1)<<p.ColumnBits-1
 	for e := range columns {
 		entry := binary.LittleEndian.Uint64(p.entries[e*width:]) & entryMask

@@ -76,6 +76,7 @@ func (s *Spilled[T]) Collect(ctx context.Context) (*sparse.CSR[T], error) {
 	}
 	var all arrays[T]
 	all.offsets, all.columns, all.values = reuse(all.offsets, s.rows+1)[:1], reuse(all.columns, s.entries)[:0], reuse(all.values, s.entries)[:0]
+	all.offsets[0] = 0
 	err := s.Blocks(ctx, func(_ int, block matrix.Matrix[T]) error {
 		offsets, columns, values := block.(*sparse.CSR[T]).Raw()
 		for _, offset := range offsets[1:] {

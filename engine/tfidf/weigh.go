@@ -21,13 +21,13 @@ type arrays[T matrix.Float] struct {
 	values  []T
 }
 
-// reuse returns n elements, in the memory of x if they fit. A slice that is
-// outgrown once is given room to spare.
-func reuse[E any](x []E, n int) []E {
+// reuse returns n elements of any value, in the memory of x if they fit. A slice
+// that is outgrown once is given room to spare.
+func reuse[E matrix.Float | byte | int32 | uint32 | int64](x []E, n int) []E {
 	if n <= cap(x) {
 		return x[:n]
 	}
-	return memory.Make[E](n + min(n, cap(x))/4)[:n]
+	return memory.Uncleared[E](n + min(n, cap(x))/4)[:n]
 }
 
 // build returns the rows of n blocks as one matrix, in a's memory. size tells the
@@ -40,6 +40,7 @@ func (a *arrays[T]) build(ctx context.Context, n, columns int, size func(block i
 		starts[i+1] = place{starts[i].row + rows, starts[i].entry + entries}
 	}
 	a.offsets, a.columns, a.values = reuse(a.offsets, starts[n].row+1), reuse(a.columns, starts[n].entry), reuse(a.values, starts[n].entry)
+	a.offsets[0] = 0
 	err := parallel.Ranges(ctx, n, n/(8*parallel.Workers(ctx)), func(worker, lo, hi int) error {
 		for i := lo; i < hi; i++ {
 			start, end := starts[i], starts[i+1]
