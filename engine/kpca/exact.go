@@ -53,6 +53,11 @@ func solveExact[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan)
 	}
 	power := float64(max(1, p.Kernel.Degree)) // multiplies the rounding of each entry
 	noise := 8 * linalg.Epsilon[T]() * (power*math.Sqrt(float64(n))*e.largest + math.Abs(e.values[0]))
+	// A component under the noise scores 0. That is the truth only while the noise is slight.
+	const slight = 1e-3
+	if wanted := e.values[max(1, p.Components)-1]; math.Abs(wanted) <= noise && noise > slight*e.values[0] && !p.Precomputed && rowsDiffer(x) {
+		return nil, errFlat
+	}
 	s := &solution[T]{solver: method, mean: e.means}
 	if s.values, err = positive[T](e.values, noise, p); err != nil {
 		return nil, err

@@ -2,12 +2,13 @@
 // kernel of package pairwise is the inner product.
 //
 // The exact method finds the leading eigenvectors of the centred n×n kernel
-// matrix. For n rows of d columns that matrix costs O(n²d), and then k
-// components cost O(n²k) by Lanczos or O(n³) by the dense solver. Lanczos keeps
-// half of the matrix, or as much as fits. The model holds the fitted rows.
+// matrix. For n rows of d columns that matrix costs O(n²d) time, and then k
+// components cost O(n²k) by Lanczos or O(n³) by the dense solver. Memory is O(n²):
+// Lanczos keeps half of the matrix, or as much as fits. The model holds the fitted
+// rows. The linear kernel is left to package pca, at that package's cost.
 //
 // With m landmarks the kernel is replaced by its Nyström approximation, which
-// takes O(nm(d + m)) time and O(m²) memory, and the model holds only those rows.
+// takes O(nm(d + m)) time and O(m² + nk) memory, and the model holds only those rows.
 //
 // References: Schölkopf, Smola and Müller, Neural Computation 10(5), 1998;
 // Williams and Seeger, NIPS 2000; for the inverse, Bakır, Weston and Schölkopf,

@@ -8,11 +8,16 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/lowrank-go/lowrank/datasets"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -90,18 +95,45 @@ func linearKernelOf[T matrix.Float](t *testing.T, scale, offset, tolerance float
 	}
 }
 
-func TestRoundingOfTheCentringIsNoComponent(t *testing.T) {
-	for n := 40; n < 200; n += 31 {
-		x := testkit.Affine(testkit.B(n, 6), 1, 1e12) // every cosine rounds to about 1
-		model, _ := fit(t, x, kpca.Config{Components: 1, Kernel: pairwise.Kernel{Kind: pairwise.CosineSimilarity}})
-		testkit.Close(t, "eigenvalue", model.Eigenvalues(), []float64{0}, 0, 1e-20)
+func TestAKernelLostInRoundingIsAnError(t *testing.T) {
+	for _, kind := range []pairwise.KernelKind{pairwise.CosineSimilarity, pairwise.Polynomial} {
+		for _, x := range []*matrix.Dense[float64]{testkit.B(40, 6), testkit.B(133, 6), testkit.Normal[float64](1, 230, 48)} {
+			for _, config := range []kpca.Config{{}, {Components: 2}, {Components: 2, Landmarks: 20}} {
+				config.Kernel.Kind = kind
+				_, err := kpca.Fit(t.Context(), testkit.Affine(x, 1, 1e9), config)
+				testkit.Fails(t, err, matrix.ErrData, "standardise")
+			}
+		}
 	}
 }
 
-func TestRoundingOfAPowerIsNoComponent(t *testing.T) {
-	x := testkit.Affine(testkit.Normal[float64](1, 230, 48), 1, 1e10)
-	_, scores := fit(t, x, kpca.Config{Components: 1, Kernel: pairwise.Kernel{Kind: pairwise.Polynomial}})
-	testkit.CloseMatrix(t, "scores", scores, matrix.New[float64](230, 1), 0, 0)
+func TestAnOutlierCostsTheLinearKernelNoDigits(t *testing.T) {
+	t.Run("float32", func(t *testing.T) { withOutlier[float32](t, 1e4, 1e-4) })
+	t.Run("float64", func(t *testing.T) { withOutlier[float64](t, 1e6, 1e-9) })
+}
+
+func withOutlier[T matrix.Float](t *testing.T, factor T, tolerance float64) {
+	for _, shape := range [][2]int{{50, 6}, {12, 40}, {230, 300}} {
+		x := testkit.Normal[T](1, shape[0], shape[1])
+		simd.Scale(x.Row(3), factor, x.Row(3))
+		centred := mat.NewDense(shape[0], shape[1], nil)
+		wide := matrix.Convert[float64](x)
+		for j := range x.Cols() {
+			column := wide.Col(j)
+			floats.AddConst(-stat.Mean(column, nil), column)
+			centred.SetCol(j, column)
+		}
+		var svd mat.SVD
+		svd.Factorize(centred, mat.SVDNone)
+		want := svd.Values(nil)[:3]
+		floats.Mul(want, want)
+		for _, rows := range []matrix.Matrix[T]{x, sparse.FromDense(x)} {
+			for _, config := range []kpca.Config{{}, {Components: 3}, {Components: 3, Solver: solver.Lanczos}} {
+				model, _ := fit(t, rows, config)
+				testkit.Close(t, fmt.Sprintf("%T %v, %v", rows, shape, config.Solver), model.Eigenvalues()[:3], want, tolerance, 0)
+			}
+		}
+	}
 }
 
 func TestLanczosConvergesOnANearlyConstantKernel(t *testing.T) {
@@ -265,7 +297,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		{x, kpca.Config{Kernel: steep}, matrix.ErrNotFinite, "Degree"},
 		{x, kpca.Config{Kernel: steep, Components: 1, Solver: solver.Lanczos}, matrix.ErrNotFinite, "Degree"},
 		{x, kpca.Config{Kernel: steep, Landmarks: 3}, matrix.ErrNotFinite, "Degree"},
-		{long, kpca.Config{}, matrix.ErrTooLarge, "Landmarks"},
+		{long, kpca.Config{Kernel: rbf(0)}, matrix.ErrTooLarge, "Landmarks"},
 		{long, kpca.Config{Components: 2, Inverse: true}, matrix.ErrTooLarge, "the inverse"},
 	} {
 		_, err := kpca.Fit(ctx, c.x, c.config)

@@ -1,59 +1,123 @@
 package kpca
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lowrank-go/lowrank/engine/internal/columns"
+	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/engine/pca"
+	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
-// solveLinear centres and scales the rows before it multiplies them, which changes
-// nothing but the rounding, and folds the basis into the weights. Sparse rows that
-// need neither stay the basis, which may be far smaller than such weights.
+// solveLinear folds the basis into the weights, since the linear kernel gives plain PCA.
+// Wide sparse rows stay the basis, which may be far smaller than such weights, unless
+// their kernel would cost digits.
 func solveLinear[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan, landmarks []int) (*solution[T], error) {
+	rows, cols := x.Dims()
+	_, isSparse := x.(*sparse.CSR[T])
+	if landmarks == nil && (!isSparse || cols <= rows) {
+		return solvePCA(ctx, x, p)
+	}
 	stats, err := moments.Of(ctx, x)
 	if err != nil {
 		return nil, err
 	}
-	rows, cols := x.Dims()
-	mean, total := stats.Means(), stats.TotalDev()
-	unit := safeUnit(total)
-	_, dense := x.(*matrix.Dense[T])
-	byColumns := dense && landmarks == nil && cols <= rows && p.Components <= cols // the d×d scatter matrix has the same eigenvalues
-	switch {
-	case unit != 1:
-	case byColumns:
-		return solveFeatures(ctx, x, mean, nil, p)
-	case !dense && !moments.Cancels(mean, total):
-		return solveKernel(ctx, x, p, landmarks)
+	unit := safeUnit(stats.TotalDev())
+	if isSparse && unit == 1 && !moments.Cancels(stats.Means(), stats.TotalDev()) {
+		s, err := solveKernel(ctx, x, p, landmarks)
+		if err != nil || landmarks != nil || !s.lopsided(p, rows) {
+			return s, err
+		}
+	}
+	if landmarks == nil {
+		return solvePCA(ctx, x, p)
 	}
 	if x, err = nearOrigin(ctx, x, stats, unit); err != nil {
 		return nil, err
 	}
-	var s *solution[T]
-	switch {
-	case byColumns:
-		s, err = solveFeatures(ctx, x, make([]float64, cols), nil, p)
-	case landmarks != nil:
-		s, err = solveNystrom(ctx, x, selectRows(x, landmarks), p)
-	default:
-		if s, err = solveExact(ctx, x, p); err == nil {
-			s.basis = x
-		}
-	}
+	s, err := solveNystrom(ctx, x, selectRows(x, landmarks), p)
 	if err != nil {
 		return nil, err
 	}
-	s.mean = mean
+	s.mean = stats.Means()
 	if err := s.foldBasis(ctx); err != nil {
 		return nil, err
 	}
 	return s, s.rescale(ctx, unit)
+}
+
+// lopsided reports whether the first eigenvalue may have cost others their digits, or hidden them.
+func (s *solution[T]) lopsided(p plan, rows int) bool {
+	least := 1e-6
+	if simd.Single[T]() {
+		least = 1e-4
+	}
+	return s.values[len(s.values)-1] < least*s.values[0] || p.Components == 0 && len(s.values) < rows/2
+}
+
+// solvePCA leaves the work to package pca, which squares the data only where that is safe.
+func solvePCA[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (*solution[T], error) {
+	rows, cols := x.Dims()
+	config := pca.Config{Components: min(p.Components, cols), Solver: p.Solver, Seed: p.Seed}
+	if p.Solver == solver.Auto {
+		config.Tolerance = max(1e-10, 100*linalg.Epsilon[T]())
+	}
+	model, err := pca.Fit(ctx, x, config)
+	if err != nil {
+		return nil, err
+	}
+	s := &solution[T]{solver: solver.Full, mean: model.Mean()}
+	if model.Solver() == solver.Lanczos {
+		s.solver = solver.Lanczos
+	}
+	axes, singular := model.Components(), model.SingularValues()
+	count := aboveRounding(axes, singular[:min(len(singular), rows-1)], s.mean, rows)
+	if count == 0 && p.Components == 0 {
+		return nil, errNoComponent
+	}
+	k := cmp.Or(p.Components, count)
+	if s.weights, err = matrix.Allocate[T](cols, k); err != nil {
+		return nil, err
+	}
+	if count > 0 {
+		native.Transpose(s.weights.Raw().Slice(0, cols, 0, count), axes.Raw().Slice(0, count, 0, cols))
+	}
+	s.values = make([]float64, k)
+	for j, value := range singular[:count] {
+		s.values[j] = value * value
+	}
+	if math.IsInf(s.values[0], 1) {
+		return nil, errOverflow
+	}
+	s.scores, err = linear.New(s.weights, s.mean, nil).Transform(ctx, x)
+	return s, err
+}
+
+// aboveRounding returns how many singular values exceed the rounding of the first,
+// and that of the data itself along their axes.
+func aboveRounding[T matrix.Float](axes *matrix.Dense[T], singular, mean []float64, rows int) int {
+	_, cols := axes.Dims()
+	spread := math.Sqrt(float64(rows)) + math.Sqrt(float64(cols))
+	offset := make([]float64, cols)
+	for j, value := range singular {
+		simd.Convert(offset, axes.Row(j))
+		simd.Multiply(offset, mean)
+		if value <= linalg.Epsilon[T]()*(8*singular[0]+spread*floats.Norm(offset, 2)) {
+			return j
+		}
+	}
+	return len(singular)
 }
 
 // safeUnit returns 1, or a power of two near a deviation whose square is in danger.
@@ -83,11 +147,8 @@ func nearOrigin[T matrix.Float](ctx context.Context, x matrix.Matrix[T], stats *
 	return centred, columns.New[T](shift, factors, false).Into(ctx, centred, x)
 }
 
-// foldBasis turns weights on the basis, if there is one, into weights on its columns.
+// foldBasis turns weights on the basis into weights on its columns.
 func (s *solution[T]) foldBasis(ctx context.Context) error {
-	if s.basis == nil {
-		return nil
-	}
 	_, cols := s.basis.Dims()
 	folded, err := matrix.Allocate[T](cols, s.weights.Cols())
 	if err == nil {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/solver"
@@ -58,12 +60,19 @@ func inverseRoot[T matrix.Float](ctx context.Context, landmarks matrix.Matrix[T]
 		return nil, nil, errOverflow
 	}
 	means := columnMeans(k)
+	grand, variation := stat.Mean(means, nil), 0.0 // on the diagonal, once centred
+	for i, mean := range means {
+		variation += math.Abs(float64(k.At(i, i)) - 2*mean + grand)
+	}
 	values, vectors, err := linalg.Eigh(ctx, linalg.As[float64](k), p.Landmarks)
 	if err != nil {
 		return nil, nil, err
 	}
 	// R magnifies the rounding of the scatter matrix by the inverse of this ratio.
 	ratio := max(1e-11, linalg.Epsilon[T]())
+	if variation < 10*ratio*values[0] && rowsDiffer(landmarks) {
+		return nil, nil, errFlat
+	}
 	if lost := slices.IndexFunc(values, func(v float64) bool { return v <= max(0, ratio*values[0]) }); lost >= 0 {
 		clear(values[lost:])
 	}

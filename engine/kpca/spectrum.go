@@ -12,7 +12,11 @@ import (
 	"github.com/lowrank-go/lowrank/native/simd"
 )
 
-var errOverflow = fmt.Errorf("a value of the kernel is %w; scale the data, or lower Gamma or Degree", matrix.ErrNotFinite)
+var (
+	errNoComponent = fmt.Errorf("%w: the centred kernel has no positive eigenvalue, so there is no component to keep", matrix.ErrData)
+	errFlat        = fmt.Errorf("%w: the kernel is constant but for rounding, though the rows differ; standardise the data, raise Gamma or use float64", matrix.ErrData)
+	errOverflow    = fmt.Errorf("a value of the kernel is %w; scale the data, or lower Gamma or Degree", matrix.ErrNotFinite)
+)
 
 func bytesOf[T matrix.Float]() int { return int(unsafe.Sizeof(T(0))) }
 
@@ -28,7 +32,7 @@ func positive[T matrix.Float](values []float64, noise float64, p plan) ([]float6
 	case count < 0:
 		return values, nil
 	case p.Components == 0 && count == 0:
-		return nil, fmt.Errorf("%w: the centred kernel has no positive eigenvalue, so there is no component to keep", matrix.ErrData)
+		return nil, errNoComponent
 	case p.Components == 0:
 		return values[:count], nil
 	case values[len(values)-1] < -max(noise, doubtful*values[0]):
@@ -36,6 +40,19 @@ func positive[T matrix.Float](values []float64, noise float64, p plan) ([]float6
 	}
 	clear(values[count:])
 	return values, nil
+}
+
+// rowsDiffer reports whether any row of x is unlike the first.
+func rowsDiffer[T matrix.Float](x matrix.Matrix[T]) bool {
+	rows, cols := x.Dims()
+	first, other := make([]T, cols), make([]T, cols)
+	x.CopyRow(first, 0)
+	for i := 1; i < rows; i++ {
+		if x.CopyRow(other, i); !slices.Equal(first, other) {
+			return true
+		}
+	}
+	return false
 }
 
 // subtract sets dst to x less shift in every row, working in float64.
