@@ -225,15 +225,18 @@ func divided[T matrix.Float](x matrix.Matrix[T], by float64) matrix.Matrix[T] {
 	return sparse.WithValues(csr, values)
 }
 
-func convert[U, T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (matrix.Matrix[U], error) {
-	if same, ok := x.(matrix.Matrix[U]); ok {
+func convertData[U, T matrix.Float](ctx context.Context, d *data[T]) (*data[U], error) {
+	if same, ok := any(d).(*data[U]); ok {
 		return same, nil
 	}
-	if csr, ok := x.(*sparse.CSR[T]); ok {
-		return sparse.Convert[U](csr), nil
+	if csr, ok := d.x.(*sparse.CSR[T]); ok {
+		return &data[U]{sparse.Convert[U](csr), d.units}, nil
 	}
-	converted := matrix.New[U](x.Dims())
-	return converted, linalg.Copy(ctx, converted, x.(*matrix.Dense[T]))
+	converted, err := linalg.Uncleared[U](d.x.Dims())
+	if err != nil {
+		return nil, err
+	}
+	return &data[U]{converted, d.units}, linalg.Copy(ctx, converted, d.x.(*matrix.Dense[T]))
 }
 
 func transpose[T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (matrix.Matrix[T], error) {

@@ -17,6 +17,7 @@ import (
 const (
 	fitStage   = "factorising"
 	mostSweeps = 5
+	leastShare = 0.01 // of the tolerance that a fit may have to meet
 	// The first iterations pick the local minimum. They stay plain, so that it is as
 	// a rule scikit-learn's, until there have been this many or they move this little.
 	plainIterations = 30
@@ -71,9 +72,14 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 			h.accelerate(d.nonzeros)
 			run = 0
 		}
-		// Where the components explain little, as in text, progress counts against that part.
-		stalled := spread(objectives)+blur <= 2*p.Tolerance*min(residual, d.squares-residual)
-		f.converged = p.Iterations == 0 && (atRounding || stalled || moved <= p.Tolerance*p.Tolerance*residual)
+		// Where the components explain little, as in text, the error is nearly flat, and
+		// the iteration crosses long plateaus. The tolerance then shrinks with the square of their share.
+		tolerance := p.Tolerance
+		if explained := d.squares - residual; explained < residual {
+			tolerance *= max(math.Pow(explained/residual, 2), leastShare)
+		}
+		stalled := spread(objectives)+blur <= 2*tolerance*min(residual, d.squares-residual)
+		f.converged = p.Iterations == 0 && (atRounding || stalled || moved <= tolerance*tolerance*residual)
 	}
 	return atRounding, nil
 }
@@ -91,12 +97,12 @@ func spread(objectives []float64) float64 {
 // by component, so that a vector holds the same coordinate of several rows.
 type descent[T matrix.Float] struct {
 	side[T]
-	k, sweeps       int
-	gram            native.Mat[float64]
-	shares          gramSums[T]
-	coupling, terms []T   // the step, as simd.Descend takes it
-	last            [][]T // with acceleration: each task's tiles one iteration ago
-	scratch         []descentScratch[T]
+	k, sweeps int
+	gram      native.Mat[float64]
+	shares    gramSums[T]
+	step      step[T]
+	last      [][]T // with acceleration: each task's tiles one iteration ago
+	scratch   []descentScratch[T]
 }
 
 type descentScratch[T matrix.Float] struct{ product, tiles []T }
@@ -108,7 +114,7 @@ type progress struct{ moved, cross, agreement float64 }
 func newDescent[T matrix.Float](ctx context.Context, s side[T], k int) *descent[T] {
 	return &descent[T]{
 		side: s, k: k, sweeps: 1, shares: newGramSums[T](taskCount(s.x, k), s.factor.Cols),
-		coupling: make([]T, k*k), terms: make([]T, 3*k), scratch: make([]descentScratch[T], parallel.Workers(ctx)),
+		step: newStep[T](k), scratch: make([]descentScratch[T], parallel.Workers(ctx)),
 	}
 }
 
@@ -136,10 +142,18 @@ func (d *descent[T]) penaltyValue() (value float64) {
 	return value
 }
 
-// setStep works out the step of each coordinate. One without curvature stays as it is.
-func (d *descent[T]) setStep(gram native.Mat[float64]) {
-	for t := range d.k {
-		row, terms, curvature := d.coupling[t*d.k:][:d.k], d.terms[3*t:][:3], gram.Row(t)[t]+d.penalty.ridge[t]
+// step is one sweep of coordinate descent, as simd.Descend takes it.
+type step[T matrix.Float] struct {
+	k               int
+	coupling, terms []T
+}
+
+func newStep[T matrix.Float](k int) step[T] { return step[T]{k, make([]T, k*k), make([]T, 3*k)} }
+
+// set works out the step of each coordinate. One without curvature stays as it is.
+func (s step[T]) set(gram native.Mat[float64], p penalty) {
+	for t := range s.k {
+		row, terms, curvature := s.coupling[t*s.k:][:s.k], s.terms[3*t:][:3], gram.Row(t)[t]+p.ridge[t]
 		gain := 1 / curvature
 		if math.IsInf(float64(T(gain)), 0) {
 			clear(row)
@@ -147,18 +161,26 @@ func (d *descent[T]) setStep(gram native.Mat[float64]) {
 			row[t] = 1
 			continue
 		}
-		for s, g := range gram.Row(t)[:d.k] {
-			row[s] = T(-g * gain)
+		for u, g := range gram.Row(t)[:s.k] {
+			row[u] = T(-g * gain)
 		}
 		row[t] = 0
-		terms[0], terms[1], terms[2] = T(gain), T(-d.penalty.linear[t]*gain), T(math.Sqrt(curvature))
+		terms[0], terms[1], terms[2] = T(gain), T(-p.linear[t]*gain), T(math.Sqrt(curvature))
 	}
+}
+
+// sweep improves a tile w, given its products b, and returns how far its single steps moved WH.
+func (s step[T]) sweep(w, b []T, times int) (moved float64) {
+	for range times {
+		moved += float64(simd.Descend(w, b, s.coupling, s.terms, s.k))
+	}
+	return moved
 }
 
 // update improves the factor, and its Gram matrix with it, while other is held.
 // With acceleration it extrapolates before its sweeps if leading, and else after them.
 func (d *descent[T]) update(ctx context.Context, other *descent[T], momentum float64, leading bool) (total progress, err error) {
-	d.setStep(other.gram)
+	d.step.set(other.gram, d.penalty)
 	width, lanes := d.factor.Cols, simd.DescentWidth[T]()
 	sums, rowsSeen := make([]progress, len(d.shares)), make([]int, len(d.shares))
 	err = eachBlock(ctx, d.x, len(d.shares), func(worker, task, lo, hi int) {
@@ -176,13 +198,13 @@ func (d *descent[T]) update(ctx context.Context, other *descent[T], momentum flo
 			simd.Transpose(w, lanes, block.Data[i*width:], width, n, width)
 			switch at := (rowsSeen[task] + i) * d.k; {
 			case d.last == nil:
-				sum.moved += d.sweep(w, b)
+				sum.moved += d.step.sweep(w, b, d.sweeps)
 			case leading:
 				simd.Extrapolate(w, d.last[task][at:], w[:size], T(momentum))
-				sum.moved += d.sweep(w, b)
+				sum.moved += d.step.sweep(w, b, d.sweeps)
 			default:
 				copy(spare, w)
-				sum.moved += d.sweep(spare, b)
+				sum.moved += d.step.sweep(spare, b, d.sweeps)
 				sum.agreement += float64(simd.Extrapolate(w, d.last[task][at:], spare, T(momentum)))
 			}
 			sum.cross += float64(simd.Dot(w[:size], b))
@@ -196,11 +218,4 @@ func (d *descent[T]) update(ctx context.Context, other *descent[T], momentum flo
 	}
 	d.gram = d.shares.total()
 	return total, err
-}
-
-func (d *descent[T]) sweep(w, b []T) (moved float64) {
-	for range d.sweeps {
-		moved += float64(simd.Descend(w, b, d.coupling, d.terms, d.k))
-	}
-	return moved
 }

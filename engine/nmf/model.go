@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -22,6 +23,8 @@ type Model[T matrix.Float] struct {
 	penalty penalty
 	sums    []float64           // for the Kullback-Leibler loss on all cells: of the columns of basis
 	gram    native.Mat[float64] // for the Frobenius loss on all cells, with the ridge
+	step    step[float64]       // with gram and few components: a sweep of coordinate descent
+	product *linear.Map[T]      // whose inverse is W·H
 	scratch sync.Pool           // of *rowScratch[T]
 }
 
@@ -52,6 +55,7 @@ func newModel[T matrix.Float](ctx context.Context, h *matrix.Dense[T], p penalty
 
 // prepare works out what all rows share.
 func (m *Model[T]) prepare(ctx context.Context) (err error) {
+	m.prepareInverse()
 	m.scratch.New = func() any { return new(rowScratch[T]) }
 	switch {
 	case m.summary.Missing != NoneMissing:
@@ -65,14 +69,23 @@ func (m *Model[T]) prepare(ctx context.Context) (err error) {
 		for t, ridge := range m.penalty.ridge {
 			m.gram.Row(t)[t] += ridge
 		}
+		if k := m.basis.Cols(); k <= mostSwept {
+			m.step = newStep[float64](k)
+			m.step.set(m.gram, penalty{m.penalty.linear, make([]float64, k)})
+		}
 	}
 	return err
+}
+
+func (m *Model[T]) prepareInverse() {
+	m.product = linear.New(m.basis, nil, slices.Repeat([]float64{1 / m.summary.Scale}, m.basis.Cols()))
 }
 
 // rescale turns the model of some data into that of scale times the data.
 func (m *Model[T]) rescale(scale float64) {
 	beta := m.summary.Loss.beta()
 	m.summary.Scale *= math.Sqrt(scale)
+	m.prepareInverse()
 	m.summary.Error = min(m.summary.Error*math.Pow(scale, beta/2), math.MaxFloat64)
 	for t := range m.penalty.ridge {
 		m.penalty.linear[t] *= math.Pow(scale, beta-1)

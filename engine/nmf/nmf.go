@@ -101,6 +101,9 @@ type factors[T matrix.Float] struct {
 const narrowFrom = 1 << 23
 
 func factorise[T matrix.Float](ctx context.Context, d *data[T], p plan) (*factors[T], error) {
+	if p.accelerated && !simd.Single[T]() && d.stored()*p.Components >= narrowFrom {
+		return factoriseNarrowly(ctx, d, p)
+	}
 	f, err := start(ctx, d, p)
 	if err != nil {
 		return nil, err
@@ -109,32 +112,34 @@ func factorise[T matrix.Float](ctx context.Context, d *data[T], p plan) (*factor
 	case p.Solver == Multiplicative:
 		return f, multiply(ctx, d, p, f)
 	case p.Missing != NoneMissing:
-		return inPrecision(ctx, d, p, f, func(d *data[float64], f *factors[float64]) error { return alternate(ctx, d, p, f) })
-	case p.accelerated && !simd.Single[T]() && d.stored()*p.Components >= narrowFrom:
-		var atRounding bool
-		f, err = inPrecision(ctx, d, p, f, func(d *data[float32], f *factors[float32]) (err error) {
-			atRounding, err = descend(ctx, d, p, f)
-			return err
-		})
-		if err != nil || !atRounding {
-			return f, err
+		wide, err := convertData[float64](ctx, d)
+		if err != nil {
+			return nil, err
 		}
+		improved := convertFactors[float64](f, p.Components)
+		err = alternate(ctx, wide, p, improved)
+		return convertFactors[T](improved, p.Components), err
 	}
 	_, err = descend(ctx, d, p, f)
 	return f, err
 }
 
-// inPrecision has improve work on the data and the factors in precision U.
-func inPrecision[U, T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors[T], improve func(*data[U], *factors[U]) error) (*factors[T], error) {
-	x, err := convert[U](ctx, d.x)
+// factoriseNarrowly starts and iterates in float32, and goes on in T once that has no digits left.
+func factoriseNarrowly[T matrix.Float](ctx context.Context, d *data[T], p plan) (*factors[T], error) {
+	narrow, err := convertData[float32](ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	other := convertFactors[U](f, p.Components)
-	if err := improve(&data[U]{x, d.units}, other); err != nil {
+	rough, err := start(ctx, narrow, p)
+	if err != nil {
 		return nil, err
 	}
-	return convertFactors[T](other, p.Components), nil
+	atRounding, err := descend(ctx, narrow, p, rough)
+	f := convertFactors[T](rough, p.Components)
+	if err == nil && atRounding {
+		_, err = descend(ctx, d, p, f)
+	}
+	return f, err
 }
 
 func convertFactors[U, T matrix.Float](f *factors[T], k int) *factors[U] {

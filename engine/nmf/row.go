@@ -16,7 +16,7 @@ type rowProblem struct {
 	panel  native.Mat[float64] // for each cell: its row of Hᵀ, its value, and padding
 	gram   native.Mat[float64] // of the panel, so column k is H·x
 	b, w   []float64
-	buffer struct{ panel, gram, weighted, linear, ridge, target, p, change, pull []float64 }
+	buffer struct{ panel, gram, weighted, linear, ridge, target, p, change, pull, below []float64 }
 }
 
 // load makes the panel of the cells for which keep holds. h has k columns or more.
@@ -103,28 +103,39 @@ func (r *rowProblem) normalise() (largest float64) {
 	return largest
 }
 
+// predict sets dst to the product of each cell's row of Hᵀ with w.
+func (r *rowProblem) predict(dst, w []float64) {
+	simd.Along(simd.Product, dst, w, 0, r.panel.Data, r.panel.Stride, r.k)
+}
+
+// combine returns, in the memory of buffer, the sum of the cells' rows of Hᵀ times their weights.
+func (r *rowProblem) combine(buffer *[]float64, weights []float64) []float64 {
+	sum := growMat(buffer, 1, r.panel.Cols)
+	slimProduct(sum, false, native.Mat[float64]{Rows: 1, Cols: len(weights), Stride: len(weights), Data: weights}, r.panel, false)
+	return sum.Data[:r.k]
+}
+
 // warmUp makes a few multiplicative updates, which find the size of each entry from any start.
 func (r *rowProblem) warmUp(loss Loss, p penalty) {
-	above, below := r.b, grow(&r.buffer.pull, r.k)
+	inverses, ratios := grow(&r.buffer.p, r.panel.Rows), grow(&r.buffer.change, r.panel.Rows)
 	for t := range r.w {
 		r.w[t] = 1
 	}
 	for range warmUpSteps {
-		clear(above)
+		r.predict(inverses, r.w)
+		for e, predicted := range inverses {
+			inverses[e] = 1 / (predicted + rowFloor)
+			ratios[e] = r.panel.Data[e*r.panel.Stride+r.k] * inverses[e]
+		}
+		below := r.b
+		if clear(below); loss == ItakuraSaito {
+			simd.Multiply(ratios, inverses)
+			below = r.combine(&r.buffer.below, inverses)
+		}
 		for t, v := range r.w {
-			below[t] = p.linear[t] + p.ridge[t]*v
+			below[t] += p.linear[t] + p.ridge[t]*v
 		}
-		for e := range r.panel.Rows {
-			row := r.panel.Row(e)
-			inverse := 1 / max(simd.Dot(r.w, row), rowFloor)
-			if loss == KullbackLeibler {
-				simd.Axpy(above, row[r.k]*inverse, row[:r.k])
-			} else {
-				simd.Axpy(above, row[r.k]*inverse*inverse, row[:r.k])
-				simd.Axpy(below, inverse, row[:r.k])
-			}
-		}
-		simd.Multiply(r.w, above)
+		simd.Multiply(r.w, r.combine(&r.buffer.pull, ratios))
 		simd.Quotient(r.w, r.w, below, 0x1p-1000)
 	}
 }
@@ -134,21 +145,22 @@ func (r *rowProblem) warmUp(loss Loss, p penalty) {
 func (r *rowProblem) newtonStep(loss Loss, p penalty) bool {
 	k, cells := r.k, r.panel.Rows
 	weighted, predicted := growMat(&r.buffer.weighted, cells, r.panel.Cols), grow(&r.buffer.p, cells)
-	pull, size := grow(&r.buffer.pull, k), 0.0 // pull is minus the gradient
-	for t, v := range r.w {
-		pull[t] = -p.linear[t] - p.ridge[t]*v
-	}
-	for e := range cells {
-		row := r.panel.Row(e)
-		predicted[e] = max(simd.Dot(r.w, row), rowFloor)
+	slopes, size := grow(&r.buffer.change, cells), 0.0
+	r.predict(predicted, r.w)
+	for e := range predicted {
+		row := r.panel.Data[e*r.panel.Stride:][:weighted.Cols]
+		predicted[e] += rowFloor
 		x, inverse := row[k], 1/predicted[e]
 		slope, curvature := x*inverse, x
 		if loss == ItakuraSaito { // where the true curvature is small or negative, a safe one
 			slope, curvature = (x*inverse-1)*inverse, max(2*x*inverse-1, 0.5)
 		}
-		size += curvature
-		simd.Axpy(pull, slope, row[:k])
-		simd.Scale(weighted.Row(e), math.Sqrt(curvature)*inverse, row)
+		slopes[e], size = slope, size+curvature
+		simd.Scale(weighted.Data[e*weighted.Stride:], math.Sqrt(curvature)*inverse, row)
+	}
+	pull := r.combine(&r.buffer.pull, slopes) // minus the gradient
+	for t, v := range r.w {
+		pull[t] -= p.linear[t] + p.ridge[t]*v
 	}
 	r.multiplyOut(weighted)
 	direction := grow(&r.buffer.target, k)
@@ -168,8 +180,9 @@ func (r *rowProblem) newtonStep(loss Loss, p penalty) bool {
 // promised decrease and lets no prediction collapse, or 0.
 func (r *rowProblem) search(loss Loss, p penalty, direction []float64, promised float64) float64 {
 	change, length := grow(&r.buffer.change, r.panel.Rows), 1.0
-	for e := range change {
-		if change[e] = simd.Dot(direction, r.panel.Row(e)) / r.buffer.p[:r.panel.Rows][e]; change[e]*length < -0.9 {
+	r.predict(change, direction)
+	for e, predicted := range r.buffer.p[:len(change)] {
+		if change[e] /= predicted; change[e]*length < -0.9 {
 			length = -0.9 / change[e]
 		}
 	}
@@ -179,11 +192,11 @@ func (r *rowProblem) search(loss Loss, p penalty, direction []float64, promised 
 			rise += length * d * (p.linear[t] + p.ridge[t]*(r.w[t]+length*d/2))
 		}
 		for e, predicted := range r.buffer.p[:r.panel.Rows] {
-			x, growth := r.panel.Row(e)[r.k], length*change[e]
+			x, growth := r.panel.Data[e*r.panel.Stride+r.k], length*change[e]
 			if loss == KullbackLeibler {
-				rise -= x * math.Log1p(growth)
+				rise -= x * log1p(growth)
 			} else {
-				rise += math.Log1p(growth) - x/predicted*growth/(1+growth)
+				rise += log1p(growth) - x/predicted*growth/(1+growth)
 			}
 		}
 		if rise <= -0.01*length*promised {
@@ -192,4 +205,14 @@ func (r *rowProblem) search(loss Loss, p penalty, direction []float64, promised 
 		length /= 2
 	}
 	return 0
+}
+
+// log1p is log(1 + v). For the small v that most steps give, a short series is as exact.
+func log1p(v float64) float64 {
+	if math.Abs(v) > 0x1p-4 {
+		return math.Log1p(v)
+	}
+	s := v / (2 + v)
+	q := s * s
+	return 2 * s * (1 + q*(1.0/3+q*(1.0/5+q*(1.0/7+q/9))))
 }

@@ -3,17 +3,24 @@ package nmf
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/lowrank-go/lowrank/internal/check"
-	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 type rowScratch[T matrix.Float] struct {
 	rowProblem
 	products []T
+	tiles    []float64
 }
+
+const (
+	mostSwept  = 24 // components for which sweeping a tile of rows beats starting each from zero
+	tileSweeps = 16
+)
 
 // Transform returns the W that fits x best while H is held. Each row is solved on
 // its own and to full accuracy, under the model's loss, penalty and missing cells.
@@ -58,20 +65,48 @@ func (m *Model[T]) solveRows(ctx context.Context, dst *matrix.Dense[T], x matrix
 		}
 		products := growMat(&s.products, hi-lo, k)
 		product(products, x, lo, hi, m.basis.Raw())
-		for i := lo; i < hi && ctx.Err() == nil; i++ {
-			m.solveProduct(s, dst.Row(i), products.Row(i-lo))
+		lanes := simd.DescentWidth[float64]()
+		for i := lo; i < hi && ctx.Err() == nil; i += lanes {
+			end := min(hi, i+lanes)
+			m.solveProducts(s, rowsOf(dst.Raw(), i, end), rowsOf(products, i-lo, end-lo))
 		}
 	})
 }
 
-// solveProduct solves a row under the shared Gram matrix, given its product with the basis.
-func (m *Model[T]) solveProduct(s *rowScratch[T], dst, product []T) {
-	s.b, s.w = grow(&s.b, len(dst)), grow(&s.w, len(dst))
-	simd.Convert(s.b, product)
-	simd.Axpy(s.b, -1, m.penalty.linear)
-	clear(s.w)
-	s.solve(s.w, m.gram, s.b)
-	m.emit(dst, s.w)
+// solveProducts solves a tile of rows under the shared Gram matrix, given their products
+// with the basis. It sweeps them together, and finishes those that still move one by one.
+func (m *Model[T]) solveProducts(s *rowScratch[T], dst, products native.Mat[T]) {
+	k, lanes, swept := dst.Cols, simd.DescentWidth[float64](), m.step.k
+	s.b, s.w = grow(&s.b, k), grow(&s.w, k)
+	tiles := grow(&s.tiles, 3*swept*lanes)
+	b, w, before := tiles[:swept*lanes], tiles[swept*lanes:2*swept*lanes], tiles[2*swept*lanes:]
+	if swept > 0 {
+		clear(tiles)
+		for i := range dst.Rows {
+			for t, v := range products.Data[i*products.Stride:][:k] {
+				b[t*lanes+i] = float64(v)
+			}
+		}
+		m.step.sweep(w, b, tileSweeps)
+		copy(before, w)
+		m.step.sweep(w, b, 1)
+	}
+	unit := 1 / m.summary.Scale
+	for i := range dst.Rows {
+		var size, moved float64
+		for t := range swept {
+			v, length := w[t*lanes+i], m.step.terms[3*t+2]
+			s.w[t], size, moved = v, size+length*v, moved+length*math.Abs(v-before[t*lanes+i])
+		}
+		if clear(s.w[swept:]); swept == 0 || moved > 0x1p-49*size {
+			simd.Convert(s.b, products.Row(i))
+			simd.Axpy(s.b, -1, m.penalty.linear)
+			s.solve(s.w, m.gram, s.b)
+		}
+		for t, v := range s.w {
+			dst.Data[i*dst.Stride+t] = T(v * unit)
+		}
+	}
 }
 
 // solveCells solves a row whose Gram matrix depends on its cells.
@@ -85,12 +120,8 @@ func (m *Model[T]) solveCells(s *rowScratch[T], dst []T, indices []uint32, value
 	} else {
 		s.divergence(m.summary.Loss, m.penalty, m.sums)
 	}
-	m.emit(dst, s.w)
-}
-
-func (m *Model[T]) emit(dst []T, w []float64) {
-	simd.Scale(w, 1/m.summary.Scale, w)
-	simd.Convert(dst, w)
+	simd.Scale(s.w, 1/m.summary.Scale, s.w)
+	simd.Convert(dst, s.w)
 }
 
 // TransformRow is Transform for one row. It does not allocate.
@@ -110,29 +141,19 @@ func (m *Model[T]) TransformRow(dst, row []T) error {
 		m.solveCells(s, dst, nil, row)
 		return nil
 	}
-	product := grow(&s.products, k)
-	clear(product)
+	product := growMat(&s.products, 1, k)
+	clear(product.Data)
 	for j, v := range row {
 		if v != 0 {
-			simd.Axpy(product, v, m.basis.Row(j))
+			simd.Axpy(product.Data, v, m.basis.Row(j))
 		}
 	}
-	m.solveProduct(s, dst, product)
+	m.solveProducts(s, native.Mat[T]{Rows: 1, Cols: k, Stride: k, Data: dst}, product)
 	return nil
 }
 
 // Inverse returns W·H: the model's prediction of every cell, the missing ones too.
 func (m *Model[T]) Inverse(ctx context.Context, w *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	in, k := m.Dims()
-	if err := check.Rows(ctx, w, k); err != nil {
-		return nil, named(err)
-	}
-	x, err := matrix.Allocate[T](w.Rows(), in)
-	if err == nil {
-		err = linalg.Gemm(ctx, false, true, 1, scaled(w, m.summary.Scale), m.basis, 0, x)
-	}
-	if err != nil {
-		return nil, named(err)
-	}
-	return x, nil
+	x, err := m.product.Inverse(ctx, w)
+	return x, named(err)
 }
