@@ -18,6 +18,7 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -152,11 +153,16 @@ func columnsOf[T matrix.Float](ctx context.Context, x matrix.Matrix[T], needDens
 
 func transposed[T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
 	rows, cols := x.Dims()
-	t, err := matrix.Allocate[T](cols, rows)
+	dense, isDense := x.(*matrix.Dense[T])
+	allocate := matrix.Allocate[T]
+	if isDense {
+		allocate = linalg.Uncleared[T]
+	}
+	t, err := allocate(cols, rows)
 	if err != nil {
 		return nil, err
 	}
-	if dense, ok := x.(*matrix.Dense[T]); ok {
+	if isDense {
 		// A strip of columns fills its own pages, and reads whole cache lines.
 		return t, parallel.Ranges(ctx, cols, max(64, parallel.Grain(rows)), func(_, lo, hi int) error {
 			native.Transpose(t.Raw().Slice(lo, hi, 0, rows), dense.Raw().Slice(0, rows, lo, hi))

@@ -18,14 +18,13 @@ type clusters[T matrix.Float] struct {
 	metric  pairwise.Metric
 	rows    int   // of the data, so the length of a column
 	members [][]T // by slot: the cluster's columns one after another, or for Ward their mean
-	sizes   []float64
-	values  []float64
+	sizes   []int32
 }
 
 func newClusters[T matrix.Float](columns *matrix.Dense[T], config Config) *clusters[T] {
 	c := &clusters[T]{
 		linkage: config.Linkage, metric: config.Metric, rows: columns.Cols(),
-		members: make([][]T, columns.Rows()), sizes: slices.Repeat([]float64{1}, columns.Rows()),
+		members: make([][]T, columns.Rows()), sizes: slices.Repeat([]int32{1}, columns.Rows()),
 	}
 	for i := range c.members {
 		column := columns.Row(i)
@@ -38,75 +37,99 @@ func newClusters[T matrix.Float](columns *matrix.Dense[T], config Config) *clust
 	return c
 }
 
-// unite moves cluster y into x, and returns the linkage of the union to each neighbour.
-// Clusters that are linked stay so, and hence no two columns are compared twice.
-func (c *clusters[T]) unite(ctx context.Context, x, y int, around []neighbour) (values []float64, err error) {
-	share := c.sizes[y] / (c.sizes[x] + c.sizes[y])
+// unite moves cluster y into x.
+func (c *clusters[T]) unite(x, y int32) {
 	if c.linkage == Ward { // a step from one mean towards the other keeps equal columns equal
 		simd.Axpy(c.members[y], -1, c.members[x])
-		simd.Axpy(c.members[x], T(share), c.members[y])
-	}
-	c.sizes[x] += c.sizes[y]
-	known := func(value float64, a, b int) float64 {
-		if math.IsNaN(value) && err == nil {
-			value, err = c.measure(ctx, a, b)
-		}
-		return value
-	}
-	c.values = c.values[:0]
-	for _, n := range around {
-		var value float64
-		switch c.linkage {
-		case Ward:
-			value = c.ward(x, n.slot)
-		case Complete:
-			value = max(known(n.toX, x, n.slot), known(n.toY, y, n.slot))
-		default:
-			value = known(n.toX, x, n.slot)
-			value += share * (known(n.toY, y, n.slot) - value)
-		}
-		c.values = append(c.values, value)
-	}
-	if c.linkage != Ward {
+		simd.Axpy(c.members[x], T(float64(c.sizes[y])/float64(c.sizes[x]+c.sizes[y])), c.members[y])
+	} else {
 		c.members[x] = append(c.members[x], c.members[y]...)
 	}
-	c.members[y] = nil
-	return c.values, err
+	c.sizes[x], c.members[y] = c.sizes[x]+c.sizes[y], nil
 }
 
-func (c *clusters[T]) ward(a, b int) float64 {
-	var squares [1]T
-	simd.Along(simd.SquaredGap, squares[:], c.members[a], 0, c.members[b], 0, c.rows)
-	return math.Sqrt(2 * c.sizes[a] * c.sizes[b] / (c.sizes[a] + c.sizes[b]) * float64(squares[0]))
+// edge links the clusters in two slots. Its value is the linkage between their first
+// few columns. Since a cluster grows only at its end, no two columns are compared twice.
+type edge struct {
+	slots   [2]int32 // negative once the edge is dropped
+	covered [2]int32 // how many columns of each
+	value   float64
 }
 
-// measure returns the linkage between the clusters in two slots.
-func (c *clusters[T]) measure(ctx context.Context, a, b int) (float64, error) {
-	if c.linkage == Ward {
-		return c.ward(a, b), nil
+// least returns a bound below the linkage of an edge's whole clusters.
+func (c *clusters[T]) least(e *edge) float64 {
+	switch a, b := c.sizes[e.slots[0]], c.sizes[e.slots[1]]; {
+	case c.linkage == Complete:
+		return e.value
+	case c.linkage == Average:
+		return (1 - 1e-12) * e.value * (float64(e.covered[0]) * float64(e.covered[1])) / (float64(a) * float64(b))
 	}
-	if len(c.members[a]) > len(c.members[b]) {
-		a, b = b, a
+	return 0
+}
+
+// join returns the linkage of two sets of pairs together, where the second is the given share of all.
+func (c *clusters[T]) join(first, second, share float64) float64 {
+	if c.linkage == Complete {
+		return max(first, second)
 	}
-	x, y := c.view(a), c.view(b)
-	var value float64
-	var err error
-	if x.Rows < tilesFrom || x.Rows*y.Rows*c.rows < tilesWork {
-		value = c.foldDirectly(x, y)
+	return first + share*(second-first)
+}
+
+// ruler measures clusters for one goroutine.
+type ruler[T matrix.Float] struct {
+	*clusters[T]
+	distances [128]T
+}
+
+// update makes an edge cover its whole clusters.
+func (r *ruler[T]) update(ctx context.Context, e *edge) error {
+	sizes := [2]int32{r.sizes[e.slots[0]], r.sizes[e.slots[1]]}
+	if r.linkage == Ward && e.covered != sizes {
+		e.covered, e.value = sizes, r.ward(e.slots[0], e.slots[1])
+	}
+	if min(e.covered[0], e.covered[1]) == 0 {
+		e.covered = [2]int32{0, sizes[1]}
+	}
+	for side, size := range sizes {
+		if done := e.covered[side]; done < size {
+			value, err := r.measure(ctx, r.view(e.slots[side], done, size), r.view(e.slots[1-side], 0, e.covered[1-side]))
+			if err != nil {
+				return err
+			}
+			e.covered[side], e.value = size, r.join(e.value, value, float64(size-done)/float64(size))
+		}
+	}
+	return nil
+}
+
+func (r *ruler[T]) ward(x, y int32) float64 {
+	a, b := float64(r.sizes[x]), float64(r.sizes[y])
+	simd.Along(simd.SquaredGap, r.distances[:1], r.members[x], 0, r.members[y], 0, r.rows)
+	return math.Sqrt(2 * a * b / (a + b) * float64(r.distances[0]))
+}
+
+// measure returns the linkage between two sets of columns.
+func (r *ruler[T]) measure(ctx context.Context, x, y native.Mat[T]) (value float64, err error) {
+	if x.Rows > y.Rows {
+		x, y = y, x
+	}
+	if x.Rows < tilesFrom || x.Rows*y.Rows*r.rows < tilesWork {
+		value = r.foldDirectly(x, y)
 	} else {
-		value, err = c.foldTiles(ctx, x, y)
+		value, err = r.foldTiles(ctx, x, y)
 	}
-	if c.linkage == Average {
+	if r.linkage == Average {
 		value /= float64(x.Rows) * float64(y.Rows)
 	}
 	return value, err
 }
 
 // From these many columns and multiply-adds, package pairwise repays its setting up.
-const tilesFrom, tilesWork = 4, 1 << 15
+const tilesFrom, tilesWork = 10, 1 << 17
 
-func (c *clusters[T]) view(slot int) native.Mat[T] {
-	return native.Mat[T]{Rows: len(c.members[slot]) / c.rows, Cols: c.rows, Stride: c.rows, Data: c.members[slot]}
+// view returns columns lo to hi-1 of a cluster, as rows.
+func (c *clusters[T]) view(slot, lo, hi int32) native.Mat[T] {
+	return native.Mat[T]{Rows: int(hi - lo), Cols: c.rows, Stride: c.rows, Data: c.members[slot][int(lo)*c.rows : int(hi)*c.rows]}
 }
 
 // fold adds distances to a sum for average linkage, and otherwise to a maximum.
@@ -145,14 +168,14 @@ var pairings = [...]simd.Pairing{
 	pairwise.Manhattan: simd.AbsoluteGap, pairwise.Chebyshev: simd.LargestGap,
 }
 
-func (c *clusters[T]) foldDirectly(x, y native.Mat[T]) (value float64) {
-	var buffer [32]T
+func (r *ruler[T]) foldDirectly(x, y native.Mat[T]) (value float64) {
+	c, buffer := r.clusters, &r.distances
 	for j := 0; j < y.Rows; j += len(buffer) {
 		distances := buffer[:min(len(buffer), y.Rows-j)]
 		for i := range x.Rows {
 			simd.Along(pairings[c.metric], distances, x.Row(i), 0, y.Data[j*c.rows:], c.rows, c.rows)
-			for at := 0; at < len(distances) && c.metric == pairwise.Euclidean; at++ {
-				distances[at] = T(math.Sqrt(float64(distances[at])))
+			if c.metric == pairwise.Euclidean {
+				simd.Guard(distances, 1, 0, -1, true) // takes the roots
 			}
 			for at := 0; at < len(distances) && c.metric == pairwise.Cosine; at++ {
 				if distances[at] /= 2; isZero(x.Row(i)) || isZero(y.Row(j+at)) {

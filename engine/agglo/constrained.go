@@ -1,6 +1,7 @@
 package agglo
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -10,158 +11,169 @@ import (
 
 // constrainedTree makes up to limit merges along the edges of g. It overwrites columns.
 func constrainedTree[T matrix.Float](ctx context.Context, columns *matrix.Dense[T], g graph, config Config, limit int) ([]Merge, error) {
-	var pairs []Merge
+	var edges []edge
 	for i, later := range g {
 		for _, j := range later {
-			pairs = append(pairs, Merge{Left: i, Right: j})
+			edges = append(edges, edge{slots: [2]int32{int32(i), int32(j)}})
 		}
 	}
 	c := newClusters(columns, config)
-	err := parallel.Ranges(ctx, len(pairs), parallel.Grain(columns.Cols()), func(_, lo, hi int) (err error) {
+	err := parallel.Ranges(ctx, len(edges), parallel.Grain(columns.Cols()), func(_, lo, hi int) (err error) {
+		r := &ruler[T]{clusters: c}
 		for e := lo; e < hi && err == nil; e++ {
-			pairs[e].Height, err = c.measure(ctx, pairs[e].Left, pairs[e].Right)
+			err = r.update(ctx, &edges[e])
 		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if config.Linkage == Single {
-		return treeOf(pairs, len(g), false), nil // Kruskal's algorithm
+	if config.Linkage != Single {
+		return newMerger(c, edges, len(g)).run(ctx, limit)
 	}
-	return newMerger(c, pairs, len(g)).run(ctx, limit)
+	pairs := make([]Merge, len(edges))
+	for i, e := range edges {
+		pairs[i] = Merge{int(e.slots[0]), int(e.slots[1]), e.value}
+	}
+	return treeOf(pairs, len(g), false), nil // Kruskal's algorithm
 }
 
 // merger always merges the linked clusters of least linkage. A cluster lives in the
 // slot of one of its columns, and takes a new node number at each merge. The queue
 // holds one candidate for each node: its best link to an older one.
+//
+// A cluster that grows a column at a time can have thousands of links. Each is
+// brought up to date only when it might be the best.
 type merger[T matrix.Float] struct {
-	*clusters[T]
-	links      [][]link // by slot
-	node, slot []int    // each other's inverse; the slot of a merged node is -1
-	queue      queue
-	around     []neighbour
-	place      []int // by slot: 1 more than the place of a link to it in the list being built
+	ruler[T]
+	links [][]*edge // by slot, with some that are dropped
+	node  []int     // by slot
+	slot  []int32   // by node, and -1 once it is merged
+	queue queue
 }
 
-// link is the linkage to the cluster in another slot.
-type link struct {
-	to    int
-	value float64
-}
-
-func newMerger[T matrix.Float](c *clusters[T], pairs []Merge, d int) *merger[T] {
+func newMerger[T matrix.Float](c *clusters[T], edges []edge, d int) *merger[T] {
 	m := &merger[T]{
-		clusters: c, links: make([][]link, d), node: make([]int, d), slot: make([]int, d, 2*d),
-		queue: make(queue, 0, d), place: make([]int, d),
+		ruler: ruler[T]{clusters: c}, links: make([][]*edge, d), node: make([]int, d), slot: make([]int32, d, 2*d), queue: make(queue, 0, d),
 	}
-	for _, p := range pairs {
-		m.place[p.Left]++
-		m.place[p.Right]++
+	degrees, room := make([]int, d), make([]*edge, 2*len(edges))
+	for _, e := range edges {
+		degrees[e.slots[0]]++
+		degrees[e.slots[1]]++
 	}
-	room := make([]link, 2*len(pairs))
-	for i, degree := range m.place {
-		m.node[i], m.slot[i], m.links[i], room = i, i, room[:0:degree], room[degree:]
+	for i, degree := range degrees {
+		m.node[i], m.slot[i], m.links[i], room = i, int32(i), room[:0:degree], room[degree:]
 	}
-	clear(m.place)
-	for _, p := range pairs {
-		m.links[p.Left], m.links[p.Right] = append(m.links[p.Left], link{p.Right, p.Height}), append(m.links[p.Right], link{p.Left, p.Height})
-	}
-	for slot := range d {
-		m.propose(slot)
+	for i := range edges {
+		for _, slot := range edges[i].slots {
+			m.links[slot] = append(m.links[slot], &edges[i])
+		}
 	}
 	return m
 }
 
+func (e *edge) dropped() bool { return e.slots[0] < 0 }
+func (e *edge) drop()         { e.slots = [2]int32{-1, -1} }
+
+// other returns the slot at the far end from the given one.
+func (e *edge) other(slot int32) int32 { return e.slots[0] + e.slots[1] - slot }
+
 // propose queues the candidate of the cluster in a slot, if it has one.
-func (m *merger[T]) propose(slot int) {
-	best := candidate{math.Inf(1), m.node[slot], -1}
-	for _, l := range m.links[slot] {
-		if l.value > best.cost {
+func (m *merger[T]) propose(ctx context.Context, slot int32) error {
+	best, links := candidate{math.Inf(1), m.node[slot], -1}, m.links[slot]
+	for at := len(links) - 1; at >= 0; at-- {
+		e := links[at]
+		if e.dropped() {
+			links[at], links = links[len(links)-1], links[:len(links)-1]
 			continue
 		}
-		if c := (candidate{l.value, best.a, m.node[l.to]}); c.b < c.a && c.before(best) {
+		if m.least(e) > best.cost || m.node[e.other(slot)] > best.a {
+			continue
+		}
+		if err := m.update(ctx, e); err != nil {
+			return err
+		}
+		if c := (candidate{e.value, best.a, m.node[e.other(slot)]}); c.before(best) {
 			best = c
 		}
 	}
-	if best.b >= 0 {
+	if m.links[slot] = links; best.b >= 0 {
 		m.queue.push(best)
 	}
-}
-
-func (m *merger[T]) run(ctx context.Context, limit int) ([]Merge, error) {
-	tree := make([]Merge, 0, limit)
-	for len(tree) < limit && len(m.queue) > 0 {
-		best := m.queue.pop()
-		if m.slot[best.a] < 0 {
-			continue
-		}
-		if m.slot[best.b] < 0 {
-			m.propose(m.slot[best.a])
-			continue
-		}
-		if err := progress(ctx, len(tree), limit); err != nil {
-			return nil, err
-		}
-		tree = append(tree, Merge{best.b, best.a, best.cost})
-		if err := m.merge(ctx, m.slot[best.a], m.slot[best.b]); err != nil {
-			return nil, err
-		}
-	}
-	return tree, nil
-}
-
-// neighbour is a cluster linked to one or both of two that merge. NaN stands for no link.
-type neighbour struct {
-	slot     int
-	toX, toY float64
-}
-
-// merge moves the cluster in slot y into that in slot x.
-func (m *merger[T]) merge(ctx context.Context, x, y int) error {
-	if m.sizes[x] < m.sizes[y] {
-		x, y = y, x
-	}
-	around := m.neighbours(x, y)
-	values, err := m.unite(ctx, x, y, around)
-	if err != nil {
-		return err
-	}
-	m.slot[m.node[x]], m.slot[m.node[y]], m.node[x] = -1, -1, len(m.slot)
-	m.slot, m.links[x], m.links[y] = append(m.slot, x), m.links[x][:0], nil
-	for i, n := range around {
-		kept := m.links[n.slot][:0]
-		for _, l := range m.links[n.slot] {
-			if l.to != x && l.to != y {
-				kept = append(kept, l)
-			}
-		}
-		kept = append(kept, link{x, values[i]})
-		m.links[n.slot], m.links[x] = kept, append(m.links[x], link{n.slot, values[i]})
-	}
-	m.propose(x)
 	return nil
 }
 
-// neighbours lists the clusters around x and y. The list is valid until the next call.
-func (m *merger[T]) neighbours(x, y int) []neighbour {
-	around := m.around[:0]
-	for _, l := range m.links[x] {
-		if l.to != y {
-			around = append(around, neighbour{l.to, l.value, math.NaN()})
-			m.place[l.to] = len(around)
+func (m *merger[T]) run(ctx context.Context, limit int) (tree []Merge, err error) {
+	for slot := 0; slot < len(m.node) && err == nil; slot++ {
+		err = m.propose(ctx, int32(slot))
+	}
+	for tree = make([]Merge, 0, limit); len(tree) < limit && len(m.queue) > 0 && err == nil; {
+		switch best := m.queue.pop(); {
+		case m.slot[best.a] < 0:
+		case m.slot[best.b] < 0:
+			err = m.propose(ctx, m.slot[best.a])
+		default:
+			err = cmp.Or(progress(ctx, len(tree), limit), m.merge(ctx, m.slot[best.a], m.slot[best.b]))
+			tree = append(tree, Merge{best.b, best.a, best.cost})
 		}
 	}
-	for _, l := range m.links[y] {
-		if at := m.place[l.to]; at > 0 {
-			around[at-1].toY = l.value
-		} else if l.to != x {
-			around = append(around, neighbour{l.to, math.NaN(), l.value})
+	return tree, err
+}
+
+// merge moves the smaller of the clusters in two slots into the larger.
+func (m *merger[T]) merge(ctx context.Context, x, y int32) error {
+	if m.sizes[x] < m.sizes[y] {
+		x, y = y, x
+	}
+	for _, e := range m.links[y] {
+		if e.dropped() {
+			continue
+		}
+		if e.other(y) == x {
+			e.drop()
+		} else if err := m.handOver(ctx, e, x, y); err != nil {
+			return err
 		}
 	}
-	for _, l := range m.links[x] {
-		m.place[l.to] = 0
+	m.unite(x, y)
+	m.slot[m.node[x]], m.slot[m.node[y]], m.node[x] = -1, -1, len(m.slot)
+	m.slot, m.links[y] = append(m.slot, x), nil
+	return m.propose(ctx, x)
+}
+
+// handOver turns an edge of y into one of the union that x is about to be.
+func (m *merger[T]) handOver(ctx context.Context, e *edge, x, y int32) error {
+	neighbour := e.other(y)
+	united, twin := edge{slots: [2]int32{x, neighbour}}, m.find(x, neighbour)
+	if m.linkage != Ward {
+		ofX := united
+		if twin != nil {
+			ofX = *twin
+		}
+		if err := cmp.Or(m.update(ctx, &ofX), m.update(ctx, e)); err != nil {
+			return err
+		}
+		size := m.sizes[x] + m.sizes[y]
+		united.covered, united.value = [2]int32{size, m.sizes[neighbour]}, m.join(ofX.value, e.value, float64(m.sizes[y])/float64(size))
 	}
-	m.around = around
-	return around
+	if twin != nil {
+		*twin = united
+		e.drop()
+	} else {
+		*e, m.links[x] = united, append(m.links[x], e)
+	}
+	return nil
+}
+
+// find returns the edge between two slots, or nil.
+func (m *merger[T]) find(a, b int32) *edge {
+	if len(m.links[a]) > len(m.links[b]) {
+		a, b = b, a
+	}
+	for _, e := range m.links[a] {
+		if !e.dropped() && e.other(a) == b {
+			return e
+		}
+	}
+	return nil
 }

@@ -7,8 +7,10 @@ import (
 
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -159,21 +161,29 @@ func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Den
 	if err := check.Rows(ctx, z, out); err != nil {
 		return nil, named(err)
 	}
-	x, err := matrix.Allocate[T](z.Rows(), in)
+	x, err := linalg.Uncleared[T](z.Rows(), in)
 	if err == nil {
 		err = parallel.Each(ctx, z.Rows(), in, func(lo, hi int) {
-			for i := lo; i < hi; i++ {
-				row, pooled := x.Row(i), z.Row(i)
-				for j, label := range m.labels {
-					row[j] = pooled[label]
-				}
-			}
+			spread(x.Raw().Data[lo*in:hi*in], z.Raw().Slice(lo, hi, 0, out), m.labels)
 		})
 	}
 	if err != nil {
 		return nil, named(err)
 	}
 	return x, nil
+}
+
+// spread writes rows of pooled values out in full, one after another.
+func spread[T matrix.Float](dst []T, pooled native.Mat[T], labels []int) {
+	for i := range pooled.Rows {
+		from, row, rest := pooled.Data[i*pooled.Stride:], dst[i*len(labels):], labels
+		for ; len(rest) >= 4 && len(row) >= 4; row, rest = row[4:], rest[4:] {
+			row[0], row[1], row[2], row[3] = from[rest[0]], from[rest[1]], from[rest[2]], from[rest[3]]
+		}
+		for j, label := range rest {
+			row[j] = from[label]
+		}
+	}
 }
 
 const kind = "agglo"
