@@ -132,7 +132,7 @@ func (x *Index[T]) Search(ctx context.Context, query []T, k int) ([]Match, error
 	lists := make([][]shortlist[float64], parallel.Parts(ctx, n, ceilDiv(d, 16))) // of minus the similarity
 	err := parallel.For(ctx, len(lists), func(_, part int) error {
 		lo, hi := parallel.Part(n, len(lists), part)
-		lists[part] = []shortlist[float64]{{kept: make([]Neighbor[float64], 0, k), limit: k, bound: math.Inf(1)}}
+		lists[part] = []shortlist[float64]{newShortlist(make([]Neighbor[float64], roomFor(k)), k, math.Inf(1))}
 		return x.searchRows(ctx, &p, &lists[part][0], lo, hi)
 	})
 	if err != nil {
@@ -157,13 +157,13 @@ func (x *Index[T]) searchRows(ctx context.Context, p *probe, list *shortlist[flo
 		simd.ByteProducts(bounds, x.steps[lo:], x.codes[lo*d:], d, p.codes, p.scale, p.shift)
 		for j := simd.FirstWithin(bounds, reach); j < len(bounds); j += 1 + simd.FirstWithin(bounds[j+1:], reach) {
 			row := x.rows.Row(lo + j)
-			if d <= fewColumns && surelyBelow(row, p.unit, -list.bound) {
+			if d <= fewColumns && surelyBelow(row, p.unit, -list.bound()) {
 				continue
 			}
 			simd.Convert(s.row, row)
 			normalize(s.row, s.row)
 			list.offer(Neighbor[float64]{lo + j, -min(1, max(-1, simd.Dot(s.row, p.unit)))})
-			if reach = float32(list.bound); list.bound == 0 {
+			if reach = float32(list.bound()); list.bound() == 0 {
 				reach = -math.SmallestNonzeroFloat32 // a later row of zeros would lose the tie
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"os"
 
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
@@ -57,7 +59,7 @@ func (j *job[T]) allocate(ctx context.Context, rows, cols int) (*matrix.Dense[T]
 	if err := j.scan(ctx, "x", "y"); err != nil {
 		return nil, err
 	}
-	dst := matrix.New[T](rows, cols)
+	dst := matrix.FromRaw(native.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: memory.Uncleared[T](rows * cols)})
 	// Tiles go down the rows, where all workers would fault on the same fresh pages at once.
 	data, page := dst.Raw().Data, os.Getpagesize()/8
 	return dst, parallel.Ranges(ctx, len(data), 1<<21, func(_, lo, hi int) error {
@@ -157,7 +159,10 @@ func (s stream[T]) Dims() (rows, cols int) { return s.job.rows, s.job.cols }
 func (s stream[T]) Blocks(ctx context.Context, visit func(first int, block matrix.Matrix[T]) error) error {
 	j, workers := s.job, newCrew[T](ctx)
 	height := min(j.rows, roundUp(max(1, streamEntries/j.cols), simd.CrossHeight))
-	buffer := matrix.New[T](height, j.cols)
+	buffer, err := linalg.Uncleared[T](height, j.cols)
+	if err != nil {
+		return named(err)
+	}
 	for lo := 0; lo < j.rows; lo += height {
 		hi := min(j.rows, lo+height)
 		err := j.sweep(ctx, workers, lo, hi, false, func(w *worker[T], r region) error {

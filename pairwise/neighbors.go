@@ -33,7 +33,7 @@ func Nearest[T matrix.Float](ctx context.Context, x, queries matrix.Matrix[T], k
 	if k < 1 || k > most {
 		return nil, fmt.Errorf("pairwise: %w: %d neighbours asked among %d rows, want 1 to %d", matrix.ErrConfig, k, s.cols, most)
 	}
-	if err := checkNeighbors[T](float64(s.rows) * float64(k)); err != nil {
+	if err := checkNeighbors[T](float64(s.rows) * float64(min(roomFor(k), s.cols))); err != nil {
 		return nil, named(err)
 	}
 	s.limit, s.radius = k, T(math.Inf(1))
@@ -172,13 +172,10 @@ func capacity[T matrix.Float](lists []shortlist[T]) (sum int64) {
 }
 
 func (s *search[T]) newLists(queries int) []shortlist[T] {
-	each := s.limit
-	if each == unlimited {
-		each = 0
-	}
+	each := min(roomFor(s.limit), s.cols)
 	lists, room := make([]shortlist[T], queries), make([]Neighbor[T], queries*each)
 	for i := range lists {
-		lists[i] = shortlist[T]{kept: room[i*each : i*each : (i+1)*each], limit: s.limit, bound: s.radius}
+		lists[i] = newShortlist(room[i*each:(i+1)*each:(i+1)*each], s.limit, s.radius)
 	}
 	return lists
 }
@@ -207,7 +204,7 @@ func (t *tileSelector[T]) Visit(r region) {
 	tile := t.tile(r)
 	for i := r.i0; i < r.i1; i++ {
 		list, row := &t.lists[i-t.first], tile.Row(i-r.i0)
-		for j := simd.FirstWithin(row, list.bound); j < len(row); j += 1 + simd.FirstWithin(row[j+1:], list.bound) {
+		for j := simd.FirstWithin(row, list.bound()); j < len(row); j += 1 + simd.FirstWithin(row[j+1:], list.bound()) {
 			if !t.job.self || r.j0+j != i {
 				list.offer(Neighbor[T]{r.j0 + j, row[j]})
 			}

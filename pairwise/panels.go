@@ -1,6 +1,7 @@
 package pairwise
 
 import (
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/native/simd"
@@ -38,7 +39,9 @@ func (p *panels[T]) pack(rows native.Mat[T]) {
 	lanes := simd.PanelWidth[T]()
 	p.count, p.depth = ceilDiv(rows.Rows, lanes), rows.Cols
 	p.step, _ = chunking[T](p.depth)
-	p.data = resized(p.data, p.width()*p.depth)
+	if size := p.width() * p.depth; size > cap(p.data) {
+		p.data = memory.Uncleared[T](size)
+	}
 	for i := 0; i < rows.Rows; i += lanes {
 		height := min(lanes, rows.Rows-i)
 		for k := 0; k < p.depth; k += p.step {

@@ -38,10 +38,17 @@ func (r *rowReader[T]) read(i int) ([]uint32, []float64) {
 	r.whole, r.columns, r.values = resized(r.whole, cols), resized(r.columns, cols), resized(r.values, cols)
 	r.from.CopyRow(r.whole, i)
 	n := 0
-	for j, v := range r.whole {
-		r.columns[n], r.values[n] = uint32(j), float64(v)
-		if v != 0 {
-			n++
+	const run = 64 // of zeros, that is skipped at once
+	for lo := 0; lo < cols; lo += run {
+		values := r.whole[lo:min(cols, lo+run)]
+		if values[0] == 0 && simd.MaxAbs(values) == 0 {
+			continue
+		}
+		for j, v := range values {
+			r.columns[n], r.values[n] = uint32(lo+j), float64(v)
+			if v != 0 {
+				n++
+			}
 		}
 	}
 	return r.columns[:n], r.values[:n]

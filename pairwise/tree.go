@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/bits"
-	"math/rand/v2"
 
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -24,16 +23,10 @@ const (
 type tree[T matrix.Float] struct {
 	*job[T]
 	queries, points native.Mat[T] // points is the rows, leaf by leaf
-	order           []keyed[T]
+	order           []Neighbor[T] // each row, with its value in the column that its node is split on
 	leaves          int
 	low, high       native.Mat[T] // the corners of each node's box
 	earliest        []int         // each node's lowest index
-}
-
-// keyed is a row and its value in the column that its node is split on.
-type keyed[T matrix.Float] struct {
-	key   T
-	index int
 }
 
 func (s *search[T]) suitsTree() bool {
@@ -47,11 +40,11 @@ func newTree[T matrix.Float](ctx context.Context, j *job[T]) (*tree[T], error) {
 	j.width, j.pairWork = j.cols, 1
 	leaves := 1 << bits.Len(uint((data.Rows-1)/leafRows))
 	t := &tree[T]{
-		job: j, queries: queries, points: native.NewMat[T](data.Rows, data.Cols), order: make([]keyed[T], data.Rows), leaves: leaves,
+		job: j, queries: queries, points: native.NewMat[T](data.Rows, data.Cols), order: make([]Neighbor[T], data.Rows), leaves: leaves,
 		low: native.NewMat[T](2*leaves, data.Cols), high: native.NewMat[T](2*leaves, data.Cols), earliest: make([]int, 2*leaves),
 	}
 	for i := range t.order {
-		t.order[i].index = i
+		t.order[i].Index = i
 	}
 	for nodes := 1; nodes <= leaves; nodes *= 2 {
 		err := parallel.Each(ctx, nodes, 16*data.Rows/nodes, func(lo, hi int) {
@@ -97,7 +90,7 @@ func (t *tree[T]) enclose(node int, low, high []T, index int, first bool) {
 func (t *tree[T]) split(node int, data native.Mat[T]) {
 	lo, hi := t.span(node)
 	for at := lo; at < hi; at += 1 + (hi-lo)/16 {
-		row := data.Row(t.order[at].index)
+		row := data.Row(t.order[at].Index)
 		t.enclose(node, row, row, 0, at == lo)
 	}
 	low, high, widest := t.low.Row(node), t.high.Row(node), 0
@@ -107,44 +100,18 @@ func (t *tree[T]) split(node int, data native.Mat[T]) {
 		}
 	}
 	for at := lo; at < hi; at++ {
-		t.order[at].key = data.Data[t.order[at].index*data.Stride+widest]
+		t.order[at].Distance = data.Data[t.order[at].Index*data.Stride+widest]
 	}
 	_, middle := t.span(2 * node)
-	partition(t.order[lo:hi], middle-lo)
-}
-
-// partition moves the count least rows to the front, by quickselect. Indices break ties.
-func partition[T matrix.Float](rows []keyed[T], count int) {
-	draws := rand.NewPCG(1, uint64(len(rows)))
-	for count > 0 && count < len(rows) {
-		at := draws.Uint64() % uint64(len(rows))
-		pivot, last, below := rows[at], len(rows)-1, 0
-		rows[at] = rows[last]
-		for i, row := range rows[:last] {
-			rows[i], rows[below] = rows[below], row // swapping always spares a branch that cannot be predicted
-			step := 0
-			if row.key < pivot.key {
-				step = 1
-			}
-			if below += step; row.key == pivot.key && row.index < pivot.index {
-				below++
-			}
-		}
-		rows[last], rows[below] = rows[below], pivot
-		if count <= below {
-			rows = rows[:below]
-		} else {
-			rows, count = rows[below+1:], count-below-1
-		}
-	}
+	selectFirst(t.order[lo:hi], middle-lo)
 }
 
 func (t *tree[T]) fillLeaf(node int, data native.Mat[T]) {
 	lo, hi := t.span(node)
 	for at := lo; at < hi; at++ {
-		row := data.Row(t.order[at].index)
+		row := data.Row(t.order[at].Index)
 		copy(t.points.Row(at), row)
-		t.enclose(node, row, row, t.order[at].index, at == lo)
+		t.enclose(node, row, row, t.order[at].Index, at == lo)
 	}
 }
 
@@ -183,7 +150,7 @@ func (t *tree[T]) reach(bound T) T {
 
 // gap returns the least sum between the query and a point of a node's box.
 func (t *tree[T]) gap(query []T, node int) (sum T) {
-	low, high := t.low.Row(node), t.high.Row(node)
+	low, high := t.low.Data[node*len(query):][:len(query)], t.high.Data[node*len(query):][:len(query)]
 	for k, v := range query {
 		switch outside := max(0, low[k]-v, v-high[k]); t.basis {
 		case squares:
@@ -201,8 +168,8 @@ func (t *tree[T]) gap(query []T, node int) (sum T) {
 func (t *treeSelector[T]) descend(i, node int, gap T) {
 	list, query := &t.lists[i-t.first], t.queries.Row(i)
 	switch {
-	case gap > t.reach(list.bound):
-	case list.bound == 0 && len(list.kept) == list.limit && list.kept[0].Index < t.earliest[node]: // more copies would lose the tie
+	case gap > t.reach(list.bound()):
+	case list.bound() == 0 && list.worst.Index < t.earliest[node]: // more copies would lose the tie
 	case node >= t.leaves:
 		t.searchLeaf(i, node, list)
 	default:
@@ -218,11 +185,11 @@ func (t *treeSelector[T]) descend(i, node int, gap T) {
 
 func (t *treeSelector[T]) searchLeaf(i, node int, list *shortlist[T]) {
 	lo, hi := t.span(node)
-	sums, reach := t.sums[:hi-lo], t.reach(list.bound)
+	sums, reach := t.sums[:hi-lo], t.reach(list.bound())
 	simd.Along(directPairings[t.basis], sums, t.queries.Row(i), 0, t.points.Data[lo*t.depth:], t.depth, t.depth)
 	low, _ := safeSquares[T]()
 	for j, distance := range sums {
-		switch index := t.order[lo+j].index; {
+		switch index := t.order[lo+j].Index; {
 		case distance > reach || t.self && index == i:
 			continue
 		case distance <= low:
@@ -230,6 +197,6 @@ func (t *treeSelector[T]) searchLeaf(i, node int, list *shortlist[T]) {
 		case t.root:
 			distance = T(math.Sqrt(float64(distance)))
 		}
-		list.offer(Neighbor[T]{t.order[lo+j].index, distance})
+		list.offer(Neighbor[T]{t.order[lo+j].Index, distance})
 	}
 }
