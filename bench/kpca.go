@@ -8,13 +8,18 @@ import (
 	"github.com/lowrank-go/lowrank/pairwise"
 )
 
+// kernelPCA takes the rbf kernel, or for a gamma of 0 the linear one.
 func (p pairs) kernelPCA(name string, k, landmarks int, gamma float64, against peer) row {
-	what := fmt.Sprintf("Kernel PCA, rbf, k=%d", k)
+	kernel := pairwise.Kernel{Gamma: gamma}
+	if gamma > 0 {
+		kernel.Kind = pairwise.RBF
+	}
+	what := fmt.Sprintf("Kernel PCA, %s, k=%d", kernel.Kind, k)
 	if landmarks > 0 {
 		what += fmt.Sprintf(", %d landmarks", landmarks)
 	}
 	r := p.row(name, what, []peer{against}, map[string]any{"gamma": gamma, "landmarks": landmarks})
-	config := kpca.Config{Components: k, Landmarks: landmarks, Kernel: pairwise.Kernel{Kind: pairwise.RBF, Gamma: gamma}}
+	config := kpca.Config{Components: k, Landmarks: landmarks, Kernel: kernel}
 	r.K, r.Error, r.Run = k, relativeError, inPrecision(p.single, fitKernelPCA[float32](p, config), fitKernelPCA[float64](p, config))
 	if r.Tolerance = 1e-9; p.single {
 		r.Tolerance = 1e-4
@@ -44,6 +49,9 @@ func init() {
 		pairs{input: "vectors.npy", rows: 100_000}.kernelPCA("sweep/kpca/landmarks", 10, 1000, 5, nystroem),
 		pairs{input: "vectors.npy", rows: 5003, single: true}.kernelPCA("sweep/kpca/vectors-float32", 30, 0, 5, arpack(1, 0)),
 		pairs{input: "foldoc.npz", rows: 4000}.kernelPCA("sweep/kpca/foldoc", 5, 0, 1, arpack(1, 0)),
+		pairs{input: "wide.npy", rows: 301, cols: 20_000}.kernelPCA("sweep/kpca/linear-wide", 10, 0, 0, arpack(1, 0)),
+		pairs{input: "very-sparse.npz", rows: 2001}.kernelPCA("sweep/kpca/very-sparse", 5, 0, 0, arpack(1, 0)),
+		pairs{input: "digits.npy", rows: 1797}.kernelPCA("sweep/kpca/300", 300, 0, 1e-3, peer{Func: "kpca.dense", Must: 1}),
 		pairs{input: "digits.npy", rows: 1797}.kernelPCA("sweep/kpca/digits", 2, 0, 1e-3, arpack(2, 10)),
 		pairs{input: "iris.npy", rows: 150}.kernelPCA("sweep/kpca/iris", 2, 0, 0.25, arpack(2, 10)),
 	)

@@ -83,8 +83,12 @@ func allPairs[T matrix.Float](p pairs, m pairwise.Measure) func(*trial) []float6
 }
 
 func (p pairs) nearest(name string, m pairwise.Metric, peers ...peer) row {
-	r := p.row(name, "10 nearest, "+m.String(), peers, map[string]any{"metric": m})
-	r.K, r.Run = 10, inPrecision(p.single, nearestRows[float32](p, m), nearestRows[float64](p, m))
+	return p.kNearest(name, 10, m, peers...)
+}
+
+func (p pairs) kNearest(name string, k int, m pairwise.Metric, peers ...peer) row {
+	r := p.row(name, fmt.Sprintf("%d nearest, %s", k, m), peers, map[string]any{"metric": m})
+	r.K, r.Run = k, inPrecision(p.single, nearestRows[float32](p, m), nearestRows[float64](p, m))
 	return r
 }
 
@@ -156,6 +160,9 @@ func init() {
 		{"one-query-narrow", pairs{input: "tall.npy", rows: 1_000_000, queries: 1, cols: 3}, []pairwise.Measure{pairwise.Euclidean}},
 		{"one-query-sparse", pairs{input: "gcide.npz", rows: 126_239, queries: 1}, []pairwise.Measure{pairwise.Cosine}},
 		{"foldoc", foldoc, []pairwise.Measure{pairwise.Euclidean, pairwise.Manhattan}},
+		{"wordnet-float32", pairs{input: "wordnet.npz", rows: 3001, single: true}, []pairwise.Measure{cosine}},
+		{"very-sparse", pairs{input: "very-sparse.npz", rows: 3001}, []pairwise.Measure{pairwise.Euclidean}},
+		{"wide-float32", pairs{input: "wide.npy", rows: 301, single: true}, []pairwise.Measure{pairwise.Kernel{}}},
 		{"fashion-float32", pairs{input: "fashion.npy", rows: 3000, single: true, divisor: 255}, []pairwise.Measure{pairwise.Euclidean, pairwise.Cosine}},
 		{"square", pairs{input: "square.npy", rows: 1999}, []pairwise.Measure{pairwise.Kernel{}}},
 		{"vectors", vectors(3001, 2999, false), []pairwise.Measure{pairwise.Kernel{Kind: pairwise.Sigmoid}, pairwise.Kernel{Kind: pairwise.Polynomial}}},
@@ -175,6 +182,7 @@ func init() {
 		vectors(126_239, 1, false).nearest("sweep/nearest/one-query", pairwise.Euclidean, brute(1, 0)),
 		fashion(20_000, 500).nearest("sweep/nearest/fashion", pairwise.Cosine, brute(1, 0)),
 		pairs{input: "wordnet.npz", rows: 100_000, queries: 500}.nearest("sweep/nearest/wordnet", pairwise.Cosine, brute(1, 0)),
+		vectors(5001, 1000, true).kNearest("sweep/nearest/300", 300, pairwise.Euclidean, brute(1, 0)),
 		iris.nearest("sweep/nearest/iris", pairwise.Euclidean, brute(2, 10)),
 	)
 }

@@ -11,6 +11,7 @@ import (
 
 const (
 	packFrom      = 4    // rows of x that repay packing y
+	deepFrom      = 4096 // columns from which packed rows outgrow the L2 cache
 	shortcutDepth = 16   // columns from which a shortcut repays its checks
 	shortcutPairs = 4096 // pairs from which it repays trying one
 	shortsFrom    = 48   // rows and columns that repay converting to integers
@@ -162,6 +163,8 @@ func (t *denseTiler[T]) Load(lo, hi int) {
 	switch {
 	case m.shorts:
 		t.shorts.pack(t.toShorts(t.block))
+	case m.packed && m.x.Rows <= tileRows && m.x.Cols >= deepFrom && !m.units:
+		t.panels.packLater(t.block)
 	case m.packed:
 		t.panels.pack(t.operands(t.block))
 	}

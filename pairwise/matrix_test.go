@@ -19,7 +19,7 @@ func TestMatchesTheDefinition(t *testing.T) {
 }
 
 func matchesTheDefinition[T matrix.Float](t *testing.T) {
-	for seed, shape := range [][3]int{{1, 1, 1}, {1, 600, 5}, {40, 1, 9}, {3, 9, 1100}, {101, 19, 3}, {67, 70, 33}, {7, 20, 300}} {
+	for seed, shape := range [][3]int{{1, 1, 1}, {1, 600, 5}, {40, 1, 9}, {3, 9, 1100}, {101, 19, 3}, {67, 70, 33}, {7, 20, 300}, {5, 9, 4100}} {
 		x := testkit.Thin(1, testkit.Normal[T](uint64(seed), shape[0], shape[2]+2), 0.5).Slice(0, shape[0], 1, shape[2]+1)
 		y := testkit.Thin(2, testkit.Normal[T](uint64(seed+50), shape[1], shape[2]), 0.2)
 		all := pairSums(x, y)

@@ -49,7 +49,7 @@ func nearestIsExact[T matrix.Float](t *testing.T) {
 	for _, c := range []struct {
 		rows, queries, cols, k int
 		offset                 float64
-	}{{700, 20, 3, 5, 0}, {600, 14, 35, 10, 100}, {130, 13, 300, 4, 0}, {1100, 1, 8, 30, 0}, {9, 110, 2, 9, 0}} {
+	}{{700, 20, 3, 2, 0}, {600, 14, 35, 4, 100}, {130, 13, 300, 2, 0}, {1100, 1, 8, 30, 0}, {9, 110, 2, 9, 0}, {400, 3, 5, 150, 0}, {30, 2, 5, 30, 0}} {
 		x, queries := crowded[T](2, c.rows, c.cols, c.offset), crowded[T](3, c.queries+1, c.cols, c.offset).Slice(0, c.queries, 0, c.cols)
 		all := pairSums(queries, x)
 		for _, m := range metrics {

@@ -31,28 +31,53 @@ func chunking[T matrix.Float](depth int) (step, width int) {
 type panels[T matrix.Float] struct {
 	data               []T
 	count, depth, step int
+	deferred           native.Mat[T] // the rows, if data holds only the chunk in use
 }
 
 func (p *panels[T]) width() int { return p.count * simd.PanelWidth[T]() }
 
-func (p *panels[T]) pack(rows native.Mat[T]) {
-	lanes := simd.PanelWidth[T]()
-	p.count, p.depth = ceilDiv(rows.Rows, lanes), rows.Cols
+func (p *panels[T]) shape(rows native.Mat[T]) {
+	p.count, p.depth, p.deferred = ceilDiv(rows.Rows, simd.PanelWidth[T]()), rows.Cols, native.Mat[T]{}
 	p.step, _ = chunking[T](p.depth)
-	if size := p.width() * p.depth; size > cap(p.data) {
+}
+
+func (p *panels[T]) pack(rows native.Mat[T]) {
+	p.shape(rows)
+	if size := p.width() * p.depth; size > len(p.data) {
 		p.data = memory.Uncleared[T](size)
 	}
-	for i := 0; i < rows.Rows; i += lanes {
-		height := min(lanes, rows.Rows-i)
+	for i := 0; i < rows.Rows; i += simd.PanelWidth[T]() {
 		for k := 0; k < p.depth; k += p.step {
-			step := min(p.step, p.depth-k)
-			panel := p.data[k*p.width()+i*step:][:lanes*step]
-			if height < lanes {
-				clear(panel)
-			}
-			simd.Transpose(panel, lanes, rows.Data[i*rows.Stride+k:], rows.Stride, height, step)
+			p.packPanel(p.data[k*p.width():], rows, i, k)
 		}
 	}
+}
+
+// packLater is pack for panels that are used once. Each chunk then stays in cache until it is.
+func (p *panels[T]) packLater(rows native.Mat[T]) {
+	p.shape(rows)
+	p.data, p.deferred = resized(p.data, p.width()*p.step), rows
+}
+
+// chunk returns the panels of the columns from k on.
+func (p *panels[T]) chunk(k int) []T {
+	if p.deferred.Rows == 0 {
+		return p.data[k*p.width():]
+	}
+	for i := 0; i < p.deferred.Rows; i += simd.PanelWidth[T]() {
+		p.packPanel(p.data, p.deferred, i, k)
+	}
+	return p.data
+}
+
+// packPanel puts the rows from i on, and their columns from k on, in their place in a chunk.
+func (p *panels[T]) packPanel(chunk []T, rows native.Mat[T], i, k int) {
+	lanes, step := simd.PanelWidth[T](), min(p.step, p.depth-k)
+	panel, height := chunk[i*step:][:lanes*step], min(lanes, rows.Rows-i)
+	if height < lanes {
+		clear(panel)
+	}
+	simd.Transpose(panel, lanes, rows.Data[i*rows.Stride+k:], rows.Stride, height, step)
 }
 
 // rowsAtOnce returns how many of so many rows to cross at a time into scratch space.
@@ -92,10 +117,10 @@ func crossInto[T, Out, In matrix.Float](cross crossFunc[Out, In], dst native.Mat
 // as the panels. It calls done on each row of dst while that is still in the L1 cache.
 func crossPanels[Out, In matrix.Float](cross crossFunc[Out, In], dst native.Mat[Out], a native.Mat[In], p *panels[In], done func(i int)) {
 	for k := 0; k < p.depth; k += p.step {
-		step := min(p.step, p.depth-k)
+		step, chunk := min(p.step, p.depth-k), p.chunk(k)
 		for i := 0; i < a.Rows; i += simd.CrossHeight {
 			height := min(simd.CrossHeight, a.Rows-i)
-			cross(dst.Data[i*dst.Stride:], dst.Stride, a.Data[i*a.Stride+k:], a.Stride, p.data[k*p.width():], height, p.count, step, k > 0)
+			cross(dst.Data[i*dst.Stride:], dst.Stride, a.Data[i*a.Stride+k:], a.Stride, chunk, height, p.count, step, k > 0)
 			for row := i; k+step == p.depth && row < i+height; row++ {
 				done(row)
 			}

@@ -35,7 +35,13 @@ func (s *search[T]) suitsScreen() bool {
 	_, _, dense := s.dense()
 	fitsFloat32 := s.largest >= 1e-6 && s.largest <= 1e10
 	return dense && s.depth <= 1<<16 && (s.basis == angle || s.basis == squares && fitsFloat32) &&
-		simd.Kernels() == "avx2" && s.rows >= screenQueries && s.selective()
+		simd.Kernels() == "avx2" && s.rows >= screenQueries && s.selective() && s.sparesEnough()
+}
+
+// sparesEnough weighs the rows that pass the screen, about six times those wanted and
+// each computed alone, against what it saves on the others. That is little on short rows.
+func (s *search[T]) sparesEnough() bool {
+	return s.limit == unlimited || s.limit*(6000+32*s.depth) <= s.cols*(16+s.depth)
 }
 
 func newScreen[T matrix.Float](s *job[T]) *screen[T] {

@@ -9,10 +9,18 @@ from bench.peers.pairwise import load_pairs
 
 
 def arpack(trial: Trial) -> object:
+    return exact(trial, "arpack")
+
+
+def dense(trial: Trial) -> object:
+    return exact(trial, "dense")
+
+
+def exact(trial: Trial, solver: str) -> object:
     x, _ = load_pairs(trial)
-    model = KernelPCA(
-        trial.k, kernel="rbf", gamma=trial.args["gamma"], eigen_solver="arpack", random_state=0
-    )
+    model = KernelPCA(trial.k, eigen_solver=solver, random_state=0)
+    if trial.args["gamma"]:
+        model.set_params(kernel="rbf", gamma=trial.args["gamma"])
     trial.time(lambda: model.fit_transform(x))
     return model.eigenvalues_
 

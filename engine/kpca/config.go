@@ -77,7 +77,7 @@ func (p plan) solverFor(n int) solver.Solver {
 	switch {
 	case p.Solver != solver.Auto:
 		return p.Solver
-	case p.Components > 0 && n > 6*p.Components+200:
+	case p.Components > 0 && n > 4*p.Components+200:
 		return solver.Lanczos
 	}
 	return solver.Full

@@ -30,7 +30,8 @@ type Config struct {
 
 	// Tolerance ends the fit once progress is below that share of the error; 0 means 1e-4.
 	// Progress is how far one iteration of coordinate descent moves WH, or how much
-	// ten iterations change the error.
+	// ten iterations change the error. Where the components explain little, as in
+	// text, coordinate descent goes on to as little as a hundredth of it.
 	Tolerance     float64
 	MaxIterations int // 0 means 200 on the fastest route, and otherwise 400; see [Model.HitLimit]
 	// Iterations replaces both of the above by an exact count. The factors are then
