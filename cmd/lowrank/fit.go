@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
+	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -117,10 +118,12 @@ func runFit[T matrix.Float, O any](ctx context.Context, j *job[T], m method[O], 
 	}
 	j.x = nil
 	v := j.fitted.view()
-	r := v.report()
-	if j.details != nil {
-		j.details(r)
-	}
 	j.queueOutputs(v)
-	return j.finish(ctx, r, j.in)
+	return j.finishWith(ctx, func() *report.Report {
+		r := v.report()
+		if j.details != nil {
+			j.details(r)
+		}
+		return r
+	}, j.in)
 }

@@ -130,8 +130,8 @@ func addMatrix[T matrix.Float](s *session, path string, rows matrix.Source[T], n
 	})
 }
 
-// commit writes the queued files and puts them in place.
-func (o *outputs) commit(ctx context.Context, stdout io.Writer, progress *terminal.Progress) error {
+// stage writes the queued files beside their targets.
+func (o *outputs) stage(ctx context.Context, stdout io.Writer, progress *terminal.Progress) error {
 	for i, out := range o.queue {
 		w := stdout
 		if out.path != standardStream {
@@ -147,8 +147,11 @@ func (o *outputs) commit(ctx context.Context, stdout io.Writer, progress *termin
 		}
 		o.queue[i].write = nil // lets go of what it wrote
 	}
-	return o.locked(o.batch.Commit)
+	return nil
 }
+
+// commit waits for the disk and puts the files in place.
+func (o *outputs) commit() error { return o.locked(o.batch.Commit) }
 
 func (o *outputs) locked(do func() error) error {
 	o.mu.Lock()

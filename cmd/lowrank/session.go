@@ -142,11 +142,20 @@ const summaryRows = 20
 
 // finish writes the outputs and then prints the report, with the time taken.
 func (s *session) finish(ctx context.Context, r *report.Report, in *input) error {
+	return s.finishWith(ctx, func() *report.Report { return r }, in)
+}
+
+// finishWith is finish for a report that takes time, and so is made while the disk works.
+func (s *session) finishWith(ctx context.Context, describe func() *report.Report, in *input) error {
 	s.lap(&s.seconds.Fit)
-	if err := s.outputs.commit(ctx, s.stdout, s.progress); err != nil {
+	if err := s.outputs.stage(ctx, s.stdout, s.progress); err != nil {
 		if _, late := errors.AsType[*matrix.CellError](err); late { // in rows that are read as they are written
 			return s.explain(err, in)
 		}
+		return err
+	}
+	r := describe()
+	if err := s.outputs.commit(); err != nil {
 		return err
 	}
 	s.lap(&s.seconds.Write)
