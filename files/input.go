@@ -69,9 +69,6 @@ func Open(ctx context.Context, path string, opts Options) (*Input, error) {
 	return in, nil
 }
 
-// Name returns the input's name for messages: its path, or "standard input".
-func (in *Input) Name() string { return in.name }
-
 // Format returns the input's format. Text of no known kind is [Lines], and is
 // read as CSV when a table is asked for.
 func (in *Input) Format() Format { return in.detected }

@@ -73,7 +73,7 @@ func (s *source) readManifest() (*manifest, error) {
 func (s *source) copyEntry(w io.Writer, entry *zip.File) error {
 	r, err := entry.Open()
 	for err == nil && s.ctx.Err() == nil {
-		_, err = io.CopyN(w, r, 16<<20)
+		_, err = io.CopyN(w, r, int64(min(entry.UncompressedSize64, 16<<20))+1)
 	}
 	if err == nil {
 		return s.ctx.Err()
@@ -89,7 +89,7 @@ func (s *source) copyEntry(w io.Writer, entry *zip.File) error {
 // so that none can claim more than it holds, and verifies the seal. A file that
 // another program has packed has no seal.
 func (s *source) checkFrame(size int64) error {
-	sum, at := crc32.NewIEEE(), int64(0)
+	sum, at, buffer := crc32.NewIEEE(), int64(0), make([]byte, 1024)
 	for _, entry := range s.zip.File {
 		if entry.Method != zip.Store {
 			return damaged("%q is compressed", entry.Name)
@@ -98,7 +98,7 @@ func (s *source) checkFrame(size int64) error {
 		if err != nil || start < at || start > size || entry.CompressedSize64 > uint64(size-start) {
 			return damaged("it is cut short or altered at %q", entry.Name)
 		}
-		if _, err := io.CopyBuffer(sum, io.NewSectionReader(s.file, at, start-at), make([]byte, 256)); err != nil {
+		if _, err := io.CopyBuffer(sum, io.NewSectionReader(s.file, at, start-at), buffer); err != nil {
 			return err
 		}
 		at = start + int64(entry.CompressedSize64)
@@ -111,7 +111,7 @@ func (s *source) checkFrame(size int64) error {
 	if s.zip.Comment == "" && !strings.HasPrefix(string(tail), sealPrefix) {
 		return nil
 	}
-	if _, err := io.Copy(sum, io.NewSectionReader(s.file, at, max(0, end-at))); err != nil {
+	if _, err := io.CopyBuffer(sum, io.NewSectionReader(s.file, at, max(0, end-at)), buffer); err != nil {
 		return err
 	}
 	if string(tail) != seal(sum.Sum32()) {

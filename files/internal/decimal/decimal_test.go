@@ -3,11 +3,13 @@ package decimal
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 func agree[T matrix.Float](t *testing.T, text string, size int) {
@@ -25,6 +27,17 @@ func agree[T matrix.Float](t *testing.T, text string, size int) {
 			err != nil && count != 0 && !strings.ContainsAny(text, " ,\r\n") {
 			t.Fatalf("%q in a run of %d bits: got %v, %d numbers up to %d, want %v, %v", text, size, run, count, next, want, err)
 		}
+	}
+}
+
+func TestTheKernelReadsOrdinaryNumbersItself(t *testing.T) {
+	if simd.Kernels() != "avx2" {
+		t.Skip("there is no kernel")
+	}
+	padding, want := strings.Repeat(" ", 48), []float64{0, 12345678, -5.1, 0.00012345678901234567, 6.02e23, 1.5e-7, 123456789}
+	text, got := padding+"0,12345678,-5.1,0.00012345678901234567,6.02E+23,1.5e-07,123456789\r\n"+padding, make([]float64, len(want))
+	if _, next := simd.ParseDecimals(got, []byte(text), len(padding), []byte(",,,,,,\n"), '.', &powers); !slices.Equal(got, want) || text[next:] != padding {
+		t.Errorf("got %v up to byte %d, want %v", got, next, want)
 	}
 }
 
