@@ -12,10 +12,10 @@ type settings struct {
 	Entries int `json:"nnz"`
 }
 
-// Kind implements archive.Model.
+// Kind returns "lsa", the model's name in a file.
 func (*Model[T]) Kind() string { return "lsa" }
 
-// Encode implements archive.Model.
+// Encode implements [archive.Model].
 func (m *Model[T]) Encode(e *archive.Encoder) {
 	e.Settings(settings{m.entries})
 	e.Part("tfidf", m.vectorizer)
@@ -26,7 +26,7 @@ func (m *Model[T]) Encode(e *archive.Encoder) {
 	}
 }
 
-// Decode reads what [Model.Encode] wrote. Under archive.LoadInPlace, or if they take
+// Decode reads what [Model.Encode] stored. Under archive.LoadInPlace, or if they take
 // over a quarter of the machine's memory, the documents' vectors stay in the file.
 func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	m, err := DecodeSteps[T](d)
@@ -66,8 +66,8 @@ func DecodeSteps[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	return m, nil
 }
 
-// Save writes the model file. On failure, a file that was at path stays whole.
+// Save writes the model to a file.
 func (m *Model[T]) Save(path string) error { return archive.Save(path, m) }
 
-// Load reads a model file, in precision T whichever it was fitted in.
+// Load reads a model that was saved in either precision.
 func Load[T matrix.Float](path string) (*Model[T], error) { return archive.Load(path, Decode[T]) }

@@ -12,10 +12,10 @@ type settings struct {
 	Documents int  `json:"n_samples"`
 }
 
-// Kind implements archive.Model.
+// Kind returns "tfidf", the model's name in a file.
 func (*Model[T]) Kind() string { return "tfidf" }
 
-// Encode implements archive.Model.
+// Encode implements [archive.Model].
 func (m *Model[T]) Encode(e *archive.Encoder) {
 	if m.config.Text.Tokenize != nil {
 		e.Fail(named(badConfig("a model file cannot hold the function Tokenize: give it a name with text.Register, and set Registered")))
@@ -30,7 +30,7 @@ func (m *Model[T]) Encode(e *archive.Encoder) {
 	}
 }
 
-// Decode reads what [Model.Encode] wrote.
+// Decode reads what [Model.Encode] stored.
 func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	var s settings
 	d.Expect("tfidf")
@@ -57,8 +57,8 @@ func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	return m, nil
 }
 
-// Save writes the model file. On failure, a file that was at path stays whole.
+// Save writes the model to a file.
 func (m *Model[T]) Save(path string) error { return archive.Save(path, m) }
 
-// Load reads a model file, in precision T whichever it was fitted in.
+// Load reads a model that was saved in either precision.
 func Load[T matrix.Float](path string) (*Model[T], error) { return archive.Load(path, Decode[T]) }
