@@ -52,12 +52,19 @@ func (f *Affine[T]) Apply(ctx context.Context, dst, x Mat[T], done func(lo, hi i
 	if f.packed.data == nil {
 		grain = min(grain, max(libraryRows, parallel.Grain(f.in)))
 	}
-	return parallel.Ranges(ctx, x.Rows, grain, func(_, lo, hi int) error {
+	product := func(a, b Mat[T], beta T, c Mat[T]) error {
+		if x.Rows <= fewRows { // too few to share out, unlike the columns
+			return Multiply(ctx, false, f.transposed, 1, a, b, beta, c)
+		}
+		Gemm(false, f.transposed, 1, a, b, beta, c)
+		return nil
+	}
+	return parallel.Ranges(ctx, x.Rows, max(grain, fewRows), func(_, lo, hi int) error {
 		z, rows := dst.Slice(lo, hi, 0, f.out), x.Slice(lo, hi, 0, f.in)
 		if f.packed.data != nil {
 			f.packed.multiply(z, rows, f.shift, Mat[T]{Data: f.bias})
-		} else {
-			f.byGemm(z, rows)
+		} else if err := f.byProduct(z, rows, product); err != nil {
+			return err
 		}
 		if done == nil {
 			return nil
@@ -66,7 +73,7 @@ func (f *Affine[T]) Apply(ctx context.Context, dst, x Mat[T], done func(lo, hi i
 	})
 }
 
-func (f *Affine[T]) byGemm(z, x Mat[T]) {
+func (f *Affine[T]) byProduct(z, x Mat[T], product func(a, b Mat[T], beta T, c Mat[T]) error) error {
 	step, beta := f.in, T(0)
 	var centred Mat[T]
 	if f.shift != nil {
@@ -82,9 +89,12 @@ func (f *Affine[T]) byGemm(z, x Mat[T]) {
 			simd.SubtractRows(centred.from(0, 0), left.from(0, 0), x.Rows, f.shift[k:end])
 			left = centred.Slice(0, x.Rows, 0, end-k)
 		}
-		Gemm(false, f.transposed, 1, left, f.weights.part(f.transposed, k, end, 0, f.out), beta, z)
+		if err := product(left, f.weights.part(f.transposed, k, end, 0, f.out), beta, z); err != nil {
+			return err
+		}
 	}
 	for i := 0; i < z.Rows && f.bias != nil; i++ {
 		simd.Axpy(z.Row(i), 1, f.bias[:f.out])
 	}
+	return nil
 }

@@ -9,8 +9,6 @@ import (
 	gonumblas "gonum.org/v1/gonum/blas/gonum"
 	"gonum.org/v1/gonum/lapack"
 	gonumlapack "gonum.org/v1/gonum/lapack/gonum"
-
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const backend = "gonum"
@@ -66,21 +64,16 @@ func gesdd[T Float](a, u Mat[T], s []T, vt Mat[T]) error {
 	})
 }
 
-func syevd[T Float](a Mat[T], values []T) error {
+func eigen[T Float](a Mat[T], k int) (values []T, vectors Mat[T], err error) {
 	n := a.Rows
-	columns, wideValues := NewMat[float64](n, n), make([]float64, n)
-	Copy(columns, a)
-	err := withWorkspace(func(work []float64, size int) bool {
-		return routines.Dsyev(lapack.EVCompute, blas.Upper, n, columns.Data, n, wideValues, work, size)
-	})
-	rows, writeBack := widen(a)
-	Transpose(rows, columns)
-	writeBack()
-	simd.Convert(values, wideValues)
-	return err
+	columns, _ := widen(a)
+	diagonal, beside, tau, q := make([]float64, n), make([]float64, n), make([]float64, n), paddedSquare(n)
+	work := make([]float64, 64*n)
+	routines.Dsytrd(blas.Upper, n, columns.Data, columns.Stride, diagonal, beside, tau, work, len(work))
+	routines.Dorgtr(blas.Upper, n, columns.Data, columns.Stride, tau, work, len(work))
+	Transpose(q, columns)
+	return eigenByRotations[T](diagonal, beside, q, k)
 }
-
-func fewEigen[T Float](Mat[T], int) (values []T, vectors Mat[T], ok bool) { return nil, vectors, false }
 
 func gelqf[T Float](a Mat[T], tau []T) error {
 	return reflect(a, tau, func(a Mat[float64], tau, work []float64, size int) {

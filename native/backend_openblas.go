@@ -21,8 +21,10 @@ import (
 
 const backend = "openblas"
 
-// threadedFrom is the order from which a near-square factorisation gains from threads.
-const threadedFrom = 640
+const (
+	threadedFrom  = 640 // the order from which a near-square factorisation gains from threads
+	rotationsUpTo = 160 // the order up to which plane rotations beat divide and conquer
+)
 
 var (
 	library netblas.Implementation
@@ -92,25 +94,33 @@ func gesdd[T Float](a, u Mat[T], s []T, vt Mat[T]) error {
 	return status(openblas.Gesdd(a.Cols, a.Rows, a.Data, a.Stride, s, vt.Data, vt.Stride, u.Data, u.Stride))
 }
 
-func syevd[T Float](a Mat[T], values []T) error {
-	if err := checkWorkspace(openblas.SyevdWork(a.Rows)); err != nil {
-		return err
-	}
-	return status(openblas.Syevd(a.Rows, a.Data, a.Stride, values))
-}
-
-// fewEigen finds a small share of the eigenpairs faster than syevd finds all.
-// It works on a copy, because syevr can come up short among repeated values.
-func fewEigen[T Float](a Mat[T], k int) (values []T, vectors Mat[T], ok bool) {
+// eigen reduces A to a tridiagonal matrix, and takes the fastest way on from there.
+func eigen[T Float](a Mat[T], k int) (values []T, vectors Mat[T], err error) {
 	n := a.Rows
-	if 6*k > n {
-		return nil, vectors, false
+	if n <= rotationsUpTo && 4*k > n {
+		q := paddedSquare(n)
+		Copy(q, a)
+		t := openblas.Sytrd(n, q.Data, q.Stride)
+		t.Expand()
+		return eigenByRotations[T](t.Diagonal, t.Beside, q, k)
 	}
-	scratch := NewMat[T](n, n)
-	Copy(scratch, a)
-	values, vectors = make([]T, n), NewMat[T](k, n)
-	found, info := openblas.Syevr(n, scratch.Data, n, k, values, vectors.Data, n)
-	return values[:k], vectors, found == k && info == 0
+	t, found := openblas.Sytrd(n, a.Data, a.Stride), false
+	if 8*k <= n || n <= rotationsUpTo {
+		vectors = NewMat[T](k, n)
+		values, found = t.Few(k, vectors.Data)
+	}
+	if !found {
+		if err := checkWorkspace(openblas.StedcWork(n)); err != nil {
+			return nil, vectors, err
+		}
+		vectors = NewMat[T](n, n)
+		if err := status(t.All(vectors.Data)); err != nil {
+			return nil, vectors, err
+		}
+		values, vectors = t.Diagonal[n-k:], vectors.Slice(n-k, n, 0, n)
+	}
+	t.Restore(k, vectors.Data)
+	return values, vectors, nil
 }
 
 func gelqf[T Float](a Mat[T], tau []T) error {

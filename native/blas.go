@@ -19,6 +19,11 @@ func Gemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) 
 		c.scaleBy(beta)
 	case c.Cols == 1 && c.Stride == 1 && (transB || b.Stride == 1) && a.Cols >= 2*simd.PanelWidth[T]():
 		gemv(transA, alpha, a, b.Data[:depth], beta, c.Data[:c.Rows])
+	case c.Rows == 1 && !transA && !transB && alpha == 1:
+		c.scaleBy(beta)
+		simd.AddRows(c.Row(0), a.Row(0), nil, b.from(0, 0))
+	case c.Rows <= fewRows && c.Cols > 8*fewRows && !transA && transB && beta == 0:
+		flippedGemm(alpha, a, b, c)
 	case !transA && c.Cols > simd.Lanes[T]() && !readsInPlace[T](transB, c.Cols) && preferPacked[T](depth, c.Cols):
 		packedGemm(transB, alpha, a, b, beta, c)
 	case !preferLibrary[T](transA, c.Cols):
@@ -43,6 +48,22 @@ func gemv[T Float](transA bool, alpha T, a Mat[T], x []T, beta T, y []T) {
 		} else {
 			y[i] += alpha * simd.Dot(a.Row(i), x)
 		}
+	}
+}
+
+// fewRows is how many rows of A do not repay packing a transposed B.
+const fewRows = 16
+
+// flippedGemm sets C = alpha·A·Bᵀ by way of B·Aᵀ, which reads B in place.
+func flippedGemm[T Float](alpha T, a, b, c Mat[T]) {
+	const strip = 768
+	data, loan := borrow[T](strip * c.Rows)
+	defer scratchPool.Put(loan)
+	for lo := 0; lo < c.Cols; lo += strip {
+		hi := min(c.Cols, lo+strip)
+		flipped := Mat[T]{hi - lo, c.Rows, c.Rows, data}
+		Gemm(false, true, alpha, b.Slice(lo, hi, 0, b.Cols), a, 0, flipped)
+		Transpose(c.Slice(0, c.Rows, lo, hi), flipped)
 	}
 }
 

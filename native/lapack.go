@@ -18,25 +18,6 @@ func SVD[T Float](ctx context.Context, a Mat[T]) (u Mat[T], s []T, vt Mat[T], er
 	return u, s, vt, err
 }
 
-// Eigen returns the k largest eigenvalues of a symmetric matrix, ascending, and
-// their eigenvectors as rows. It reads the upper triangle and destroys A.
-func Eigen[T Float](ctx context.Context, a Mat[T], k int) (values []T, vectors Mat[T], err error) {
-	if a.Rows != a.Cols || k < 1 || k > a.Rows {
-		panic(fmt.Sprintf("native: %d eigenvalues of a %d×%d matrix", k, a.Rows, a.Cols))
-	}
-	err = factor(ctx, "eigendecomposition", a, func() error {
-		var found bool
-		if values, vectors, found = fewEigen(a, k); found {
-			return nil
-		}
-		values = make([]T, a.Rows)
-		err := syevd(a, values)
-		values, vectors = values[a.Rows-k:], a.Slice(a.Rows-k, a.Rows, 0, a.Cols)
-		return err
-	})
-	return values, vectors, err
-}
-
 // LQ factors A = L·Q by Householder reflections, which is the QR of its transpose.
 // L is lower triangular with r = min(rows, cols) columns. With wantQ, the first r
 // rows of A become Q's orthonormal rows; otherwise A is destroyed.

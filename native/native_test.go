@@ -32,7 +32,7 @@ func TestProducts(t *testing.T) {
 }
 
 func testProducts[T matrix.Float](t *testing.T) {
-	for _, s := range [][3]int{{1, 1, 1}, {45, 70, 1}, {7, 5, 3}, {130, 300, 16}, {400, 70, 45}, {9, 20, 300}, {20, 3000, 32}, {150, 90, 150}, {5, 1100, 390}} {
+	for _, s := range [][3]int{{1, 1, 1}, {45, 70, 1}, {7, 5, 3}, {130, 300, 16}, {400, 70, 45}, {9, 20, 300}, {20, 3000, 32}, {150, 90, 150}, {5, 1100, 390}, {1, 40, 800}, {30, 9, 1500}} {
 		rows, depth, cols := s[0], s[1], s[2]
 		a, b, c := kit.Normal[T](1, rows, depth), kit.Normal[T](2, depth, cols), kit.Normal[T](3, rows, cols)
 		product, square := kit.Product(a, b), kit.Product(a, a.Transpose())
@@ -63,7 +63,7 @@ func TestAffine(t *testing.T) {
 }
 
 func testAffine[T matrix.Float](t *testing.T) {
-	for _, s := range [][3]int{{1, 1, 1}, {3001, 5, 2}, {131, 530, 3}, {77, 300, 13}, {700, 3, 29}, {50, 20, 300}, {7, 400, 390}} {
+	for _, s := range [][3]int{{1, 1, 1}, {3001, 5, 2}, {131, 530, 3}, {77, 300, 13}, {700, 3, 29}, {50, 20, 300}, {7, 400, 390}, {3, 70, 200}} {
 		rows, in, out := s[0], s[1], s[2]
 		x, w := kit.Normal[T](1, rows, in), kit.Normal[T](2, in, out)
 		for variant := range 8 {
@@ -78,7 +78,10 @@ func testAffine[T matrix.Float](t *testing.T) {
 				bias = kit.Normal[T](4, 1, out).Row(0)
 				want = kit.Fill[float64](rows, out, func(i, j int) float64 { return product.At(i, j) + float64(bias[j]) })
 			}
-			got := strided(kit.Affine(matrix.New[T](rows, out), math.NaN(), 0), false)
+			got := kit.Affine(matrix.New[T](rows, out), math.NaN(), 0)
+			if transposed {
+				got = strided(got, false)
+			}
 			f := native.NewAffine(shift, strided(w, transposed).Raw(), transposed, bias)
 			if err := f.Apply(t.Context(), got.Raw(), strided(x, false).Raw(), nil); err != nil {
 				t.Fatal(err)

@@ -10,9 +10,11 @@ const (
 	blockVectors = 1536    // of A and C together, which stay in the L2 cache while the panels pass
 	distantB     = 1 << 15 // elements from which B comes from beyond that cache
 	distantRows  = 48      // rows of A that repay fetching it
+	shallow      = 64      // the depth up to which writing C in order matters more than keeping B in the L1 cache
+	acrossSteps  = 1024    // rows of panels that stay in the L2 cache meanwhile
 )
 
-// zeros stands for a missing term of [simd.Packed], and a missing shift.
+// zeros is the shift that makes simd.SubtractRows copy a panel.
 var zeros [12]float64
 
 var scratchPool = sync.Pool{New: func() any { return new([]float64) }}
@@ -27,7 +29,11 @@ func borrow[T Float](n int) ([]T, *[]float64) {
 	return simd.Reinterpret[T](*scratch)[:n], scratch
 }
 
+// from returns the rows that start at element (i, j), or none of an empty matrix.
 func (m Mat[T]) from(i, j int) simd.Strided[T] {
+	if m.Data == nil {
+		return simd.Strided[T]{}
+	}
 	return simd.Strided[T]{Data: m.Data[i*m.Stride+j:], Stride: m.Stride}
 }
 
@@ -84,23 +90,28 @@ func newPacked[T Float](data []T, b Mat[T], transposed bool) packedMat[T] {
 // multiply sets C = (A - shift)·B + D, one block of A at a time, which is centred while
 // the next is fetched. shift may be nil, and D may be empty. D must be at least a vector wide.
 func (p *packedMat[T]) multiply(c, a Mat[T], shift []T, d Mat[T]) {
-	lanes, padded := simd.Lanes[T](), simd.Padded[T](p.cols)
-	height := blockVectors * lanes / (p.step + min(padded, panelDepth))
+	lanes := simd.Lanes[T]()
+	height := blockVectors * lanes / (p.step + min(simd.Padded[T](p.cols), panelDepth))
 	if len(p.data) > distantB {
 		height = max(height, distantRows)
 	}
 	height = min(c.Rows, (height/simd.PackedHeight+1)*simd.PackedHeight)
 	scratch, loan := borrow[T](height * (p.step + lanes))
 	defer scratchPool.Put(loan)
-	narrow, centred := Mat[T]{height, lanes, lanes, scratch}, Mat[T]{height, p.step, p.step, scratch[height*lanes:]}
-	panels, width := (padded/lanes+2)/3, max(p.cols, lanes)
+	centred := simd.Strided[T]{Data: scratch[height*lanes:], Stride: p.step}
 	for i := 0; i < c.Rows; i += height {
-		rows, b := min(height, c.Rows-i), p.data
-		sum := c.Slice(i, i+rows, 0, p.cols)
-		if p.cols < lanes {
-			sum = narrow
+		rows := min(height, c.Rows-i)
+		sum := Mat[T]{rows, max(p.cols, lanes), c.Stride, c.Data[i*c.Stride:]}
+		// A row that is shorter than a vector may spill over those that are written after it.
+		aside := p.cols < lanes && (c.Stride > p.cols || p.step < p.rows || i+rows+lanes > c.Rows)
+		if aside {
+			sum.Stride, sum.Data = lanes, scratch
 		}
-		for k := 0; k < p.rows; k += p.step {
+		term := d
+		if d.Data != nil {
+			term.Data = d.Data[i*d.Stride:]
+		}
+		for k := 0; k < p.rows; k, term = k+p.step, sum {
 			depth, left := min(p.step, p.rows-k), a.from(i, k)
 			next := left
 			if k+depth < p.rows {
@@ -109,29 +120,38 @@ func (p *packedMat[T]) multiply(c, a Mat[T], shift []T, d Mat[T]) {
 				next = a.from(i+rows, 0)
 			}
 			if shift != nil {
-				simd.SubtractRows(centred.from(0, 0), left, rows, shift[k:k+depth])
-				left = centred.from(0, 0)
+				simd.SubtractRows(centred, left, rows, shift[k:k+depth])
+				left = centred
 			}
-			share := (depth + panels - 1) / panels
-			for j, end := 0, 0; j < width; j = end {
-				end = panelEnd[T](j, width)
-				term := sum.from(0, j)
-				if k == 0 && d.Data == nil {
-					term = simd.Strided[T]{Data: simd.Reinterpret[T](zeros[:])}
-				} else if k == 0 {
-					term = d.from(i, j)
-				}
-				fetch, ahead := next, share
-				if p.cols > p.rows { // then the result is what waits on memory
-					fetch, ahead = sum.from(0, min(end+lanes, width-1)), 3*lanes
-				}
-				simd.Packed(sum.from(0, j), term, left, b, rows, depth, end-j, fetch, ahead)
-				b, next.Data = b[depth*simd.Padded[T](end-j):], next.Data[min(share, len(next.Data)-1):]
-			}
+			p.multiplyBlock(sum, term, left, next, k)
 		}
-		if p.cols < lanes {
-			Copy(c.Slice(i, i+rows, 0, p.cols), narrow.Slice(0, rows, 0, p.cols))
+		if aside {
+			Copy(c.Slice(i, i+rows, 0, p.cols), sum.Slice(0, rows, 0, p.cols))
 		}
+	}
+}
+
+// multiplyBlock sets C = A·B + D for the block of B that starts at row k.
+func (p *packedMat[T]) multiplyBlock(c, d Mat[T], a, next simd.Strided[T], k int) {
+	depth, padded, panel := min(p.step, p.rows-k), simd.Padded[T](c.Cols), 3*simd.Lanes[T]()
+	b, j := p.data[k*padded:], 0
+	if whole := c.Cols/panel - 1; whole > 1 && (p.rows <= shallow || c.Rows < 4) {
+		for done, run := 0, 0; done < whole; done += run {
+			run = min(whole-done, acrossSteps/depth)
+			simd.PackedAcross(c.from(0, j), d.from(0, j), a, b[j*depth:], c.Rows, depth, run)
+			j += run * panel
+		}
+	}
+	panels := (padded + panel - 1) / panel
+	share := (depth + panels - 1) / panels
+	for end := 0; j < c.Cols; j = end {
+		end = panelEnd[T](j, c.Cols)
+		fetch, ahead := next, share
+		if p.cols > 2*p.rows { // then the result is what waits on memory
+			fetch, ahead = c.from(0, min(end+simd.Lanes[T](), c.Cols-1)), panel
+		}
+		simd.Packed(c.from(0, j), d.from(0, j), a, b[j*depth:], c.Rows, depth, end-j, fetch, ahead)
+		next.Data = next.Data[min(share, len(next.Data)-1):]
 	}
 }
 

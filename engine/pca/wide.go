@@ -114,7 +114,7 @@ func (p *problem[T]) eachStrip(ctx context.Context, parts int, visit func(part, 
 		places[quad] = 4 * quad
 	}
 	return parallel.For(ctx, parts, func(_, part int) error {
-		buffer := native.NewMat[float64](p.rows, min(p.cols, stripWidth)|8)
+		buffer := native.NewMat[float64](p.rows, simd.Padded[float64](min(p.cols, stripWidth))|8)
 		for lo, end := parallel.Part(p.cols, parts, part); lo < end; lo += stripWidth {
 			hi := min(end, lo+stripWidth)
 			simd.Pack(buffer.Data, places, buffer.Stride, x.Data[lo:], x.Stride, p.rows, mean[lo:hi], factors[lo:hi])

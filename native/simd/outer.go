@@ -44,26 +44,27 @@ func outerGo[T Float](c []float64, a, b []T, depth int) {
 
 // Pack writes (x[i][j] - shift[j])·factor[j], worked out in float64, to
 // dst[i·dstRow + places[j/4] + j%4]. The rows of x are stride apart and as long
-// as shift. places must ascend, and P must be no narrower than T.
+// as shift, and zeros complete their last four. places must ascend, and P must be no narrower than T.
 func Pack[P, T Float](dst []P, places []int, dstRow int, x []T, stride, rows int, shift, factor []float64) {
 	last := len(shift) - 1
-	_, _, _ = dst[(rows-1)*dstRow+places[last/4]+last%4], x[(rows-1)*stride+last], factor[last]
-	n := whole[float64](len(shift))
+	lastPlace := places[last/4]
+	_, _, _ = dst[(rows-1)*dstRow+lastPlace+3], x[(rows-1)*stride+last], factor[last]
 	switch {
-	case n == 0:
+	case !hasAVX2:
+		packGo(dst, places, dstRow, x, stride, rows, shift, factor)
 	case Single[P]():
-		packNarrowF32(As[float32](dst), places, dstRow, As[float32](x), stride, rows, shift, factor)
+		packNarrowF32(As[float32](dst), places, dstRow, As[float32](x), stride, rows, shift, factor, lastPlace)
 	case Single[T]():
-		packWideF32(As[float64](dst), places, dstRow, As[float32](x), stride, rows, shift, factor)
+		packWideF32(As[float64](dst), places, dstRow, As[float32](x), stride, rows, shift, factor, lastPlace)
 	default:
-		packWideF64(As[float64](dst), places, dstRow, As[float64](x), stride, rows, shift, factor)
+		packWideF64(As[float64](dst), places, dstRow, As[float64](x), stride, rows, shift, factor, lastPlace)
 	}
-	packGo(dst, places[n/4:], dstRow, x[n:], stride, rows, shift[n:], factor[n:])
 }
 
 func packGo[P, T Float](dst []P, places []int, dstRow int, x []T, stride, rows int, shift, factor []float64) {
-	for i := 0; i < rows && len(shift) > 0; i++ {
+	for i := range rows {
 		to := dst[i*dstRow:]
+		clear(to[places[(len(shift)-1)/4]:][:4])
 		for j, v := range x[i*stride:][:len(shift)] {
 			to[places[j>>2]+j&3] = P((float64(v) - shift[j]) * factor[j])
 		}

@@ -4,51 +4,86 @@
 
 #include "textflag.h"
 
-// func packWideF32(dst []float64, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64)
+// func packWideF32(dst []float64, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64, lastPlace int)
 // Requires: AVX
-TEXT ·packWideF32(SB), NOSPLIT, $0-144
-	MOVQ dst_base+0(FP), AX
-	MOVQ dstRow+48(FP), CX
-	SHLQ $0x03, CX
-	MOVQ x_base+56(FP), DX
-	MOVQ stride+80(FP), BX
-	SHLQ $0x02, BX
-	MOVQ shift_base+96(FP), SI
-	MOVQ factor_base+120(FP), DI
-	MOVQ shift_len+104(FP), R8
-	XORQ R9, R9
-	MOVQ rows+88(FP), R10
-	LEAQ -1(R10), R10
-	CMPQ R9, R10
-	JG   rowsDone
+TEXT ·packWideF32(SB), NOSPLIT, $8-152
+	MOVQ       dst_base+0(FP), AX
+	MOVQ       dstRow+48(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       x_base+56(FP), DX
+	MOVQ       stride+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       shift_base+96(FP), SI
+	MOVQ       factor_base+120(FP), DI
+	MOVQ       shift_len+104(FP), R8
+	MOVQ       lastPlace+144(FP), R11
+	MOVQ       R8, R9
+	ANDQ       $0x03, R9
+	MOVQ       R8, R10
+	SUBQ       R9, R10
+	LEAQ       ramp<>+0(SB), R12
+	MOVQ       R9, R13
+	ANDQ       $0x03, R13
+	NEGQ       R13
+	VMOVUPS    32(R12)(R13*8), Y0
+	VMASKMOVPD (SI)(R10*8), Y0, Y1
+	VMASKMOVPD (DI)(R10*8), Y0, Y0
+	LEAQ       ramp<>+0(SB), R12
+	ANDQ       $0x07, R9
+	NEGQ       R9
+	VMOVUPS    32(R12)(R9*4), Y2
+	XORQ       R9, R9
+	MOVQ       rows+88(FP), R12
+	LEAQ       -1(R12), R12
+	CMPQ       R9, R12
+	JG         rowsDone
 
 rows:
-	XORQ R11, R11
-	MOVQ places_base+24(FP), R12
-	LEAQ -4(R8), R13
-	CMPQ R11, R13
+	XORQ R13, R13
+	MOVQ places_base+24(FP), R14
+	LEAQ -4(R8), R15
+	CMPQ R13, R15
 	JG   colsDone
 
 cols:
-	MOVQ      (R12)(R11*2), R14
-	VCVTPS2PD (DX)(R11*4), Y0
-	VSUBPD    (SI)(R11*8), Y0, Y0
-	VMULPD    (DI)(R11*8), Y0, Y0
-	VMOVUPD   Y0, (AX)(R14*8)
-	ADDQ      $0x00000004, R11
-	CMPQ      R11, R13
+	MOVQ      (R14)(R13*2), BP
+	VCVTPS2PD (DX)(R13*4), Y3
+	VSUBPD    (SI)(R13*8), Y3, Y3
+	VMULPD    (DI)(R13*8), Y3, Y3
+	VMOVUPD   Y3, (AX)(BP*8)
+	ADDQ      $0x00000004, R13
+	CMPQ      R13, R15
 	JLE       cols
 
 colsDone:
+	CMPQ       R10, R8
+	JE         rowDone
+	VMASKMOVPS (DX)(R10*4), Y2, Y3
+	VCVTPS2PD  X3, Y3
+	VSUBPD     Y1, Y3, Y3
+	VMULPD     Y0, Y3, Y3
+	VMOVUPD    Y3, (AX)(R11*8)
+
+rowDone:
 	ADDQ BX, DX
 	ADDQ CX, AX
 	ADDQ $0x00000001, R9
-	CMPQ R9, R10
+	CMPQ R9, R12
 	JLE  rows
 
 rowsDone:
 	VZEROUPPER
 	RET
+
+DATA ramp<>+0(SB)/8, $0xffffffffffffffff
+DATA ramp<>+8(SB)/8, $0xffffffffffffffff
+DATA ramp<>+16(SB)/8, $0xffffffffffffffff
+DATA ramp<>+24(SB)/8, $0xffffffffffffffff
+DATA ramp<>+32(SB)/8, $0x0000000000000000
+DATA ramp<>+40(SB)/8, $0x0000000000000000
+DATA ramp<>+48(SB)/8, $0x0000000000000000
+DATA ramp<>+56(SB)/8, $0x0000000000000000
+GLOBL ramp<>(SB), RODATA|NOPTR, $64
 
 // func packWholeF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, perStep float64, slack float64, limit float64) float64
 // Requires: AVX, AVX2, FMA3, SSE2
@@ -325,93 +360,138 @@ stepsDone:
 	VZEROUPPER
 	RET
 
-// func packNarrowF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64)
+// func packNarrowF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64, lastPlace int)
 // Requires: AVX
-TEXT ·packNarrowF32(SB), NOSPLIT, $0-144
-	MOVQ dst_base+0(FP), AX
-	MOVQ dstRow+48(FP), CX
-	SHLQ $0x02, CX
-	MOVQ x_base+56(FP), DX
-	MOVQ stride+80(FP), BX
-	SHLQ $0x02, BX
-	MOVQ shift_base+96(FP), SI
-	MOVQ factor_base+120(FP), DI
-	MOVQ shift_len+104(FP), R8
-	XORQ R9, R9
-	MOVQ rows+88(FP), R10
-	LEAQ -1(R10), R10
-	CMPQ R9, R10
-	JG   rowsDone
+TEXT ·packNarrowF32(SB), NOSPLIT, $8-152
+	MOVQ       dst_base+0(FP), AX
+	MOVQ       dstRow+48(FP), CX
+	SHLQ       $0x02, CX
+	MOVQ       x_base+56(FP), DX
+	MOVQ       stride+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       shift_base+96(FP), SI
+	MOVQ       factor_base+120(FP), DI
+	MOVQ       shift_len+104(FP), R8
+	MOVQ       lastPlace+144(FP), R11
+	MOVQ       R8, R9
+	ANDQ       $0x03, R9
+	MOVQ       R8, R10
+	SUBQ       R9, R10
+	LEAQ       ramp<>+0(SB), R12
+	MOVQ       R9, R13
+	ANDQ       $0x03, R13
+	NEGQ       R13
+	VMOVUPS    32(R12)(R13*8), Y0
+	VMASKMOVPD (SI)(R10*8), Y0, Y1
+	VMASKMOVPD (DI)(R10*8), Y0, Y0
+	LEAQ       ramp<>+0(SB), R12
+	ANDQ       $0x07, R9
+	NEGQ       R9
+	VMOVUPS    32(R12)(R9*4), Y2
+	XORQ       R9, R9
+	MOVQ       rows+88(FP), R12
+	LEAQ       -1(R12), R12
+	CMPQ       R9, R12
+	JG         rowsDone
 
 rows:
-	XORQ R11, R11
-	MOVQ places_base+24(FP), R12
-	LEAQ -4(R8), R13
-	CMPQ R11, R13
+	XORQ R13, R13
+	MOVQ places_base+24(FP), R14
+	LEAQ -4(R8), R15
+	CMPQ R13, R15
 	JG   colsDone
 
 cols:
-	MOVQ       (R12)(R11*2), R14
-	VCVTPS2PD  (DX)(R11*4), Y0
-	VSUBPD     (SI)(R11*8), Y0, Y0
-	VMULPD     (DI)(R11*8), Y0, Y0
-	VCVTPD2PSY Y0, X0
-	VMOVUPS    X0, (AX)(R14*4)
-	ADDQ       $0x00000004, R11
-	CMPQ       R11, R13
+	MOVQ       (R14)(R13*2), BP
+	VCVTPS2PD  (DX)(R13*4), Y3
+	VSUBPD     (SI)(R13*8), Y3, Y3
+	VMULPD     (DI)(R13*8), Y3, Y3
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (AX)(BP*4)
+	ADDQ       $0x00000004, R13
+	CMPQ       R13, R15
 	JLE        cols
 
 colsDone:
+	CMPQ       R10, R8
+	JE         rowDone
+	VMASKMOVPS (DX)(R10*4), Y2, Y3
+	VCVTPS2PD  X3, Y3
+	VSUBPD     Y1, Y3, Y3
+	VMULPD     Y0, Y3, Y3
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, (AX)(R11*4)
+
+rowDone:
 	ADDQ BX, DX
 	ADDQ CX, AX
 	ADDQ $0x00000001, R9
-	CMPQ R9, R10
+	CMPQ R9, R12
 	JLE  rows
 
 rowsDone:
 	VZEROUPPER
 	RET
 
-// func packWideF64(dst []float64, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, factor []float64)
+// func packWideF64(dst []float64, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, factor []float64, lastPlace int)
 // Requires: AVX
-TEXT ·packWideF64(SB), NOSPLIT, $0-144
-	MOVQ dst_base+0(FP), AX
-	MOVQ dstRow+48(FP), CX
-	SHLQ $0x03, CX
-	MOVQ x_base+56(FP), DX
-	MOVQ stride+80(FP), BX
-	SHLQ $0x03, BX
-	MOVQ shift_base+96(FP), SI
-	MOVQ factor_base+120(FP), DI
-	MOVQ shift_len+104(FP), R8
-	XORQ R9, R9
-	MOVQ rows+88(FP), R10
-	LEAQ -1(R10), R10
-	CMPQ R9, R10
-	JG   rowsDone
+TEXT ·packWideF64(SB), NOSPLIT, $8-152
+	MOVQ       dst_base+0(FP), AX
+	MOVQ       dstRow+48(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       x_base+56(FP), DX
+	MOVQ       stride+80(FP), BX
+	SHLQ       $0x03, BX
+	MOVQ       shift_base+96(FP), SI
+	MOVQ       factor_base+120(FP), DI
+	MOVQ       shift_len+104(FP), R8
+	MOVQ       lastPlace+144(FP), R11
+	MOVQ       R8, R9
+	ANDQ       $0x03, R9
+	MOVQ       R8, R10
+	SUBQ       R9, R10
+	LEAQ       ramp<>+0(SB), R12
+	ANDQ       $0x03, R9
+	NEGQ       R9
+	VMOVUPS    32(R12)(R9*8), Y0
+	VMASKMOVPD (SI)(R10*8), Y0, Y1
+	VMASKMOVPD (DI)(R10*8), Y0, Y2
+	XORQ       R9, R9
+	MOVQ       rows+88(FP), R12
+	LEAQ       -1(R12), R12
+	CMPQ       R9, R12
+	JG         rowsDone
 
 rows:
-	XORQ R11, R11
-	MOVQ places_base+24(FP), R12
-	LEAQ -4(R8), R13
-	CMPQ R11, R13
+	XORQ R13, R13
+	MOVQ places_base+24(FP), R14
+	LEAQ -4(R8), R15
+	CMPQ R13, R15
 	JG   colsDone
 
 cols:
-	MOVQ    (R12)(R11*2), R14
-	VMOVUPD (DX)(R11*8), Y0
-	VSUBPD  (SI)(R11*8), Y0, Y0
-	VMULPD  (DI)(R11*8), Y0, Y0
-	VMOVUPD Y0, (AX)(R14*8)
-	ADDQ    $0x00000004, R11
-	CMPQ    R11, R13
+	MOVQ    (R14)(R13*2), BP
+	VMOVUPD (DX)(R13*8), Y3
+	VSUBPD  (SI)(R13*8), Y3, Y3
+	VMULPD  (DI)(R13*8), Y3, Y3
+	VMOVUPD Y3, (AX)(BP*8)
+	ADDQ    $0x00000004, R13
+	CMPQ    R13, R15
 	JLE     cols
 
 colsDone:
+	CMPQ       R10, R8
+	JE         rowDone
+	VMASKMOVPD (DX)(R10*8), Y0, Y3
+	VSUBPD     Y1, Y3, Y3
+	VMULPD     Y2, Y3, Y3
+	VMOVUPD    Y3, (AX)(R11*8)
+
+rowDone:
 	ADDQ BX, DX
 	ADDQ CX, AX
 	ADDQ $0x00000001, R9
-	CMPQ R9, R10
+	CMPQ R9, R12
 	JLE  rows
 
 rowsDone:

@@ -5,7 +5,7 @@
 package simd
 
 //go:noescape
-func packWideF32(dst []float64, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64)
+func packWideF32(dst []float64, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64, lastPlace int)
 
 //go:noescape
 func packWholeF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, perStep float64, slack float64, limit float64) float64
@@ -14,10 +14,10 @@ func packWholeF32(dst []float32, places []int, dstRow int, x []float32, stride i
 func outerF32(c []float64, a []float32, b []float32, depth int)
 
 //go:noescape
-func packNarrowF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64)
+func packNarrowF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64, lastPlace int)
 
 //go:noescape
-func packWideF64(dst []float64, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, factor []float64)
+func packWideF64(dst []float64, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, factor []float64, lastPlace int)
 
 //go:noescape
 func packWholeF64(dst []float32, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, perStep float64, slack float64, limit float64) float64

@@ -4,7 +4,7 @@
 
 package simd
 
-func packWideF32(dst []float64, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64) {
+func packWideF32(dst []float64, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64, lastPlace int) {
 	panic(noAssembly)
 }
 
@@ -14,11 +14,11 @@ func packWholeF32(dst []float32, places []int, dstRow int, x []float32, stride i
 
 func outerF32(c []float64, a []float32, b []float32, depth int) { panic(noAssembly) }
 
-func packNarrowF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64) {
+func packNarrowF32(dst []float32, places []int, dstRow int, x []float32, stride int, rows int, shift []float64, factor []float64, lastPlace int) {
 	panic(noAssembly)
 }
 
-func packWideF64(dst []float64, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, factor []float64) {
+func packWideF64(dst []float64, places []int, dstRow int, x []float64, stride int, rows int, shift []float64, factor []float64, lastPlace int) {
 	panic(noAssembly)
 }
 

@@ -4,27 +4,27 @@
 
 package simd
 
-func packed6x1F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int) {
+func packed6x1F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 
-func packed1x1F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int) {
+func packed1x1F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 
-func packed6x2F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int) {
+func packed6x2F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 
-func packed1x2F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int) {
+func packed1x2F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 
-func packed4x3F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int) {
+func packed4x3F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 
-func packed1x3F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int) {
+func packed1x3F32(c *float32, cRow int, d *float32, dRow int, a *float32, aRow int, b *float32, tiles int, depth int, last int, next *float32, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 
@@ -32,27 +32,27 @@ func subtractRowsF32(y []float32, yRow int, x []float32, xRow int, rows int, shi
 	panic(noAssembly)
 }
 
-func packed6x1F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int) {
+func packed6x1F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 
-func packed1x1F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int) {
+func packed1x1F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 
-func packed6x2F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int) {
+func packed6x2F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 
-func packed1x2F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int) {
+func packed1x2F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 
-func packed4x3F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int) {
+func packed4x3F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 
-func packed1x3F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int) {
+func packed1x3F64(c *float64, cRow int, d *float64, dRow int, a *float64, aRow int, b *float64, tiles int, depth int, last int, next *float64, nextRow int, pace int, cStep int, dStep int, aStep int, bStep int, nextStep int) {
 	panic(noAssembly)
 }
 

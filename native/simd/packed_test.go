@@ -30,6 +30,29 @@ func packedTwins[T Float](t *testing.T, rng *rand.Rand) {
 	}
 }
 
+func TestPackedAcrossTwins(t *testing.T) {
+	inBothPrecisions(t, packedAcrossTwins[float32], packedAcrossTwins[float64])
+}
+
+func packedAcrossTwins[T Float](t *testing.T, rng *rand.Rand) {
+	for trial := range 100 {
+		rows, depth, panels, width := 1+trial/10, 1+rng.IntN(9), 1+rng.IntN(6), 3*Lanes[T]()
+		stride := panels*width + 1
+		a, b, bias := Strided[T]{fenced[T](rng, rows*depth), depth}, fenced[T](rng, panels*depth*width), fenced[T](rng, panels*width)
+		got, term := fenced[T](rng, rows*stride), Strided[T]{Data: bias}
+		if trial%2 == 0 {
+			clear(bias)
+			term.Data = nil
+		}
+		want := slices.Clone(got)
+		PackedAcross(Strided[T]{got, stride}, term, a, b, rows, depth, panels)
+		for p := range panels {
+			packedGo(Strided[T]{want[p*width:], stride}, Strided[T]{Data: bias[p*width:]}, a, b[p*depth*width:], rows, depth, width)
+		}
+		assertTwins(t, got, want, depth)
+	}
+}
+
 func TestSubtractRowsTwins(t *testing.T) {
 	inBothPrecisions(t, subtractRowsTwins[float32], subtractRowsTwins[float64])
 }

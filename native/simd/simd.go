@@ -30,9 +30,6 @@ func Lanes[T Float]() int { return 32 / int(unsafe.Sizeof(T(0))) }
 // As gives a slice its concrete type. U must be the type that T stands for.
 func As[U, T Float](x []T) []U { return *(*[]U)(unsafe.Pointer(&x)) }
 
-// pointer is [As] for one element.
-func pointer[U, T Float](x *T) *U { return (*U)(unsafe.Pointer(x)) }
-
 // Padded rounds a number of elements up to whole vectors.
 func Padded[T Float](n int) int { return (n + Lanes[T]() - 1) &^ (Lanes[T]() - 1) }
 

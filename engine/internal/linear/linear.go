@@ -185,14 +185,7 @@ func (m *Map[T]) TransformRow(dst, row []T) error {
 	}
 	clear(dst)
 	weights := m.weights.Raw()
-	for j, v := range row {
-		if m.mean != nil {
-			v -= m.center[j]
-		}
-		if v != 0 {
-			simd.Axpy(dst, v, weights.Row(j))
-		}
-	}
+	simd.AddRows(dst, row, m.center, simd.Strided[T]{Data: weights.Data, Stride: weights.Stride})
 	simd.Axpy(dst, -1, m.rest)
 	simd.Multiply(dst, m.factors)
 	return nil

@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -83,7 +84,7 @@ type Stats struct {
 }
 
 // New returns the statistics of no rows.
-func New(cols int) *Stats { return &Stats{Columns: make([]Column, cols)} }
+func New(cols int) *Stats { return &Stats{Columns: memory.Make[Column](cols)} }
 
 // Merge adds the rows that o describes, which must be of the same width.
 func (s *Stats) Merge(o *Stats) {
@@ -103,7 +104,7 @@ func (s *Stats) Devs() []float64 { return s.each(func(c Column) float64 { return
 func (s *Stats) TotalDev() float64 { return floats.Norm(s.Devs(), 2) }
 
 func (s *Stats) each(field func(Column) float64) []float64 {
-	values := make([]float64, len(s.Columns))
+	values := memory.Uncleared[float64](len(s.Columns))
 	for j, c := range s.Columns {
 		values[j] = field(c)
 	}

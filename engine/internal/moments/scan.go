@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
@@ -39,8 +40,8 @@ func scan[T matrix.Float](ctx context.Context, src matrix.Source[T], skipNaN boo
 	if err != nil {
 		return nil, err
 	}
-	for j, c := range total.Columns {
-		if math.IsNaN(0 * (c.Mean + c.Dev)) {
+	for j := range total.Columns {
+		if c := &total.Columns[j]; math.IsNaN(0 * (c.Mean + c.Dev)) {
 			return nil, fmt.Errorf("%w: the values of column %d lie too far apart to subtract", matrix.ErrData, j)
 		}
 	}
@@ -111,20 +112,52 @@ func inParts(ctx context.Context, total *Stats, parts int, add func(s *Stats, pa
 	return nil
 }
 
+// runSums holds what [simd.Deviations] finds in a run of rows. Narrow, adjacent rows
+// are taken several at a time as one, so that they fill whole vectors.
+type runSums[T matrix.Float] struct{ origin, sum, squares, largest []float64 }
+
+func newRunSums[T matrix.Float](x native.Mat[T]) runSums[T] {
+	n := x.Cols
+	if n == x.Stride && n < 64 && (n < 16 || n%4 != 0) {
+		n *= 4 * (1 + 4/n)
+	}
+	all := make([]float64, 4*n)
+	return runSums[T]{all[:n], all[n : 2*n], all[2*n : 3*n], all[3*n:]}
+}
+
+// take sums the run about the origin's first row, into the first row of the others.
+func (s runSums[T]) take(run native.Mat[T]) {
+	d, fold := run.Cols, len(s.origin)/run.Cols
+	clear(s.sum)
+	clear(s.squares)
+	clear(s.largest)
+	for j := d; j < len(s.origin); j += d {
+		copy(s.origin[j:], s.origin[:d])
+	}
+	simd.Deviations(s.sum, s.squares, s.largest, s.origin, run.Data, fold*run.Stride, run.Rows/fold)
+	if rest := run.Rows % fold; rest > 0 {
+		simd.Deviations(s.sum, s.squares, s.largest, s.origin[:rest*d], run.Data[(run.Rows-rest)*d:], rest*d, 1)
+	}
+	for j := len(s.origin) - 1; j >= d; j-- {
+		s.sum[j-d] += s.sum[j]
+		s.squares[j-d] += s.squares[j]
+		s.largest[j-d] = max(s.largest[j-d], s.largest[j])
+	}
+}
+
 func addDense[T matrix.Float](ctx context.Context, s *Stats, x native.Mat[T], lo, end int, skipNaN bool) error {
 	d := x.Cols
-	scratch := make([]float64, 4*d)
-	origin, sum, squares, largest := scratch[:d], scratch[d:2*d], scratch[2*d:3*d], scratch[3*d:]
+	sums := newRunSums(x)
+	origin, sum, squares, largest := sums.origin[:d], sums.sum[:d], sums.squares[:d], sums.largest[:d]
 	var values []float64
 	for ; lo < end && ctx.Err() == nil; lo += runRows {
 		run := x.Slice(lo, min(end, lo+runRows), 0, d)
-		clear(scratch)
 		for j, c := range s.Columns {
 			if origin[j] = c.Mean; c.Count == 0 {
 				origin[j] = float64(run.Data[j])
 			}
 		}
-		simd.Deviations(sum, squares, largest, origin, run.Data, run.Stride, run.Rows)
+		sums.take(run)
 		checked := false
 		for j, q := range squares {
 			if q < largeSquare && (q > smallSquare || largest[j] == 0) {
@@ -150,7 +183,7 @@ func addDense[T matrix.Float](ctx context.Context, s *Stats, x native.Mat[T], lo
 // addSparse sums about zero, which cancels little unless a column is nearly
 // full. The columns for which that fails are gathered and described with care.
 func addSparse[T matrix.Float](s *Stats, x *sparse.CSR[T], lo, hi int, skipNaN bool) error {
-	sums := make([]struct{ sum, squares float64 }, x.Cols())
+	sums := memory.Make[struct{ sum, squares float64 }](x.Cols())
 	_, indices, values := x.Slice(lo, hi).Raw()
 	for e, j := range indices {
 		v, c := float64(values[e]), &sums[j]
@@ -161,12 +194,17 @@ func addSparse[T matrix.Float](s *Stats, x *sparse.CSR[T], lo, hi int, skipNaN b
 		}
 	}
 	n := float64(hi - lo)
+	count := max(n, 1)
 	hard := map[uint32][]float64{}
 	for j, c := range sums {
-		if c.squares < largeSquare && c.sum*c.sum <= 0.99*n*c.squares {
-			s.Columns[j] = s.Columns[j].Merge(fromSums(n, 0, c.sum, c.squares))
-		} else {
+		switch column := &s.Columns[j]; {
+		case !(c.squares < largeSquare && c.sum*c.sum <= 0.99*n*c.squares):
 			hard[uint32(j)], sums[j].squares = nil, -1
+		case column.Count == 0:
+			mean := c.sum / count
+			column.Count, column.Mean, column.Dev = n, mean, math.Sqrt(c.squares/count-mean*mean)
+		default:
+			*column = column.Merge(fromSums(n, 0, c.sum, c.squares))
 		}
 	}
 	for i := lo; i < hi && len(hard) > 0; i++ {

@@ -32,7 +32,7 @@ type tile[T, P matrix.Float] struct {
 	packed       []P
 	places       []int // where in packed each four columns start
 	filled       int   // rows
-	// sums holds, for each panel, its products with all columns up to its own last.
+	// sums holds, for each panel, its products with all columns from its own first.
 	sums []float64
 	// pack writes rows of one group, the first of them to the row that dst starts at.
 	pack     func(dst []P, rows native.Mat[T], group int) error
@@ -56,7 +56,9 @@ func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multi
 // panelSize leaves two rows spare, or a row's pieces would all compete for one cache set.
 func (t *tile[T, P]) panelSize() int { return (t.depth + 2) * t.width }
 
-func (t *tile[T, P]) sumsBefore(panel int) int { return panel * (panel + 1) / 2 * t.width * t.width }
+func (t *tile[T, P]) sumsBefore(panel int) int {
+	return panel * (2*roundUp(len(t.terms.Units), t.width) - (panel-1)*t.width) / 2 * t.width
+}
 
 func (t *tile[T, P]) Add(ctx context.Context, first int, block matrix.Matrix[T]) error {
 	rows, cols := block.Dims()
@@ -71,6 +73,9 @@ func (t *tile[T, P]) Add(ctx context.Context, first int, block matrix.Matrix[T])
 		}
 		if isDense {
 			end := min(rows, lo+t.depth-t.filled)
+			if t.terms.Codes == nil {
+				hi = end
+			}
 			for hi < end && t.terms.group(first+hi) == group {
 				hi++
 			}
@@ -93,10 +98,10 @@ func (t *tile[T, P]) multiplyPanels(ctx context.Context, depth int) error {
 	cols, size := len(t.terms.Units), t.panelSize()
 	panels := len(t.packed) / size
 	return parallel.Each(ctx, panels, cols*t.width*depth/256, func(lo, hi int) {
-		for panel := panels - hi; panel < panels-lo; panel++ { // the longest tasks first
-			own, sums := t.packed[panel*size:], t.sums[t.sumsBefore(panel):]
-			for i := 0; i < min(cols, (panel+1)*t.width); i += simd.OuterHeight {
-				simd.Outer(sums[i*t.width:], t.packed[t.places[i/4]:], own, depth)
+		for panel := lo; panel < hi; panel++ {
+			own, sums, first := t.packed[panel*size:], t.sums[t.sumsBefore(panel):], panel*t.width
+			for i := first; i < cols; i += simd.OuterHeight {
+				simd.Outer(sums[(i-first)*t.width:], t.packed[t.places[i/4]:], own, depth)
 			}
 		}
 	})
@@ -119,17 +124,20 @@ func (t *tile[T, P]) Finish(ctx context.Context, total *matrix.Dense[float64]) e
 		return err
 	}
 	cols := total.Cols()
-	return parallel.Each(ctx, cols, cols, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			row := total.Row(i)
-			for panel := i / t.width; panel*t.width < cols; panel++ {
-				j0, j1 := panel*t.width, min(cols, (panel+1)*t.width)
-				sums, factor := t.sums[t.sumsBefore(panel)+i*t.width:][:j1-j0], 1.0
+	return parallel.Each(ctx, (cols+3)/4, 4*cols, func(lo, hi int) {
+		buffer := make([]float64, 4*cols)
+		for i := 4 * lo; i < 4*hi; i += 4 {
+			own, n := i%t.width, cols-i
+			sums := native.Mat[float64]{Rows: n, Cols: 4, Stride: t.width, Data: t.sums[t.sumsBefore(i/t.width)+own*t.width+own:]}
+			rows := native.Mat[float64]{Rows: 4, Cols: n, Stride: n, Data: buffer}
+			native.Transpose(rows, sums)
+			for r := range min(4, n) {
+				factor := 1.0
 				if t.factors != nil {
-					factor = t.factors[i]
-					simd.Multiply(sums, t.factors[j0:j1])
+					factor = t.factors[i+r]
+					simd.Multiply(rows.Row(r), t.factors[i:])
 				}
-				simd.Axpy(row[j0:j1], factor, sums)
+				simd.Axpy(total.Row(i + r)[i:], factor, rows.Row(r))
 			}
 		}
 	})

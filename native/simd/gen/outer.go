@@ -35,9 +35,20 @@ func eachQuad(cols reg.Register, body func(j, place reg.Register)) {
 
 func packRows(p, to precision, name string) {
 	element := map[precision]string{single: "float32", double: "float64"}[to]
-	p.function(name, "func(dst []"+element+", places []int, dstRow int, x []$, stride, rows int, shift, factor []float64)")
+	p.function(name, "func(dst []"+element+", places []int, dstRow int, x []$, stride, rows int, shift, factor []float64, lastPlace int)")
 	dst, dstRow, x, step := base("dst"), to.byteStride("dstRow"), base("x"), p.byteStride("stride")
 	shift, factor, cols := base("shift"), base("factor"), length("shift")
+	left, end, lastPlace := asm.GP64(), asm.GP64(), integer("lastPlace")
+	asm.MOVQ(cols, left)
+	asm.ANDQ(operand.U8(3), left)
+	asm.MOVQ(cols, end)
+	asm.SUBQ(left, end)
+	mask, lastShift, lastFactor := double.tailMask(left), asm.YMM(), asm.YMM()
+	asm.VMASKMOVPD(double.at(shift, end), mask, lastShift)
+	asm.VMASKMOVPD(double.at(factor, end), mask, lastFactor)
+	if p == single {
+		mask = p.tailMask(left)
+	}
 	stride("rows", counter(), integer("rows"), 1, func() {
 		eachQuad(cols, func(j, place reg.Register) {
 			v := p.widen(p.at(x, j))
@@ -45,6 +56,16 @@ func packRows(p, to precision, name string) {
 			asm.VMULPD(double.at(factor, j), v, v)
 			to.narrow(v, to.at(dst, place))
 		})
+		asm.CMPQ(end, cols)
+		asm.JE(operand.LabelRef("rowDone"))
+		v := asm.YMM()
+		if p.op("VMASKMOVP", p.at(x, end), mask, v); p == single {
+			asm.VCVTPS2PD(v.AsX(), v)
+		}
+		asm.VSUBPD(lastShift, v, v)
+		asm.VMULPD(lastFactor, v, v)
+		to.narrow(v, to.at(dst, lastPlace))
+		asm.Label("rowDone")
 		asm.ADDQ(step, x)
 		asm.ADDQ(dstRow, dst)
 	})

@@ -53,24 +53,25 @@ func (c rowCursor) advance(bytes operand.Op) {
 }
 
 // packed emits C = A·B + D for a run of tiles, each height rows by width vectors.
+// Each operand moves on by its step from one tile to the next.
 // Every four steps it prefetches from as many rows of next, and moves pace bytes along them.
 func packed(p precision, height, width int) {
 	const unroll = 4
 	p.function(fmt.Sprintf("packed%dx%d", height, width),
-		"func(c *$, cRow int, d *$, dRow int, a *$, aRow int, b *$, tiles, depth, last int, next *$, nextRow, pace int)")
-	c, d, tiles, done := integer("c"), integer("d"), integer("tiles"), counter()
+		"func(c *$, cRow int, d *$, dRow int, a *$, aRow int, b *$, tiles, depth, last int, next *$, nextRow, pace, cStep, dStep, aStep, bStep, nextStep int)")
+	tiles, done := integer("tiles"), counter()
 	all := vectors(height * max(width, 2)) // one vector a row needs two sums to hide the latency
-	cursor := func(name string) rowCursor {
-		first, step := asm.GP64(), p.byteStride(name+"Row")
-		asm.MOVQ(done, first)
-		asm.IMULQ(step, first)
+	start := func(name string) reg.Register {
+		first := p.byteStride(name + "Step")
+		asm.IMULQ(done, first)
 		asm.ADDQ(integer(name), first)
-		return newRowCursor(first, step, height)
+		return first
 	}
+	cursor := func(name string) rowCursor { return newRowCursor(start(name), p.byteStride(name+"Row"), height) }
 
 	asm.Label("tile")
 	zero(all...)
-	a, next, b, depth := cursor("a"), cursor("next"), integer("b"), integer("depth")
+	a, next, b, depth := cursor("a"), cursor("next"), start("b"), integer("depth")
 	pace, err := asm.Param("pace").Resolve()
 	if err != nil {
 		panic(err)
@@ -108,6 +109,7 @@ func packed(p precision, height, width int) {
 	steps("four", unroll)
 	steps("one", 1)
 
+	c, d := start("c"), start("d")
 	cRow, dRow, last := p.byteStride("cRow"), p.byteStride("dRow"), integer("last")
 	place := func(row reg.Register, j int) operand.Mem {
 		if j == width-1 {
@@ -129,7 +131,7 @@ func packed(p precision, height, width int) {
 		asm.ADDQ(cRow, c)
 		asm.ADDQ(dRow, d)
 	}
-	asm.ADDQ(operand.U8(height), done)
+	asm.INCQ(done)
 	asm.DECQ(tiles)
 	asm.JNZ(operand.LabelRef("tile"))
 	finish()
