@@ -11,6 +11,8 @@ import (
 	"github.com/lowrank-go/lowrank/engine/internal/scatter"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const (
@@ -86,17 +88,65 @@ func (p *problem[T]) whitenCorrelation(ctx context.Context, correlation *dense) 
 	return p.invert(ctx, moments.Roots(values), vectors)
 }
 
-// whitenRows takes the SVD of the rows less their class means, and so squares nothing.
+// whitenRows works on the rows less their class means. Unless they are few and clearly
+// independent it takes their SVD, which squares nothing.
 func (p *problem[T]) whitenRows(ctx context.Context) (*dense, error) {
-	values, vectors, err := linalg.RightSVD(ctx, newResiduals(p.x, p.groups, p.codes, func(class int) []float64 {
+	var rows matrix.Source[float64] = newResiduals(p.x, p.groups, p.codes, func(class int) []float64 {
 		factors := moments.Reciprocals(p.units)
 		floats.Scale(math.Sqrt(p.pooling[class]/float64(p.groups[class].Rows)), factors)
 		return factors
-	}))
+	})
+	if p.rows-len(p.groups) <= p.cols {
+		all, err := matrix.Collect(ctx, rows)
+		if err != nil {
+			return nil, err
+		}
+		contrasts := p.contrasts(all)
+		if whitener, err := p.whitenIndependent(ctx, contrasts); whitener != nil || err != nil {
+			return whitener, err
+		}
+		rows = contrasts
+	}
+	values, vectors, err := linalg.RightSVD(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
 	return p.invert(ctx, values, vectors)
+}
+
+// contrasts folds each class's first residual, which the others determine, into them.
+// That leaves their scatter as it is. It returns a view of the rows that remain.
+func (p *problem[T]) contrasts(residuals *dense) *dense {
+	firsts, kept := make([][]float64, len(p.groups)), 0
+	for i, class := range p.codes {
+		if firsts[class] == nil {
+			firsts[class] = slices.Clone(residuals.Row(i))
+			continue
+		}
+		floats.AddScaledTo(residuals.Row(kept), residuals.Row(i), -1/(1+math.Sqrt(float64(p.groups[class].Rows))), firsts[class])
+		kept++
+	}
+	return residuals.Slice(0, kept, 0, p.cols)
+}
+
+// whitenIndependent returns Aᵀ·(A·Aᵀ)⁻¹, or nil if the rows of A are nearly dependent.
+func (p *problem[T]) whitenIndependent(ctx context.Context, a *dense) (*dense, error) {
+	gram := matrix.New[float64](a.Rows(), a.Rows())
+	if err := native.Gram(ctx, false, a.Raw(), 0, gram.Raw()); err != nil {
+		return nil, err
+	}
+	factor, err := linalg.FactorGram(ctx, gram)
+	if factor == nil {
+		return nil, err
+	}
+	inverse := factor.Inverse.Raw()
+	if simd.Dot(inverse.Data, inverse.Data)*max(p.Tolerance*p.Tolerance, reach) >= 1 || factor.Growth*reach >= 1 {
+		return nil, nil
+	}
+	if err := native.Gram(ctx, false, inverse, 0, gram.Raw()); err != nil {
+		return nil, err
+	}
+	return linalg.MulTrans(ctx, a, gram)
 }
 
 // invert divides vectors by their deviations, and drops those within the tolerance of none.

@@ -36,7 +36,8 @@ type Accumulator[T matrix.Float] struct {
 type summary[T matrix.Float] struct {
 	stats       *moments.Stats
 	correlation *matrix.Dense[float64] // if exact
-	sketch      *spectrum[T]           // otherwise
+	root        *matrix.Dense[float64] // of the correlation matrix, while that is too coarse
+	sketch      *spectrum[T]           // if not exact
 	// waiting holds further rows, until there are enough to repay an exact update's O(d²).
 	waiting []T
 }
@@ -157,7 +158,7 @@ func (a *Accumulator[T]) withBatch(ctx context.Context, seen summary[T], batch m
 	if err != nil {
 		return seen, err
 	}
-	return pooled(ctx, seen, stats, correlation)
+	return a.extended(ctx, seen, batchPart(stats, batch), correlation)
 }
 
 // Merge takes in the rows that other has seen, and leaves other as it is. Both must
@@ -175,7 +176,7 @@ func (a *Accumulator[T]) Merge(ctx context.Context, other *Accumulator[T]) error
 	switch {
 	case err != nil || theirs.stats.Rows == 0:
 	case a.exact:
-		seen, err = pooled(ctx, seen, theirs.stats, theirs.correlation.Clone())
+		seen, err = a.extended(ctx, seen, theirs.part(), theirs.correlation.Clone())
 	default:
 		seen, err = a.truncated(ctx, seen, theirs.stats, theirs.sketch.rows())
 	}
@@ -183,6 +184,19 @@ func (a *Accumulator[T]) Merge(ctx context.Context, other *Accumulator[T]) error
 		a.seen = seen
 	}
 	return named(err)
+}
+
+// extended is [pooled], with a root if that is needed.
+func (a *Accumulator[T]) extended(ctx context.Context, seen summary[T], more part, correlation *matrix.Dense[float64]) (summary[T], error) {
+	all, err := pooled(ctx, seen, more.stats, correlation)
+	if err != nil {
+		return seen, err
+	}
+	resolved, err := newProblem[T](a.config, all.stats).resolves(ctx, all.correlation)
+	if !resolved && err == nil {
+		all.root, err = pooledRoot(ctx, all.stats, seen.part(), more)
+	}
+	return all, err
 }
 
 // pooled returns the summary of seen and of more rows, in the memory of their correlation.
@@ -233,7 +247,12 @@ func (a *Accumulator[T]) model(ctx context.Context) (*Model[T], error) {
 		return nil, fmt.Errorf("%w: the batches lie too far apart to subtract", matrix.ErrData)
 	}
 	if a.exact {
-		if s, _, err = p.decompose(ctx, seen.correlation, false); err != nil {
+		if seen.root != nil {
+			s, err = p.fromRoot(ctx, seen.root)
+		} else {
+			s, _, err = p.decompose(ctx, seen.correlation, false)
+		}
+		if err != nil {
 			return nil, err
 		}
 		s.solver = solver.Incremental

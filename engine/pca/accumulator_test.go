@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -55,6 +56,53 @@ func TestAnySplitIsExact(t *testing.T) {
 			testkit.Close(t, "none truncated", merged(t, x, pca.Config{Components: 6, Memory: 1}, bounds...).ExplainedVariance(), want, 1e-10, 0)
 			m := merged(t, x, pca.Config{Components: 2}, bounds...)
 			testkit.Close(t, "two and the noise", append(m.ExplainedVariance(), m.NoiseVariance()), []float64{want[0], want[1], 2.598361632}, 1e-9, 0)
+		}
+	}
+}
+
+func TestAFarRowCostsTheSmallComponentsNoDigits(t *testing.T) {
+	for _, place := range []int{0, 100, 299} {
+		x := testkit.Normal[float64](1, 300, 8)
+		floats.Scale(1e8, x.Row(place))
+		// The reference mixes nothing with that row: the others' spread across it, to 1e-16.
+		var rest [][]float64
+		for i := range x.Rows() {
+			if row, far := slices.Clone(x.Row(i)), slices.Clone(x.Row(place)); i != place {
+				rest = append(rest, row)
+				floats.Scale(1/floats.Norm(far, 2), far)
+				floats.AddScaled(row, -floats.Dot(row, far), far)
+			}
+		}
+		want := testkit.Must(pca.Fit(t.Context(), testkit.Rows(rest...), pca.Config{Solver: solver.Full})).SingularValues()
+		for _, k := range []int{0, 3} {
+			config := pca.Config{Components: k}
+			for name, m := range map[string]*model{
+				"at once":   testkit.Must(pca.Fit(t.Context(), x, config)),
+				"one batch": merged(t, x, config, 0, 300),
+				"batches":   merged(t, x, config, 0, 1, 100, 101, 200, 299, 300),
+			} {
+				got := m.SingularValues()[1:]
+				testkit.Close(t, fmt.Sprint(name, k, place), got, want[:len(got)], 2e-8, 0)
+			}
+		}
+	}
+}
+
+func TestSmallComponentsOfAWholeSpectrumAreAnSVDs(t *testing.T) {
+	for _, shape := range [][2]int{{400, 30}, {40, 30}, {30, 40}} {
+		for _, nudge := range []float64{0, 1e-5} {
+			x := testkit.Normal[float64](2, shape[0], shape[1])
+			for i := range x.Rows() {
+				x.Set(i, 3, x.At(i, 4)+nudge*x.At(i, 3))
+			}
+			floats.AddScaledTo(x.Row(7), x.Row(8), nudge, x.Row(7))
+			got, want := testkit.Must(pca.Fit(t.Context(), x, pca.Config{})), testkit.Must(pca.Fit(t.Context(), x, pca.Config{Solver: solver.Full}))
+			testkit.Close(t, fmt.Sprint(shape, nudge), got.SingularValues(), want.SingularValues(), 1e-9, 0)
+			testkit.CloseMatrix(t, "components", got.Components().Slice(0, 28, 0, shape[1]), want.Components().Slice(0, 28, 0, shape[1]), 0, 1e-9)
+			testkit.Orthonormal(t, "components", got.Components().Transpose(), 1e-11)
+			if nudge != 0 && got.Solver() != solver.Covariance {
+				t.Errorf("%v: it took the %v solver", shape, got.Solver())
+			}
 		}
 	}
 }

@@ -16,6 +16,7 @@ type accumulatorState[T matrix.Float] struct {
 	Exact       bool
 	Stats       moments.Stats
 	Correlation []float64
+	Root        []float64
 	Values      []float64
 	Vectors     []T
 	Waiting     []T
@@ -26,6 +27,9 @@ func (a *Accumulator[T]) MarshalBinary() ([]byte, error) {
 	state := accumulatorState[T]{Config: a.config, Exact: a.exact, Stats: *a.seen.stats, Waiting: a.seen.waiting}
 	if a.seen.correlation != nil {
 		state.Correlation = a.seen.correlation.Raw().Data
+	}
+	if a.seen.root != nil {
+		state.Root = a.seen.root.Raw().Data
 	}
 	if s := a.seen.sketch; s != nil {
 		state.Values, state.Vectors = s.values, s.vectors.Clone().Raw().Data
@@ -46,6 +50,9 @@ func (a *Accumulator[T]) UnmarshalBinary(data []byte) error {
 		err = matrix.ErrShape
 	case rows > 0 && state.Exact:
 		seen.correlation, err = matrix.FromSlice(cols, cols, state.Correlation)
+		if height := len(state.Root) / cols; err == nil && height > 0 {
+			seen.root, err = matrix.FromSlice(max(height, min(rows, cols)), cols, state.Root)
+		}
 	case rows > 0:
 		seen.sketch = &spectrum[T]{values: state.Values, solver: solver.Incremental}
 		seen.sketch.vectors, err = matrix.FromSlice(cols, len(state.Values), state.Vectors)

@@ -77,13 +77,7 @@ func (p *problem[T]) outOfReach(k int, reach float64) bool {
 // That matrix is accurate entry by entry, whatever the columns' units. So where the
 // eigenvalues range too widely, the SVD of its scaled Cholesky factor often serves.
 func (p *problem[T]) decompose(ctx context.Context, correlation *matrix.Dense[float64], rough bool) (*spectrum[T], bool, error) {
-	var varying []int
-	var weights []float64
-	for j, s := range p.spread {
-		if s > 0 && correlation.At(j, j) > 0 {
-			varying, weights = append(varying, j), append(weights, s/p.total)
-		}
-	}
+	varying := p.varying(correlation)
 	if len(varying) == 0 {
 		return p.embed(nil, matrix.New[float64](0, 0), nil), true, nil
 	}
@@ -92,9 +86,7 @@ func (p *problem[T]) decompose(ctx context.Context, correlation *matrix.Dense[fl
 		reach = roughReach
 	}
 	byEigenvalues := func() (*spectrum[T], bool, error) {
-		covariance := scatter.Select(correlation, varying)
-		scatter.Rescale(covariance, weights)
-		roots, vectors, err := leadingRoots(ctx, covariance, min(len(varying), cmp.Or(p.Components, p.limit())))
+		roots, vectors, err := leadingRoots(ctx, p.covarianceOf(correlation, varying), min(len(varying), cmp.Or(p.Components, p.limit())))
 		if err != nil {
 			return nil, false, err
 		}
@@ -102,20 +94,22 @@ func (p *problem[T]) decompose(ctx context.Context, correlation *matrix.Dense[fl
 		return s, p.reaches(s.values, len(varying), reach), nil
 	}
 	var first *spectrum[T]
+	rereads := p.Solver == solver.Auto && p.x != nil
+	refines := rereads && cmp.Or(p.Components, p.cols) == p.cols
 	if rough || !p.outOfReach(p.needed(), reach) {
 		s, accurate, err := byEigenvalues()
-		if first = s; accurate || rough || err != nil {
+		if first = s; accurate || rough || err != nil || refines && p.rows < 3*p.cols {
 			return s, accurate, err
 		}
 	}
 	factor, err := linalg.FactorGram(ctx, scatter.Select(correlation, varying))
-	switch {
-	case err != nil || factor == nil && (first != nil || p.Solver == solver.Auto && p.x != nil):
+	switch fails := factor == nil || rereads && factor.Growth*reach >= 1; {
+	case err != nil || fails && (first != nil || rereads && !refines):
 		return first, false, err
-	case factor == nil:
+	case fails:
 		return byEigenvalues()
 	}
-	if err := linalg.ScaleColumns(ctx, factor.R, weights); err != nil {
+	if err := linalg.ScaleColumns(ctx, factor.R, p.weights(varying)); err != nil {
 		return nil, false, err
 	}
 	_, roots, vectors, err := linalg.SVD(ctx, factor.R)
@@ -123,6 +117,32 @@ func (p *problem[T]) decompose(ctx context.Context, correlation *matrix.Dense[fl
 		return nil, false, err
 	}
 	return p.embed(roots, vectors, varying), factor.Growth*reach < 1, nil
+}
+
+// varying returns the columns that take part in a correlation matrix.
+func (p *problem[T]) varying(correlation *matrix.Dense[float64]) (columns []int) {
+	for j, s := range p.spread {
+		if s > 0 && correlation.At(j, j) > 0 {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// weights returns the deviations of some columns, for a total variance of 1.
+func (p *problem[T]) weights(columns []int) []float64 {
+	weights := make([]float64, len(columns))
+	for i, j := range columns {
+		weights[i] = p.spread[j] / p.total
+	}
+	return weights
+}
+
+// covarianceOf returns the covariance matrix of some columns, for a total variance of 1.
+func (p *problem[T]) covarianceOf(correlation *matrix.Dense[float64], columns []int) *matrix.Dense[float64] {
+	covariance := scatter.Select(correlation, columns)
+	scatter.Rescale(covariance, p.weights(columns))
+	return covariance
 }
 
 // reaches reports whether the values that matter, of the first rank, are within reach.

@@ -102,7 +102,11 @@ func (p *problem[T]) directSuits(k int) bool {
 // direct takes the covariance route, and leaves it if that proves too coarse.
 func (p *problem[T]) direct(ctx context.Context) (*spectrum[T], error) {
 	if p.rows >= p.cols || p.byRows() {
-		if s, accurate, err := p.covariance(ctx); accurate || err != nil {
+		s, accurate, err := p.covariance(ctx)
+		if !accurate && err == nil {
+			accurate, err = p.refine(ctx, s)
+		}
+		if accurate || err != nil {
 			return s, err
 		}
 		if p.Components != 0 && !p.fits(p.limit(), p.cols) {
@@ -163,10 +167,14 @@ func (p *problem[T]) operator(ctx context.Context) (matrix.Operator[T], error) {
 	return matrix.Center(matrix.AsOperator(x), mean)
 }
 
+// noise returns the singular value up to which rounding alone could be the cause.
+func (p *problem[T]) noise(values []float64) float64 {
+	return values[0] * max(4*linalg.Epsilon[T](), 0x1p-48*math.Sqrt(float64(max(p.rows, p.cols))))
+}
+
 // model keeps the components that the settings ask for.
 func (p *problem[T]) model(ctx context.Context, s *spectrum[T]) (*Model[T], error) {
-	noise := s.values[0] * max(4*linalg.Epsilon[T](), 0x1p-48*math.Sqrt(float64(max(p.rows, p.cols))))
-	values := slices.Clone(s.values)
+	noise, values := p.noise(s.values), slices.Clone(s.values)
 	for i, v := range values {
 		if v <= noise || p.total == 0 || i == p.rows-1 { // centred rows span one direction fewer than their number
 			values[i] = 0

@@ -57,13 +57,26 @@ func (p *problem[T]) rowCovariance(ctx context.Context) (*spectrum[T], bool, err
 	s := &spectrum[T]{values: floats.ScaleTo(make([]float64, len(roots)), p.total, roots), solver: solver.Covariance}
 	accurate := p.reaches(s.values, p.rows, p.reach())
 	if !accurate && p.Solver == solver.Auto {
-		return nil, false, nil
+		return p.refinable(ctx, s, left, roots)
 	}
 	k, _ := p.keep(s.values)
 	if s.vectors, err = p.rightVectors(ctx, linalg.Columns(left, 0, k), roots[:k]); err != nil || accurate {
 		return s, accurate, err
 	}
 	_, err = linalg.QR(ctx, s.vectors)
+	return s, false, err
+}
+
+// refinable completes a spectrum for [problem.refine], or returns nil if a direction is lost.
+func (p *problem[T]) refinable(ctx context.Context, s *spectrum[T], left *matrix.Dense[float64], roots []float64) (_ *spectrum[T], _ bool, err error) {
+	if len(roots) < p.rows || roots[p.rows-2] == 0 || 3*p.head(roots) < p.rows {
+		return nil, false, nil
+	}
+	if s.vectors, err = p.rightVectors(ctx, left, roots); err != nil {
+		return nil, false, err
+	}
+	err = straighten(ctx, linalg.Columns(s.vectors, 0, p.rows-1), p.head(roots))
+	completeLast(s.vectors)
 	return s, false, err
 }
 

@@ -15,7 +15,7 @@ import (
 
 // Inverse multiplies by the pseudo-inverse of R: it returns the shortest rows that
 // project to z. Its first call factors a matrix whose side is the lesser of k
-// and d. A sparse R stays sparse.
+// and d. A large sparse R stays sparse.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
 	x, err := m.inverse(ctx, z)
 	return x, named(err)
@@ -27,26 +27,22 @@ func (m *Model[T]) inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Den
 	if err := check.Width(z, out); err != nil {
 		return nil, err
 	}
-	if m.dense != nil {
+	if side := min(in, out); m.dense != nil || denseIsFaster(m.sparse, side*side) {
 		back, err := cached(&m.pseudoInverse, func() (*linear.Map[T], error) { return m.findPseudoInverse(ctx) })
 		if err != nil {
 			return nil, err
 		}
 		return back.Inverse(ctx, z)
 	}
-	if _, err := z.MaxAbs(ctx); err != nil {
-		return nil, err
-	}
 	x, err := linalg.Uncleared[T](z.Rows(), in)
 	if err == nil && out <= in {
-		z = z.Clone()
-		err = m.divide(ctx, z)
+		z, err = m.divide(ctx, z)
 	}
 	if err == nil {
 		err = denseProduct(ctx, x, z, m.sparse)
 	}
 	if err == nil && out > in {
-		err = m.divide(ctx, x)
+		x, err = m.divide(ctx, x)
 	}
 	if err != nil {
 		return nil, err
@@ -54,31 +50,42 @@ func (m *Model[T]) inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Den
 	return x, nil
 }
 
-// findPseudoInverse returns the map whose weights are R⁺, for a dense R.
+// findPseudoInverse returns the map whose weights are R⁺.
 func (m *Model[T]) findPseudoInverse(ctx context.Context) (*linear.Map[T], error) {
-	if in, out := m.Dims(); out > in {
-		r := m.dense.Components()
-		err := m.divide(ctx, r)
-		return linear.New(r.Transpose(), nil, nil), err
+	forward, err := m.asDense(ctx)
+	if err != nil {
+		return nil, err
 	}
-	weights := m.dense.Weights().Clone()
-	return linear.New(weights, nil, nil), m.divide(ctx, weights)
+	if in, out := m.Dims(); out <= in {
+		weights, err := m.divide(ctx, forward.Weights())
+		return linear.New(weights, nil, nil), err
+	}
+	transposed, err := m.divide(ctx, forward.Components())
+	if err != nil {
+		return nil, err
+	}
+	return linear.New(transposed.Transpose(), nil, nil), nil
 }
 
-// divide multiplies rows by the pseudo-inverse of the smaller Gram matrix, in place.
-func (m *Model[T]) divide(ctx context.Context, rows *matrix.Dense[T]) error {
-	root, err := cached(&m.inverseRoot, func() (*matrix.Dense[T], error) { return m.findInverseRoot(ctx) })
-	if err == nil {
-		_, err = linalg.Rotate(ctx, rows, root)
+// divide returns rows times the pseudo-inverse of the smaller Gram matrix.
+func (m *Model[T]) divide(ctx context.Context, rows *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	inverse, err := cached(&m.inverseGram, func() (*linear.Map[T], error) {
+		root, err := m.findInverseRoot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		square := matrix.New[float64](root.Dims())
+		err = native.Gram(ctx, false, root.Raw(), 0, square.Raw())
+		return linear.New(linalg.As[T](square), nil, nil), err
+	})
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		_, err = linalg.Rotate(ctx, rows, root.Transpose())
-	}
-	return err
+	return inverse.Transform(ctx, rows)
 }
 
 // findInverseRoot returns F such that F·Fᵀ is the pseudo-inverse of the smaller Gram matrix.
-func (m *Model[T]) findInverseRoot(ctx context.Context) (*matrix.Dense[T], error) {
+func (m *Model[T]) findInverseRoot(ctx context.Context) (*matrix.Dense[float64], error) {
 	gram, err := m.gram(ctx)
 	if err != nil {
 		return nil, err
@@ -88,7 +95,7 @@ func (m *Model[T]) findInverseRoot(ctx context.Context) (*matrix.Dense[T], error
 		return nil, err
 	}
 	if factor != nil && factor.Growth < 1e10 {
-		return linalg.As[T](factor.Inverse), nil
+		return factor.Inverse, nil
 	}
 	// A thin sparse matrix may well have empty or repeated rows.
 	values, vectors, err := linalg.Eigh(ctx, gram, gram.Rows())
@@ -104,7 +111,7 @@ func (m *Model[T]) findInverseRoot(ctx context.Context) (*matrix.Dense[T], error
 	if err := linalg.ScaleColumns(ctx, vectors, values); err != nil {
 		return nil, err
 	}
-	return linalg.As[T](vectors), nil
+	return vectors, nil
 }
 
 // gram returns the smaller of RRᵀ and RᵀR.

@@ -22,8 +22,9 @@ type Model[T matrix.Float] struct {
 
 	// These are worked out when first needed.
 	byComponent   atomic.Pointer[sparse.CSR[T]]
+	filled        atomic.Pointer[linear.Map[T]]
 	pseudoInverse atomic.Pointer[linear.Map[T]]
-	inverseRoot   atomic.Pointer[matrix.Dense[T]]
+	inverseGram   atomic.Pointer[linear.Map[T]]
 }
 
 type settings struct {
@@ -86,6 +87,17 @@ func (m *Model[T]) transposed(ctx context.Context) (*sparse.CSR[T], error) {
 	return cached(&m.byComponent, func() (*sparse.CSR[T], error) { return m.sparse.Transpose(ctx) })
 }
 
+// asDense returns the map by R with its zeros filled in.
+func (m *Model[T]) asDense(ctx context.Context) (*linear.Map[T], error) {
+	if m.dense != nil {
+		return m.dense, nil
+	}
+	return cached(&m.filled, func() (*linear.Map[T], error) {
+		weights, err := matrix.Collect(ctx, m.sparse)
+		return linear.New(weights, nil, nil), err
+	})
+}
+
 var errDense = named(fmt.Errorf("%w: only a sparse projection of a density below %g has sparse results", matrix.ErrConfig, denseFrom))
 
 // KeepsSparse reports whether [Model.TransformSparse] works. It does for the
@@ -131,6 +143,13 @@ func (m *Model[T]) transformBySparse(ctx context.Context, dst *matrix.Dense[T], 
 		if dense, err = matrix.Collect(ctx, x); err != nil {
 			return err
 		}
+	}
+	if denseIsFaster(m.sparse, 0) {
+		filled, err := m.asDense(ctx)
+		if err != nil {
+			return err
+		}
+		return filled.TransformInto(ctx, dst, dense)
 	}
 	r, err := m.transposed(ctx)
 	if err != nil {

@@ -25,9 +25,13 @@ type settings struct {
 }
 
 func newModel[T matrix.Float](config Config, samples int, mean, dev, scale []float64) *Model[T] {
-	shift, unshift := make([]float64, len(mean)), make([]float64, len(mean))
-	for j := 0; j < len(mean) && !config.NoMean; j++ {
-		shift[j], unshift[j] = mean[j], -mean[j]/scale[j]
+	shift, unshift := mean, make([]float64, len(mean))
+	if config.NoMean {
+		shift = unshift
+	} else {
+		for j := range mean {
+			unshift[j] = -mean[j] / scale[j]
+		}
 	}
 	return &Model[T]{
 		settings: settings{config, samples}, mean: mean, dev: dev, scale: scale,

@@ -23,15 +23,17 @@ const runLength = 256
 type Map[T matrix.Float] struct {
 	cols          int
 	shift, factor []float64 // repeated for a run of rows
+	shifts        bool      // whether any shift is not zero
 	passNaN       bool
 }
 
 // New returns the map with the given shifts and factors.
 func New[T matrix.Float](shift, factor []float64, passNaN bool) *Map[T] {
+	m := &Map[T]{len(shift), shift, factor, simd.MaxAbs(shift) != 0, passNaN}
 	if run := runLength / len(shift); run > 1 {
-		return &Map[T]{len(shift), slices.Repeat(shift, run), slices.Repeat(factor, run), passNaN}
+		m.shift, m.factor = slices.Repeat(shift, run), slices.Repeat(factor, run)
 	}
-	return &Map[T]{len(shift), shift, factor, passNaN}
+	return m
 }
 
 // Row maps one row, without allocating. dst may be row.
@@ -94,16 +96,17 @@ func (m *Map[T]) Sparse(ctx context.Context, x *sparse.CSR[T]) (*sparse.CSR[T], 
 		return nil, err
 	}
 	offsets, indices, values := x.Raw()
-	mapped := memory.Make[T](len(values))
+	mapped := memory.Uncleared[T](len(values))
 	err = parallel.Ranges(ctx, len(values), parallel.Grain(2), func(_, lo, hi int) error {
-		for e := lo; e < hi; e++ {
-			j, v := indices[e], values[e]
-			if mapped[e] = T((float64(v) - m.shift[j]) * m.factor[j]); v*0 != 0 && m.refuses(v) {
-				row, _ := slices.BinarySearch(offsets, int64(e+1))
-				return &matrix.CellError{Row: row - 1, Col: int(j), Value: float64(v), Err: matrix.ErrNotFinite}
-			}
+		if m.entries(mapped[lo:hi], indices[lo:hi], values[lo:hi]); matrix.FirstNotFinite(values[lo:hi]) < 0 {
+			return nil
 		}
-		return nil
+		e := slices.IndexFunc(values[lo:hi], m.refuses)
+		if e < 0 {
+			return nil
+		}
+		row, _ := slices.BinarySearch(offsets, int64(lo+e+1))
+		return &matrix.CellError{Row: row - 1, Col: int(indices[lo+e]), Value: float64(values[lo+e]), Err: matrix.ErrNotFinite}
 	})
 	if err != nil {
 		return nil, err
@@ -111,16 +114,29 @@ func (m *Map[T]) Sparse(ctx context.Context, x *sparse.CSR[T]) (*sparse.CSR[T], 
 	return sparse.WithValues(x, mapped), nil
 }
 
+func (m *Map[T]) entries(dst []T, indices []uint32, values []T) {
+	dst, values, shift, factor := dst[:len(indices)], values[:len(indices)], m.shift, m.factor
+	if !m.shifts {
+		for e, j := range indices {
+			dst[e] = T(float64(values[e]) * factor[j])
+		}
+		return
+	}
+	for e, j := range indices {
+		dst[e] = T((float64(values[e]) - shift[j]) * factor[j])
+	}
+}
+
 // storeShifted returns x with its zeros stored in every column that has a shift.
 func (m *Map[T]) storeShifted(x *sparse.CSR[T]) (*sparse.CSR[T], error) {
+	if !m.shifts {
+		return x, nil
+	}
 	var shifted []uint32
 	for j, shift := range m.shift[:m.cols] {
 		if shift != 0 {
 			shifted = append(shifted, uint32(j))
 		}
-	}
-	if len(shifted) == 0 {
-		return x, nil
 	}
 	offsets, indices, values := make([]int64, 1, x.Rows()+1), make([]uint32, 0, x.NNZ()), make([]T, 0, x.NNZ())
 	for i := range x.Rows() {

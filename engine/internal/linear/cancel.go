@@ -27,11 +27,24 @@ func (m *Map[T]) sumOffsetExactly() {
 	}
 }
 
+// cancels takes mean·W from z, and reports whether too few digits are left.
+func (m *Map[T]) cancels(z []T) bool {
+	if len(z) > 16 {
+		simd.Axpy(z, -1, m.offset)
+		return float64(simd.MaxAbs(z)) < m.cancelsBelow
+	}
+	var largest float64
+	for c, offset := range m.offset {
+		z[c] -= offset
+		largest = max(largest, math.Abs(float64(z[c])))
+	}
+	return largest < m.cancelsBelow
+}
+
 // finishSparse turns x·W into the scores of the sparse row x. Taking mean·W away
 // cancels if a column lies far from zero, and then the row is summed again exactly.
 func (m *Map[T]) finishSparse(z []T, indices []uint32, values []T) {
-	simd.Axpy(z, -1, m.offset)
-	if m.mean != nil && float64(simd.MaxAbs(z)) < m.cancelsBelow {
+	if m.mean != nil && m.cancels(z) {
 		m.findExact.Do(m.sumOffsetExactly)
 		for c, sum := range m.exactOffset {
 			for e, j := range indices {
@@ -40,5 +53,7 @@ func (m *Map[T]) finishSparse(z []T, indices []uint32, values []T) {
 			z[c] = T(sum.high + sum.low)
 		}
 	}
-	simd.Multiply(z, m.factors)
+	if m.scale != nil {
+		simd.Multiply(z, m.factors)
+	}
 }

@@ -1,0 +1,163 @@
+package pca
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/engine/internal/columns"
+	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/engine/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native/simd"
+)
+
+// A correlation matrix squares the data, so one far row rounds away what the others
+// add to it. An accumulator cannot read its rows again. So while that matrix does not
+// resolve the wanted components, it also keeps a root R, with RᵀR the same matrix,
+// which Householder reflections update without squaring anything.
+
+// part is some of the rows that a root stands for.
+type part struct {
+	stats *moments.Stats
+	// rows returns rows with the same scatter, column j divided by units[j].
+	rows func(ctx context.Context, units []float64) (matrix.Source[float64], error)
+}
+
+func batchPart[T matrix.Float](stats *moments.Stats, batch matrix.Matrix[T]) part {
+	return part{stats, func(_ context.Context, units []float64) (matrix.Source[float64], error) {
+		return columns.New[float64](stats.Means(), moments.Reciprocals(units), false).Dense(widened[T]{batch}), nil
+	}}
+}
+
+func (s summary[T]) part() part {
+	return part{s.stats, func(ctx context.Context, units []float64) (matrix.Source[float64], error) {
+		var root *matrix.Dense[float64]
+		if s.root != nil {
+			root = s.root.Clone()
+		} else {
+			values, vectors, err := leadingRoots(ctx, s.correlation.Clone(), len(units))
+			if err != nil {
+				return nil, err
+			}
+			root = scaledRows(vectors.Transpose(), values)
+		}
+		factors := moments.Reciprocals(units)
+		floats.Mul(factors, s.stats.Devs())
+		floats.Scale(math.Sqrt(float64(s.stats.Rows)), factors)
+		return root, linalg.ScaleColumns(ctx, root, factors)
+	}}
+}
+
+// resolves reports whether a correlation matrix fixes the components that are needed.
+// Those of its widest columns are no larger, and show that at little cost.
+func (p *problem[T]) resolves(ctx context.Context, correlation *matrix.Dense[float64]) (bool, error) {
+	varying := p.varying(correlation)
+	k := min(p.needed(), len(varying))
+	if nothingToLose := k <= 1 || math.IsNaN(0*p.total); nothingToLose || k >= p.rows {
+		return nothingToLose, nil
+	}
+	slices.SortStableFunc(varying, func(i, j int) int { return cmp.Compare(p.spread[j], p.spread[i]) })
+	factor := scatter.Select(correlation, slices.Sorted(slices.Values(varying[:k])))
+	definite, err := linalg.Cholesky(ctx, factor)
+	var growth float64
+	for j := range k {
+		growth += 1 / (factor.At(j, j) * factor.At(j, j))
+	}
+	if resolved := definite && growth*p.reach() < 1; resolved || err != nil || k == len(varying) {
+		return resolved, err
+	}
+	// Some of those columns repeat others, so look among more.
+	more := slices.Sorted(slices.Values(varying[:min(len(varying), 2*k+8)]))
+	values, _, err := linalg.Eigh(ctx, p.covarianceOf(correlation, more), k)
+	return err == nil && values[k-1] >= p.reach()*values[0], err
+}
+
+// pooledRoot returns the root of the correlation matrix of both parts, which all describes.
+func pooledRoot(ctx context.Context, all *moments.Stats, old, fresh part) (*matrix.Dense[float64], error) {
+	units, gap := all.Devs(), matrix.New[float64](1, len(all.Columns))
+	weight := math.Sqrt(float64(old.stats.Rows) * float64(fresh.stats.Rows) / float64(all.Rows))
+	for j, dev := range units {
+		if units[j] = 0; dev >= 0x1p-1022 {
+			units[j] = dev
+			gap.Set(0, j, weight*(old.stats.Columns[j].Gap(fresh.stats.Columns[j])/dev))
+		}
+	}
+	var rows joined
+	for _, own := range []part{old, fresh} {
+		if own.stats.Rows > 0 {
+			source, err := own.rows(ctx, units)
+			if err != nil {
+				return nil, err
+			}
+			rows = append(rows, source)
+		}
+	}
+	rows = append(rows, gap)
+	reduce := linalg.Triangle[float64]
+	if height, cols := rows.Dims(); height <= cols {
+		reduce = matrix.Collect[float64]
+	}
+	root, err := reduce(ctx, rows)
+	if err == nil {
+		simd.Scale(root.Raw().Data, 1/math.Sqrt(float64(all.Rows)), root.Raw().Data)
+	}
+	return root, err
+}
+
+// fromRoot is [problem.decompose] for a root, which it leaves as it is.
+func (p *problem[T]) fromRoot(ctx context.Context, root *matrix.Dense[float64]) (*spectrum[T], error) {
+	weights, scaled := slices.Clone(p.spread), root.Clone()
+	for j := range weights {
+		weights[j] /= cmp.Or(p.total, 1)
+	}
+	if err := linalg.ScaleColumns(ctx, scaled, weights); err != nil {
+		return nil, err
+	}
+	values, vectors, err := linalg.RightSVD(ctx, scaled)
+	if err != nil {
+		return nil, err
+	}
+	floats.Scale(p.total*math.Sqrt(float64(p.rows)), values)
+	return &spectrum[T]{values: values[:p.limit()], vectors: linalg.As[T](vectors)}, nil
+}
+
+// joined is the rows of several sources, one after another.
+type joined []matrix.Source[float64]
+
+func (j joined) Dims() (rows, cols int) {
+	for _, source := range j {
+		n, width := source.Dims()
+		rows, cols = rows+n, width
+	}
+	return rows, cols
+}
+
+func (j joined) Blocks(ctx context.Context, visit func(first int, block matrix.Matrix[float64]) error) error {
+	for i, source := range j {
+		before, _ := j[:i].Dims()
+		err := source.Blocks(ctx, func(first int, block matrix.Matrix[float64]) error { return visit(before+first, block) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// widened is a source in dense blocks of float64.
+type widened[T matrix.Float] struct{ matrix.Source[T] }
+
+func (w widened[T]) Blocks(ctx context.Context, visit func(first int, block matrix.Matrix[float64]) error) error {
+	_, cols := w.Dims()
+	return matrix.Chunks(w.Source, 1<<18/cols).Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
+		dense, err := matrix.Collect(ctx, block)
+		if err != nil {
+			return err
+		}
+		return visit(first, linalg.As[float64](dense))
+	})
+}
