@@ -3,6 +3,7 @@ package native_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	kit "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // strided returns a copy of m, or of its transpose, inside a frame of NaN.
@@ -87,6 +89,48 @@ func testAffine[T matrix.Float](t *testing.T) {
 				t.Fatal(err)
 			}
 			kit.CloseMatrix(t, fmt.Sprint("map ", s, variant), got, want, 0, 8*float64(in)*linalg.Epsilon[T]())
+		}
+	}
+}
+
+func TestCopyKeepsToItsColumns(t *testing.T) {
+	for cols := 2; cols <= 20; cols++ {
+		narrow := strided(kit.Normal[float32](1, 5, cols), false)
+		wide := strided(matrix.New[float64](5, cols), false)
+		native.Copy(wide.Raw(), narrow.Raw())
+		kit.CloseMatrix(t, "copies", strided(wide, false), kit.Normal[float32](1, 5, cols), 0, 0)
+		if !math.IsNaN(wide.Raw().Data[cols]) || !math.IsNaN(float64(narrow.Raw().Data[cols])) {
+			t.Fatalf("%d columns: the frame was overwritten", cols)
+		}
+	}
+}
+
+func TestEigenpairsAtEveryOrderAndScale(t *testing.T) {
+	t.Run("float32", func(t *testing.T) { testEigenpairs[float32](t, 1e30) })
+	t.Run("float64", func(t *testing.T) { testEigenpairs[float64](t, 1e300) })
+}
+
+func testEigenpairs[T matrix.Float](t *testing.T, huge float64) {
+	for _, s := range [][2]int{{1, 1}, {2, 2}, {13, 13}, {37, 2}, {37, 20}, {170, 60}} {
+		n, k := s[0], s[1]
+		few, tolerance := kit.Normal[float64](1, n, 3), 8*float64(n)*linalg.Epsilon[T]()
+		for name, entry := range map[string]func(i, j int) float64{
+			"zero":     func(int, int) float64 { return 0 },
+			"low rank": func(i, j int) float64 { return simd.Dot(few.Row(i), few.Row(j)) / float64(n) },
+			"tied":     func(i, j int) float64 { return float64(1-min(1, i^j)) * float64(i%3-1) },
+			"graded":   func(i, j int) float64 { return math.Exp2(float64(4*(i+j-2*n+2))) / float64(1+(i^j)) },
+		} {
+			a := kit.Fill[float64](n, n, entry)
+			for _, scale := range []float64{1, huge, 1 / huge} {
+				values, rows, err := native.Eigen(t.Context(), matrix.Convert[T](kit.Affine(a, scale, 0)).Raw(), k)
+				if err != nil || !slices.IsSorted(values) {
+					t.Fatal(name, s, scale, values, err)
+				}
+				v := matrix.Convert[float64](matrix.FromRaw(rows)).Transpose()
+				want := kit.Fill[float64](n, k, func(i, c int) float64 { return v.At(i, c) * float64(values[c]) / scale })
+				kit.CloseMatrix(t, fmt.Sprint(name, s, scale), kit.Product(a, v), want, 0, tolerance)
+				kit.Orthonormal(t, name, v, tolerance)
+			}
 		}
 	}
 }

@@ -14,9 +14,6 @@ const (
 	acrossSteps  = 1024    // rows of panels that stay in the L2 cache meanwhile
 )
 
-// zeros is the shift that makes simd.SubtractRows copy a panel.
-var zeros [12]float64
-
 var scratchPool = sync.Pool{New: func() any { return new([]float64) }}
 
 // borrow returns n elements of scratch memory, and what to give back to scratchPool.

@@ -6,7 +6,7 @@ import (
 
 const (
 	panelDepth           = 256 // one panel of B fills half of the L1 cache
-	panelDepthTransposed = 64  // each step along a transposed A is another row, and often another page
+	panelDepthTransposed = 64  // each step along a transposed A is another row, and unless A is narrow another page
 	panelRows            = 96  // rows of A that stay in the L2 cache while the panels pass
 	panelCount           = 16  // panels of B packed at once
 )
@@ -21,7 +21,7 @@ func panelGemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat
 
 	aRow, aCol, step := a.Stride, 1, panelDepth
 	if transA {
-		aRow, aCol, step = 1, a.Stride, panelDepthTransposed
+		aRow, aCol, step = 1, a.Stride, min(panelDepth, max(panelDepthTransposed, 512*lanes/a.Stride))
 	}
 	if beta != 0 {
 		c.scaleBy(beta)

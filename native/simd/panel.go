@@ -49,7 +49,7 @@ func Panel[T Float](c []T, cRow int, a []T, aRow, aCol int, b []T, bRow, rows, d
 // tileCounts returns how many tiles of each height cover the rows.
 func tileCounts(rows, vectors int) [3]int {
 	sixes := 0
-	if vectors == 2 {
+	if vectors <= 2 {
 		sixes = rows / 6
 	}
 	if sixes > 0 && rows%6/2 == 1 {
@@ -64,8 +64,8 @@ type panelKernel[T Float] = func(c []T, cRow int, a []T, aRow, aCol int, b []T, 
 // The kernels, by width in vectors and then by height.
 var (
 	tileHeights = [3]int{6, 4, 1}
-	panelsF32   = [3][3]panelKernel[float32]{{nil, panel4x1F32, panel1x1F32}, {panel6x2F32, panel4x2F32, panel1x2F32}, {nil, panel4x3F32, panel1x3F32}}
-	panelsF64   = [3][3]panelKernel[float64]{{nil, panel4x1F64, panel1x1F64}, {panel6x2F64, panel4x2F64, panel1x2F64}, {nil, panel4x3F64, panel1x3F64}}
+	panelsF32   = [3][3]panelKernel[float32]{{panel6x1F32, panel4x1F32, panel1x1F32}, {panel6x2F32, panel4x2F32, panel1x2F32}, {nil, panel4x3F32, panel1x3F32}}
+	panelsF64   = [3][3]panelKernel[float64]{{panel6x1F64, panel4x1F64, panel1x1F64}, {panel6x2F64, panel4x2F64, panel1x2F64}, {nil, panel4x3F64, panel1x3F64}}
 )
 
 func panelGo[T Float](c []T, cRow int, a []T, aRow, aCol int, b []T, bRow, rows, depth, width int, alpha T, add bool) {

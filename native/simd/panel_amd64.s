@@ -4,6 +4,124 @@
 
 #include "textflag.h"
 
+// func panel6x1F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel6x1F32(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x02, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x02, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x02, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x02, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPS      (R12), Y6
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSS (R10), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R10)(SI*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R10)(SI*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R11), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R11)(SI*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R11)(SI*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSS alpha+120(FP), Y6
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PS  (AX), Y6, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PS  (AX), Y6, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PS  (AX), Y6, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PS  (AX), Y6, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PS  (AX), Y6, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PS  (AX), Y6, Y5
+	VMOVUPS      Y5, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPS  Y6, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPS  Y6, Y1, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPS  Y6, Y2, Y2
+	VMOVUPS Y2, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPS  Y6, Y3, Y3
+	VMOVUPS Y3, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPS  Y6, Y4, Y4
+	VMOVUPS Y4, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPS  Y6, Y5, Y5
+	VMOVUPS Y5, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
 // func panel6x2F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int)
 // Requires: AVX, FMA3, MMX+
 TEXT ·panel6x2F32(SB), NOSPLIT, $0-152
@@ -723,6 +841,124 @@ overwrite:
 	VMOVUPS Y1, 32(AX)
 	VMULPS  Y3, Y2, Y2
 	VMOVUPS Y2, 64(AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+
+next:
+	DECQ R9
+	JNZ  tile
+	VZEROUPPER
+	RET
+
+// func panel6x1F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel6x1F64(SB), NOSPLIT, $0-152
+	MOVQ c_base+0(FP), AX
+	MOVQ ahead+136(FP), CX
+	SHLQ $0x03, CX
+	MOVQ spread+144(FP), DX
+	SHLQ $0x03, DX
+	MOVQ a_base+32(FP), BX
+	MOVQ aRow+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ aCol+64(FP), DI
+	SHLQ $0x03, DI
+	MOVQ bRow+96(FP), R8
+	SHLQ $0x03, R8
+	MOVQ tiles+104(FP), R9
+
+tile:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   BX, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   b_base+72(FP), R12
+	MOVQ   depth+112(FP), R13
+
+step:
+	VMOVUPD      (R12), Y6
+	MOVQ         R13, R14
+	ANDQ         $0x07, R14
+	IMULQ        DX, R14
+	ADDQ         CX, R14
+	PREFETCHT1   (R10)(R14*1)
+	VBROADCASTSD (R10), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R10)(SI*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R10)(SI*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R11), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (R11)(SI*1), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (R11)(SI*2), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         R8, R12
+	DECQ         R13
+	JNZ          step
+	VBROADCASTSD alpha+120(FP), Y6
+	MOVQ         cRow+24(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         add+128(FP), R11
+	TESTQ        R11, R11
+	JZ           overwrite
+	VFMADD213PD  (AX), Y6, Y0
+	VMOVUPD      Y0, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y6, Y1
+	VMOVUPD      Y1, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y6, Y2
+	VMOVUPD      Y2, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y6, Y3
+	VMOVUPD      Y3, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y6, Y4
+	VMOVUPD      Y4, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	VFMADD213PD  (AX), Y6, Y5
+	VMOVUPD      Y5, (AX)
+	ADDQ         R10, AX
+	ADDQ         SI, BX
+	JMP          next
+
+overwrite:
+	VMULPD  Y6, Y0, Y0
+	VMOVUPD Y0, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y6, Y1, Y1
+	VMOVUPD Y1, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y6, Y2, Y2
+	VMOVUPD Y2, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y6, Y3, Y3
+	VMOVUPD Y3, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y6, Y4, Y4
+	VMOVUPD Y4, (AX)
+	ADDQ    R10, AX
+	ADDQ    SI, BX
+	VMULPD  Y6, Y5, Y5
+	VMOVUPD Y5, (AX)
 	ADDQ    R10, AX
 	ADDQ    SI, BX
 

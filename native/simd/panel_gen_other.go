@@ -4,6 +4,10 @@
 
 package simd
 
+func panel6x1F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
+	panic(noAssembly)
+}
+
 func panel6x2F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
 	panic(noAssembly)
 }
@@ -29,6 +33,10 @@ func panel4x3F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []flo
 }
 
 func panel1x3F32(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, tiles int, depth int, alpha float32, add int, ahead int, spread int) {
+	panic(noAssembly)
+}
+
+func panel6x1F64(c []float64, cRow int, a []float64, aRow int, aCol int, b []float64, bRow int, tiles int, depth int, alpha float64, add int, ahead int, spread int) {
 	panic(noAssembly)
 }
 

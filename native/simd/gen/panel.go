@@ -9,6 +9,7 @@ import (
 
 func init() {
 	families["panel"] = func(p precision) {
+		panel(p, 6, 1)
 		panel(p, 6, 2)
 		for width := 1; width <= 3; width++ {
 			panel(p, 4, width)
