@@ -140,7 +140,11 @@ func (p *problem[T]) whitenIndependent(ctx context.Context, a *dense) (*dense, e
 		return nil, err
 	}
 	inverse := factor.Inverse.Raw()
-	if simd.Dot(inverse.Data, inverse.Data)*max(p.Tolerance*p.Tolerance, reach) >= 1 || factor.Growth*reach >= 1 {
+	allowed := 1 / reach
+	if simd.Single[T]() {
+		allowed *= 1e4 // five digits will do
+	}
+	if simd.Dot(inverse.Data, inverse.Data)*p.Tolerance*p.Tolerance >= 1 || factor.Growth >= allowed {
 		return nil, nil
 	}
 	if err := native.Gram(ctx, false, inverse, 0, gram.Raw()); err != nil {

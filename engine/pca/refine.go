@@ -10,10 +10,14 @@ import (
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// head returns how many of the leading values are so large that the rounding of
-// their vectors adds only noise to the scores of the rest.
+// head returns how many of the leading values are so large that the rounding of their
+// vectors does no harm to the scores of the rest. If some of those may be zero, it must
+// stay within the noise.
 func (p *problem[T]) head(values []float64) int {
-	least := values[0] * max(0.01, 0.25/math.Sqrt(float64(max(p.rows, p.cols))))
+	least := values[0] * 1e-3
+	if values[min(p.limit(), p.rows-1)-1] < values[0]*1e-7 {
+		least = values[0] * max(0.01, 0.25/math.Sqrt(float64(max(p.rows, p.cols))))
+	}
 	return slices.IndexFunc(append(slices.Clip(values), -1), func(v float64) bool { return v < least })
 }
 

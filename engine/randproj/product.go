@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math/bits"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
@@ -46,7 +47,7 @@ func denseProduct[T matrix.Float](ctx context.Context, dst, x *matrix.Dense[T], 
 // denseIsFaster reports whether multiplying by all of a sparse R, zeros too, costs less
 // than [denseProduct] and this many further multiply-adds a row. R is then small.
 func denseIsFaster[T matrix.Float](r *sparse.CSR[T], further int) bool {
-	const transposing, gathering = 8, 3 // a value or an entry, in multiply-adds for each lane
+	const transposing, gathering = 4, 3 // a value or an entry, in multiply-adds for each lane
 	in, out := r.Dims()
 	return float64(in)*float64(simd.Padded[T](out)) <= float64(transposing*simd.Lanes[T]()*(in+out)+gathering*r.NNZ()+further) && in <= 1<<22/out
 }
@@ -92,13 +93,13 @@ func sparseProduct[T matrix.Float](ctx context.Context, x, w *sparse.CSR[T]) (*s
 		return nil, err
 	}
 	z := simd.Rows[T]{Offsets: make([]int64, rows+1), Indices: memory.Uncleared[uint32](room), Values: memory.Uncleared[T](room)}
-	sums, bitmaps := make([][]T, parallel.Workers(ctx)), make([][]uint64, parallel.Workers(ctx))
+	scratch := make([]rowSums[T], parallel.Workers(ctx))
 	err = parallel.Ranges(ctx, rows, grain, func(worker, lo, hi int) error {
-		if sums[worker] == nil {
-			sums[worker], bitmaps[worker] = make([]T, k, k+2*apart), make([]uint64, words, words+apart)
+		s, at := &scratch[worker], starts[lo/grain]
+		if s.sum == nil {
+			s.sum, s.reached = make([]T, k, k+2*apart), make([]uint64, words, words+apart)
 		}
-		at := starts[lo/grain]
-		multiplyRows(z.Offsets[lo+1:hi+1], z.Indices[at:], z.Values[at:], x.Slice(lo, hi), w, sums[worker], bitmaps[worker])
+		s.multiply(z.Offsets[lo+1:hi+1], z.Indices[at:], z.Values[at:], x.Slice(lo, hi), w)
 		return nil
 	})
 	if err != nil {
@@ -120,37 +121,66 @@ func sparseProduct[T matrix.Float](ctx context.Context, x, w *sparse.CSR[T]) (*s
 }
 
 // countProducts returns a bound on the entries of x·w.
-func countProducts[T matrix.Float](x, w *sparse.CSR[T]) (bound int) {
-	offsets, columns, _ := x.Raw()
+func countProducts[T matrix.Float](x, w *sparse.CSR[T]) int {
+	_, columns, _ := x.Raw()
 	starts, _, _ := w.Raw()
-	for i, end := range offsets[1:] {
-		var products int64
-		for _, j := range columns[offsets[i]:end] {
-			products += starts[j+1] - starts[j]
-		}
-		bound += int(min(products, int64(w.Cols())))
+	var products int64
+	for _, j := range columns {
+		products += starts[j+1] - starts[j]
 	}
-	return bound
+	return int(min(products, int64(x.Rows())*int64(w.Cols())))
 }
 
-// multiplyRows writes the entries of x·w, and where each row ends. A bitmap of the
-// columns that a row reaches gives them in order. It and sum are zero between rows.
-func multiplyRows[T matrix.Float](ends []int64, indices []uint32, values []T, x, w *sparse.CSR[T], sum []T, reached []uint64) {
-	offsets, columns, cells := x.Raw()
+// rowSums is one worker's scratch. sum and reached are zero between rows.
+type rowSums[T matrix.Float] struct {
+	sum     []T
+	reached []uint64 // a bit for each column, which gives a row's entries in order
+	hits    []hit[T]
+}
+
+// hit is an entry of x whose row of w has entries, and the first of those.
+type hit[T matrix.Float] struct {
+	at, start, end int64
+	target         uint32
+	weight         T
+}
+
+// findHits has no branch on what it loads, so that its cache misses overlap.
+func (s *rowSums[T]) findHits(columns []uint32, w *sparse.CSR[T]) []hit[T] {
 	starts, targets, weights := w.Raw()
-	n := 0
-	for i := range ends {
-		touched := false
-		for at := offsets[i]; at < offsets[i+1]; at++ {
-			j := columns[at]
-			for e, end := starts[j], starts[j+1]; e < end; e++ {
+	s.hits = slices.Grow(s.hits, len(columns))
+	hits, n := s.hits[:len(columns)], 0
+	for at, j := range columns {
+		h := &hits[n]
+		h.at, h.start, h.end = int64(at), starts[j], starts[j+1]
+		n += int(uint64(h.start-h.end) >> 63)
+	}
+	for i := range hits[:n] {
+		h := &hits[i]
+		h.target, h.weight = targets[h.start], weights[h.start]
+	}
+	return hits[:n]
+}
+
+// multiply writes the entries of x·w, and where each row ends.
+func (s *rowSums[T]) multiply(ends []int64, indices []uint32, values []T, x, w *sparse.CSR[T]) {
+	offsets, columns, cells := x.Raw()
+	_, targets, weights := w.Raw()
+	hits, sum, reached, n := s.findHits(columns, w), s.sum, s.reached, 0
+	for i, end := range offsets[1:] {
+		before := len(hits)
+		for ; len(hits) > 0 && hits[0].at < end; hits = hits[1:] {
+			h := &hits[0]
+			cell := cells[h.at]
+			sum[h.target] += cell * h.weight
+			reached[h.target/64] |= 1 << (h.target % 64)
+			for e := h.start + 1; e < h.end; e++ {
 				t := targets[e]
-				sum[t] += cells[at] * weights[e]
+				sum[t] += cell * weights[e]
 				reached[t/64] |= 1 << (t % 64)
-				touched = true
 			}
 		}
-		if touched {
+		if len(hits) < before {
 			n += drain(indices[n:], values[n:], sum, reached)
 		}
 		ends[i] = int64(n)

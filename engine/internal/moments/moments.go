@@ -62,9 +62,9 @@ func (c Column) Merge(o Column) Column {
 }
 
 // Constant reports whether a column of type T varies by no more than rounding.
-func Constant[T matrix.Float](c Column) bool {
-	return c.Dev <= linalg.Epsilon[T]()*math.Abs(c.Mean)+0x1p-1022
-}
+func Constant[T matrix.Float](c Column) bool { return c.within(linalg.Epsilon[T]()) }
+
+func (c *Column) within(epsilon float64) bool { return c.Dev <= epsilon*math.Abs(c.Mean)+0x1p-1022 }
 
 // far is the ratio of means to deviations from which rows are centred before they are multiplied.
 const far = 16
@@ -95,30 +95,35 @@ func (s *Stats) Merge(o *Stats) {
 }
 
 // Means returns the mean of each column.
-func (s *Stats) Means() []float64 { return s.each(func(c Column) float64 { return c.Mean }) }
+func (s *Stats) Means() []float64 {
+	means := memory.Uncleared[float64](len(s.Columns))
+	for j := range means {
+		means[j] = s.Columns[j].Mean
+	}
+	return means
+}
 
 // Devs returns the standard deviation of each column, with divisor n.
-func (s *Stats) Devs() []float64 { return s.each(func(c Column) float64 { return c.Dev }) }
+func (s *Stats) Devs() []float64 {
+	devs := memory.Uncleared[float64](len(s.Columns))
+	for j := range devs {
+		devs[j] = s.Columns[j].Dev
+	}
+	return devs
+}
 
 // TotalDev returns the root of the sum of the columns' variances, with divisor n.
 func (s *Stats) TotalDev() float64 { return floats.Norm(s.Devs(), 2) }
 
-func (s *Stats) each(field func(Column) float64) []float64 {
-	values := memory.Uncleared[float64](len(s.Columns))
-	for j, c := range s.Columns {
-		values[j] = field(c)
-	}
-	return values
-}
-
 // Divisors returns what standardises each column of type T: its deviation, or 1 if it is [Constant].
 func Divisors[T matrix.Float](s *Stats) []float64 {
-	return s.each(func(c Column) float64 {
-		if Constant[T](c) {
-			return 1
+	divisors, epsilon := s.Devs(), linalg.Epsilon[T]()
+	for j := range divisors {
+		if s.Columns[j].within(epsilon) {
+			divisors[j] = 1
 		}
-		return c.Dev
-	})
+	}
+	return divisors
 }
 
 // Reciprocals returns 1/x for each x, and 0 for 0.
