@@ -140,18 +140,35 @@ func centre[T matrix.Float](ctx context.Context, k *matrix.Dense[T]) ([]float64,
 // under which centring after each product leaves too much rounding to converge.
 const flat = 1e-3
 
+// kernelOperator multiplies by a kernel matrix. MaxAbs is valid after a first product.
+type kernelOperator[T matrix.Float] interface {
+	lanczos.Symmetric[T]
+	MaxAbs(context.Context) (float64, error)
+}
+
+// operator returns the fastest form of the kernel matrix, and a function that frees it.
+func operator[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (kernelOperator[T], func(), error) {
+	if p.Precomputed {
+		return x, func() {}, nil
+	}
+	factored, err := newFactoredKernel(ctx, x, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	if factored != nil {
+		return factored, factored.Release, nil
+	}
+	tiles := newTiledKernel(x, p)
+	return tiles, tiles.release, nil
+}
+
 // iterate is the Lanczos solver.
 func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (e eigensystem[T], err error) {
-	var k interface {
-		lanczos.Symmetric[T]
-		MaxAbs(context.Context) (float64, error)
-	} = x
-	var tiles *tiledKernel[T]
-	if !p.Precomputed {
-		tiles = newTiledKernel(x, p)
-		defer tiles.release()
-		k = tiles
+	k, release, err := operator(ctx, x, p)
+	if err != nil {
+		return e, err
 	}
+	defer release()
 	n, _ := x.Dims()
 	// One product gives the means, and the typical size of an entry once centred.
 	probes, products := matrix.New[T](n, simd.PanelWidth[T]()), matrix.New[T](n, simd.PanelWidth[T]())
@@ -170,7 +187,7 @@ func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (e
 		return e, err
 	}
 	typical := stat.StdDev(linalg.Vector[float64](products.Col(1)), nil) * math.Sqrt(float64(n))
-	if tiles != nil && typical < flat*e.largest {
+	if tiles, ok := k.(*tiledKernel[T]); ok && typical < flat*e.largest {
 		if err := tiles.centre(ctx, e.means); err != nil {
 			return e, err
 		}

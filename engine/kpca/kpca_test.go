@@ -233,6 +233,19 @@ func routesAgree[T matrix.Float](t *testing.T, tolerance float64) {
 	}
 }
 
+func TestWideSparseRowsNeedNoKernelMatrix(t *testing.T) {
+	dense := testkit.Affine(testkit.Thin(1, testkit.Normal[float64](2, 60, 200), 0.05), 300, 0)
+	clear(dense.Row(7))
+	for _, kind := range []pairwise.KernelKind{pairwise.Linear, pairwise.CosineSimilarity} {
+		config := kpca.Config{Components: 3, Kernel: pairwise.Kernel{Kind: kind}, Solver: solver.Full}
+		_, want := fit(t, dense, config)
+		config.Solver = solver.Lanczos
+		model, scores := fit(t, sparse.FromDense(dense), config)
+		testkit.CloseMatrix(t, "scores", scores, want, 0, 1e-6)
+		testkit.CloseMatrix(t, "later", testkit.Must(model.Transform(t.Context(), dense)), want, 0, 1e-6)
+	}
+}
+
 func TestLandmarksApproximate(t *testing.T) {
 	x := testkit.Normal[float64](2, 600, 2)
 	exact, _ := fit(t, x, kpca.Config{Components: 4, Kernel: rbf(0.1)})

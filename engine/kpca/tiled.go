@@ -52,7 +52,7 @@ func newTiledKernel[T matrix.Float](x matrix.Matrix[T], p plan) *tiledKernel[T] 
 			k.tiles, entries = append(k.tiles, t), entries+t.entries()
 		}
 	}
-	k.store = memory.Make[T](int(min(int64(entries), min(p.Memory, memory.Limit())/int64(bytesOf[T]()))))
+	k.store = memory.Uncleared[T](int(min(int64(entries), min(p.Memory, memory.Limit())/int64(bytesOf[T]()))))
 	for t, free := 0, k.store; t < len(k.tiles) && k.tiles[t].entries() <= len(free); t++ {
 		k.tiles[t].kept, free = free[:k.tiles[t].entries()], free[k.tiles[t].entries():]
 	}

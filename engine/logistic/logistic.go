@@ -23,7 +23,6 @@ import (
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/lowrank-go/lowrank/engine/internal/classes"
-	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native/simd"
@@ -88,7 +87,7 @@ func fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Matrix[T],
 	if err != nil {
 		return nil, err
 	}
-	return &Model[T]{known, linear.New(matrix.Convert[T](p.coefficients()), p.mean, nil), slices.Clone(p.bias()), settings{iterations}}, nil
+	return newModel(known, matrix.Convert[T](p.coefficients()), p.mean, slices.Clone(p.bias()), settings{iterations}), nil
 }
 
 // outputs returns the number of weight vectors: two classes share one.

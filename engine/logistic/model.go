@@ -2,6 +2,7 @@ package logistic
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/internal/classes"
@@ -11,6 +12,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/sparse"
 )
 
 const kind = "logistic"
@@ -21,6 +24,25 @@ type Model[T matrix.Float] struct {
 	scorer   *linear.Map[T]
 	bias     []float64 // the scores of the mean row
 	settings settings
+
+	plain      *linear.Map[T] // scorer without its centring, for sparse rows; nil if that would cost digits
+	intercepts []float64
+}
+
+func newModel[T matrix.Float](known *labels.Classes, weights *matrix.Dense[T], mean, bias []float64, s settings) *Model[T] {
+	const mostCancelled = 64
+	m := &Model[T]{classes: known, scorer: linear.New(weights, mean, nil), bias: bias, settings: s, intercepts: slices.Clone(bias)}
+	sizes := make([]float64, len(bias))
+	for j, mu := range mean {
+		for c, w := range weights.Row(j) {
+			m.intercepts[c] -= mu * float64(w)
+			sizes[c] += math.Abs(mu * float64(w))
+		}
+	}
+	if slices.Max(sizes) <= mostCancelled {
+		m.plain = linear.New(weights, nil, nil)
+	}
+	return m
 }
 
 type settings struct {
@@ -37,15 +59,7 @@ func (m *Model[T]) Classes() *labels.Classes { return m.classes }
 func (m *Model[T]) Coefficients() *matrix.Dense[T] { return m.scorer.Components() }
 
 // Intercepts returns the constant that goes with each row of [Model.Coefficients].
-func (m *Model[T]) Intercepts() []float64 {
-	intercepts := slices.Clone(m.bias)
-	for j, mean := range m.scorer.Mean() {
-		for c, w := range m.scorer.Weights().Row(j) {
-			intercepts[c] -= mean * float64(w)
-		}
-	}
-	return intercepts
-}
+func (m *Model[T]) Intercepts() []float64 { return slices.Clone(m.intercepts) }
 
 // Iterations returns the number of L-BFGS iterations that the fit completed.
 func (m *Model[T]) Iterations() int { return m.settings.Iterations }
@@ -53,16 +67,22 @@ func (m *Model[T]) Iterations() int { return m.settings.Iterations }
 // scores returns a score for each class, which for the first of two is 0, after finish has seen it.
 func (m *Model[T]) scores(ctx context.Context, x matrix.Matrix[T], finish func(scores []T, classes int)) (*matrix.Dense[T], error) {
 	rows, _ := check.Dims(x)
-	count, bias := m.classes.Len(), linalg.Vector[T](m.bias)
-	scores, err := matrix.Allocate[T](rows, count)
+	scorer, count, bias := m.scorer, m.classes.Len(), m.bias
+	if _, isSparse := x.(*sparse.CSR[T]); isSparse && m.plain != nil {
+		scorer, bias = m.plain, m.intercepts
+	}
+	scores, err := linalg.Uncleared[T](rows, count)
 	if err != nil {
 		return nil, err
 	}
-	scored := scores.Slice(0, rows, count-len(bias), count)
-	if err := m.scorer.TransformInto(ctx, scored, x); err != nil {
+	data := scores.Raw().Data
+	if err := scorer.TransformInto(ctx, matrix.FromRaw(native.Mat[T]{Rows: rows, Cols: len(bias), Stride: len(bias), Data: data}), x); err != nil {
 		return nil, err
 	}
-	if err := classes.AddBiases(ctx, scores, slices.Concat(make([]T, count-len(bias)), bias), finish); err != nil {
+	for i := rows - 1; i >= 0 && len(bias) == 1; i-- { // one contiguous column was faster to compute
+		data[2*i], data[2*i+1] = 0, data[i]
+	}
+	if err := classes.AddBiases(ctx, scores, slices.Concat(make([]T, count-len(bias)), linalg.Vector[T](bias)), finish); err != nil {
 		return nil, err
 	}
 	return scores, nil
@@ -98,19 +118,17 @@ func (m *Model[T]) Encode(e *archive.Encoder) {
 
 // Decode reads what [Model.Encode] stored.
 func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
-	var m Model[T]
+	var s settings
 	d.Expect(kind)
-	d.Settings(&m.settings)
-	m.classes = labels.Decode(d)
-	weights := archive.Dense[T](d, "weights", archive.Any, outputs(m.classes.Len()))
-	mean := archive.Vector[float64](d, "mean", weights.Rows())
-	m.bias = archive.Vector[float64](d, "bias", weights.Cols())
-	d.Check(weights.Rows() > 0 && m.classes.Len() >= 2, "%d columns and %d classes", weights.Rows(), m.classes.Len())
+	d.Settings(&s)
+	known := labels.Decode(d)
+	weights := archive.Dense[T](d, "weights", archive.Any, outputs(known.Len()))
+	mean, bias := archive.Vector[float64](d, "mean", weights.Rows()), archive.Vector[float64](d, "bias", weights.Cols())
+	d.Check(weights.Rows() > 0 && known.Len() >= 2, "%d columns and %d classes", weights.Rows(), known.Len())
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
-	m.scorer = linear.New(weights, mean, nil)
-	return &m, nil
+	return newModel(known, weights, mean, bias, s), nil
 }
 
 // Save writes the model to a file.
