@@ -35,8 +35,13 @@ func (r *rowReader[T]) read(i int) ([]uint32, []float64) {
 		return columns, r.values
 	}
 	_, cols := r.from.Dims()
-	r.whole, r.columns, r.values = resized(r.whole, cols), resized(r.columns, cols), resized(r.values, cols)
-	r.from.CopyRow(r.whole, i)
+	r.columns, r.values = resized(r.columns, cols), resized(r.values, cols)
+	if dense, ok := r.from.(*matrix.Dense[T]); ok {
+		r.whole = dense.Row(i)
+	} else {
+		r.whole = resized(r.whole, cols)
+		r.from.CopyRow(r.whole, i)
+	}
 	n := 0
 	const run = 64 // of zeros, that is skipped at once
 	for lo := 0; lo < cols; lo += run {

@@ -5,7 +5,7 @@
 // matrix. For n rows of d columns that matrix costs O(n²d) time, and then k
 // components cost O(n²k) by Lanczos or O(n³) by the dense solver. Memory is O(n²):
 // Lanczos keeps half of the matrix, or as much as fits. The model holds the fitted
-// rows. The linear kernel is left to package pca, at that package's cost.
+// rows. The linear kernel is plain PCA, at the cost of package pca.
 //
 // With m landmarks the kernel is replaced by its Nyström approximation, which
 // takes O(nm(d + m)) time and O(m² + nk) memory, and the model holds only those rows.

@@ -21,23 +21,35 @@ import (
 )
 
 // solveLinear folds the basis into the weights, since the linear kernel gives plain PCA.
-// Wide sparse rows stay the basis, which may be far smaller than such weights, unless
-// their kernel would cost digits.
+// Wide sparse rows, and a few long dense ones, go through their kernel unless that would
+// cost digits. The sparse ones then stay the basis, which may be far smaller than the weights.
 func solveLinear[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan, landmarks []int) (*solution[T], error) {
+	const fewRows, nearMean = 1024, 4 // total deviations from the origin
 	rows, cols := x.Dims()
 	_, isSparse := x.(*sparse.CSR[T])
-	if landmarks == nil && (!isSparse || cols <= rows) {
+	if landmarks == nil && (cols <= rows || !isSparse && (rows > fewRows || p.Components == 0)) {
 		return solvePCA(ctx, x, p)
 	}
 	stats, err := moments.Of(ctx, x)
 	if err != nil {
 		return nil, err
 	}
-	unit := safeUnit(stats.TotalDev())
-	if isSparse && unit == 1 && !moments.Cancels(stats.Means(), stats.TotalDev()) {
+	mean, total := stats.Means(), stats.TotalDev()
+	unit := safeUnit(total)
+	switch {
+	case unit != 1 || moments.Cancels(mean, total):
+	case isSparse:
 		s, err := solveKernel(ctx, x, p, landmarks)
 		if err != nil || landmarks != nil || !s.lopsided(p, rows) {
 			return s, err
+		}
+	case landmarks == nil && floats.Norm(mean, 2) <= nearMean*total:
+		s, err := solveExact(ctx, x, p)
+		if err != nil {
+			return nil, err
+		}
+		if s.basis, s.mean = x, mean; !s.lopsided(p, rows) {
+			return s, s.foldBasis(ctx)
 		}
 	}
 	if landmarks == nil {
@@ -50,7 +62,7 @@ func solveLinear[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan
 	if err != nil {
 		return nil, err
 	}
-	s.mean = stats.Means()
+	s.mean = mean
 	if err := s.foldBasis(ctx); err != nil {
 		return nil, err
 	}

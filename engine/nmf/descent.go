@@ -105,7 +105,20 @@ type descent[T matrix.Float] struct {
 	scratch   []descentScratch[T]
 }
 
-type descentScratch[T matrix.Float] struct{ product, tiles []T }
+type descentScratch[T matrix.Float] struct{ product, tiles, rows []T }
+
+// untile copies a tile back to its rows. simd.Transpose is slow on less than a strip,
+// so it reads on past the tile's end, to a whole one.
+func (s *descentScratch[T]) untile(rows native.Mat[T], tile []T) {
+	lanes, whole := simd.DescentWidth[T](), roundUp(rows.Cols, simd.PanelWidth[T]())
+	if whole == rows.Cols {
+		simd.Transpose(rows.Data, rows.Stride, tile, lanes, whole, rows.Rows)
+		return
+	}
+	wider := growMat(&s.rows, rows.Rows, whole)
+	simd.Transpose(wider.Data, whole, tile[:whole*lanes], lanes, whole, rows.Rows)
+	native.Copy(rows, wider.Slice(0, rows.Rows, 0, rows.Cols))
+}
 
 // progress is what one update did. moved is the sum of the squared changes that
 // its single steps made to WH, and cross is ⟨X, WH⟩ after it.
@@ -208,7 +221,7 @@ func (d *descent[T]) update(ctx context.Context, other *descent[T], momentum flo
 				sum.agreement += float64(simd.Extrapolate(w, d.last[task][at:], spare, T(momentum)))
 			}
 			sum.cross += float64(simd.Dot(w[:size], b))
-			simd.Transpose(block.Data[i*width:], width, w, lanes, width, n)
+			scratch.untile(rowsOf(block, i, i+n), w)
 		}
 		d.shares.add(task, block)
 		sums[task], rowsSeen[task] = sum, rowsSeen[task]+block.Rows
