@@ -27,7 +27,8 @@ def cases() -> Cases:
         x = scipy.sparse.random_array((3, columns), density=0.3, rng=rng, format="csr")
         config: dict[str, object]
         if density is None:
-            model, config = GaussianRandomProjection(k, random_state=3), {"Distribution": "gaussian"}
+            model = GaussianRandomProjection(k, random_state=3)
+            config = {"Distribution": "gaussian"}
         else:
             model = SparseRandomProjection(k, density=density, random_state=3)
             config = {"Density": density}
