@@ -16,6 +16,7 @@ type pattern struct {
 	choices int       // the number of alternations among the steps
 	grouped bool      // the token is the group, not the match
 	opens   [256]bool // the bytes that a match may begin with
+	whole   bool      // a match may hold white space or be anchored, so a document cannot be cut
 }
 
 type step struct {
@@ -52,6 +53,10 @@ func compilePattern(source string) (*pattern, error) {
 		}
 		for r := range utf8.RuneSelf {
 			p.steps[i].ascii[r] = takesRune(inst.Op) && inst.MatchRune(rune(r))
+			p.whole = p.whole || p.steps[i].ascii[r] && cutsAt(byte(r))
+		}
+		if inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^(syntax.EmptyWordBoundary|syntax.EmptyNoWordBoundary) != 0 {
+			p.whole = true
 		}
 	}
 	p.findOpenings(p.start, make([]bool, len(p.steps)))

@@ -39,14 +39,14 @@ func (s *scanner) each(ctx context.Context, a *Analyzer, document string, visit 
 }
 
 // nextCut returns the first place from i on where a cut changes no term, or the end.
-// No rule of case, accents or words reaches across white space. A pattern or the
-// caller's function may, so those see the whole document.
+// No rule of case, accents or words reaches across white space. Some patterns do,
+// and the caller's function may, so those see the whole document.
 func (a *Analyzer) nextCut(document string, i int) int {
-	if a.pattern != nil || a.config.Tokenize != nil {
+	if a.pattern != nil && a.pattern.whole || a.config.Tokenize != nil {
 		return len(document)
 	}
 	for ; i < len(document); i++ {
-		if b := document[i]; b == ' ' || b == '\n' || b == '\t' {
+		if cutsAt(document[i]) {
 			// Chars closes up white space, so what comes before must not be or become any.
 			if before := document[i-1]; a.config.Unit != Chars || before > ' ' && before <= '~' {
 				return i
@@ -55,6 +55,8 @@ func (a *Analyzer) nextCut(document string, i int) int {
 	}
 	return len(document)
 }
+
+func cutsAt(b byte) bool { return b == ' ' || b == '\n' || b == '\t' }
 
 // carry keeps the last units of the section just scanned, for the n-grams that end in the next.
 func (s *scanner) carry(c *Config) {
