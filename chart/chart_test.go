@@ -217,7 +217,7 @@ func TestBadFiguresAreErrors(t *testing.T) {
 	fine := chart.Scatter{X: two, Y: two}
 	for _, c := range []struct {
 		figure chart.Figure
-		config    chart.Config
+		config chart.Config
 		kind   error
 		word   string
 	}{
