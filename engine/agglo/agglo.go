@@ -4,8 +4,8 @@
 // Without connectivity a fit on n rows takes O(nd²) time and O(d²) memory beside a
 // transposed copy of the data. With it, memory grows only with the data and the
 // edges. On a grid, Ward and single linkage then take about O(nd + d log d) time.
-// Complete and average linkage still compare each pair of columns once, unless the
-// tree stops early.
+// Complete and average linkage are defined by all pairs of columns, and so still
+// take O(nd²) unless the tree stops early.
 //
 // Reference: Müllner, "Modern hierarchical, agglomerative clustering algorithms",
 // arXiv:1109.2378, 2011.

@@ -58,13 +58,15 @@ type edge struct {
 
 // least returns a bound below the linkage of an edge's whole clusters.
 func (c *clusters[T]) least(e *edge) float64 {
-	switch a, b := c.sizes[e.slots[0]], c.sizes[e.slots[1]]; {
-	case c.linkage == Complete:
+	switch c.linkage {
+	case Complete:
 		return e.value
-	case c.linkage == Average:
+	case Average:
+		a, b := c.sizes[e.slots[0]], c.sizes[e.slots[1]]
 		return (1 - 1e-12) * e.value * (float64(e.covered[0]) * float64(e.covered[1])) / (float64(a) * float64(b))
+	default:
+		return 0
 	}
-	return 0
 }
 
 // join returns the linkage of two sets of pairs together, where the second is the given share of all.

@@ -7,7 +7,7 @@
 // trees are scikit-learn's.
 //
 // A tree of n rows and depth h takes O(√d·n·h) time and O(n + d) memory. On dense
-// data h is about log n. On sparse data it can near n, but a cut reads only the
+// data h grows as log n. On sparse data it can near n, but a cut reads only the
 // stored entries of its columns. The trees grow in parallel, on one transposed
 // float32 copy of the data, which is sparse if the data is.
 //

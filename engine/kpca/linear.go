@@ -24,7 +24,7 @@ import (
 // Wide sparse rows, and a few long dense ones, go through their kernel unless that would
 // cost digits. The sparse ones then stay the basis, which may be far smaller than the weights.
 func solveLinear[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan, landmarks []int) (*solution[T], error) {
-	const fewRows, nearMean = 1024, 4 // total deviations from the origin
+	const fewRows = 1024
 	rows, cols := x.Dims()
 	_, isSparse := x.(*sparse.CSR[T])
 	if landmarks == nil && (cols <= rows || !isSparse && (rows > fewRows || p.Components == 0)) {
@@ -40,15 +40,15 @@ func solveLinear[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan
 	case unit != 1 || moments.Cancels(mean, total):
 	case isSparse:
 		s, err := solveKernel(ctx, x, p, landmarks)
-		if err != nil || landmarks != nil || !s.lopsided(p, rows) {
+		if err != nil || landmarks != nil || !s.lopsided(p, rows, mean) {
 			return s, err
 		}
-	case landmarks == nil && floats.Norm(mean, 2) <= nearMean*total:
+	case landmarks == nil:
 		s, err := solveExact(ctx, x, p)
 		if err != nil {
 			return nil, err
 		}
-		if s.basis, s.mean = x, mean; !s.lopsided(p, rows) {
+		if s.basis, s.mean = x, mean; !s.lopsided(p, rows, mean) {
 			return s, s.foldBasis(ctx)
 		}
 	}
@@ -69,13 +69,14 @@ func solveLinear[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan
 	return s, s.rescale(ctx, unit)
 }
 
-// lopsided reports whether the first eigenvalue may have cost others their digits, or hidden them.
-func (s *solution[T]) lopsided(p plan, rows int) bool {
+// lopsided reports whether the first eigenvalue, or the mean row, may have cost others their digits, or hidden them.
+func (s *solution[T]) lopsided(p plan, rows int, mean []float64) bool {
 	least := 1e-6
 	if simd.Single[T]() {
 		least = 1e-4
 	}
-	return s.values[len(s.values)-1] < least*s.values[0] || p.Components == 0 && len(s.values) < rows/2
+	largest := max(s.values[0], float64(rows)*simd.Dot(mean, mean))
+	return s.values[len(s.values)-1] < least*largest || p.Components == 0 && len(s.values) < rows/2
 }
 
 // solvePCA leaves the work to package pca, which squares the data only where that is safe.

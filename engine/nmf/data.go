@@ -10,7 +10,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -244,8 +243,12 @@ func transpose[T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (matrix.
 		return csr.Transpose(ctx)
 	}
 	rows, cols := x.Dims()
-	t, source := native.NewMat[T](cols, rows), x.(*matrix.Dense[T]).Raw()
-	return matrix.FromRaw(t), parallel.Ranges(ctx, rows, roundUp(parallel.Grain(cols), 64), func(_, lo, hi int) error {
+	transposed, err := linalg.Uncleared[T](cols, rows)
+	if err != nil {
+		return nil, err
+	}
+	t, source := transposed.Raw(), x.(*matrix.Dense[T]).Raw()
+	return transposed, parallel.Ranges(ctx, rows, roundUp(parallel.Grain(cols), 64), func(_, lo, hi int) error {
 		simd.Transpose(t.Data[lo:], rows, source.Data[lo*source.Stride:], source.Stride, hi-lo, cols)
 		return nil
 	})

@@ -75,8 +75,8 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 		// Where the components explain little, as in text, the error is nearly flat, and
 		// the iteration crosses long plateaus. The tolerance then shrinks with the square of their share.
 		tolerance := p.Tolerance
-		if explained := d.squares - residual; explained < residual {
-			tolerance *= max(math.Pow(explained/residual, 2), leastShare)
+		if share := (d.squares - residual) / residual; share < 1 {
+			tolerance *= max(share*share, leastShare)
 		}
 		stalled := spread(objectives)+blur <= 2*tolerance*min(residual, d.squares-residual)
 		f.converged = p.Iterations == 0 && (atRounding || stalled || moved <= tolerance*tolerance*residual)
