@@ -46,12 +46,6 @@ func NewAffine[T Float](shift []T, weights Mat[T], transposed bool, bias []T) *A
 // Apply maps the rows of x into dst on the context's threads. It calls done, unless
 // that is nil, on each range of rows while they are still in cache.
 func (f *Affine[T]) Apply(ctx context.Context, dst, x Mat[T], done func(lo, hi int) error) error {
-	grain := 4 * parallel.Grain((f.in*f.out/2+4*(f.in+f.out))/simd.Lanes[T]())
-	share := x.Rows/parallel.Workers(ctx) + 1
-	grain = max(grain, min(share, max(libraryRows, hugePageVectors*simd.Lanes[T]()/max(f.in, f.out))))
-	if f.packed.data == nil {
-		grain = min(grain, max(libraryRows, parallel.Grain(f.in)))
-	}
 	product := func(a, b Mat[T], beta T, c Mat[T]) error {
 		if x.Rows <= fewRows { // too few to share out, unlike the columns
 			return Multiply(ctx, false, f.transposed, 1, a, b, beta, c)
@@ -59,7 +53,7 @@ func (f *Affine[T]) Apply(ctx context.Context, dst, x Mat[T], done func(lo, hi i
 		Gemm(false, f.transposed, 1, a, b, beta, c)
 		return nil
 	}
-	return parallel.Ranges(ctx, x.Rows, max(grain, fewRows), func(_, lo, hi int) error {
+	return parallel.Ranges(ctx, x.Rows, f.taskRows(ctx, x.Rows), func(_, lo, hi int) error {
 		z, rows := dst.Slice(lo, hi, 0, f.out), x.Slice(lo, hi, 0, f.in)
 		if f.packed.data != nil {
 			f.packed.multiply(z, rows, f.shift, Mat[T]{Data: f.bias})
@@ -71,6 +65,18 @@ func (f *Affine[T]) Apply(ctx context.Context, dst, x Mat[T], done func(lo, hi i
 		}
 		return done(lo, hi)
 	})
+}
+
+func (f *Affine[T]) taskRows(ctx context.Context, rows int) int {
+	lanes, share := simd.Lanes[T](), rows/parallel.Workers(ctx)+1
+	if f.packed.data == nil {
+		return max(fewRows, min(share, libraryRows), parallel.Grain(f.in*f.out/lanes))
+	}
+	grain := parallel.Grain((f.in*f.out/2 + 4*(f.in+f.out)) / lanes)
+	if onPage := hugePageVectors * lanes / max(f.in, f.out); rows > 2*onPage || len(f.packed.data) > distantB {
+		grain = max(grain, min(share, max(libraryRows, onPage)))
+	}
+	return (grain/simd.PackedHeight + 1) * simd.PackedHeight
 }
 
 func (f *Affine[T]) byProduct(z, x Mat[T], product func(a, b Mat[T], beta T, c Mat[T]) error) error {

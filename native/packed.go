@@ -146,6 +146,9 @@ func (p *packedMat[T]) multiplyBlock(c, d Mat[T], a, next simd.Strided[T], k int
 		fetch, ahead := next, share
 		if p.cols > 2*p.rows { // then the result is what waits on memory
 			fetch, ahead = c.from(0, min(end+simd.Lanes[T](), c.Cols-1)), panel
+			if c.Cols <= panelDepth && c.Rows*c.Stride+j < len(c.Data) {
+				fetch = c.from(c.Rows, j)
+			}
 		}
 		simd.Packed(c.from(0, j), d.from(0, j), a, b[j*depth:], c.Rows, depth, end-j, fetch, ahead)
 		next.Data = next.Data[min(share, len(next.Data)-1):]

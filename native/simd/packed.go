@@ -63,13 +63,17 @@ func PackedAcross[T Float](c, d, a Strided[T], b []T, rows, depth, panels int) {
 		}
 		return
 	}
-	kernels := &packedKernels[T]()[2]
+	kernels, pace := &packedKernels[T]()[2], 64/max(1, depth/4-1)
 	for i, h, kernel := 0, 4, kernels[0]; i < rows; i += h {
 		if rows-i < h {
 			h, kernel = 1, kernels[1]
 		}
+		below := i
+		if (i+h)*c.Stride < len(c.Data) {
+			below += h
+		}
 		kernel(c.row(i), c.Stride, d.row(i), d.Stride, a.row(i), a.Stride, &b[0], panels, depth, width-Lanes[T](),
-			&c.Data[i*c.Stride+min(3, panels-1)*width], c.Stride, 0, width, dStep, 0, depth*width, width)
+			c.row(below), c.Stride, pace, width, dStep, 0, depth*width, width)
 	}
 }
 
