@@ -20,6 +20,11 @@ type Dense[T Float] struct{ raw native.Mat[T] }
 // New returns a matrix of zeros. Use [Allocate] for a shape that comes from outside.
 func New[T Float](rows, cols int) *Dense[T] { return &Dense[T]{native.NewMat[T](rows, cols)} }
 
+// uncleared is [New] for a matrix that is about to be overwritten.
+func uncleared[T Float](rows, cols int) *Dense[T] {
+	return &Dense[T]{native.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: memory.Uncleared[T](rows * cols)}}
+}
+
 // Allocate is [New] with an error for a shape that the machine cannot hold.
 func Allocate[T Float](rows, cols int) (*Dense[T], error) {
 	if err := CheckSize[T](rows, cols); err != nil {
@@ -108,14 +113,14 @@ func (m *Dense[T]) Clone() *Dense[T] { return Convert[T](m) }
 
 // Convert returns a copy of m in precision U.
 func Convert[U, T Float](m *Dense[T]) *Dense[U] {
-	converted := New[U](m.Dims())
+	converted := uncleared[U](m.Dims())
 	native.Copy(converted.raw, m.raw)
 	return converted
 }
 
 // Transpose returns a transposed copy.
 func (m *Dense[T]) Transpose() *Dense[T] {
-	t := New[T](m.Cols(), m.Rows())
+	t := uncleared[T](m.Cols(), m.Rows())
 	native.Transpose(t.raw, m.raw)
 	return t
 }

@@ -84,7 +84,7 @@ var WideVectors = sync.OnceValue(func() bool {
 
 // preferPacked reports whether simd.Packed is the best kernel for a right operand of this shape.
 func preferPacked[T Float](depth, width int) bool {
-	limit := 384
+	limit := 512
 	if WideVectors() {
 		limit = 4 * simd.PanelWidth[T]()
 	}
@@ -105,7 +105,7 @@ func productDepth[T Float](transA, transB bool, a, b, c Mat[T]) int {
 // alpha·Aᵀ·A + beta·C, on the calling goroutine. The lower triangle is undefined after it.
 func Syrk[T Float](trans bool, alpha T, a Mat[T], beta T, c Mat[T]) {
 	n, depth := c.Rows, productDepth(trans, !trans, a, a, c)
-	if depth == 0 || n == 0 || !preferLibrary[T](true, n) {
+	if depth == 0 || n == 0 || !preferLibrary[T](true, n) || !trans && n >= 256 && preferPacked[T](n, n) {
 		const strip = 48
 		for lo := 0; lo < n; lo += strip {
 			hi := min(n, lo+strip)

@@ -65,7 +65,7 @@ func TestAffine(t *testing.T) {
 }
 
 func testAffine[T matrix.Float](t *testing.T) {
-	for _, s := range [][3]int{{1, 1, 1}, {3001, 5, 2}, {131, 530, 3}, {77, 300, 13}, {700, 3, 29}, {50, 20, 300}, {7, 400, 390}, {3, 70, 200}} {
+	for _, s := range [][3]int{{1, 1, 1}, {3001, 5, 2}, {131, 530, 3}, {77, 300, 13}, {700, 3, 29}, {50, 20, 300}, {7, 520, 514}, {3, 70, 200}} {
 		rows, in, out := s[0], s[1], s[2]
 		x, w := kit.Normal[T](1, rows, in), kit.Normal[T](2, in, out)
 		for variant := range 8 {

@@ -86,7 +86,7 @@ func (p *problem[T]) decompose(ctx context.Context, correlation *matrix.Dense[fl
 		reach = roughReach
 	}
 	byEigenvalues := func() (*spectrum[T], bool, error) {
-		roots, vectors, err := leadingRoots(ctx, p.covarianceOf(correlation, varying), min(len(varying), cmp.Or(p.Components, p.limit())))
+		roots, vectors, err := leadingRoots[T](ctx, p.covarianceOf(correlation, varying), min(len(varying), cmp.Or(p.Components, p.limit())))
 		if err != nil {
 			return nil, false, err
 		}
@@ -155,11 +155,12 @@ func (p *problem[T]) reaches(values []float64, rank int, reach float64) bool {
 }
 
 // leadingRoots returns the roots of the k largest eigenvalues of a matrix of sums of
-// squares, with 0 for those lost in rounding, and their vectors. It destroys A.
-func leadingRoots(ctx context.Context, a *matrix.Dense[float64], k int) (roots []float64, vectors *matrix.Dense[float64], err error) {
+// squares, with 0 for those lost in rounding, and their vectors, for a model of precision T.
+// It destroys A.
+func leadingRoots[T matrix.Float](ctx context.Context, a *matrix.Dense[float64], k int) (roots []float64, vectors *matrix.Dense[float64], err error) {
 	if order := a.Rows(); order >= 400 && order >= 12*k {
 		var pairs *lanczos.Eigenpairs[float64]
-		if pairs, err = lanczos.Eigen(ctx, a, k, lanczos.Config{Tolerance: 1e-12}); err == nil {
+		if pairs, err = lanczos.Eigen(ctx, a, k, lanczos.Config{Tolerance: max(1e-12, linalg.Epsilon[T]()/8)}); err == nil {
 			roots, vectors = pairs.Values, pairs.Vectors
 		}
 	} else {

@@ -40,7 +40,7 @@ func (s summary[T]) part() part {
 		if s.root != nil {
 			root = s.root.Clone()
 		} else {
-			values, vectors, err := leadingRoots(ctx, s.correlation.Clone(), len(units))
+			values, vectors, err := leadingRoots[float64](ctx, s.correlation.Clone(), len(units))
 			if err != nil {
 				return nil, err
 			}

@@ -50,7 +50,7 @@ func (p *problem[T]) rowCovariance(ctx context.Context) (*spectrum[T], bool, err
 		simd.Axpy(sums[0].Raw().Data, 1, sum.Raw().Data)
 	}
 	native.Mirror(sums[0].Raw())
-	roots, left, err := leadingRoots(ctx, sums[0], cmp.Or(p.Components, p.rows))
+	roots, left, err := leadingRoots[T](ctx, sums[0], cmp.Or(p.Components, p.rows))
 	if err != nil {
 		return nil, false, err
 	}

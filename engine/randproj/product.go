@@ -122,13 +122,17 @@ func sparseProduct[T matrix.Float](ctx context.Context, x, w *sparse.CSR[T]) (*s
 
 // countProducts returns a bound on the entries of x·w.
 func countProducts[T matrix.Float](x, w *sparse.CSR[T]) int {
+	cells := int64(x.Rows()) * int64(w.Cols())
+	if cells <= int64(x.NNZ()) {
+		return int(cells)
+	}
 	_, columns, _ := x.Raw()
 	starts, _, _ := w.Raw()
 	var products int64
 	for _, j := range columns {
 		products += starts[j+1] - starts[j]
 	}
-	return int(min(products, int64(x.Rows())*int64(w.Cols())))
+	return int(min(products, cells))
 }
 
 // rowSums is one worker's scratch. sum and reached are zero between rows.

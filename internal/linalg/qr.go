@@ -38,7 +38,7 @@ func FactorGram[T matrix.Float](ctx context.Context, gram *matrix.Dense[T]) (*Gr
 	if definite, err := Cholesky(ctx, f.R); !definite {
 		return nil, err
 	}
-	if err := SolveUpper(ctx, false, f.R, f.Inverse); err != nil {
+	if err := native.Solve(ctx, false, f.R.Raw(), f.Inverse.Raw()); err != nil {
 		return nil, err
 	}
 	unit := make([]float64, n)

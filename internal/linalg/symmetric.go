@@ -29,15 +29,10 @@ func Cholesky[T matrix.Float](ctx context.Context, a *matrix.Dense[T]) (bool, er
 	return native.Cholesky(ctx, a.Raw())
 }
 
-// SolveUpper replaces B with R⁻¹·B, or with trans R⁻ᵀ·B, for an upper triangular R.
-func SolveUpper[T matrix.Float](ctx context.Context, trans bool, r, b *matrix.Dense[T]) error {
-	return native.Solve(ctx, trans, r.Raw(), b.Raw())
-}
-
 // SolveCholesky replaces B with A⁻¹·B, given A's factor from [Cholesky].
 func SolveCholesky[T matrix.Float](ctx context.Context, r, b *matrix.Dense[T]) error {
-	if err := SolveUpper(ctx, true, r, b); err != nil {
+	if err := native.Solve(ctx, true, r.Raw(), b.Raw()); err != nil {
 		return err
 	}
-	return SolveUpper(ctx, false, r, b)
+	return native.Solve(ctx, false, r.Raw(), b.Raw())
 }
