@@ -15,8 +15,9 @@ import (
 
 // reduction describes a row that fits a scaler, a PCA or an LDA and transforms its input.
 type reduction struct {
-	input  string
-	single bool
+	input      string
+	rows, cols int // use only this corner; 0 means all
+	single     bool
 	// roots takes the root of each pixel. Small whole numbers are multiplied in
 	// float32, exactly, and this shows the speed on other data.
 	roots      bool
@@ -48,13 +49,17 @@ func init() {
 		}
 	}
 	sweep("scale", reduction.scale,
-		reduction{input: fashion, single: true}, reduction{input: "tall.npy"}, reduction{input: "wide.npy"}, reduction{input: "gcide.npz"})
+		reduction{input: fashion, single: true}, reduction{input: "tall.npy"}, reduction{input: "wide.npy"}, reduction{input: "gcide.npz"},
+		reduction{input: "very-sparse.npz", single: true})
 	sweep("pca", reduction.pca,
 		reduction{input: fashion, k: 50, single: true}, reduction{input: fashion, k: 50, single: true, roots: true}, reduction{input: fashion},
 		reduction{input: "vectors.npy", k: 10}, reduction{input: "tall.npy", k: 5}, reduction{input: "wide.npy", k: 20},
-		reduction{input: "square.npy", k: 20}, reduction{input: "foldoc.npz", k: 20}, reduction{input: "wine.npy"}, reduction{input: "digits.npy"})
+		reduction{input: "square.npy", k: 20}, reduction{input: "foldoc.npz", k: 20}, reduction{input: "wine.npy"}, reduction{input: "digits.npy"},
+		reduction{input: "square.npy", rows: 499, cols: 503}, reduction{input: "square.npy", rows: 499, cols: 503, single: true},
+		reduction{input: "square.npy", rows: 1201, cols: 601, k: 10, single: true}, reduction{input: "tall.npy", rows: 500009, cols: 3, k: 2, single: true})
 	sweep("lda", reduction.lda,
-		reduction{input: fashion, roots: true}, reduction{input: fashion, single: true}, reduction{input: fashion, ledoitWolf: true})
+		reduction{input: fashion, roots: true}, reduction{input: fashion, single: true}, reduction{input: fashion, ledoitWolf: true},
+		reduction{input: fashion, rows: 701, cols: 784})
 }
 
 func (c reduction) String() string {
@@ -63,7 +68,7 @@ func (c reduction) String() string {
 		set  bool
 		word string
 	}{
-		{c.k > 0, fmt.Sprint("k=", c.k)}, {c.solver != solver.Auto, c.solver.String()},
+		{c.rows > 0, fmt.Sprintf("%d by %d", c.rows, c.cols)}, {c.k > 0, fmt.Sprint("k=", c.k)}, {c.solver != solver.Auto, c.solver.String()},
 		{c.ledoitWolf, "Ledoit-Wolf"}, {c.roots, "square roots"}, {c.single, "float32"},
 	} {
 		if option.set {
@@ -75,10 +80,13 @@ func (c reduction) String() string {
 
 func (c reduction) row(name, job, function string, double, single func(*trial, reduction) []float64) row {
 	r := row{
-		Name: name, Job: job + c.String(), Input: c.input, K: c.k, Float32: c.single, Tolerance: 1e-9,
+		Name: name, Job: job + c.String(), Input: c.input, Rows: c.rows, K: c.k, Float32: c.single, Tolerance: 1e-9,
 		Args:  map[string]any{"solver": c.solver.String(), "roots": c.roots, "ledoit_wolf": c.ledoitWolf},
 		Peers: []peer{{Func: "pca." + function, Must: c.must, Goal: c.goal}},
 		Run:   func(t *trial) []float64 { return double(t, c) },
+	}
+	if c.cols > 0 {
+		r.Args["cols"] = c.cols
 	}
 	if c.single {
 		r.Tolerance, r.Run = 1e-4, func(t *trial) []float64 { return single(t, c) }
@@ -104,7 +112,7 @@ func (c reduction) pca(name string) row {
 		r.Tolerance = 1e-6
 	case strings.HasSuffix(c.input, ".npz"):
 		r.Tolerance = 1e-3
-	case c.input == "square.npy": // both sides iterate
+	case c.input == "square.npy" && c.rows == 0: // both sides iterate
 		r.Reference, r.Tolerance = "pca.exact", 1e-3
 	default:
 		r.Reference = "pca.exact"
@@ -113,6 +121,9 @@ func (c reduction) pca(name string) row {
 }
 
 func loadReduced[T matrix.Float](t *trial, c reduction) matrix.Matrix[T] {
+	if c.cols > 0 {
+		return loadDense[T](t).Slice(0, c.rows, 0, c.cols).Clone()
+	}
 	if !c.roots {
 		return load[T](t)
 	}

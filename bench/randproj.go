@@ -26,6 +26,8 @@ func init() {
 		{name: "sweep/project/fashion-sparse", input: "fashion.npy", k: 100},
 		{name: "sweep/project/fashion-gaussian", input: "fashion.npy", k: 100, kind: randproj.Gaussian},
 		{name: "sweep/project/wide-sparse", input: "wide.npy", k: 2000},
+		{name: "sweep/project/very-sparse", input: "very-sparse.npz", k: 300, single: true},
+		{name: "sweep/project/wordnet-2", input: "wordnet.npz", k: 2},
 		{name: "sweep/project/iris", input: "iris.npy", k: 2, kind: randproj.Gaussian, must: 2, goal: 10},
 		{name: "sweep/project/wine", input: "wine.npy", k: 5, must: 2, goal: 10},
 		{name: "sweep/project/digits", input: "digits.npy", k: 16, must: 2, goal: 10},

@@ -31,6 +31,9 @@ func init() {
 		{"pca", "fashion.npy", 10001, 50, false, []string{"transform", "row", "inverse"}},
 		{"pca", "vectors.npy", 50001, 2, true, []string{"transform", "row", "inverse"}},
 		{"pca", "fashion.npy", 10001, 300, true, []string{"transform"}},
+		{"pca", "tall.npy", 300007, 5, false, []string{"transform", "inverse"}},
+		{"tsvd", "wide.npy", 101, 7, false, []string{"transform", "row", "inverse"}},
+		{"project-sparse", "fashion.npy", 5003, 10, false, []string{"transform", "row", "inverse"}},
 		{"tsvd", "foldoc.npz", 0, 30, false, []string{"transform"}},
 		{"tsvd", "digits.npy", 0, 10, false, []string{"transform", "row", "inverse"}},
 		{"lda", "fashion.npy", 10001, 9, false, []string{"transform", "row"}},
@@ -71,6 +74,9 @@ func fitModel[T matrix.Float](t *trial, x matrix.Matrix[T]) (pipeline.Transforme
 		return kpca.Fit(t.ctx, x, kpca.Config{Components: t.K, Kernel: pairwise.Kernel{Kind: pairwise.RBF}})
 	case "project":
 		return randproj.Fit(t.ctx, x, randproj.Config{Components: t.K, Distribution: randproj.Gaussian})
+	case "project-sparse":
+		_, cols := x.Dims()
+		return randproj.Fit(t.ctx, x, randproj.Config{Components: t.K, Density: 1 / math.Sqrt(float64(cols))})
 	case "nmf":
 		return nmf.Fit(t.ctx, x, nmf.Config{Components: t.K, Solver: nmf.CoordinateDescent, Init: nmf.NNDSVDA, Iterations: 50})
 	default:

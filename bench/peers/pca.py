@@ -13,6 +13,8 @@ from bench.peers import Trial
 
 def _input(trial: Trial) -> Any:
     x = trial.matrix()
+    if cols := trial.args.get("cols"):
+        return np.ascontiguousarray(x[:, :cols])
     return np.sqrt(x) if trial.args.get("roots") else x
 
 

@@ -5,7 +5,7 @@ from sklearn.cluster import FeatureAgglomeration
 from sklearn.decomposition import NMF, PCA, KernelPCA, TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.preprocessing import StandardScaler
-from sklearn.random_projection import GaussianRandomProjection
+from sklearn.random_projection import GaussianRandomProjection, SparseRandomProjection
 
 from bench.peers import Trial
 
@@ -19,6 +19,7 @@ def use(trial: Trial) -> object:
         "lda": LinearDiscriminantAnalysis(),
         "kpca": KernelPCA(k, kernel="rbf"),
         "project": GaussianRandomProjection(k, compute_inverse_components=True, random_state=0),
+        "project-sparse": SparseRandomProjection(k, compute_inverse_components=True, random_state=0),
         "nmf": NMF(k, init="nndsvda", max_iter=50, tol=0, random_state=0),
         "agglomerate": FeatureAgglomeration(k),
     }[method].fit(x, trial.labels() if method == "lda" else None)

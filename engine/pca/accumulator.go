@@ -247,12 +247,7 @@ func (a *Accumulator[T]) model(ctx context.Context) (*Model[T], error) {
 		return nil, fmt.Errorf("%w: the batches lie too far apart to subtract", matrix.ErrData)
 	}
 	if a.exact {
-		if seen.root != nil {
-			s, err = p.fromRoot(ctx, seen.root)
-		} else {
-			s, _, err = p.decompose(ctx, seen.correlation, false)
-		}
-		if err != nil {
+		if s, err = p.fromSummary(ctx, seen); err != nil {
 			return nil, err
 		}
 		s.solver = solver.Incremental

@@ -88,6 +88,23 @@ func TestAFarRowCostsTheSmallComponentsNoDigits(t *testing.T) {
 	}
 }
 
+func TestAFarRowInSquareData(t *testing.T) {
+	x := testkit.Normal[float64](1, 3, 3)
+	floats.Scale(1e8, x.Row(1))
+	want := testkit.Must(pca.Fit(t.Context(), x, pca.Config{Solver: solver.Full}))
+	testkit.Close(t, "values", testkit.Must(pca.Fit(t.Context(), x, pca.Config{})).SingularValues(), want.SingularValues(), 1e-7, 0)
+}
+
+func TestRepeatedColumnsInMixedUnitsCostNoDigits(t *testing.T) {
+	x := testkit.Normal[float64](3, 50, 6)
+	for i := range x.Rows() {
+		floats.Mul(x.Row(i), []float64{1e7, 3, 2, 1, 1, 1})
+		x.Set(i, 5, x.At(i, 4))
+	}
+	want := testkit.Must(pca.Fit(t.Context(), x, pca.Config{Components: 3, Solver: solver.Full}))
+	testkit.Close(t, "values", merged(t, x, pca.Config{Components: 3}, 0, 20, 50).SingularValues(), want.SingularValues(), 1e-9, 0)
+}
+
 func TestSmallComponentsOfAWholeSpectrumAreAnSVDs(t *testing.T) {
 	for _, shape := range [][2]int{{400, 30}, {40, 30}, {30, 40}} {
 		for _, nudge := range []float64{0, 1e-5} {

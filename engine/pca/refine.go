@@ -28,7 +28,10 @@ func (p *problem[T]) refine(ctx context.Context, s *spectrum[T]) (bool, error) {
 	if s == nil || len(s.values) < p.limit() {
 		return false, nil
 	}
-	head, end := p.head(s.values), min(p.limit(), p.rows-1)
+	head, end := p.head(s.values), p.limit()
+	if p.byRows() {
+		end-- // the last vector only completes the basis
+	}
 	if head >= end || 3*head < end {
 		return false, nil
 	}

@@ -34,17 +34,23 @@ func batchPart[T matrix.Float](stats *moments.Stats, batch matrix.Matrix[T]) par
 	}}
 }
 
+// copyOfRoot takes the root from the correlation matrix if none was kept.
+func (s summary[T]) copyOfRoot(ctx context.Context) (*matrix.Dense[float64], error) {
+	if s.root != nil {
+		return s.root.Clone(), nil
+	}
+	values, vectors, err := leadingRoots[float64](ctx, s.correlation.Clone(), s.correlation.Rows())
+	if err != nil {
+		return nil, err
+	}
+	return scaledRows(vectors.Transpose(), values), nil
+}
+
 func (s summary[T]) part() part {
 	return part{s.stats, func(ctx context.Context, units []float64) (matrix.Source[float64], error) {
-		var root *matrix.Dense[float64]
-		if s.root != nil {
-			root = s.root.Clone()
-		} else {
-			values, vectors, err := leadingRoots[float64](ctx, s.correlation.Clone(), len(units))
-			if err != nil {
-				return nil, err
-			}
-			root = scaledRows(vectors.Transpose(), values)
+		root, err := s.copyOfRoot(ctx)
+		if err != nil {
+			return nil, err
 		}
 		factors := moments.Reciprocals(units)
 		floats.Mul(factors, s.stats.Devs())
@@ -64,9 +70,9 @@ func (p *problem[T]) resolves(ctx context.Context, correlation *matrix.Dense[flo
 	slices.SortStableFunc(varying, func(i, j int) int { return cmp.Compare(p.spread[j], p.spread[i]) })
 	factor := scatter.Select(correlation, slices.Sorted(slices.Values(varying[:k])))
 	definite, err := linalg.Cholesky(ctx, factor)
-	var growth float64
+	var growth float64 // the pivots alone understate it
 	for j := range k {
-		growth += 1 / (factor.At(j, j) * factor.At(j, j))
+		growth += math.Sqrt(float64(k)) / (factor.At(j, j) * factor.At(j, j))
 	}
 	if resolved := definite && growth*p.reach() < 1; resolved || err != nil || k == len(varying) {
 		return resolved, err
@@ -109,9 +115,18 @@ func pooledRoot(ctx context.Context, all *moments.Stats, old, fresh part) (*matr
 	return root, err
 }
 
-// fromRoot is [problem.decompose] for a root, which it leaves as it is.
-func (p *problem[T]) fromRoot(ctx context.Context, root *matrix.Dense[float64]) (*spectrum[T], error) {
-	weights, scaled := slices.Clone(p.spread), root.Clone()
+// fromSummary is [problem.decompose], or where that is too coarse the SVD of the root.
+func (p *problem[T]) fromSummary(ctx context.Context, seen summary[T]) (*spectrum[T], error) {
+	if seen.root == nil {
+		if s, accurate, err := p.decompose(ctx, seen.correlation, false); accurate || err != nil {
+			return s, err
+		}
+	}
+	scaled, err := seen.copyOfRoot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	weights := slices.Clone(p.spread)
 	for j := range weights {
 		weights[j] /= cmp.Or(p.total, 1)
 	}

@@ -119,9 +119,11 @@ func (s *Stats) TotalDev() float64 { return floats.Norm(s.Devs(), 2) }
 func Divisors[T matrix.Float](s *Stats) []float64 {
 	divisors, epsilon := s.Devs(), linalg.Epsilon[T]()
 	for j := range divisors {
+		choice := 0 // not a branch, which the empty columns of sparse data would defeat
 		if s.Columns[j].within(epsilon) {
-			divisors[j] = 1
+			choice = 1
 		}
+		divisors[j] = [2]float64{divisors[j], 1}[choice]
 	}
 	return divisors
 }
