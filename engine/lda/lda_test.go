@@ -141,6 +141,21 @@ func TestDirectionsSolveTheEigenproblem(t *testing.T) {
 	}
 }
 
+func TestWideDataIsWhitenedWithinItsClasses(t *testing.T) {
+	for _, repeated := range []bool{false, true} {
+		x, y := testkit.Normal[float64](1, 14, 25), cycle(14, 3)
+		if repeated {
+			copy(x.Row(3), x.Row(0))
+		}
+		m := testkit.Must(lda.Fit(t.Context(), x, y, lda.Config{}))
+		v := m.Components()
+		within := testkit.Product(testkit.Product(v, testkit.Must(m.WithinScatter())), v.Transpose())
+		unit := within.At(0, 0)
+		testkit.CloseMatrix(t, "scatter of the scores", within, testkit.Rows([]float64{unit, 0}, []float64{0, unit}), 0, 1e-10)
+		testkit.Close(t, "its diagonal", []float64{unit}, []float64{14}, 1e-10, 0)
+	}
+}
+
 func TestClassWithNoPriorIsNeverPredicted(t *testing.T) {
 	x := threeClasses(plain)
 	m := testkit.Must(lda.Fit(t.Context(), x, cycle(30, 3), lda.Config{Priors: []float64{2, 0, 6}}))
