@@ -19,7 +19,9 @@ def use(trial: Trial) -> object:
         "lda": LinearDiscriminantAnalysis(),
         "kpca": KernelPCA(k, kernel="rbf"),
         "project": GaussianRandomProjection(k, compute_inverse_components=True, random_state=0),
-        "project-sparse": SparseRandomProjection(k, compute_inverse_components=True, random_state=0),
+        "project-sparse": SparseRandomProjection(
+            k, compute_inverse_components=True, random_state=0
+        ),
         "nmf": NMF(k, init="nndsvda", max_iter=50, tol=0, random_state=0),
         "agglomerate": FeatureAgglomeration(k),
     }[method].fit(x, trial.labels() if method == "lda" else None)
