@@ -20,7 +20,8 @@ const (
 	leastShare = 0.01 // of the tolerance that a fit may have to meet
 	// The first iterations pick the local minimum. They stay plain, so that it is as
 	// a rule scikit-learn's, until there have been this many or they move this little.
-	plainIterations = 30
+	plainIterations = 12
+	plainWhenFlat   = 30
 	plainMovement   = 4e-3
 )
 
@@ -67,16 +68,16 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 		work.Report(ctx, fitStage, f.iterations, p.MaxIterations)
 		moved := first.moved + second.moved
 		atRounding = moved <= 4*linalg.Epsilon[T]()*blur
-		if p.accelerated && w.last == nil && (f.iterations >= plainIterations || moved <= plainMovement*plainMovement*residual) {
+		// Where the components explain little, as in text, the error is nearly flat, and
+		// the iteration crosses long plateaus. The tolerance then shrinks with the square of their share.
+		tolerance, plain := p.Tolerance, plainIterations
+		if share := (d.squares - residual) / residual; share < 1 {
+			tolerance, plain = tolerance*max(share*share, leastShare), plainWhenFlat
+		}
+		if p.accelerated && w.last == nil && (f.iterations >= plain || moved <= plainMovement*plainMovement*residual) {
 			w.accelerate(d.nonzeros)
 			h.accelerate(d.nonzeros)
 			run = 0
-		}
-		// Where the components explain little, as in text, the error is nearly flat, and
-		// the iteration crosses long plateaus. The tolerance then shrinks with the square of their share.
-		tolerance := p.Tolerance
-		if share := (d.squares - residual) / residual; share < 1 {
-			tolerance *= max(share*share, leastShare)
 		}
 		stalled := spread(objectives)+blur <= 2*tolerance*min(residual, d.squares-residual)
 		f.converged = p.Iterations == 0 && (atRounding || stalled || moved <= tolerance*tolerance*residual)
