@@ -68,6 +68,7 @@ func runTrial(name, scratch, profile string) error {
 		defer pprof.StopCPUProfile()
 	}
 	t := &trial{row: rowNamed(name), ctx: context.Background(), scratch: scratch}
+	allRows = nil // or every garbage collection in the trial would walk them
 	answer := t.Run(t)
 	return writeJSON(filepath.Join(scratch, resultFile), outcome{Seconds: t.seconds, Answer: answer})
 }

@@ -99,10 +99,10 @@ func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Den
 	return x, named(err)
 }
 
-// Kind implements archive.Model.
+// Kind returns "tsvd", the model's name in a file.
 func (*Model[T]) Kind() string { return "tsvd" }
 
-// Encode implements archive.Model.
+// Encode implements [archive.Model].
 func (m *Model[T]) Encode(e *archive.Encoder) {
 	e.Settings(m.settings)
 	archive.PutDense(e, "weights", m.projection.Weights())
@@ -126,8 +126,8 @@ func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	return m, nil
 }
 
-// Save writes the model file. On failure, a file that was at path stays whole.
+// Save writes the model to a file.
 func (m *Model[T]) Save(path string) error { return archive.Save(path, m) }
 
-// Load reads a model file, in precision T whichever it was fitted in.
+// Load reads a model that was saved in either precision.
 func Load[T matrix.Float](path string) (*Model[T], error) { return archive.Load(path, Decode[T]) }

@@ -92,11 +92,12 @@ func (t *Tile[T]) Packed(b native.Mat[T]) native.Mat[T] {
 // Mul sets dst = A·b, where b may have more columns than dst.
 func Mul[T native.Float](ctx context.Context, dst native.Mat[T], a Rows[T], b native.Mat[T]) error {
 	width := dst.Cols
-	if width < simd.Lanes[T]() && b.Cols < simd.Lanes[T]() && a.Entries() > b.Rows {
+	narrow := width > 1 && width < simd.Lanes[T]() // worth widening to a whole vector
+	if narrow && b.Cols < simd.Lanes[T]() && a.Entries() > b.Rows {
 		b = new(Tile[T]).Packed(b)
 	}
 	var tiles []Tile[T]
-	if width < simd.Lanes[T]() && b.Cols >= simd.Lanes[T]() {
+	if narrow && b.Cols >= simd.Lanes[T]() {
 		tiles = make([]Tile[T], parallel.Workers(ctx))
 	}
 	tasks := a.tasks(width)

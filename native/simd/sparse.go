@@ -42,6 +42,14 @@ func Gather[T Float](c []T, cRow int, a Rows[T], b []T, bRow, width int) {
 func gatherGo[T Float](c []T, cRow int, a Rows[T], b []T, bRow, width int) {
 	for i := range len(a.Offsets) - 1 {
 		indices, values := a.Indices[a.Offsets[i]:a.Offsets[i+1]], a.Values[a.Offsets[i]:a.Offsets[i+1]]
+		if width == 1 { // no vector instruction gathers single numbers faster
+			var sum T
+			for e, j := range indices {
+				sum += values[e] * b[int(j)*bRow]
+			}
+			c[i*cRow] = sum
+			continue
+		}
 		row := c[i*cRow:][:width]
 		clear(row)
 		for e, j := range indices {
