@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -67,16 +68,18 @@ func (m *Model[T]) Iterations() int { return m.settings.Iterations }
 // scores returns a score for each class, which for the first of two is 0, after finish has seen it.
 func (m *Model[T]) scores(ctx context.Context, x matrix.Matrix[T], finish func(scores []T, classes int)) (*matrix.Dense[T], error) {
 	rows, _ := check.Dims(x)
-	scorer, count, bias := m.scorer, m.classes.Len(), m.bias
+	count, bias, score := m.classes.Len(), m.bias, m.scorer.TransformInto
 	if _, isSparse := x.(*sparse.CSR[T]); isSparse && m.plain != nil {
-		scorer, bias = m.plain, m.intercepts
+		if bias, score = m.intercepts, m.plain.TransformInto; len(bias) == 1 {
+			score = m.dotRows
+		}
 	}
 	scores, err := linalg.Uncleared[T](rows, count)
 	if err != nil {
 		return nil, err
 	}
 	data := scores.Raw().Data
-	if err := scorer.TransformInto(ctx, matrix.FromRaw(native.Mat[T]{Rows: rows, Cols: len(bias), Stride: len(bias), Data: data}), x); err != nil {
+	if err := score(ctx, matrix.FromRaw(native.Mat[T]{Rows: rows, Cols: len(bias), Stride: len(bias), Data: data}), x); err != nil {
 		return nil, err
 	}
 	for i := rows - 1; i >= 0 && len(bias) == 1; i-- { // one contiguous column was faster to compute
@@ -86,6 +89,24 @@ func (m *Model[T]) scores(ctx context.Context, x matrix.Matrix[T], finish func(s
 		return nil, err
 	}
 	return scores, nil
+}
+
+// dotRows multiplies sparse rows by a single column of weights, which the kernels would pad to a vector.
+func (m *Model[T]) dotRows(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
+	csr, weights, scores := x.(*sparse.CSR[T]), m.plain.Weights().Raw().Data, dst.Raw().Data
+	if err := check.Rows(ctx, x, len(weights)); err != nil {
+		return err
+	}
+	return parallel.Each(ctx, csr.Rows(), 1+csr.NNZ()/max(1, csr.Rows()), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			indices, values := csr.Row(i)
+			var sum T
+			for e, v := range values[:len(indices)] {
+				sum += v * weights[indices[e]]
+			}
+			scores[i] = sum
+		}
+	})
 }
 
 // Predict returns the likeliest class of each row, as a position in [Model.Classes].
