@@ -5,7 +5,9 @@
 // float64. The search runs in coordinates in which the columns are centred and
 // whitened, so the units of the data change its speed little. Each iteration
 // takes O(ec) time for e stored entries and c classes, and the search O((n + d)c)
-// memory beside the data. With u = dc unknowns, up to 8,192 on dense rows or 2,048 on
+// memory beside the data. Whitening up to 1,024 dense columns adds O(d³) time.
+//
+// With u = dc unknowns, up to 8,192 on dense rows or 2,048 on
 // sparse ones, a slow search is restarted in coordinates from the Hessian, which
 // takes O(nu² + u³) time and O(u²) memory. Dense rows that are fewer than their
 // columns are first rotated to n columns, in O(n²d) time and a float64 copy.
