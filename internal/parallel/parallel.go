@@ -115,6 +115,9 @@ func spread(ctx context.Context, workers, tasks int, run func(worker, task int) 
 			return nil
 		})
 	}
+	// The scheduler holds the newest goroutine back for this thread, and others sleep
+	// before they take it. An empty one takes that place, so the last helper starts at once.
+	go func() {}()
 	drain(0)
 	first := failure{task: tasks, err: helpers.Wait()}
 	for _, f := range failures {
