@@ -32,7 +32,11 @@ func addGrowthRows() {
 	} {
 		large := rowNamed(name)
 		large.Input, large.Rows = strings.Replace(large.Input, ".", "-10.", 1), 10*large.Rows
-		grow(rowNamed(name), large, 10)
+		stated := 10.0
+		if name == "forest/fashion" {
+			stated = 12.5 // n·log n
+		}
+		grow(rowNamed(name), large, stated)
 	}
 	// The size of these is not the input's alone.
 	for _, c := range []struct {

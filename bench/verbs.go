@@ -35,11 +35,11 @@ func init() {
 		{"tsvd", "wide.npy", 101, 7, false, []string{"transform", "row", "inverse"}},
 		{"project-sparse", "fashion.npy", 5003, 10, false, []string{"transform", "row", "inverse"}},
 		{"tsvd", "foldoc.npz", 0, 30, false, []string{"transform"}},
-		{"tsvd", "digits.npy", 0, 10, false, []string{"transform", "row", "inverse"}},
+		{"tsvd", "digits.npy", 0, 10, false, []string{"transform", "row", "inverse", "inverse-into"}},
 		{"lda", "fashion.npy", 10001, 9, false, []string{"transform", "row"}},
 		{"kpca", "vectors.npy", 3001, 5, false, []string{"transform", "row"}},
 		{"project", "fashion.npy", 10001, 100, false, []string{"transform", "row", "inverse"}},
-		{"nmf", "digits.npy", 0, 10, false, []string{"transform", "row", "inverse"}},
+		{"nmf", "digits.npy", 0, 10, false, []string{"transform", "row", "inverse", "inverse-into"}},
 		{"agglomerate", "fashion.npy", 10001, 32, false, []string{"transform", "row", "inverse"}},
 	} {
 		for _, verb := range c.verbs {
@@ -98,9 +98,15 @@ func useModel[T matrix.Float](t *trial) []float64 {
 	default:
 		inverter := model.(interface {
 			Inverse(context.Context, *matrix.Dense[T]) (*matrix.Dense[T], error)
+			InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error
 		})
 		scores := z
-		z = timed(t, func() (*matrix.Dense[T], error) { return inverter.Inverse(t.ctx, scores) })
+		invert := func() (*matrix.Dense[T], error) { return inverter.Inverse(t.ctx, scores) }
+		if t.Args["verb"] == "inverse-into" { // scikit-learn has no such form, and allocates
+			dst := must(invert())
+			invert = func() (*matrix.Dense[T], error) { return dst, inverter.InverseInto(t.ctx, dst, scores) }
+		}
+		z = timed(t, invert)
 	}
 	answer := firstRows(z, 1)
 	for i, v := range answer {

@@ -31,6 +31,7 @@ func contract[T matrix.Float](t *testing.T) {
 		"fit":    refusesToFitBadInput[T],
 		"input":  rejectsBadInput[T],
 		"paths":  pathsAgree[T],
+		"back":   inversesAgree[T],
 		"sparse": sparseAgrees[T],
 		"pure":   sharesNothing[T],
 		"seed":   repeats[T],
@@ -107,6 +108,7 @@ func errorOf[V any](_ V, err error) error { return err }
 
 type inverter[T matrix.Float] interface {
 	Inverse(context.Context, *matrix.Dense[T]) (*matrix.Dense[T], error)
+	InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error
 }
 
 func rejectsBadInput[T matrix.Float](t *testing.T, sub subject[T]) {
@@ -145,6 +147,29 @@ func fenced[T matrix.Float](x *matrix.Dense[T]) *matrix.Dense[T] {
 		copy(view.Row(i), x.Row(i))
 	}
 	return view
+}
+
+func inversesAgree[T matrix.Float](t *testing.T, sub subject[T]) {
+	ctx, m := t.Context(), sub.fitted(t)
+	inverse, ok := m.(inverter[T])
+	if !ok {
+		return
+	}
+	_, out := m.Dims()
+	z := matrix.Convert[T](testkit.G(7, out))
+	want, err := inverse.Inverse(ctx, z)
+	if err != nil { // kernel PCA or a pipeline may have none
+		testkit.Fails(t, err, matrix.ErrConfig, "nverse")
+		return
+	}
+	got := fenced(testkit.Fill[T](7, want.Cols(), func(_, _ int) float64 { return math.NaN() }))
+	if err := inverse.InverseInto(ctx, got, fenced(z)); err != nil {
+		t.Fatal(err)
+	}
+	testkit.CloseMatrix(t, "into a view", got, want, rounding[T](), rounding[T]())
+	testkit.Fails(t, inverse.InverseInto(ctx, nil, z), matrix.ErrShape)
+	testkit.Fails(t, inverse.InverseInto(ctx, got, z.Slice(0, 6, 0, out)), matrix.ErrShape)
+	testkit.Fails(t, inverse.InverseInto(ctx, got, nil), matrix.ErrShape)
 }
 
 func pathsAgree[T matrix.Float](t *testing.T, sub subject[T]) {

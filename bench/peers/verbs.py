@@ -32,5 +32,5 @@ def use(trial: Trial) -> object:
         "transform": lambda: model.transform(x),
         "row": lambda: model.transform(first),
         "inverse": lambda: model.inverse_transform(scores),
-    }[trial.args["verb"]]
+    }[trial.args["verb"].removesuffix("-into")]
     return np.abs(trial.time(job)[0])

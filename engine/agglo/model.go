@@ -1,13 +1,13 @@
 package agglo
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/check"
-	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
@@ -157,26 +157,25 @@ func mean[T matrix.Float](row []T, members []int) T {
 
 // Inverse gives every column the value of its cluster.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	in, out := m.Dims()
-	if err := check.Rows(ctx, z, out); err != nil {
-		return nil, named(err)
-	}
-	x, err := linalg.Uncleared[T](z.Rows(), in)
-	if err == nil {
-		err = parallel.Each(ctx, z.Rows(), in, func(lo, hi int) {
-			spread(x.Raw().Data[lo*in:hi*in], z.Raw().Slice(lo, hi, 0, out), m.labels)
-		})
-	}
-	if err != nil {
-		return nil, named(err)
-	}
-	return x, nil
+	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
+	return x, named(err)
 }
 
-// spread writes rows of pooled values out in full, one after another.
-func spread[T matrix.Float](dst []T, pooled native.Mat[T], labels []int) {
+// InverseInto is [Model.Inverse] into dst.
+func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error {
+	in, out := m.Dims()
+	if err := cmp.Or(check.Into(dst, z, check.Backward(m.Dims)), check.Rows(ctx, z, out)); err != nil {
+		return named(err)
+	}
+	return named(parallel.Each(ctx, z.Rows(), in, func(lo, hi int) {
+		spread(dst.Raw().Slice(lo, hi, 0, in), z.Raw().Slice(lo, hi, 0, out), m.labels)
+	}))
+}
+
+// spread writes rows of pooled values out in full.
+func spread[T matrix.Float](dst, pooled native.Mat[T], labels []int) {
 	for i := range pooled.Rows {
-		from, row, rest := pooled.Data[i*pooled.Stride:], dst[i*len(labels):], labels
+		from, row, rest := pooled.Data[i*pooled.Stride:], dst.Data[i*dst.Stride:], labels
 		for ; len(rest) >= 4 && len(row) >= 4; row, rest = row[4:], rest[4:] {
 			row[0], row[1], row[2], row[3] = from[rest[0]], from[rest[1]], from[rest[2]], from[rest[3]]
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/pairwise"
@@ -74,15 +75,20 @@ func (m *Model[T]) TransformRow(dst, row []T) error { return named(m.forward.app
 
 // Inverse maps scores back to rows, approximately. The model must have been fitted with Config.Inverse.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
+	return x, named(err)
+}
+
+// InverseInto is [Model.Inverse] into dst.
+func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error {
 	if m.backward == nil {
-		return nil, fmt.Errorf("kpca: %w: the model was fitted without Inverse", matrix.ErrConfig)
+		return named(fmt.Errorf("%w: the model was fitted without Inverse", matrix.ErrConfig))
 	}
-	x, err := m.backward.apply(ctx, z)
-	if err != nil {
-		return nil, named(err)
+	if err := m.backward.applyInto(ctx, dst, z); err != nil {
+		return named(err)
 	}
-	for i := range x.Rows() {
-		simd.Axpy(x.Row(i), 1, m.center)
+	for i := range dst.Rows() {
+		simd.Axpy(dst.Row(i), 1, m.center)
 	}
-	return x, nil
+	return nil
 }

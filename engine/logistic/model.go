@@ -11,7 +11,6 @@ import (
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -70,9 +69,7 @@ func (m *Model[T]) scores(ctx context.Context, x matrix.Matrix[T], finish func(s
 	rows, _ := check.Dims(x)
 	count, bias, score := m.classes.Len(), m.bias, m.scorer.TransformInto
 	if _, isSparse := x.(*sparse.CSR[T]); isSparse && m.plain != nil {
-		if bias, score = m.intercepts, m.plain.TransformInto; len(bias) == 1 {
-			score = m.dotRows
-		}
+		bias, score = m.intercepts, m.plain.TransformInto
 	}
 	scores, err := linalg.Uncleared[T](rows, count)
 	if err != nil {
@@ -89,24 +86,6 @@ func (m *Model[T]) scores(ctx context.Context, x matrix.Matrix[T], finish func(s
 		return nil, err
 	}
 	return scores, nil
-}
-
-// dotRows multiplies sparse rows by a single column of weights, which the kernels would pad to a vector.
-func (m *Model[T]) dotRows(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
-	csr, weights, scores := x.(*sparse.CSR[T]), m.plain.Weights().Raw().Data, dst.Raw().Data
-	if err := check.Rows(ctx, x, len(weights)); err != nil {
-		return err
-	}
-	return parallel.Each(ctx, csr.Rows(), 1+csr.NNZ()/max(1, csr.Rows()), func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			indices, values := csr.Row(i)
-			var sum T
-			for e, v := range values[:len(indices)] {
-				sum += v * weights[indices[e]]
-			}
-			scores[i] = sum
-		}
-	})
 }
 
 // Predict returns the likeliest class of each row, as a position in [Model.Classes].

@@ -86,3 +86,8 @@ func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Den
 	x, err := m.svd.Inverse(ctx, z)
 	return x, named(err)
 }
+
+// InverseInto is [Model.Inverse] into dst.
+func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error {
+	return named(m.svd.InverseInto(ctx, dst, z))
+}

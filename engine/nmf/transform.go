@@ -154,6 +154,11 @@ func (m *Model[T]) TransformRow(dst, row []T) error {
 
 // Inverse returns W·H: the model's prediction of every cell, the missing ones too.
 func (m *Model[T]) Inverse(ctx context.Context, w *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := m.product.Inverse(ctx, w)
+	x, err := check.Inverse(ctx, w, m.Dims, m.InverseInto)
 	return x, named(err)
+}
+
+// InverseInto is [Model.Inverse] into dst.
+func (m *Model[T]) InverseInto(ctx context.Context, dst, w *matrix.Dense[T]) error {
+	return named(m.product.InverseInto(ctx, dst, w))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native/simd"
@@ -166,8 +167,13 @@ func (m *Model[T]) TransformRow(dst, row []T) error { return named(m.forward.Tra
 
 // Inverse maps scores back to the data's columns and units.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := m.back.Inverse(ctx, z)
+	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
 	return x, named(err)
+}
+
+// InverseInto is [Model.Inverse] into dst.
+func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error {
+	return named(m.back.InverseInto(ctx, dst, z))
 }
 
 // Kind returns "pca", the model's name in a file.

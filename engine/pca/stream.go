@@ -2,7 +2,6 @@ package pca
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
@@ -14,7 +13,7 @@ import (
 func (m *Model[T]) TransformStream(x matrix.Source[T]) (matrix.Source[T], error) {
 	in, _ := m.Dims()
 	if err := check.Width(x, in); err != nil {
-		return nil, fmt.Errorf("pca: %w", err)
+		return nil, named(err)
 	}
 	return m.forward.Scores(x), nil
 }

@@ -132,7 +132,7 @@ func checkPlan[T matrix.Float](data Data[T], steps []Step[T]) error {
 	} else if data.Corpus != nil {
 		return fmt.Errorf("pipeline: step 1: %w: a Corpus needs Vectorize as the first step", matrix.ErrConfig)
 	} else if _, _, err := check.Data(data.Rows, 1); err != nil {
-		return fmt.Errorf("pipeline: %w", err)
+		return named(err)
 	}
 	if err := checkColumns(data.Columns, cols); err != nil {
 		return err
@@ -150,7 +150,7 @@ func checkPlan[T matrix.Float](data Data[T], steps []Step[T]) error {
 			err = step.checkLabels(data.Labels, rows)
 		}
 		if err != nil {
-			return fmt.Errorf("pipeline: step %d: %w", i+1, err)
+			return named(fmt.Errorf("step %d: %w", i+1, err))
 		}
 	}
 	return nil
@@ -174,5 +174,5 @@ func stepError(i, steps int, err error) error {
 	if err == nil || steps == 1 {
 		return err
 	}
-	return fmt.Errorf("pipeline: step %d: %w", i+1, err)
+	return named(fmt.Errorf("step %d: %w", i+1, err))
 }

@@ -124,23 +124,34 @@ func (m *Model[T]) TransformSparse(ctx context.Context, x *sparse.CSR[T]) (*spar
 
 // Inverse maps transformed rows back through every transformer, each of which must have an inverse.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
+	return x, named(err)
+}
+
+// InverseInto is [Model.Inverse] into dst.
+func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error {
 	type inverter interface {
-		Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error)
+		InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error
 	}
 	if len(m.transformers) == 0 {
-		return m.Transform(ctx, z)
+		return m.TransformInto(ctx, dst, z)
 	}
 	for i, step := range slices.Backward(m.transformers) {
 		inverse, ok := step.(inverter)
-		if !ok {
-			return nil, m.blame(i, fmt.Errorf("%s: %w: it has no inverse", step.Kind(), matrix.ErrConfig))
-		}
 		var err error
-		if z, err = inverse.Inverse(ctx, z); err != nil {
-			return nil, m.blame(i, err)
+		switch {
+		case !ok:
+			err = fmt.Errorf("%s: %w: it has no inverse", step.Kind(), matrix.ErrConfig)
+		case i == 0:
+			err = inverse.InverseInto(ctx, dst, z)
+		default:
+			z, err = check.Inverse(ctx, z, step.Dims, inverse.InverseInto)
+		}
+		if err != nil {
+			return m.blame(i, err)
 		}
 	}
-	return z, nil
+	return nil
 }
 
 // Classes returns the classes of the last step, or nil if that is not a classifier.

@@ -17,37 +17,43 @@ import (
 // project to z. Its first call factors a matrix whose side is the lesser of k
 // and d. A large sparse R stays sparse.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := m.inverse(ctx, z)
+	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
 	return x, named(err)
 }
 
+// InverseInto is [Model.Inverse] into dst.
+func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error {
+	return named(m.inverse(ctx, dst, z))
+}
+
 // inverse is Z·(RRᵀ)⁺·R, or Z·R·(RᵀR)⁺ if that is the smaller Gram matrix.
-func (m *Model[T]) inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	in, out := m.Dims()
-	if err := check.Width(z, out); err != nil {
-		return nil, err
+func (m *Model[T]) inverse(ctx context.Context, dst, z *matrix.Dense[T]) error {
+	if err := check.Into(dst, z, check.Backward(m.Dims)); err != nil {
+		return err
 	}
+	in, out := m.Dims()
 	if side := min(in, out); m.dense != nil || denseIsFaster(m.sparse, side*side) {
 		back, err := cached(&m.pseudoInverse, func() (*linear.Map[T], error) { return m.findPseudoInverse(ctx) })
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return back.Inverse(ctx, z)
+		return back.InverseInto(ctx, dst, z)
 	}
-	x, err := linalg.Uncleared[T](z.Rows(), in)
-	if err == nil && out <= in {
-		z, err = m.divide(ctx, z)
+	if out <= in {
+		divided, err := m.divide(ctx, z)
+		if err != nil {
+			return err
+		}
+		return denseProduct(ctx, dst, divided, m.sparse)
 	}
-	if err == nil {
-		err = denseProduct(ctx, x, z, m.sparse)
+	if err := denseProduct(ctx, dst, z, m.sparse); err != nil {
+		return err
 	}
-	if err == nil && out > in {
-		x, err = m.divide(ctx, x)
-	}
+	divided, err := m.divide(ctx, dst)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return x, nil
+	return linalg.Copy(ctx, dst, divided)
 }
 
 // findPseudoInverse returns the map whose weights are R⁺.

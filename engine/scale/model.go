@@ -100,8 +100,16 @@ func (m *Model[T]) TransformSparse(ctx context.Context, x *sparse.CSR[T]) (*spar
 
 // Inverse returns scaled rows to their own units.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := check.Transform(ctx, z, m.Dims, m.back.Into)
+	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
 	return x, named(err)
+}
+
+// InverseInto is [Model.Inverse] into dst, which may be z itself.
+func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error {
+	if err := check.Into(dst, z, m.Dims); err != nil {
+		return named(err)
+	}
+	return named(m.back.Into(ctx, dst, z))
 }
 
 // Kind returns "scale", the model's name in a file.

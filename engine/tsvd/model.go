@@ -7,6 +7,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -95,8 +96,13 @@ func (m *Model[T]) TransformSparseRow(dst []T, indices []uint32, values []T) err
 
 // Inverse returns z·Vᵀ: for each row of scores, the nearest row that the components can make.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := m.projection.Inverse(ctx, z)
+	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
 	return x, named(err)
+}
+
+// InverseInto is [Model.Inverse] into dst.
+func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error {
+	return named(m.projection.InverseInto(ctx, dst, z))
 }
 
 // Kind returns "tsvd", the model's name in a file.

@@ -2,7 +2,6 @@ package tsvd
 
 import (
 	"cmp"
-	"fmt"
 	"unsafe"
 
 	"github.com/lowrank-go/lowrank/engine/solver"
@@ -14,7 +13,7 @@ import (
 func (m *Model[T]) TransformStream(x matrix.Source[T]) (matrix.Source[T], error) {
 	in, _ := m.Dims()
 	if err := check.Width(x, in); err != nil {
-		return nil, fmt.Errorf("tsvd: %w", err)
+		return nil, named(err)
 	}
 	return m.projection.Scores(x), nil
 }

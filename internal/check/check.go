@@ -91,6 +91,19 @@ func Transform[T matrix.Float](ctx context.Context, x matrix.Matrix[T], dims fun
 	return dst, nil
 }
 
+// Inverse is [Transform] for the way back.
+func Inverse[T matrix.Float](ctx context.Context, z *matrix.Dense[T], dims func() (in, out int), into func(ctx context.Context, dst, z *matrix.Dense[T]) error) (*matrix.Dense[T], error) {
+	return Transform(ctx, z, Backward(dims), func(ctx context.Context, dst *matrix.Dense[T], _ matrix.Matrix[T]) error { return into(ctx, dst, z) })
+}
+
+// Backward returns the dims of a map's inverse.
+func Backward(dims func() (in, out int)) func() (in, out int) {
+	return func() (in, out int) {
+		out, in = dims()
+		return in, out
+	}
+}
+
 // Row checks the arguments of a TransformRow method, without allocating if they are right.
 func Row[T matrix.Float](dst, row []T, in, out int) error {
 	if len(row) != in || len(dst) != out {

@@ -203,18 +203,13 @@ func (m *Map[T]) TransformEntries(dst []T, indices []uint32, values []T) error {
 	return nil
 }
 
-// Inverse returns (z/scale)·Wᵀ + mean, which maps scores back if W's columns are orthonormal.
-func (m *Map[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	in, out := m.Dims()
-	if err := check.Rows(ctx, z, out); err != nil {
-		return nil, err
+// InverseInto sets dst = (z/scale)·Wᵀ + mean, which maps scores back if W's columns are orthonormal.
+func (m *Map[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error {
+	if err := check.Into(dst, z, check.Backward(m.Dims)); err != nil {
+		return err
 	}
-	x, err := linalg.Uncleared[T](z.Rows(), in)
-	if err == nil {
-		err = m.back.get(m.newBack).Apply(ctx, x.Raw(), z.Raw(), nil)
+	if _, err := z.MaxAbs(ctx); err != nil {
+		return err
 	}
-	if err != nil {
-		return nil, err
-	}
-	return x, nil
+	return m.back.get(m.newBack).Apply(ctx, dst.Raw(), z.Raw(), nil)
 }
