@@ -59,8 +59,7 @@ func (m *Model[T]) Tree() []Merge { return slices.Clone(m.tree) }
 
 // Transform pools the columns of each cluster.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	z, err := check.Transform(ctx, x, m.Dims, m.TransformInto)
-	return z, named(err)
+	return check.Transform(ctx, x, m.Dims, m.TransformInto, named)
 }
 
 // TransformInto is Transform into dst.
@@ -157,8 +156,7 @@ func mean[T matrix.Float](row []T, members []int) T {
 
 // Inverse gives every column the value of its cluster.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
-	return x, named(err)
+	return check.Inverse(ctx, z, m.Dims, m.InverseInto, named)
 }
 
 // InverseInto is [Model.Inverse] into dst.

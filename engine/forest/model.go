@@ -58,8 +58,7 @@ func (m *Model[T]) Selected() []int { return slices.Clone(m.selected) }
 
 // Transform returns the selected columns of x.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	z, err := check.Transform(ctx, x, m.Dims, m.TransformInto)
-	return z, named(err)
+	return check.Transform(ctx, x, m.Dims, m.TransformInto, named)
 }
 
 // TransformInto is [Model.Transform] into dst.

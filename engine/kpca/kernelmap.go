@@ -39,10 +39,6 @@ func (m *kernelMap[T]) dims() (in, out int) {
 	return in, out
 }
 
-func (m *kernelMap[T]) apply(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	return check.Transform(ctx, x, m.dims, m.applyInto)
-}
-
 func (m *kernelMap[T]) applyInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
 	if m.basis == nil {
 		return m.linear.TransformInto(ctx, dst, x)

@@ -61,8 +61,7 @@ func (m *Model[T]) Landmarks() int { return m.settings.Landmarks }
 
 // Transform returns the scores of the rows of x.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	z, err := m.forward.apply(ctx, x)
-	return z, named(err)
+	return check.Transform(ctx, x, m.Dims, m.TransformInto, named)
 }
 
 // TransformInto is [Model.Transform] into the caller's memory.
@@ -75,8 +74,7 @@ func (m *Model[T]) TransformRow(dst, row []T) error { return named(m.forward.app
 
 // Inverse maps scores back to rows, approximately. The model must have been fitted with Config.Inverse.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
-	return x, named(err)
+	return check.Inverse(ctx, z, m.Dims, m.InverseInto, named)
 }
 
 // InverseInto is [Model.Inverse] into dst.

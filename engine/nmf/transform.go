@@ -25,8 +25,7 @@ const (
 // Transform returns the W that fits x best while H is held. Each row is solved on
 // its own and to full accuracy, under the model's loss, penalty and missing cells.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	z, err := check.Transform(ctx, x, m.Dims, m.TransformInto)
-	return z, named(err)
+	return check.Transform(ctx, x, m.Dims, m.TransformInto, named)
 }
 
 // TransformInto is Transform into dst.
@@ -154,8 +153,7 @@ func (m *Model[T]) TransformRow(dst, row []T) error {
 
 // Inverse returns W·H: the model's prediction of every cell, the missing ones too.
 func (m *Model[T]) Inverse(ctx context.Context, w *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := check.Inverse(ctx, w, m.Dims, m.InverseInto)
-	return x, named(err)
+	return check.Inverse(ctx, w, m.Dims, m.InverseInto, named)
 }
 
 // InverseInto is [Model.Inverse] into dst.

@@ -167,8 +167,7 @@ func (m *Model[T]) TransformRow(dst, row []T) error { return named(m.forward.Tra
 
 // Inverse maps scores back to the data's columns and units.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
-	return x, named(err)
+	return check.Inverse(ctx, z, m.Dims, m.InverseInto, named)
 }
 
 // InverseInto is [Model.Inverse] into dst.

@@ -150,7 +150,7 @@ func checkPlan[T matrix.Float](data Data[T], steps []Step[T]) error {
 			err = step.checkLabels(data.Labels, rows)
 		}
 		if err != nil {
-			return named(fmt.Errorf("step %d: %w", i+1, err))
+			return fmt.Errorf("pipeline: step %d: %w", i+1, err)
 		}
 	}
 	return nil
@@ -174,5 +174,5 @@ func stepError(i, steps int, err error) error {
 	if err == nil || steps == 1 {
 		return err
 	}
-	return named(fmt.Errorf("step %d: %w", i+1, err))
+	return fmt.Errorf("pipeline: step %d: %w", i+1, err)
 }

@@ -77,8 +77,7 @@ func (m *Model[T]) TransformStream(x matrix.Source[T]) (matrix.Source[T], error)
 
 // Transform returns the rows of x after every transformer.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	z, err := check.Transform(ctx, x, m.Dims, m.TransformInto)
-	return z, named(err)
+	return check.Transform(ctx, x, m.Dims, m.TransformInto, named)
 }
 
 // TransformInto is [Model.Transform] into dst. Between steps it holds one block of rows at a time.
@@ -124,8 +123,7 @@ func (m *Model[T]) TransformSparse(ctx context.Context, x *sparse.CSR[T]) (*spar
 
 // Inverse maps transformed rows back through every transformer, each of which must have an inverse.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
-	return x, named(err)
+	return check.Inverse(ctx, z, m.Dims, m.InverseInto, named)
 }
 
 // InverseInto is [Model.Inverse] into dst.
@@ -145,7 +143,7 @@ func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) err
 		case i == 0:
 			err = inverse.InverseInto(ctx, dst, z)
 		default:
-			z, err = check.Inverse(ctx, z, step.Dims, inverse.InverseInto)
+			z, err = check.Inverse(ctx, z, step.Dims, inverse.InverseInto, named)
 		}
 		if err != nil {
 			return m.blame(i, err)

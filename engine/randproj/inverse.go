@@ -17,8 +17,7 @@ import (
 // project to z. Its first call factors a matrix whose side is the lesser of k
 // and d. A large sparse R stays sparse.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
-	return x, named(err)
+	return check.Inverse(ctx, z, m.Dims, m.InverseInto, named)
 }
 
 // InverseInto is [Model.Inverse] into dst.

@@ -106,8 +106,7 @@ func (m *Model[T]) KeepsSparse() bool { return m.sparse != nil }
 
 // Transform returns X·Rᵀ.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	z, err := check.Transform(ctx, x, m.Dims, m.TransformInto)
-	return z, named(err)
+	return check.Transform(ctx, x, m.Dims, m.TransformInto, named)
 }
 
 // TransformInto is Transform into dst.

@@ -63,8 +63,7 @@ func (m *Model[T]) Variance() []float64 {
 
 // Transform returns the scaled rows of x.
 func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	z, err := check.Transform(ctx, x, m.Dims, m.forward.Into)
-	return z, named(err)
+	return check.Transform(ctx, x, m.Dims, m.TransformInto, named)
 }
 
 // TransformInto is [Model.Transform] into dst, which may be x itself.
@@ -100,8 +99,7 @@ func (m *Model[T]) TransformSparse(ctx context.Context, x *sparse.CSR[T]) (*spar
 
 // Inverse returns scaled rows to their own units.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
-	return x, named(err)
+	return check.Inverse(ctx, z, m.Dims, m.InverseInto, named)
 }
 
 // InverseInto is [Model.Inverse] into dst, which may be z itself.

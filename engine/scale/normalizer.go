@@ -61,8 +61,7 @@ func (m *Normalizer[T]) Dims() (in, out int) { return m.settings.Cols, m.setting
 
 // Transform returns the normalised rows of x.
 func (m *Normalizer[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
-	z, err := check.Transform(ctx, x, m.Dims, m.into)
-	return z, named(err)
+	return check.Transform(ctx, x, m.Dims, m.TransformInto, named)
 }
 
 // TransformInto is [Normalizer.Transform] into dst, which may be x itself.

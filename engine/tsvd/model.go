@@ -96,8 +96,7 @@ func (m *Model[T]) TransformSparseRow(dst []T, indices []uint32, values []T) err
 
 // Inverse returns z·Vᵀ: for each row of scores, the nearest row that the components can make.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	x, err := check.Inverse(ctx, z, m.Dims, m.InverseInto)
-	return x, named(err)
+	return check.Inverse(ctx, z, m.Dims, m.InverseInto, named)
 }
 
 // InverseInto is [Model.Inverse] into dst.

@@ -1,5 +1,5 @@
 // Package check holds the tests of input that all methods share. The caller adds
-// its package name to the error.
+// its package name to the error, with [Named].
 package check
 
 import (
@@ -10,6 +10,14 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
+
+// Named puts a package's name before err, unless that is nil.
+func Named(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
 
 // Shaped is anything with rows and columns.
 type Shaped interface{ Dims() (rows, cols int) }
@@ -74,26 +82,34 @@ func Into(dst, x Shaped, dims func() (in, out int)) error {
 	return cmp.Or(Width(x, in), Destination(dst, rows, out))
 }
 
-// Transform allocates the result of a map with these dims, and has into set every cell.
-func Transform[T matrix.Float](ctx context.Context, x matrix.Matrix[T], dims func() (in, out int), into func(context.Context, *matrix.Dense[T], matrix.Matrix[T]) error) (*matrix.Dense[T], error) {
+// Transform allocates the result of a model with these dims, and has its
+// TransformInto set every cell. named is for the errors that come before that.
+func Transform[T matrix.Float](
+	ctx context.Context, x matrix.Matrix[T], dims func() (in, out int),
+	into func(context.Context, *matrix.Dense[T], matrix.Matrix[T]) error, named func(error) error,
+) (*matrix.Dense[T], error) {
 	in, out := dims()
 	if err := Width(x, in); err != nil {
-		return nil, err
+		return nil, named(err)
 	}
 	rows, _ := x.Dims()
 	dst, err := linalg.Uncleared[T](rows, out)
-	if err == nil {
-		err = into(ctx, dst, x)
-	}
 	if err != nil {
+		return nil, named(err)
+	}
+	if err := into(ctx, dst, x); err != nil {
 		return nil, err
 	}
 	return dst, nil
 }
 
 // Inverse is [Transform] for the way back.
-func Inverse[T matrix.Float](ctx context.Context, z *matrix.Dense[T], dims func() (in, out int), into func(ctx context.Context, dst, z *matrix.Dense[T]) error) (*matrix.Dense[T], error) {
-	return Transform(ctx, z, Backward(dims), func(ctx context.Context, dst *matrix.Dense[T], _ matrix.Matrix[T]) error { return into(ctx, dst, z) })
+func Inverse[T matrix.Float](
+	ctx context.Context, z *matrix.Dense[T], dims func() (in, out int),
+	into func(ctx context.Context, dst, z *matrix.Dense[T]) error, named func(error) error,
+) (*matrix.Dense[T], error) {
+	fill := func(ctx context.Context, dst *matrix.Dense[T], _ matrix.Matrix[T]) error { return into(ctx, dst, z) }
+	return Transform(ctx, z, Backward(dims), fill, named)
 }
 
 // Backward returns the dims of a map's inverse.
