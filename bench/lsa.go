@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,8 +24,12 @@ func lsaCommand(name, job, input string, k int, against peer, flags ...string) r
 
 func init() {
 	scikit := peer{Func: "lsa.fit"}
+	process := lsaCommand("lsa/process", "Text to LSA of GCIDE, k=100, whole process", "gcide.txt", 100, peer{Func: "lsa.fit", Must: 5, Goal: 10, Memory: 0.6})
+	unsaved := process
+	unsaved.Name, unsaved.Job = "lsa/unsaved", "The same, saving no model, as the peer"
+	unsaved.Command = process.Command[:slices.Index(process.Command, "--model")]
 	add(
-		lsaCommand("lsa/process", "Text to LSA of GCIDE, k=100, whole process", "gcide.txt", 100, peer{Func: "lsa.fit", Must: 5, Goal: 10, Memory: 0.6}),
+		process, unsaved,
 		lsaCommand("sweep/lsa/foldoc", "Text to LSA of FOLDOC, k=100, whole process", "foldoc.txt", 100, scikit),
 		lsaCommand("sweep/lsa/wordnet", "Text to LSA of WordNet, k=200, whole process", "wordnet.txt", 200, scikit),
 		lsaCommand("sweep/lsa/chinese", "Text to LSA of Chinese manual pages, k=50, whole process", "chinese.txt", 50, scikit, "--tokenizer", "sklearn"),
