@@ -1,10 +1,12 @@
 package sparse
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -45,7 +47,7 @@ func New[T matrix.Float](rows, cols int, offsets []int64, indices []uint32, valu
 		}
 	}
 	if !canonical {
-		return m.sortedAndSummed(), nil
+		return sortedAndSummed(cols, spmm.Rows[T]{Offsets: slices.Clone(offsets), Indices: slices.Clone(indices), Values: slices.Clone(values)})
 	}
 	return m, nil
 }
@@ -64,30 +66,30 @@ func malformed(format string, args ...any) error {
 	return fmt.Errorf("sparse: %w: %s", matrix.ErrData, fmt.Sprintf(format, args...))
 }
 
-func (m *CSR[T]) sortedAndSummed() *CSR[T] {
-	type entry struct {
-		col   uint32
-		value T
+// alone is the context of constructors, which take none and so borrow no threads.
+func alone() context.Context { return parallel.WithLimit(context.Background(), 1) }
+
+// sortedAndSummed makes a matrix of entries that it may change.
+func sortedAndSummed[T matrix.Float](cols int, a spmm.Rows[T]) (*CSR[T], error) {
+	if err := a.Sort(alone()); err != nil {
+		return nil, err
 	}
-	out := &CSR[T]{m.cols, make([]int64, len(m.offsets)), make([]uint32, 0, m.NNZ()), make([]T, 0, m.NNZ())}
-	var row []entry
-	for i := range m.Rows() {
-		indices, values := m.Row(i)
-		row = row[:0]
-		for e, j := range indices {
-			row = append(row, entry{j, values[e]})
+	var from, to int64
+	for i, end := range a.Offsets[1:] {
+		if end-from > MaxCols {
+			return nil, fmt.Errorf("sparse: %w: row %d has %d entries, and the limit is %d", matrix.ErrTooLarge, i, end-from, MaxCols)
 		}
-		slices.SortFunc(row, func(a, b entry) int { return cmp.Compare(a.col, b.col) })
-		for e, entry := range row {
-			if e > 0 && entry.col == row[e-1].col {
-				out.values[len(out.values)-1] += entry.value
+		for first := to; from < end; from++ {
+			if to > first && a.Indices[from] == a.Indices[to-1] {
+				a.Values[to-1] += a.Values[from]
 			} else {
-				out.indices, out.values = append(out.indices, entry.col), append(out.values, entry.value)
+				a.Indices[to], a.Values[to] = a.Indices[from], a.Values[from]
+				to++
 			}
 		}
-		out.offsets[i+1] = int64(len(out.indices))
+		a.Offsets[i+1] = to
 	}
-	return out
+	return &CSR[T]{cols, a.Offsets, a.Indices[:to], a.Values[:to]}, nil
 }
 
 // FromTriplets returns the matrix with values[e] in row is[e] and column js[e],
@@ -99,22 +101,16 @@ func FromTriplets[T matrix.Float](rows, cols int, is, js []int, values []T) (*CS
 	if len(is) != len(values) || len(js) != len(values) {
 		return nil, malformed("%d row indices and %d column indices for %d values", len(is), len(js), len(values))
 	}
-	next := make([]int64, rows+2) // next[i+1] is where row i's next entry goes, and in the end its end
 	for e, i := range is {
 		if i < 0 || i >= rows || js[e] < 0 || js[e] >= cols {
 			return nil, malformed("entry %d is in row %d, column %d of a %d×%d matrix", e, i, js[e], rows, cols)
 		}
-		next[i+2]++
 	}
-	for i := range rows {
-		next[i+2] += next[i+1]
+	grouped, err := spmm.Group(alone(), rows, is, js, values)
+	if err != nil {
+		return nil, err
 	}
-	indices, byRow := make([]uint32, len(values)), make([]T, len(values))
-	for e, i := range is {
-		indices[next[i+1]], byRow[next[i+1]] = uint32(js[e]), values[e]
-		next[i+1]++
-	}
-	return New(rows, cols, next[:rows+1], indices, byRow)
+	return sortedAndSummed(cols, grouped)
 }
 
 // FromDense returns the entries of x that are not zero.

@@ -144,26 +144,14 @@ func (m *CSR[T]) Transpose(ctx context.Context) (*CSR[T], error) {
 	if err := checkShape(m.cols, m.Rows()); err != nil {
 		return nil, err
 	}
-	next := make([][]int64, spmm.SumParts(ctx, m.NNZ(), m.cols, 1)) // where each part puts its next entry of each column
-	err := parallel.For(ctx, len(next), func(_, part int) error {
-		lo, hi := m.Part(len(next), part)
-		counts := make([]int64, m.cols)
-		for _, j := range m.indices[m.offsets[lo]:m.offsets[hi]] {
-			counts[j]++
-		}
-		next[part] = counts
-		return nil
+	t := &CSR[T]{m.Rows(), make([]int64, m.cols+1), memory.Uncleared[uint32](m.NNZ()), memory.Uncleared[T](m.NNZ())}
+	parts := spmm.SumParts(ctx, m.NNZ(), m.cols, 1)
+	next, err := spmm.Places(ctx, t.offsets, parts, func(part int) []uint32 {
+		lo, hi := m.Part(parts, part)
+		return m.indices[m.offsets[lo]:m.offsets[hi]]
 	})
 	if err != nil {
 		return nil, err
-	}
-	t := &CSR[T]{m.Rows(), make([]int64, m.cols+1), memory.Make[uint32](m.NNZ()), memory.Make[T](m.NNZ())}
-	for j := range m.cols {
-		at := t.offsets[j]
-		for _, counts := range next {
-			counts[j], at = at, at+counts[j]
-		}
-		t.offsets[j+1] = at
 	}
 	return t, parallel.For(ctx, len(next), func(_, part int) error {
 		lo, hi := m.Part(len(next), part)

@@ -1,4 +1,5 @@
-// Package spmm shares out products of sparse rows and dense blocks among threads.
+// Package spmm shares out products of sparse rows and dense blocks among threads,
+// and the work of putting entries in order.
 //
 // A·B gathers rows of B. Aᵀ·B scatters into sums that each worker keeps for
 // itself, so it needs neither locks nor a transposed copy. Both touch the dense
