@@ -112,13 +112,17 @@ func sample(p precision) {
 	width, rowBytes, last := length("own"), length("own"), length("indices")
 	asm.SHLQ(operand.U8(1+p.size/4), rowBytes)
 	asm.DECQ(last)
-	rows := &sparseLoop{precision: p, indices: indices, table: table, tableRow: rowBytes}
+	pick := func(entry reg.Register) reg.Register {
+		row := rowOffset(indices, entry, rowBytes)
+		asm.ADDQ(table, row)
+		return row
+	}
 	stride("entry", entry, length("dst"), 1, func() {
 		ahead := asm.GP64()
 		asm.LEAQ(operand.Mem{Base: entry, Disp: 12}, ahead)
 		asm.CMPQ(ahead, last)
 		asm.CMOVQGT(last, ahead)
-		coming, row, sum, i := rows.pick(ahead), rows.pick(entry), asm.YMM(), counter()
+		coming, row, sum, i := pick(ahead), pick(entry), asm.YMM(), counter()
 		zero(sum)
 		stride("vector", i, width, p.lanes(), func() {
 			v := asm.YMM()

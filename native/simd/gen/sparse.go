@@ -62,11 +62,11 @@ func (k *sparseLoop) ownVector(j int) operand.Mem {
 	return operand.Mem{Base: k.own, Disp: j * vectorBytes}
 }
 
-// pick returns the offset of the table row that the current one of indices names.
-func (k *sparseLoop) pick(indices reg.Register) reg.Register {
+// rowOffset returns the offset of the table row that an entry names.
+func rowOffset(indices, entry, rowBytes reg.Register) reg.Register {
 	row := asm.GP64()
-	asm.MOVL(operand.Mem{Base: indices, Index: k.entry, Scale: 4}, row.As32())
-	asm.IMULQ(k.tableRow, row)
+	asm.MOVL(operand.Mem{Base: indices, Index: entry, Scale: 4}, row.As32())
+	asm.IMULQ(rowBytes, row)
 	return row
 }
 
@@ -83,11 +83,11 @@ func (k *sparseLoop) entries(body func(value reg.VecVirtual, row func(j int) ope
 	asm.CMOVQLT(k.indices, ahead)
 
 	asm.Label(k.label + "Entry")
-	coming := k.pick(ahead)
+	coming := rowOffset(ahead, k.entry, k.tableRow)
 	for line := range lines {
 		asm.PREFETCHT0(operand.Mem{Base: k.table, Index: coming, Scale: 1, Disp: 64 * line})
 	}
-	value, row := asm.YMM(), k.pick(k.indices)
+	value, row := asm.YMM(), rowOffset(k.indices, k.entry, k.tableRow)
 	k.op("VBROADCASTS", k.at(k.values, k.entry), value)
 	body(value, func(j int) operand.Mem {
 		if j == len(k.held)-1 {
