@@ -190,7 +190,9 @@ func compare(ctx context.Context, r row, o options) ([]line, error) {
 		if r.Reference == "" {
 			truth = theirs
 		}
-		lines = append(lines, line{r, p, ours, theirs, r.distance(ours, truth), r.distance(theirs, truth), nil})
+		l := line{r, p, ours, theirs, r.distance(ours, truth), r.distance(theirs, truth), nil}
+		l.ours.Answer, l.theirs.Answer = nil, nil // kept, they would count in the peak memory of every later process
+		lines = append(lines, l)
 	}
 	return lines, nil
 }
