@@ -22,8 +22,9 @@ func chunking[T matrix.Float](depth int) (step, width int) {
 		longest = 128
 	}
 	step = ceilDiv(depth, ceilDiv(depth, longest))
-	count := max(2, min(chunkBytes/(step*panelBytes), packedBytes/(depth*panelBytes)))
-	return step, min(maxTileWidth, count&^1*simd.PanelWidth[T]())
+	count := min(chunkBytes/(step*panelBytes), packedBytes/(depth*panelBytes))
+	// Three panels are a whole number of the kernel's heights, so a strip that ends at the diagonal leaves no odd rows.
+	return step, min(maxTileWidth, max(3, count&^1)*simd.PanelWidth[T]())
 }
 
 // panels is rows laid out for simd.Cross: for each chunk of their columns, the
