@@ -3,6 +3,7 @@ package native_test
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -131,6 +132,30 @@ func testEigenpairs[T matrix.Float](t *testing.T, huge float64) {
 				kit.CloseMatrix(t, fmt.Sprint(name, s, scale), kit.Product(a, v), want, 0, tolerance)
 				kit.Orthonormal(t, name, v, tolerance)
 			}
+		}
+	}
+}
+
+// Among values that tie to rounding, LAPACK's bisection writes just before one of its arrays.
+func TestTiedEigenvaluesLeaveOtherMemoryAlone(t *testing.T) {
+	for _, n := range []int{64, 96, 128, 144, 160} { // n integers fill a slot of the heap exactly
+		neighbours := make([][]int32, 512)
+		for i := range neighbours {
+			neighbours[i] = slices.Repeat([]int32{-1}, n)
+		}
+		for i := 0; i < len(neighbours); i += 2 {
+			neighbours[i] = nil
+		}
+		runtime.GC() // so that the next arrays of that size lie between those that are left
+		centring := kit.Fill[float64](n, n, func(i, j int) float64 { return float64(1-min(1, i^j)) - 1/float64(n) })
+		for k := 1; k <= 8; k++ {
+			values, _, err := native.Eigen(t.Context(), centring.Clone().Raw(), k)
+			if err != nil || !(math.Abs(values[0]-1) < 1e-13) {
+				t.Fatal(n, k, values, err)
+			}
+		}
+		if slices.Contains(slices.Concat(neighbours...), 0) {
+			t.Errorf("order %d: another slice was overwritten", n)
 		}
 	}
 }

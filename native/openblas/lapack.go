@@ -118,11 +118,11 @@ func (t *Tridiagonal[T]) All(z []T) int {
 func (t *Tridiagonal[T]) Few(k int, z []T) (values []T, ok bool) {
 	n := int(t.n)
 	values = make([]T, n)
-	blocks, splits := ints(n), ints(n)
-	integers := make([]C.int, 1+3*n)[1:] // among tied values, LAPACK's stebz writes one place before the start
+	blocks := &make([]C.int, 1+n)[1] // among tied values, stebz clears IBLOCK(0), one place before the start
+	splits, integers := ints(n), ints(3*n)
 	var found C.int
-	if C.stebz(single[T](), t.n, C.int(k), data(t.Diagonal), data(t.Beside), &found, data(values), blocks, splits, data(t.work), &integers[0]) != 0 || int(found) != k ||
-		C.stein(single[T](), t.n, found, data(t.Diagonal), data(t.Beside), data(values), blocks, splits, data(z), data(t.work), &integers[0], ints(k)) != 0 {
+	if C.stebz(single[T](), t.n, C.int(k), data(t.Diagonal), data(t.Beside), &found, data(values), blocks, splits, data(t.work), integers) != 0 || int(found) != k ||
+		C.stein(single[T](), t.n, found, data(t.Diagonal), data(t.Beside), data(values), blocks, splits, data(z), data(t.work), integers, ints(k)) != 0 {
 		return nil, false
 	}
 	for i := range k { // they ascend only within each block of B
