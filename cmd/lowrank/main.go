@@ -7,22 +7,16 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 )
 
-const (
-	// gcPercent keeps garbage to a fifth of the heap. The heap is mostly a few arrays
-	// with no pointers in them, so frequent collections cost almost nothing.
-	gcPercent = 25
-	// grace is how long interrupted work has to stop. A call into LAPACK cannot.
-	grace = 500 * time.Millisecond
-)
+// grace is how long interrupted work has to stop. A call into LAPACK cannot.
+const grace = 500 * time.Millisecond
 
 func main() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		prepareHeap()
 	}
 	// A closed pipe then fails the write, which lets staged files be removed.
 	signal.Ignore(syscall.SIGPIPE)
