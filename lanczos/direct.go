@@ -36,7 +36,7 @@ func (s *search[T]) directSweep(ctx context.Context) error {
 	} else if _, err := linalg.Rotate(ctx, free, vectors); err != nil {
 		return err
 	}
-	noise := s.observe([]float64{values[0], size})
+	noise := s.observe(values[0], size)
 	for _, value := range values[:s.k-len(s.locked)] {
 		if len(s.locked) > 0 {
 			value = min(value, s.locked[len(s.locked)-1].value)

@@ -7,6 +7,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // krylov is a block Lanczos factorisation. With V the basis's columns after the
@@ -70,16 +71,28 @@ func (f *krylov[T]) extend(ctx context.Context) error {
 	return err
 }
 
-// ritz returns T's eigenpairs, with the residual of each as a pair of A.
+// kept returns how many Ritz vectors a restart keeps, of which so many are wanted.
+func (f *krylov[T]) kept(wanted int) int {
+	return wanted + (f.config.BasisSize-len(f.locked)-wanted)/4
+}
+
+// ritz returns T's leading eigenpairs, with the residual of each as a pair of A.
+// They are those that may be wanted, the next few, and those that a restart would keep.
 func (f *krylov[T]) ritz(ctx context.Context) ([]pair, *matrix.Dense[T], error) {
 	first := len(f.locked)
 	order, width := f.basis.cols-first, f.next.Cols
-	values, vectors, err := linalg.Eigh(ctx, matrix.Convert[T](f.t.Slice(first, f.basis.cols, first, f.basis.cols)), order)
+	count := f.k + width/2 + 1
+	if f.full() {
+		count = max(count, f.kept(f.k))
+	}
+	t := matrix.Convert[T](f.t.Slice(first, f.basis.cols, first, f.basis.cols))
+	size := float64(simd.MaxAbs(t.Raw().Data))
+	values, vectors, err := linalg.Eigh(ctx, t, min(count, order))
 	if err != nil {
 		return nil, nil, err
 	}
-	tails := linalg.Small(f.coupling, linalg.As[float64](vectors.Slice(order-width, order, 0, order)))
-	pairs, noise := make([]pair, order), f.observe(values)
+	tails := linalg.Small(f.coupling, linalg.As[float64](vectors.Slice(order-width, order, 0, len(values))))
+	pairs, noise := make([]pair, len(values)), f.observe(values[0], size)
 	for i, value := range values {
 		pairs[i] = pair{value: value, noise: noise, sweep: f.sweeps}
 		for j := range width {

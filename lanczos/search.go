@@ -102,9 +102,10 @@ func (s *search[T]) mayLackCopies(best []pair, sweep int) bool {
 	return false
 }
 
-// observe takes in a sweep's descending eigenvalues and returns their rounding noise.
-func (s *search[T]) observe(values []float64) float64 {
-	s.sweepNorm = max(s.sweepNorm, math.Abs(values[0]), math.Abs(values[len(values)-1]))
+// observe takes in the first eigenvalue and the largest entry of a sweep's projected
+// matrix, and returns the rounding noise of its eigenvalues.
+func (s *search[T]) observe(first, largestEntry float64) float64 {
+	s.sweepNorm = max(s.sweepNorm, math.Abs(first), largestEntry)
 	s.norm = max(s.norm, s.sweepNorm)
 	if s.config.Squared {
 		return 2 * linalg.Epsilon[T]() * math.Sqrt(s.norm) * math.Sqrt(s.sweepNorm)

@@ -72,8 +72,7 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 			return s.giveUp(state)
 		}
 		s.restarts++
-		room := s.config.BasisSize - len(s.locked) - state.wanted
-		if err := f.compress(ctx, pairs, vectors, state.wanted+room/4); err != nil {
+		if err := f.compress(ctx, pairs, vectors, f.kept(state.wanted)); err != nil {
 			return err
 		}
 		s.lockSettled(pairs, state)

@@ -22,7 +22,12 @@ func core() string { return "" }
 
 func enter() func() { return func() {} }
 
-func enterFactorisation(ctx context.Context, _, _ int) (func(), error) { return enter(), ctx.Err() }
+func inLibrary(ctx context.Context, _ int, run func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return run()
+}
 
 // widen returns m in float64, the only precision of gonum's LAPACK, and the
 // function that writes changes back.
@@ -64,15 +69,12 @@ func gesdd[T Float](a, u Mat[T], s []T, vt Mat[T]) error {
 	})
 }
 
-func eigen[T Float](a Mat[T], k int) (values []T, vectors Mat[T], err error) {
-	n := a.Rows
-	columns, _ := widen(a)
-	diagonal, beside, tau, q := make([]float64, n), make([]float64, n), make([]float64, n), paddedSquare(n)
-	work := make([]float64, 64*n)
-	routines.Dsytrd(blas.Upper, n, columns.Data, columns.Stride, diagonal, beside, tau, work, len(work))
-	routines.Dorgtr(blas.Upper, n, columns.Data, columns.Stride, tau, work, len(work))
-	Transpose(q, columns)
-	return eigenByRotations[T](diagonal, beside, q, k)
+func reduce[T Float](ctx context.Context, a Mat[T]) (*tridiagonal[T], error) {
+	return reduceInOnePass(ctx, a)
+}
+
+func (t *tridiagonal[T]) all(ctx context.Context, k int) ([]float64, Mat[T], error) {
+	return t.byRotations(ctx, k)
 }
 
 func gelqf[T Float](a Mat[T], tau []T) error {

@@ -17,12 +17,14 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/native/openblas"
+	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const backend = "openblas"
 
 const (
 	threadedFrom  = 640 // the order from which a near-square factorisation gains from threads
+	onePassUpTo   = 900 // the order up to which reduceInOnePass beats LAPACK, whose blocks write less
 	rotationsUpTo = 160 // the order up to which plane rotations beat divide and conquer
 )
 
@@ -50,21 +52,22 @@ func enter() func() {
 	return leave
 }
 
-// enterFactorisation is enter for LAPACK. A large factorisation gets the library
-// to itself, since the thread count is process-wide.
-func enterFactorisation(ctx context.Context, rows, cols int) (func(), error) {
-	threads := parallel.Workers(ctx)
-	if threads == 1 || min(rows, cols) < threadedFrom {
-		return leave, callers.Acquire(ctx, 1)
+// inLibrary runs a call into LAPACK on a matrix whose shorter side is order. A large
+// one gets the library to itself, since the thread count is process-wide.
+func inLibrary(ctx context.Context, order int, run func() error) error {
+	threads, turns := parallel.Workers(ctx), int64(1)
+	if threads > 1 && order >= threadedFrom {
+		turns = maxCallers
 	}
-	if err := callers.Acquire(ctx, maxCallers); err != nil {
-		return nil, err
+	if err := callers.Acquire(ctx, turns); err != nil {
+		return err
 	}
-	openblas.SetThreads(threads)
-	return func() {
-		openblas.SetThreads(1)
-		callers.Release(maxCallers)
-	}, nil
+	defer callers.Release(turns)
+	if turns > 1 {
+		openblas.SetThreads(threads)
+		defer openblas.SetThreads(1)
+	}
+	return run()
 }
 
 func status(info int) error {
@@ -94,33 +97,38 @@ func gesdd[T Float](a, u Mat[T], s []T, vt Mat[T]) error {
 	return status(openblas.Gesdd(a.Cols, a.Rows, a.Data, a.Stride, s, vt.Data, vt.Stride, u.Data, u.Stride))
 }
 
-// eigen reduces A to a tridiagonal matrix, and takes the fastest way on from there.
-func eigen[T Float](a Mat[T], k int) (values []T, vectors Mat[T], err error) {
+func reduce[T Float](ctx context.Context, a Mat[T]) (*tridiagonal[T], error) {
 	n := a.Rows
-	if n <= rotationsUpTo && 4*k > n {
-		q := paddedSquare(n)
-		Copy(q, a)
-		t := openblas.Sytrd(n, q.Data, q.Stride)
-		t.Expand()
-		return eigenByRotations[T](t.Diagonal, t.Beside, q, k)
+	if n <= onePassUpTo && simd.Kernels() == "avx2" {
+		return reduceInOnePass(ctx, a)
 	}
-	t, found := openblas.Sytrd(n, a.Data, a.Stride), false
-	if 8*k <= n || n <= rotationsUpTo {
-		vectors = NewMat[T](k, n)
-		values, found = t.Few(k, vectors.Data)
-	}
-	if !found {
-		if err := checkWorkspace(openblas.StedcWork(n)); err != nil {
-			return nil, vectors, err
+	t := &tridiagonal[T]{diagonal: make([]float64, n), beside: make([]float64, n)}
+	return t, inLibrary(ctx, n, func() error {
+		diagonal, beside, tau := openblas.Sytrd(n, a.Data, a.Stride)
+		simd.Convert(t.diagonal, diagonal)
+		simd.Convert(t.beside, beside)
+		t.restore = func(ctx context.Context, rows Mat[T]) error {
+			return inLibrary(ctx, n, func() error { return status(openblas.Ormtr(a.Data, a.Stride, tau, rows.Rows, rows.Data)) })
 		}
-		vectors = NewMat[T](n, n)
-		if err := status(t.All(vectors.Data)); err != nil {
-			return nil, vectors, err
-		}
-		values, vectors = t.Diagonal[n-k:], vectors.Slice(n-k, n, 0, n)
+		return nil
+	})
+}
+
+// all finds all of B's eigenpairs, and returns the k largest.
+func (t *tridiagonal[T]) all(ctx context.Context, k int) ([]float64, Mat[T], error) {
+	n := len(t.diagonal)
+	if n <= rotationsUpTo {
+		return t.byRotations(ctx, k)
 	}
-	t.Restore(k, vectors.Data)
-	return values, vectors, nil
+	if err := checkWorkspace(openblas.StedcWork(n)); err != nil {
+		return nil, Mat[T]{}, err
+	}
+	diagonal, beside, vectors := make([]T, n), make([]T, n), NewMat[T](n, n)
+	simd.Convert(diagonal, t.diagonal)
+	simd.Convert(beside, t.beside)
+	err := inLibrary(ctx, n, func() error { return status(openblas.Stedc(diagonal, beside, vectors.Data)) })
+	simd.Convert(t.diagonal, diagonal)
+	return t.diagonal[n-k:], vectors.Slice(n-k, n, 0, n), err
 }
 
 func gelqf[T Float](a Mat[T], tau []T) error {

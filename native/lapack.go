@@ -56,9 +56,14 @@ func Cholesky[T Float](ctx context.Context, a Mat[T]) (definite bool, err error)
 	return definite, err
 }
 
-// factor guards one call into LAPACK, which checks no lengths, counts in 32 bits,
-// and can report success on input that is not finite.
+// factor makes one call into LAPACK.
 func factor[T Float](ctx context.Context, name string, a Mat[T], run func() error) error {
+	return guard(name, a, func() error { return inLibrary(ctx, min(a.Rows, a.Cols), run) })
+}
+
+// guard checks the operand of a factorisation, since LAPACK checks no lengths, counts
+// in 32 bits, and can report success on input that is not finite.
+func guard[T Float](name string, a Mat[T], run func() error) error {
 	if min(a.Rows, a.Cols) == 0 {
 		panic("native: " + name + " of an empty matrix")
 	}
@@ -70,11 +75,6 @@ func factor[T Float](ctx context.Context, name string, a Mat[T], run func() erro
 			return fmt.Errorf("%s: an entry overflowed or is %w", name, ErrNotFinite)
 		}
 	}
-	leave, err := enterFactorisation(ctx, a.Rows, a.Cols)
-	if err != nil {
-		return err
-	}
-	defer leave()
 	if err := run(); err != nil {
 		return fmt.Errorf("%s of a %d×%d matrix: %w", name, a.Rows, a.Cols, err)
 	}

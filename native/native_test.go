@@ -3,10 +3,11 @@ package native_test
 import (
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"sync"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	kit "github.com/lowrank-go/lowrank/internal/testkit"
@@ -112,23 +113,31 @@ func TestEigenpairsAtEveryOrderAndScale(t *testing.T) {
 }
 
 func testEigenpairs[T matrix.Float](t *testing.T, huge float64) {
-	for _, s := range [][2]int{{1, 1}, {2, 2}, {13, 13}, {37, 2}, {37, 20}, {170, 60}} {
+	for _, s := range [][2]int{{1, 1}, {2, 2}, {13, 13}, {37, 2}, {37, 20}, {130, 7}, {170, 60}, {170, 90}} {
 		n, k := s[0], s[1]
 		few, tolerance := kit.Normal[float64](1, n, 3), 8*float64(n)*linalg.Epsilon[T]()
 		for name, entry := range map[string]func(i, j int) float64{
 			"zero":     func(int, int) float64 { return 0 },
 			"low rank": func(i, j int) float64 { return simd.Dot(few.Row(i), few.Row(j)) / float64(n) },
 			"tied":     func(i, j int) float64 { return float64(1-min(1, i^j)) * float64(i%3-1) },
+			"repeated": func(i, j int) float64 { return float64(1-min(1, i^j)) - 1/float64(n) },
+			"paired":   func(i, j int) float64 { return wilkinson(i-n/2, j-n/2) / float64(n) },
 			"graded":   func(i, j int) float64 { return math.Exp2(float64(4*(i+j-2*n+2))) / float64(1+(i^j)) },
 		} {
 			a := kit.Fill[float64](n, n, entry)
+			var reference mat.EigenSym
+			reference.Factorize(mat.NewSymDense(n, a.Raw().Data), false)
+			all := reference.Values(nil)
 			for _, scale := range []float64{1, huge, 1 / huge} {
 				values, rows, err := native.Eigen(t.Context(), matrix.Convert[T](kit.Affine(a, scale, 0)).Raw(), k)
 				if err != nil || !slices.IsSorted(values) {
 					t.Fatal(name, s, scale, values, err)
 				}
+				if least := values[0] / scale; !(math.Abs(least-all[n-k]) <= tolerance) {
+					t.Errorf("%s %v %g: the least value is %g, want %g", name, s, scale, least, all[n-k])
+				}
 				v := matrix.Convert[float64](matrix.FromRaw(rows)).Transpose()
-				want := kit.Fill[float64](n, k, func(i, c int) float64 { return v.At(i, c) * float64(values[c]) / scale })
+				want := kit.Fill[float64](n, k, func(i, c int) float64 { return v.At(i, c) * values[c] / scale })
 				kit.CloseMatrix(t, fmt.Sprint(name, s, scale), kit.Product(a, v), want, 0, tolerance)
 				kit.Orthonormal(t, name, v, tolerance)
 			}
@@ -136,28 +145,15 @@ func testEigenpairs[T matrix.Float](t *testing.T, huge float64) {
 	}
 }
 
-// Among values that tie to rounding, LAPACK's bisection writes just before one of its arrays.
-func TestTiedEigenvaluesLeaveOtherMemoryAlone(t *testing.T) {
-	for _, n := range []int{64, 96, 128, 144, 160} { // n integers fill a slot of the heap exactly
-		neighbours := make([][]int32, 512)
-		for i := range neighbours {
-			neighbours[i] = slices.Repeat([]int32{-1}, n)
-		}
-		for i := 0; i < len(neighbours); i += 2 {
-			neighbours[i] = nil
-		}
-		runtime.GC() // so that the next arrays of that size lie between those that are left
-		centring := kit.Fill[float64](n, n, func(i, j int) float64 { return float64(1-min(1, i^j)) - 1/float64(n) })
-		for k := 1; k <= 8; k++ {
-			values, _, err := native.Eigen(t.Context(), centring.Clone().Raw(), k)
-			if err != nil || !(math.Abs(values[0]-1) < 1e-13) {
-				t.Fatal(n, k, values, err)
-			}
-		}
-		if slices.Contains(slices.Concat(neighbours...), 0) {
-			t.Errorf("order %d: another slice was overwritten", n)
-		}
+// wilkinson is a tridiagonal matrix whose larger eigenvalues come in pairs that agree to many digits.
+func wilkinson(i, j int) float64 {
+	switch i - j {
+	case 0:
+		return math.Abs(float64(i))
+	case 1, -1:
+		return 1
 	}
+	return 0
 }
 
 func TestLAPACKRefusesWhatItWouldGetWrong(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 // Eigh returns the k largest eigenvalues of a symmetric matrix and their n×k
 // eigenvectors. It reads the upper triangle and destroys A.
 func Eigh[T matrix.Float](ctx context.Context, a *matrix.Dense[T], k int) ([]float64, *matrix.Dense[T], error) {
-	ascending, rows, err := native.Eigen(ctx, a.Raw(), k)
+	values, rows, err := native.Eigen(ctx, a.Raw(), k)
 	if err != nil {
 		return nil, nil, err
 	}
-	values, vectors := Vector[float64](ascending), matrix.FromRaw(rows).Transpose()
+	vectors := matrix.FromRaw(rows).Transpose()
 	slices.Reverse(values)
 	for i := range vectors.Rows() {
 		slices.Reverse(vectors.Row(i))

@@ -15,22 +15,11 @@ static int gesdd(int single, int m, int n, void *a, int lda, void *s, void *u, i
 static int sytrd(int single, int n, void *a, int lda, void *d, void *e, void *tau, void *work, int lwork) {
 	return EITHER(sytrd, 'L', n, a, lda, d, e, tau, work, lwork);
 }
-static int orgtr(int single, int n, void *a, int lda, void *tau, void *work, int lwork) {
-	return EITHER(orgtr, 'L', n, a, lda, tau, work, lwork);
-}
 static int ormtr(int single, int n, int k, void *a, int lda, void *tau, void *z, void *work, int lwork) {
 	return EITHER(ormtr, 'L', 'L', 'N', n, k, a, lda, tau, z, n, work, lwork);
 }
 static int stedc(int single, int n, void *d, void *e, void *z, void *work, int lwork, int *iwork, int liwork) {
 	return EITHER(stedc, 'I', n, d, e, z, n, work, lwork, iwork, liwork);
-}
-static int stebz(int single, int n, int k, void *d, void *e, int *found, void *w, int *blocks, int *splits, void *work, int *iwork) {
-	int count;
-	return single ? LAPACKE_sstebz_work('I', 'B', n, 0, 0, n-k+1, n, 0, d, e, found, &count, w, blocks, splits, work, iwork)
-	              : LAPACKE_dstebz_work('I', 'B', n, 0, 0, n-k+1, n, 0, d, e, found, &count, w, blocks, splits, work, iwork);
-}
-static int stein(int single, int n, int k, void *d, void *e, void *w, int *blocks, int *splits, void *z, void *work, int *iwork, int *failed) {
-	return EITHER(stein, n, d, e, k, w, blocks, splits, z, n, work, iwork, failed);
 }
 static int potrf(int single, int n, void *a, int lda) {
 	return EITHER(potrf, 'L', n, a, lda);
@@ -44,10 +33,7 @@ static int orgqr(int single, int m, int n, int k, void *a, int lda, void *tau, v
 */
 import "C"
 
-import (
-	"slices"
-	"unsafe"
-)
+import "unsafe"
 
 // Float is an element type that LAPACK has routines for.
 type Float interface{ float32 | float64 }
@@ -75,65 +61,33 @@ func Gesdd[T Float](m, n int, a []T, lda int, s, u []T, ldu int, vt []T, ldvt in
 		data(vt), C.int(ldvt), data(work), C.int(len(work)), ints(8*min(m, n))))
 }
 
-// Tridiagonal is a symmetric matrix as Q·B·Qᵀ. Vectors are columns of n adjacent values.
-type Tridiagonal[T Float] struct {
-	Diagonal, Beside []T // of B
-	reflectors, tau  []T // of Q
-	n, stride        C.int
-	work             []T
+// Sytrd reduces a symmetric matrix, given by its column-major lower triangle, to Q·B·Qᵀ
+// with a tridiagonal B. It leaves Q in a and tau.
+func Sytrd[T Float](n int, a []T, lda int) (diagonal, beside, tau []T) {
+	diagonal, beside, tau = make([]T, n), make([]T, n), make([]T, n)
+	work := make([]T, n*block)
+	C.sytrd(single[T](), C.int(n), data(a), C.int(lda), data(diagonal), data(beside), data(tau), data(work), C.int(len(work)))
+	return diagonal, beside, tau
 }
 
-// Sytrd reduces a symmetric matrix, given by its column-major lower triangle, and keeps Q there.
-func Sytrd[T Float](n int, a []T, lda int) *Tridiagonal[T] {
-	t := &Tridiagonal[T]{make([]T, n), make([]T, n), a, make([]T, n), C.int(n), C.int(lda), make([]T, n*block)}
-	C.sytrd(single[T](), t.n, data(a), t.stride, data(t.Diagonal), data(t.Beside), data(t.tau), data(t.work), C.int(len(t.work)))
-	return t
-}
-
-// Expand replaces the matrix given to [Sytrd] with Q.
-func (t *Tridiagonal[T]) Expand() {
-	C.orgtr(single[T](), t.n, data(t.reflectors), t.stride, data(t.tau), data(t.work), C.int(len(t.work)))
-}
-
-// Restore multiplies k vectors by Q.
-func (t *Tridiagonal[T]) Restore(k int, z []T) {
-	work := t.work[:k]
-	if t.n > block {
-		work = make([]T, (k+block+1)*block)
+// Ormtr multiplies k adjacent vectors by the Q of [Sytrd] and returns LAPACK's info.
+func Ormtr[T Float](a []T, lda int, tau []T, k int, z []T) int {
+	size := k
+	if len(tau) > block {
+		size = (k + block + 1) * block
 	}
-	C.ormtr(single[T](), t.n, C.int(k), data(t.reflectors), t.stride, data(t.tau), data(z), data(work), C.int(len(work)))
+	return int(C.ormtr(single[T](), C.int(len(tau)), C.int(k), data(a), C.int(lda), data(tau), data(z), data(make([]T, size)), C.int(size)))
 }
 
-// StedcWork returns the elements of workspace that [Tridiagonal.All] takes.
+// StedcWork returns the elements of workspace that [Stedc] takes.
 func StedcWork(n int) int { return 1 + 4*n + n*n }
 
-// All replaces Diagonal with B's ascending eigenvalues, puts their vectors in z, and returns LAPACK's info.
-func (t *Tridiagonal[T]) All(z []T) int {
-	work, integers := make([]T, StedcWork(int(t.n))), 3+5*t.n
-	return int(C.stedc(single[T](), t.n, data(t.Diagonal), data(t.Beside), data(z), data(work), C.int(len(work)), ints(int(integers)), integers))
-}
-
-// Few returns B's k largest eigenvalues, ascending, and puts their vectors in z, by
-// bisection and inverse iteration. Among repeated values it can fail, and then B is as it was.
-func (t *Tridiagonal[T]) Few(k int, z []T) (values []T, ok bool) {
-	n := int(t.n)
-	values = make([]T, n)
-	blocks := &make([]C.int, 1+n)[1] // among tied values, stebz clears IBLOCK(0), one place before the start
-	splits, integers := ints(n), ints(3*n)
-	var found C.int
-	if C.stebz(single[T](), t.n, C.int(k), data(t.Diagonal), data(t.Beside), &found, data(values), blocks, splits, data(t.work), integers) != 0 || int(found) != k ||
-		C.stein(single[T](), t.n, found, data(t.Diagonal), data(t.Beside), data(values), blocks, splits, data(z), data(t.work), integers, ints(k)) != 0 {
-		return nil, false
-	}
-	for i := range k { // they ascend only within each block of B
-		if least := i + slices.Index(values[i:k], slices.Min(values[i:k])); least > i {
-			values[i], values[least] = values[least], values[i]
-			for j := range n {
-				z[i*n+j], z[least*n+j] = z[least*n+j], z[i*n+j]
-			}
-		}
-	}
-	return values[:k], true
+// Stedc replaces the diagonal of a tridiagonal matrix with its ascending eigenvalues,
+// puts their vectors in z, and returns LAPACK's info.
+func Stedc[T Float](diagonal, beside, z []T) int {
+	n := len(diagonal)
+	work, integers := make([]T, StedcWork(n)), 3+5*n
+	return int(C.stedc(single[T](), C.int(n), data(diagonal), data(beside), data(z), data(work), C.int(len(work)), ints(integers), C.int(integers)))
 }
 
 // Potrf replaces a column-major lower triangle with its Cholesky factor and returns LAPACK's info.

@@ -1,0 +1,58 @@
+package simd
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestDowndateTwins(t *testing.T) {
+	inBothPrecisions(t, downdateTwins[float32], downdateTwins[float64])
+}
+
+func downdateTwins[T Float](t *testing.T, rng *rand.Rand) {
+	for n := Lanes[T](); n < 80; n += Lanes[T]() {
+		v, w, u, gotY, gotA := fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, (n-1)*(n+3)+n)
+		wantY, wantA := slices.Clone(gotY), slices.Clone(gotA)
+		Downdate(Strided[T]{gotA, n + 3}, v, w, u, gotY)
+		downdateGo(Strided[T]{wantA, n + 3}, v, w, u, wantY)
+		assertTwins(t, gotA, wantA, 2)
+		assertTwins(t, gotY, wantY, n)
+	}
+}
+
+func TestReflectTwins(t *testing.T) {
+	inBothPrecisions(t, reflectTwins[float32], reflectTwins[float64])
+}
+
+func reflectTwins[T Float](t *testing.T, rng *rand.Rand) {
+	for n := range 20 {
+		u, next, gotWeights, gotZ := fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, ReflectWidth[T]()), fenced[T](rng, n*ReflectWidth[T]())
+		wantWeights, wantZ := slices.Clone(gotWeights), slices.Clone(gotZ)
+		Reflect(gotZ, gotWeights, u, next)
+		reflectGo(wantZ, wantWeights, u, next)
+		assertTwins(t, gotZ, wantZ, 1)
+		assertTwins(t, gotWeights, wantWeights, n)
+	}
+}
+
+// With zeros on the diagonal and ones beside it, the eigenvalues are 2·cos(jπ/(n+1)).
+// The shifts 0 and ±1 meet pivots of exactly 0.
+func TestCountBelowKnownEigenvalues(t *testing.T) {
+	var shifts [Shifts]float64
+	for s := range shifts {
+		shifts[s] = float64(s)/4 - 2
+	}
+	for _, n := range []int{4, 6, 40} {
+		diagonal, squares := make([]float64, n), slices.Repeat([]float64{1}, n)
+		squares[0] = 0
+		var want [Shifts]int64
+		for s, shift := range shifts {
+			want[s] = int64(n - min(n, int(math.Acos(shift/2)/math.Pi*float64(n+1))))
+		}
+		if got, twin := CountBelow(&shifts, diagonal, squares), countBelowGo(&shifts, diagonal, squares); got != want || twin != want {
+			t.Errorf("order %d: got %v and %v, want %v", n, got, twin, want)
+		}
+	}
+}
