@@ -10,10 +10,10 @@ import (
 const fullFrom = 6
 
 // postings lists, for each column of a block of sparse rows, the rows that use
-// it. Columns are hashed, so that nothing is as large as the matrix is wide.
+// it. Nothing is much larger than the block: if the matrix is wider, columns are hashed.
 type postings struct {
 	slots   []int32 // 1 + an index into columns, or 0
-	shift   int
+	shift   int     // of a hash, or 0 if each column has its own slot
 	columns []posting
 	added   []addition
 	found   []posting
@@ -24,9 +24,10 @@ type postings struct {
 // posting is one column. Its values start at start. A full one has a value for
 // every row; any other has count of them, with their rows at the same place.
 type posting struct {
-	column       uint32
-	full         bool
-	start, count int
+	column uint32
+	count  uint16
+	full   bool
+	start  int
 }
 
 type addition struct {
@@ -35,18 +36,25 @@ type addition struct {
 	value   float64
 }
 
-// reset empties p, to take at most so many columns.
-func (p *postings) reset(columns int) {
-	order := bits.Len(uint(columns)) + 1
-	p.slots, p.shift = resized(p.slots, 1<<order), 64-order
+// reset empties p, to take at most so many entries of a matrix with so many columns.
+func (p *postings) reset(entries, cols int) {
+	order := bits.Len(uint(entries)) + 1
+	if p.shift = 64 - order; cols <= 2<<order {
+		p.slots, p.shift = resized(p.slots, cols), 0
+	} else {
+		p.slots = resized(p.slots, 1<<order)
+	}
 	clear(p.slots)
-	p.columns, p.added = p.columns[:0], p.added[:0]
+	p.columns, p.added = resized(p.columns, min(entries, cols))[:0], resized(p.added, entries)[:0]
 }
 
 func scramble(column uint32) uint64 { return uint64(column) * 0x9e3779b97f4a7c15 }
 
 // slot returns the slot that holds the column, or the free one where it belongs.
 func (p *postings) slot(column uint32) *int32 {
+	if p.shift == 0 {
+		return &p.slots[column]
+	}
 	at := int(scramble(column) >> p.shift)
 	for p.slots[at] != 0 && p.columns[p.slots[at]-1].column != column {
 		at = (at + 1) & (len(p.slots) - 1)
@@ -80,10 +88,10 @@ func (p *postings) arrange(fullLength int) {
 	end := 0
 	for c := range p.columns {
 		column := &p.columns[c]
-		if column.full = fullLength > 0 && column.count*fullFrom >= fullLength; column.full {
-			column.count = fullLength
+		if column.full = fullLength > 0 && int(column.count)*fullFrom >= fullLength; column.full {
+			column.count = uint16(fullLength)
 		}
-		column.start, end, column.count = end, end+column.count, 0
+		column.start, end, column.count = end, end+int(column.count), 0
 	}
 	p.rows, p.values = resized(p.rows, end), resized(p.values, end)
 	clear(p.values)
@@ -93,7 +101,8 @@ func (p *postings) arrange(fullLength int) {
 			p.values[column.start+int(entry.row)] = entry.value
 			continue
 		}
-		p.rows[column.start+column.count], p.values[column.start+column.count] = entry.row, entry.value
+		at := column.start + int(column.count)
+		p.rows[at], p.values[at] = entry.row, entry.value
 		column.count++
 	}
 }

@@ -159,7 +159,7 @@ func (t *sparseTiler[T]) Load(lo, hi int) {
 	m, described := t.method, &t.finisher.y
 	t.first, t.width = lo, roundUp(hi-lo, simd.PanelWidth[float64]())
 	described.resize(hi - lo)
-	t.index.reset(min(m.depth, stored(m.y, lo, hi)))
+	t.index.reset(stored(m.y, lo, hi), m.depth)
 	heads := scratchMat(&t.heads, hi-lo, len(m.common))
 	for j := range hi - lo {
 		columns, values := t.y.read(lo + j)
