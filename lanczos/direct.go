@@ -48,7 +48,7 @@ func (s *search[T]) directSweep(ctx context.Context) error {
 
 // image returns op·x, a few columns at a time, since op may go through a much longer side.
 func (s *search[T]) image(ctx context.Context, x *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	if dense, ok := s.op.(interface{ Clone() *matrix.Dense[T] }); ok && s.basis == nil {
+	if dense, ok := s.op.(stored[T]); ok && s.basis == nil {
 		return dense.Clone(), nil
 	}
 	y, step := matrix.New[T](x.Dims()), max(s.k, 8*s.config.BlockSize)

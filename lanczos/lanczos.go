@@ -43,8 +43,8 @@ type Config struct {
 	// memory. 0 means about 2.5k + 100; the least is 2k and four blocks.
 	BasisSize int
 	// BlockSize is the number of vectors in one product. 0 means 8 in float64 and 16
-	// in float32, or half that for an SVD of few values of sparse data. A wider block
-	// takes fewer products, for more arithmetic.
+	// in float32, or half that for few values of a small or sparse matrix. A wider
+	// block takes fewer products, for more arithmetic.
 	BlockSize int
 	// Squared tells Eigen that the operator is AᵀA, applied as two products, so that
 	// it can resolve small values as SVD does.

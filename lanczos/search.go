@@ -38,13 +38,28 @@ type search[T matrix.Float] struct {
 
 func newSearch[T matrix.Float](op Symmetric[T], k int, config Config) *search[T] {
 	n, _ := op.Dims()
-	config.BlockSize = cmp.Or(config.BlockSize, simd.PanelWidth[T]())
+	config.BlockSize = cmp.Or(config.BlockSize, blockSize[T](n, k))
 	config.BasisSize = cmp.Or(config.BasisSize, max(5*k/2+4*config.BlockSize, k+12*config.BlockSize))
 	return &search[T]{op: op, n: n, k: k, config: config, rng: nprand.New(config.Seed)}
 }
 
+// blockSize returns a cache line's width, or half of it for an operator that stays in
+// cache, whose products cost by the column. Below that range the search is direct.
+func blockSize[T matrix.Float](n, k int) int {
+	if lanes := simd.Lanes[T](); 56*lanes < n && n <= 256*lanes && k <= 48 {
+		return lanes
+	}
+	return simd.PanelWidth[T]()
+}
+
+// stored is an operator whose entries can be had without products.
+type stored[T matrix.Float] interface{ Clone() *matrix.Dense[T] }
+
 // direct reports whether a dense decomposition costs less than iterating.
-func (s *search[T]) direct() bool { return s.n <= 2*s.config.BasisSize }
+func (s *search[T]) direct() bool {
+	_, isStored := s.op.(stored[T])
+	return s.n <= 2*s.config.BasisSize || isStored && s.n <= 4*s.k+430
+}
 
 func (s *search[T]) solve(ctx context.Context) error {
 	sweep := s.directSweep

@@ -130,6 +130,8 @@ func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op gram.Prod
 	config := p.config
 	if p.plan.Sparse && p.k <= narrowUpTo {
 		config.BlockSize = cmp.Or(config.BlockSize, simd.Lanes[W]())
+	} else if p.plan.Streamed() { // each product reads all of the rows again
+		config.BlockSize = cmp.Or(config.BlockSize, simd.PanelWidth[W]())
 	}
 	s := newSearch(op, p.k, config)
 	s.config.Squared, s.mended = squared, true
