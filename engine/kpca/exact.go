@@ -13,7 +13,6 @@ import (
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/lanczos"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/nprand"
@@ -97,27 +96,31 @@ func checkSymmetric[T matrix.Float](ctx context.Context, k matrix.Matrix[T]) err
 }
 
 // factorize is the dense solver.
-func factorize[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (e eigensystem[T], err error) {
-	var k *matrix.Dense[T]
+func factorize[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (eigensystem[T], error) {
+	k, e, err := wholeKernel(ctx, x, p)
+	if err == nil {
+		e.values, e.vectors, err = linalg.Eigh(ctx, k, cmp.Or(p.Components, k.Rows()))
+	}
+	return e, err
+}
+
+// wholeKernel returns the centred kernel matrix, and an eigensystem that lacks only its pairs.
+func wholeKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (k *matrix.Dense[T], e eigensystem[T], err error) {
 	if p.Precomputed {
 		k, err = matrix.Collect(ctx, x)
 	} else {
 		k, err = pairwise.Matrix(ctx, x, nil, p.Kernel)
 	}
 	if err != nil {
-		return e, err
+		return nil, e, err
 	}
 	if e.largest = float64(simd.MaxAbs(k.Raw().Data)); math.IsNaN(e.largest) {
-		return e, errOverflow
+		return nil, e, errOverflow
 	}
-	if e.means, err = centre(ctx, k); err != nil {
-		return e, err
+	if e.means, err = centre(ctx, k); err == nil {
+		_, err = centre(ctx, k) // the rounding of those means is common to whole rows, and would pass for a component
 	}
-	// The rounding of those means is common to whole rows, and would pass for a component.
-	if _, err = centre(ctx, k); err == nil {
-		e.values, e.vectors, err = linalg.Eigh(ctx, k, cmp.Or(p.Components, k.Rows()))
-	}
-	return e, err
+	return k, e, err
 }
 
 // centre makes the rows and columns of a symmetric matrix sum to 0, and returns the means they had.
@@ -134,81 +137,4 @@ func centre[T matrix.Float](ctx context.Context, k *matrix.Dense[T]) ([]float64,
 			simd.Convert(k.Row(i), row)
 		}
 	})
-}
-
-// flat is the size of a centred kernel's entries, beside the largest before centring,
-// under which centring after each product leaves too much rounding to converge.
-const flat = 1e-3
-
-// kernelOperator multiplies by a kernel matrix. MaxAbs is valid after a first product.
-type kernelOperator[T matrix.Float] interface {
-	lanczos.Symmetric[T]
-	MaxAbs(context.Context) (float64, error)
-}
-
-// operator returns the fastest form of the kernel matrix, and a function that frees it.
-func operator[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (kernelOperator[T], func(), error) {
-	if p.Precomputed {
-		return x, func() {}, nil
-	}
-	factored, err := newFactoredKernel(ctx, x, p)
-	if err != nil {
-		return nil, nil, err
-	}
-	if factored != nil {
-		return factored, factored.Release, nil
-	}
-	tiles := newTiledKernel(x, p)
-	return tiles, tiles.release, nil
-}
-
-// iterate is the Lanczos solver.
-func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (e eigensystem[T], err error) {
-	k, release, err := operator(ctx, x, p)
-	if err != nil {
-		return e, err
-	}
-	defer release()
-	n, _ := x.Dims()
-	// One product gives the means, and the typical size of an entry once centred.
-	probes, products := matrix.New[T](n, simd.PanelWidth[T]()), matrix.New[T](n, simd.PanelWidth[T]())
-	order := nprand.New(0).Perm(n)
-	for i, row := range order {
-		probes.Set(row, 0, 1/T(n))
-		if i < n-n%2 {
-			probes.Set(row, 1, T(1-i%2*2)/T(n))
-		}
-	}
-	if err := k.Mul(ctx, products, probes); err != nil {
-		return e, err
-	}
-	e.means = linalg.Vector[float64](products.Col(0))
-	if e.largest, err = k.MaxAbs(ctx); err != nil {
-		return e, err
-	}
-	typical := stat.StdDev(linalg.Vector[float64](products.Col(1)), nil) * math.Sqrt(float64(n))
-	if tiles, ok := k.(*tiledKernel[T]); ok && typical < flat*e.largest {
-		if err := tiles.centre(ctx, e.means); err != nil {
-			return e, err
-		}
-	}
-	pairs, err := lanczos.Eigen(ctx, centered[T]{k}, p.Components, lanczos.Config{Seed: p.Seed})
-	if err == nil {
-		e.values, e.vectors = pairs.Values, pairs.Vectors
-	}
-	return e, err
-}
-
-// centered is H·K·H, where H removes the mean.
-type centered[T matrix.Float] struct{ lanczos.Symmetric[T] }
-
-func (c centered[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error {
-	level := matrix.New[T](b.Dims())
-	if err := subtract(ctx, level, b, columnMeans(b)); err != nil {
-		return err
-	}
-	if err := c.Symmetric.Mul(ctx, dst, level); err != nil {
-		return err
-	}
-	return subtract(ctx, dst, dst, columnMeans(dst))
 }
