@@ -158,7 +158,7 @@ func (p *problem[T]) reaches(values []float64, rank int, reach float64) bool {
 // squares, with 0 for those lost in rounding, and their vectors, for a model of precision T.
 // It destroys A.
 func leadingRoots[T matrix.Float](ctx context.Context, a *matrix.Dense[float64], k int) (roots []float64, vectors *matrix.Dense[float64], err error) {
-	if order := a.Rows(); order >= 400 && order >= 12*k {
+	if order := a.Rows(); order >= 430+6*k {
 		var pairs *lanczos.Eigenpairs[float64]
 		if pairs, err = lanczos.Eigen(ctx, a, k, lanczos.Config{Tolerance: max(1e-12, linalg.Epsilon[T]()/8)}); err == nil {
 			roots, vectors = pairs.Values, pairs.Vectors

@@ -79,9 +79,16 @@ func (p *problem[T]) solve(ctx context.Context) (*spectrum[T], error) {
 				return nil, err
 			}
 		}
-		return truncate(ctx, centred, p.options(k))
+		options := p.options(k)
+		if p.Solver == solver.Auto && p.wantsMany(k) {
+			options.Solver = solver.Lanczos // at its own tolerance, which is that of a direct method
+		}
+		return truncate(ctx, centred, options)
 	})
 }
+
+// wantsMany reports whether k is a large share of the components of sparse data.
+func (p *problem[T]) wantsMany(k int) bool { return p.sparse && 4*k >= p.limit() }
 
 // directSuits reports whether a direct method is the better way to k components.
 // It is so wherever scikit-learn's default is direct, memory allowing.
@@ -93,7 +100,7 @@ func (p *problem[T]) directSuits(k int) bool {
 	case !p.fits(short, p.cols) && !p.byRows() || !p.fits(short, short):
 		return false
 	case p.sparse:
-		return 4*k >= short || p.cols <= min(p.rows, 1000)
+		return p.cols <= p.rows && (p.wantsMany(k) || p.cols <= 1000)
 	default:
 		return p.Components == 0 && short <= 10_000 || short <= 1000+32*k
 	}
