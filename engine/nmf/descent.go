@@ -42,6 +42,9 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 	}
 	// Lengths are squared here. The residual is a difference, and so blurred by ε‖X‖².
 	blur := 4 * linalg.Epsilon[T]() * d.squares
+	// This share of ‖WH‖² moves for ever, as the sums over the longer side round anew.
+	rows, cols := d.x.Dims()
+	jitter := linalg.Epsilon[T]() * linalg.Epsilon[T]() * float64(max(rows, cols)) / 8
 	run, momentum, objectives := 0.0, 0.0, []float64(nil)
 	for f.converged = false; f.iterations < p.MaxIterations && !f.converged; {
 		first, err := w.update(ctx, h, momentum, true)
@@ -80,7 +83,8 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 			run = 0
 		}
 		stalled := spread(objectives)+blur <= 2*tolerance*min(residual, d.squares-residual)
-		f.converged = p.Iterations == 0 && (atRounding || stalled || moved <= tolerance*tolerance*residual)
+		settled := moved <= max(tolerance*tolerance*residual, min(jitter*(d.squares-residual), p.Tolerance*p.Tolerance*residual))
+		f.converged = p.Iterations == 0 && (atRounding || stalled || settled)
 	}
 	return atRounding, nil
 }
