@@ -190,6 +190,9 @@ func (j *job[T]) sweep(ctx context.Context, c crew[T], lo, hi int, upper bool, v
 	strips, entries := ceilDiv(j.cols, j.width), (hi-lo)*j.cols
 	perTask := max(1, taskWork/(j.pairWork+entryWork))
 	wanted := min(tasksPerWorker*len(c), ceilDiv(entries, perTask))
+	if upper && strips >= 3*len(c) { // their heights differ, which evens out the workers' shares
+		wanted = min(wanted, strips)
+	}
 	bandRows := roundUp(ceilDiv(hi-lo, ceilDiv(wanted, strips)), tileRows)
 	bands := ceilDiv(hi-lo, bandRows)
 	group := max(1, min(strips/wanted, perTask/((hi-lo)*j.width))) // strips to a task, when each is slight

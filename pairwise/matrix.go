@@ -16,6 +16,7 @@ import (
 
 const (
 	mirrorFrom    = 32      // multiply-adds from which a pair is cheaper copied than computed again
+	leastStrips   = 6       // into which a symmetric result is cut
 	streamEntries = 1 << 23 // in a block of [Stream]
 )
 
@@ -80,6 +81,9 @@ func (j *job[T]) fill(ctx context.Context, dst native.Mat[T]) error {
 		return err
 	}
 	mirror := j.self && j.pairWork >= mirrorFrom
+	if _, _, dense := j.dense(); mirror && dense { // the squares on the diagonal are computed whole
+		j.width = min(j.width, roundUp(ceilDiv(j.cols, leastStrips), tileRows/2))
+	}
 	return j.sweep(ctx, newCrew[T](ctx), 0, j.rows, mirror, func(w *worker[T], r region) error {
 		tile := dst.Slice(r.i0, r.i1, r.j0, r.j1)
 		w.compute(tile, r)

@@ -160,6 +160,20 @@ func sparseColumnsOfEveryFrequency[T matrix.Float](t *testing.T) {
 	}
 }
 
+func TestSpreadingTheColumnsChangesNothing(t *testing.T) {
+	narrow := sparse.FromDense(testkit.Thin(1, testkit.Normal[float64](1, 90, 900), 0.02))
+	offsets, indices, values := narrow.Raw()
+	spread := slices.Clone(indices)
+	for e, j := range indices {
+		spread[e] = j * j // far more columns than entries, so that they are hashed
+	}
+	wide := testkit.Must(sparse.New(90, 900*900, offsets, spread, values))
+	for _, m := range metrics {
+		got, want := testkit.Must(pairwise.Matrix(t.Context(), wide, nil, m)), testkit.Must(pairwise.Matrix(t.Context(), narrow, nil, m))
+		testkit.CloseMatrix(t, m.String(), got, want, 0, 0)
+	}
+}
+
 func TestReferenceMatchesMatrix(t *testing.T) {
 	dense, x := testkit.Thin(6, testkit.Normal[float64](6, 600, 20), 0.3), testkit.Normal[float64](7, 3, 20)
 	for _, m := range measures {

@@ -85,6 +85,19 @@ func TestTiesGoByIndex(t *testing.T) {
 	}
 }
 
+func TestManyCopiesGoByIndex(t *testing.T) {
+	x := testkit.Normal[float64](1, 1500, 20)
+	for i := 10; i < x.Rows(); i += 10 {
+		copy(x.Row(i), x.Row(0))
+	}
+	nearest := testkit.Must(pairwise.Nearest(t.Context(), x, nil, 3, pairwise.Euclidean))
+	within := testkit.Must(pairwise.Within(t.Context(), x, nil, 0, pairwise.Euclidean))
+	want := []pairwise.Neighbor[float64]{{Index: 0}, {Index: 10}, {Index: 30}}
+	if !slices.Equal(nearest[20], want) || len(within[20]) != 149 {
+		t.Errorf("nearest %v, want %v; %d copies, want 149", nearest[20], want, len(within[20]))
+	}
+}
+
 // Many queries among rows of a few columns go through a tree, and a few do not.
 func TestManyQueriesAgreeWithFew(t *testing.T) {
 	inBothPrecisions(t, manyQueriesAgreeWithFew[float32], manyQueriesAgreeWithFew[float64])

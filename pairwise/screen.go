@@ -126,7 +126,7 @@ func (s *screenSelector[T]) Visit(r region) {
 func (s *screenSelector[T]) sift(i int, products []float32, first int) {
 	list, a := &s.lists[i-s.first], float64(s.band.lengths[i-s.first])
 	scale, shift := float32(-2*a/(codeLength*codeLength)), float32(-2*a*s.margin)
-	for j, begun := 0, false; ; j++ {
+	for j, begun := 0, false; list.takes(Neighbor[T]{Index: first + j}); j++ { // a list full of copies takes no more
 		reach := s.squared(list.bound())*(1+s.slack) - a*a*(1-s.slack) + negligible/roundoff[float32]()
 		if j += simd.FirstCandidate(products[j:], s.strip.lengths[j:], scale, shift, float32(min(reach, math.MaxFloat32))); j == len(products) {
 			return

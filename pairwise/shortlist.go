@@ -46,9 +46,11 @@ func newShortlist[T matrix.Float](room []Neighbor[T], limit int, radius T) short
 // bound returns the distance beyond which no row can enter.
 func (s *shortlist[T]) bound() T { return s.worst.Distance }
 
+func (s *shortlist[T]) takes(n Neighbor[T]) bool { return n.before(s.worst) }
+
 func (s *shortlist[T]) offer(n Neighbor[T]) {
 	switch {
-	case !n.before(s.worst):
+	case !s.takes(n):
 	case s.limit <= fewNeighbors:
 		s.kept = s.kept[:min(len(s.kept)+1, s.limit)]
 		if insert(s.kept, n); len(s.kept) == s.limit {
