@@ -193,6 +193,28 @@ func TestSinglePrecisionSumsAreRedoneForSmallComponents(t *testing.T) {
 		x := testkit.Fill[float32](8000, 40, func(i, j int) float64 { return noise.At(i, 0) + size*noise.At(i, j) })
 		got, want := testkit.Must(pca.Fit(t.Context(), x, pca.Config{})), testkit.Must(pca.Fit(t.Context(), matrix.Convert[float64](x), pca.Config{}))
 		testkit.Close(t, "variances", got.ExplainedVariance(), want.ExplainedVariance(), 1e-5, 0)
+		few := pca.Config{Components: 5}
+		x = testkit.Fill[float32](40, 8000, func(i, j int) float64 { return noise.At(i, 0)*noise.At(j, 0) + size*noise.At(j, i) })
+		got, want = testkit.Must(pca.Fit(t.Context(), x, few)), testkit.Must(pca.Fit(t.Context(), matrix.Convert[float64](x), few))
+		testkit.Close(t, "variances of wide data", got.ExplainedVariance(), want.ExplainedVariance(), 1e-5, 0)
+		testkit.CloseMatrix(t, "components of wide data", got.Components(), want.Components(), 0, 1e-5)
+	}
+}
+
+func TestAutoIsExactWithoutTheFullSolver(t *testing.T) {
+	for name, c := range map[string]struct {
+		x matrix.Source[float64]
+		k int
+	}{
+		"few of many columns": {testkit.Normal[float64](1, 470, 460), 3},
+		"many of sparse rows": {sparse.FromDense(testkit.Thin(1, testkit.Normal[float64](1, 310, 700), 0.02)), 80},
+	} {
+		m := testkit.Must(pca.Fit(t.Context(), c.x, pca.Config{Components: c.k}))
+		full := testkit.Must(pca.Fit(t.Context(), c.x, pca.Config{Components: c.k, Solver: solver.Full}))
+		testkit.CloseMatrix(t, name, m.Components(), full.Components(), 0, 1e-9)
+		if m.Solver() == solver.Full {
+			t.Errorf("%s: the solver was full", name)
+		}
 	}
 }
 

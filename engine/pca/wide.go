@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/engine/internal/scatter"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
@@ -17,9 +18,6 @@ import (
 	"github.com/lowrank-go/lowrank/native/simd"
 )
 
-// stripWidth is how many columns of wide data are centred at a time.
-const stripWidth = 256
-
 // byRows reports whether the covariance route multiplies rows with rows, which for
 // wide data gives the same eigenvalues from a smaller matrix.
 func (p *problem[T]) byRows() bool {
@@ -27,73 +25,91 @@ func (p *problem[T]) byRows() bool {
 	return dense && p.rows < p.cols && p.total > 0x1p-1000
 }
 
+// rowProducts returns A·Aᵀ for the matrix to decompose, divided by total.
+func rowProducts[P, T matrix.Float](ctx context.Context, p *problem[T]) (*matrix.Dense[float64], error) {
+	origin := &moments.Stats{Rows: p.cols, Columns: make([]moments.Column, p.rows)}
+	sums, _, err := scatter.Sum[P](ctx, newStrips[P](p), scatter.Terms{
+		Groups: []*moments.Stats{origin}, Units: slices.Repeat([]float64{1}, p.rows), Weights: []float64{1}, Rough: true,
+	})
+	return sums, err
+}
+
 // rowCovariance is [problem.covariance] by A·Aᵀ = U·S²·Uᵀ and V = Aᵀ·U·S⁻¹.
 func (p *problem[T]) rowCovariance(ctx context.Context) (*spectrum[T], bool, error) {
 	if err := p.checkMemory(p.rows, p.rows); err != nil {
 		return nil, false, err
 	}
-	sums := make([]*matrix.Dense[float64], min(parallel.Parts(ctx, p.cols, p.rows*p.rows/8), 1+p.cols/(2*p.rows)))
-	for part := range sums {
-		sums[part] = matrix.New[float64](p.rows, p.rows)
-	}
-	err := p.eachStrip(ctx, len(sums), func(part, _ int, strip native.Mat[float64]) error {
-		if len(sums) == 1 {
-			return native.Gram(ctx, false, strip, 1, sums[0].Raw())
+	if simd.Single[T]() && 4*p.needed() <= p.rows && float64(p.rows)*float64(p.rows)*float64(p.cols) >= roughFrom {
+		s, left, err := p.rowSpectrum(ctx, rowProducts[T])
+		if err != nil {
+			return nil, false, err
 		}
-		native.Syrk(false, 1, strip, 1, sums[part].Raw())
-		return ctx.Err()
-	})
+		if p.reaches(s.values, p.rows, roughReach) {
+			return s, true, p.findVectors(ctx, s, left)
+		}
+	}
+	s, left, err := p.rowSpectrum(ctx, rowProducts[float64])
 	if err != nil {
 		return nil, false, err
 	}
-	for _, sum := range sums[1:] {
-		simd.Axpy(sums[0].Raw().Data, 1, sum.Raw().Data)
-	}
-	native.Mirror(sums[0].Raw())
-	roots, left, err := leadingRoots[T](ctx, sums[0], cmp.Or(p.Components, p.rows))
-	if err != nil {
-		return nil, false, err
-	}
-	s := &spectrum[T]{values: floats.ScaleTo(make([]float64, len(roots)), p.total, roots), solver: solver.Covariance}
 	accurate := p.reaches(s.values, p.rows, p.reach())
 	if !accurate && p.Solver == solver.Auto {
-		return p.refinable(ctx, s, left, roots)
+		return p.refinable(ctx, s, left)
 	}
-	k, _ := p.keep(s.values)
-	if s.vectors, err = p.rightVectors(ctx, linalg.Columns(left, 0, k), roots[:k]); err != nil || accurate {
+	if err = p.findVectors(ctx, s, left); err != nil || accurate {
 		return s, accurate, err
 	}
 	_, err = linalg.QR(ctx, s.vectors)
 	return s, false, err
 }
 
+// rowSpectrum returns a spectrum without its vectors, and U.
+func (p *problem[T]) rowSpectrum(ctx context.Context, products func(context.Context, *problem[T]) (*matrix.Dense[float64], error)) (*spectrum[T], *matrix.Dense[float64], error) {
+	sums, err := products(ctx, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	roots, left, err := leadingRoots[T](ctx, sums, cmp.Or(p.Components, p.rows))
+	floats.Scale(p.total, roots)
+	return &spectrum[T]{values: roots, solver: solver.Covariance}, left, err
+}
+
+// findVectors gives a spectrum the vectors that are to be kept.
+func (p *problem[T]) findVectors(ctx context.Context, s *spectrum[T], left *matrix.Dense[float64]) (err error) {
+	k, _ := p.keep(s.values)
+	s.vectors, err = p.rightVectors(ctx, linalg.Columns(left, 0, k), s.values[:k])
+	return err
+}
+
 // refinable completes a spectrum for [problem.refine], or returns nil if a direction is lost.
-func (p *problem[T]) refinable(ctx context.Context, s *spectrum[T], left *matrix.Dense[float64], roots []float64) (_ *spectrum[T], _ bool, err error) {
-	if len(roots) < p.rows || roots[p.rows-2] == 0 || 3*p.head(roots) < p.rows {
+func (p *problem[T]) refinable(ctx context.Context, s *spectrum[T], left *matrix.Dense[float64]) (_ *spectrum[T], _ bool, err error) {
+	if len(s.values) < p.rows || s.values[p.rows-2] == 0 || 3*p.head(s.values) < p.rows {
 		return nil, false, nil
 	}
-	if s.vectors, err = p.rightVectors(ctx, left, roots); err != nil {
+	if s.vectors, err = p.rightVectors(ctx, left, s.values); err != nil {
 		return nil, false, err
 	}
-	err = straighten(ctx, linalg.Columns(s.vectors, 0, p.rows-1), p.head(roots))
+	err = straighten(ctx, linalg.Columns(s.vectors, 0, p.rows-1), p.head(s.values))
 	completeLast(s.vectors)
 	return s, false, err
 }
 
-func (p *problem[T]) rightVectors(ctx context.Context, left *matrix.Dense[float64], roots []float64) (*matrix.Dense[T], error) {
-	k := len(roots)
+func (p *problem[T]) rightVectors(ctx context.Context, left *matrix.Dense[float64], values []float64) (*matrix.Dense[T], error) {
+	k, strips := len(values), newStrips[float64](p)
 	right, err := matrix.Allocate[T](p.cols, k)
+	roots := floats.ScaleTo(make([]float64, k), 1/p.total, values)
 	if err := cmp.Or(err, linalg.ScaleColumns(ctx, left, moments.Reciprocals(roots))); err != nil {
 		return nil, err
 	}
-	products := make([]native.Mat[float64], parallel.Parts(ctx, p.cols, p.rows*k))
-	err = p.eachStrip(ctx, len(products), func(part, lo int, strip native.Mat[float64]) error {
-		if products[part].Data == nil {
-			products[part] = native.NewMat[float64](min(p.cols, stripWidth), k)
+	parts := parallel.Parts(ctx, p.cols, p.rows*k)
+	err = parallel.For(ctx, parts, func(_, part int) error {
+		room, products := strips.room(p.rows), native.NewMat[float64](min(p.cols, stripWidth), k)
+		for lo, end := parallel.Part(p.cols, parts, part); lo < end && ctx.Err() == nil; lo += stripWidth {
+			hi := min(end, lo+stripWidth)
+			product := products.Slice(0, hi-lo, 0, k)
+			native.Gemm(true, false, 1, strips.read(room, 0, p.rows, lo, hi), left.Raw(), 0, product)
+			native.Copy(right.Raw().Slice(lo, hi, 0, k), product)
 		}
-		product := products[part].Slice(0, strip.Cols, 0, k)
-		native.Gemm(true, false, 1, strip, left.Raw(), 0, product)
-		native.Copy(right.Raw().Slice(lo, lo+strip.Cols, 0, k), product)
 		return ctx.Err()
 	})
 	if k == p.rows {
@@ -115,26 +131,4 @@ func completeLast[T matrix.Float](v *matrix.Dense[T]) {
 		v.Set(j, last, -simd.Dot(along, v.Row(j))/length)
 	}
 	v.Set(axis, last, length)
-}
-
-// eachStrip visits the columns of the matrix to decompose, divided by total, in
-// strips that start at column lo. Each of the parts has a run of them, in order.
-func (p *problem[T]) eachStrip(ctx context.Context, parts int, visit func(part, lo int, strip native.Mat[float64]) error) error {
-	x, mean, factors := p.x.(*matrix.Dense[T]).Raw(), p.stats.Means(), slices.Clone(p.factors)
-	floats.Scale(1/p.total, factors)
-	places := make([]int, stripWidth/4)
-	for quad := range places {
-		places[quad] = 4 * quad
-	}
-	return parallel.For(ctx, parts, func(_, part int) error {
-		buffer := native.NewMat[float64](p.rows, simd.Padded[float64](min(p.cols, stripWidth))|8)
-		for lo, end := parallel.Part(p.cols, parts, part); lo < end; lo += stripWidth {
-			hi := min(end, lo+stripWidth)
-			simd.Pack(buffer.Data, places, buffer.Stride, x.Data[lo:], x.Stride, p.rows, mean[lo:hi], factors[lo:hi])
-			if err := visit(part, lo, buffer.Slice(0, p.rows, 0, hi-lo)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }
