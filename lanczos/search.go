@@ -55,10 +55,10 @@ func blockSize[T matrix.Float](n, k int) int {
 // stored is an operator whose entries can be had without products.
 type stored[T matrix.Float] interface{ Clone() *matrix.Dense[T] }
 
-// direct reports whether a dense decomposition costs less than iterating.
+// direct reports whether a dense decomposition costs less than iterating, which a loose tolerance shortens.
 func (s *search[T]) direct() bool {
 	_, isStored := s.op.(stored[T])
-	return s.n <= 2*s.config.BasisSize || isStored && s.n <= 4*s.k+430
+	return s.n <= 2*s.config.BasisSize || isStored && s.config.Tolerance < 1e-4 && s.n <= 4*s.k+430
 }
 
 func (s *search[T]) solve(ctx context.Context) error {

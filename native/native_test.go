@@ -145,6 +145,21 @@ func testEigenpairs[T matrix.Float](t *testing.T, huge float64) {
 	}
 }
 
+// This order is past that at which the OpenBLAS build leaves the reduction to LAPACK's threads.
+func TestEigenpairsOfALargeMatrix(t *testing.T) {
+	const n = 905
+	a := kit.Fill[float64](n, n, func(i, j int) float64 { return float64(1 + min(i, j)) })
+	values, rows, err := native.Eigen(t.Context(), a.Clone().Raw(), 3)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := kit.Sequence(3, func(i float64) float64 { return 0.25 / math.Pow(math.Sin((5-2*i)*math.Pi/(4*n+2)), 2) })
+	kit.Close(t, "values", values, want, 1e-12, 0)
+	v := matrix.FromRaw(rows).Transpose()
+	kit.Orthonormal(t, "vectors", v, 1e-13)
+	kit.CloseMatrix(t, "A·V", kit.Product(a, v), kit.Fill[float64](n, 3, func(i, c int) float64 { return v.At(i, c) * want[c] }), 0, 1e-13*want[2])
+}
+
 // wilkinson is a tridiagonal matrix whose larger eigenvalues come in pairs that agree to many digits.
 func wilkinson(i, j int) float64 {
 	switch i - j {
