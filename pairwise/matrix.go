@@ -61,6 +61,9 @@ func (j *job[T]) allocate(ctx context.Context, rows, cols int) (*matrix.Dense[T]
 		return nil, err
 	}
 	dst := matrix.FromRaw(native.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: memory.Uncleared[T](rows * cols)})
+	if parallel.Workers(ctx) == 1 {
+		return dst, nil
+	}
 	// Tiles go down the rows, where all workers would fault on the same fresh pages at once.
 	data, page := dst.Raw().Data, os.Getpagesize()/8
 	return dst, parallel.Ranges(ctx, len(data), 1<<21, func(_, lo, hi int) error {
