@@ -58,7 +58,7 @@ func svd[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, confi
 		if err != nil {
 			return nil, err
 		}
-		if err := iterate(ctx, p, product, true, true); err != nil {
+		if err := iterate(ctx, p, product, accurate); err != nil {
 			return nil, err
 		}
 	}
@@ -86,13 +86,16 @@ func (p *problem[T]) tryShortcut(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return iterate(ctx, p, product, plan.Offset == 0, false)
+		if plan.Offset > 0 {
+			return iterate(ctx, p, product, coarse)
+		}
+		return iterate(ctx, p, product, narrowed)
 	case plan.Sparse && plan.Offset > 0:
 		product, err := gram.Sparse[T](ctx, plan)
 		if err != nil {
 			return err
 		}
-		return iterate(ctx, p, product, false, false)
+		return iterate(ctx, p, product, coarse)
 	}
 	// Narrow products wait on memory, so they count half as much again. A small
 	// matrix takes one for each column, whatever k is.
@@ -116,17 +119,25 @@ func iterateFormed[W, T matrix.Float](ctx context.Context, p *problem[T]) error 
 	if err != nil {
 		return err
 	}
-	return iterate(ctx, p, formed, false, false)
+	return iterate(ctx, p, formed, coarse)
 }
 
 // narrowUpTo is the most values for which a sparse matrix gets blocks of half the
 // usual width. So few take nearly as many steps either way.
 const narrowUpTo = 16
 
-// iterate finds the Gram matrix's eigenvectors in precision W; squared is as in
-// [Config]. Unless op is the last resort, it keeps them only if op's rounding is
-// inside the tolerance.
-func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op gram.Product[W], squared, lastResort bool) error {
+// rounding is how a form of the Gram matrix rounds.
+type rounding int
+
+const (
+	coarse   rounding = iota // as its largest entry, since it is formed, or centred after squaring
+	narrowed                 // as two products in float32, of data in float64
+	accurate                 // as two products in the data's precision
+)
+
+// iterate finds the Gram matrix's eigenvectors in precision W. Unless op is accurate,
+// it keeps them only if op's rounding is inside the tolerance.
+func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op gram.Product[W], rounds rounding) error {
 	config := p.config
 	if p.plan.Sparse && p.k <= narrowUpTo {
 		config.BlockSize = cmp.Or(config.BlockSize, simd.Lanes[W]())
@@ -134,7 +145,7 @@ func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op gram.Prod
 		config.BlockSize = cmp.Or(config.BlockSize, simd.PanelWidth[W]())
 	}
 	s := newSearch(op, p.k, config)
-	s.config.Squared, s.mended = squared, true
+	s.config.Squared, s.mended = rounds != coarse, true
 	defer s.release()
 	err := s.solve(ctx)
 	op.Release()
@@ -143,7 +154,7 @@ func iterate[W, T matrix.Float](ctx context.Context, p *problem[T], op gram.Prod
 	} else if err != nil {
 		return err
 	}
-	if last := s.locked[p.k-1]; !lastResort && last.noise+2*linalg.Epsilon[W]()*p.plan.Offset > p.config.Tolerance*last.value {
+	if last := s.locked[p.k-1]; rounds != accurate && last.noise+2*linalg.Epsilon[W]()*p.plan.Offset > p.config.Tolerance*last.value {
 		return nil
 	}
 	p.result.Residuals = s.residuals()
