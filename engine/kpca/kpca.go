@@ -63,16 +63,15 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 			return nil, nil, err
 		}
 	}
-	if _, err := x.MaxAbs(ctx); err != nil {
-		return nil, nil, err
-	}
 	var landmarks []int
 	if p.Landmarks > 0 {
 		landmarks = nprand.New(p.Seed).Perm(rows)[:p.Landmarks]
 	}
 	solve := solveKernel[T]
 	if p.Kernel.Kind == pairwise.Linear && !p.Precomputed {
-		solve = solveLinear[T]
+		solve = solveLinear[T] // whose first pass checks the data
+	} else if _, err := x.MaxAbs(ctx); err != nil {
+		return nil, nil, err
 	}
 	s, err := solve(ctx, x, p, landmarks)
 	if err != nil {

@@ -296,6 +296,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		{nil, kpca.Config{}, matrix.ErrEmpty, "0×0"},
 		{testkit.B(1, 3), kpca.Config{}, matrix.ErrShape, "2 rows"},
 		{holed, kpca.Config{Kernel: rbf(0)}, matrix.ErrNotFinite, "row 4, column 1"},
+		{holed.Transpose(), kpca.Config{Components: 1}, matrix.ErrNotFinite, "row 1, column 4"},
 		{x, kpca.Config{Components: 7}, matrix.ErrConfig, "Components is 7, want 0 to 6"},
 		{x, kpca.Config{Components: 4, Landmarks: 3}, matrix.ErrConfig, "0 to 3"},
 		{x, kpca.Config{Landmarks: 7}, matrix.ErrConfig, "Landmarks is 7"},
