@@ -53,6 +53,7 @@ func init() {
 		pairs{input: "very-sparse.npz", rows: 2001}.kernelPCA("sweep/kpca/very-sparse", 5, 0, 0, arpack(1, 0)),
 		pairs{input: "digits.npy", rows: 1797}.kernelPCA("sweep/kpca/300", 300, 0, 1e-3, peer{Func: "kpca.dense", Must: 1}),
 		pairs{input: "digits.npy", rows: 1797}.kernelPCA("sweep/kpca/digits", 2, 0, 1e-3, arpack(2, 10)),
+		pairs{input: "linux-doc.npz", rows: 577, single: true}.kernelPCA("sweep/kpca/linux-doc", 15, 0, 1, arpack(1, 0)),
 		pairs{input: "iris.npy", rows: 150}.kernelPCA("sweep/kpca/iris", 2, 0, 0.25, arpack(2, 10)),
 	)
 }

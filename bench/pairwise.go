@@ -160,6 +160,7 @@ func init() {
 		{"one-query-narrow", pairs{input: "tall.npy", rows: 1_000_000, queries: 1, cols: 3}, []pairwise.Measure{pairwise.Euclidean}},
 		{"one-query-sparse", pairs{input: "gcide.npz", rows: 126_239, queries: 1}, []pairwise.Measure{pairwise.Cosine}},
 		{"foldoc", foldoc, []pairwise.Measure{pairwise.Euclidean, pairwise.Manhattan}},
+		{"linux-doc", pairs{input: "linux-doc.npz", rows: 301}, []pairwise.Measure{pairwise.Euclidean}},
 		{"wordnet-float32", pairs{input: "wordnet.npz", rows: 3001, single: true}, []pairwise.Measure{cosine}},
 		{"very-sparse", pairs{input: "very-sparse.npz", rows: 3001}, []pairwise.Measure{pairwise.Euclidean}},
 		{"wide-float32", pairs{input: "wide.npy", rows: 301, single: true}, []pairwise.Measure{pairwise.Kernel{}}},

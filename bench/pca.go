@@ -56,7 +56,8 @@ func init() {
 		reduction{input: "vectors.npy", k: 10}, reduction{input: "tall.npy", k: 5}, reduction{input: "wide.npy", k: 20},
 		reduction{input: "square.npy", k: 20}, reduction{input: "foldoc.npz", k: 20}, reduction{input: "wine.npy"}, reduction{input: "digits.npy"},
 		reduction{input: "square.npy", rows: 499, cols: 503}, reduction{input: "square.npy", rows: 499, cols: 503, single: true},
-		reduction{input: "square.npy", rows: 1201, cols: 601, k: 10, single: true}, reduction{input: "tall.npy", rows: 500009, cols: 3, k: 2, single: true})
+		reduction{input: "square.npy", rows: 1201, cols: 601, k: 10, single: true}, reduction{input: "tall.npy", rows: 500009, cols: 3, k: 2, single: true},
+		reduction{input: "square.npy", rows: 1067, cols: 2003, k: 8, single: true}, reduction{input: "square.npy", rows: 792, cols: 353, k: 28})
 	sweep("lda", reduction.lda,
 		reduction{input: fashion, roots: true}, reduction{input: fashion, single: true}, reduction{input: fashion, ledoitWolf: true},
 		reduction{input: fashion, rows: 701, cols: 784})
