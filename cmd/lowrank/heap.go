@@ -16,8 +16,13 @@ const (
 	hugeHeap     = 24 << 20
 )
 
-// prepareHeap spares a small job the collections and page faults that would take half of its time.
-func prepareHeap() {
+// tuneHeap spares a small job the collections and page faults that would take half of
+// its time. That costs some megabytes, so a job with a budget goes without.
+func tuneHeap(budgeted bool) {
+	if budgeted {
+		debug.SetGCPercent(gcPercent)
+		return
+	}
 	debug.SetGCPercent(firstPercent)
 	memory.Make[byte](hugeHeap) // once it is freed, small arrays reuse its huge pages
 	runtime.GC()

@@ -15,9 +15,6 @@ import (
 const grace = 500 * time.Millisecond
 
 func main() {
-	if os.Getenv("GOGC") == "" {
-		prepareHeap()
-	}
 	// A closed pipe then fails the write, which lets staged files be removed.
 	signal.Ignore(syscall.SIGPIPE)
 	signals := make(chan os.Signal, 1)
@@ -25,7 +22,7 @@ func main() {
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, tunesHeap: os.Getenv("GOGC") == ""}
 	os.Exit(s.runUntil(signals, os.Args[1:]))
 }
 
