@@ -28,7 +28,7 @@ func (t *tridiagonal[T]) few(ctx context.Context, k int) (values []float64, vect
 	}
 	search := inverseIteration{
 		diagonal: t.diagonal, beside: t.beside[:n-1], rounding: 0x1p-52 * norm,
-		found: NewMat[float64](k, n), room: NewMat[float64](3, n),
+		found: NewMat[float64](k, n), room: NewMat[float64](4, n),
 	}
 	for i, value := range values {
 		if ctx.Err() != nil || !search.find(i, value) {
@@ -89,7 +89,8 @@ func (s *inverseIteration) find(i int, value float64) bool {
 
 // solve replaces x with (B - shift·I)⁻¹·x at unit length, unless that is singular.
 func (s *inverseIteration) solve(x []float64, shift float64) bool {
-	below, diagonal, above, before := s.room.Row(0), s.room.Row(1), s.room.Row(2), slices.Clone(x)
+	below, diagonal, above, before := s.room.Row(0), s.room.Row(1), s.room.Row(2), s.room.Row(3)
+	copy(before, x)
 	copy(below, s.beside)
 	copy(above, s.beside)
 	copy(diagonal, s.diagonal)
