@@ -80,7 +80,7 @@ func (p *problem[T]) solve(ctx context.Context) (*spectrum[T], error) {
 			}
 		}
 		options := p.options(k)
-		if p.Solver == solver.Auto && p.wantsMany(k) {
+		if p.Solver == solver.Auto && p.wantsMany(k) && p.fits(p.limit(), p.cols) {
 			options.Solver = solver.Lanczos // at its own tolerance, which is that of a direct method
 		}
 		return truncate(ctx, centred, options)
