@@ -55,7 +55,7 @@ func enter() func() {
 // inLibrary runs a call into LAPACK on a matrix whose shorter side is order. A large
 // one gets the library to itself, since the thread count is process-wide.
 func inLibrary(ctx context.Context, order int, run func() error) error {
-	threads, turns := parallel.Workers(ctx), int64(1)
+	threads, turns := parallel.Threads(ctx), int64(1)
 	if threads > 1 && order >= threadedFrom {
 		turns = maxCallers
 	}

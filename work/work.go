@@ -19,7 +19,7 @@ func WithThreads(ctx context.Context, n int) context.Context {
 }
 
 // Threads returns the number of threads that a call made with ctx may use.
-func Threads(ctx context.Context) int { return parallel.Workers(ctx) }
+func Threads(ctx context.Context) int { return parallel.Threads(ctx) }
 
 // Progress tells how far one stage of a call has come.
 type Progress struct {

@@ -173,11 +173,13 @@ func TestAllPathsAgree(t *testing.T) {
 }
 
 func TestLargeFitRepeatsAtAnyThreadCount(t *testing.T) {
-	x := testkit.Affine(testkit.Product(testkit.B(1100, 6), testkit.B(6, 400)), 1, 0)
-	config := nmf.Config{Components: 20, MaxIterations: 5}
-	one := testkit.Must(nmf.Fit(work.WithThreads(t.Context(), 1), x, config))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	x, config := testkit.Product(testkit.B(1100, 6), testkit.B(6, 400)), nmf.Config{Components: 20, MaxIterations: 5}
+	for _, x := range []matrix.Matrix[float64]{x, sparse.FromDense(testkit.Thin(1, x, 0.3))} {
+		one := testkit.Must(nmf.Fit(work.WithThreads(t.Context(), 1), x, config))
+		testkit.CloseMatrix(t, "H", testkit.Must(nmf.Fit(t.Context(), x, config)).Components(), one.Components(), 0, 0)
+	}
 	model, _, product := fit(t, x, config)
-	testkit.CloseMatrix(t, "H", model.Components(), one.Components(), 1e-6, 1e-6)
 	if !model.HitLimit() || model.Iterations() != 5 || residual(x, product, 1) > 0.05 {
 		t.Errorf("%d iterations, HitLimit %t, residual %g", model.Iterations(), model.HitLimit(), residual(x, product, 1))
 	}

@@ -68,7 +68,8 @@ func randomStart[T matrix.Float](ctx context.Context, d *data[T], p plan) (w, h 
 
 // singularStart is NNDSVD and its two variants.
 func singularStart[T matrix.Float](ctx context.Context, d *data[T], p plan) (w, h *matrix.Dense[T], err error) {
-	svd, err := randomized.SVD(ctx, d.x, p.Components, randomized.Config{Seed: p.Seed})
+	// The iteration can grow any rounding into another minimum, so that must not vary with the threads.
+	svd, err := randomized.SVD(parallel.WithSplit(ctx, 2), d.x, p.Components, randomized.Config{Seed: p.Seed})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -36,8 +36,24 @@ func WithLimit(ctx context.Context, n int) context.Context {
 	return context.WithValue(ctx, limitKey{}, &limit{n, semaphore.NewWeighted(int64(n - 1))})
 }
 
+type splitKey struct{}
+
+// WithSplit cuts the work under the returned context for n workers whatever the thread
+// limit, which still holds. Its results then have the same bits under any limit.
+func WithSplit(ctx context.Context, n int) context.Context {
+	return context.WithValue(ctx, splitKey{}, n)
+}
+
 // Workers returns the most goroutines that a loop under ctx runs on.
 func Workers(ctx context.Context) int {
+	if n, ok := ctx.Value(splitKey{}).(int); ok {
+		return n
+	}
+	return Threads(ctx)
+}
+
+// Threads returns the thread limit.
+func Threads(ctx context.Context) int {
 	n := runtime.GOMAXPROCS(0)
 	if l, ok := ctx.Value(limitKey{}).(*limit); ok {
 		return min(n, l.threads)
