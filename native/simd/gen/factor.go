@@ -22,11 +22,7 @@ func descend(p precision) {
 	left, moved, origin, sums := integer("k"), vectors(2), asm.YMM(), vectors(ways)
 	zero(moved[0], moved[1], origin)
 	at := func(row reg.Register, way int) operand.Mem { return operand.Mem{Base: row, Disp: way * vectorBytes} }
-	term := func(i int) reg.VecVirtual {
-		v := asm.YMM()
-		p.op("VBROADCASTS", operand.Mem{Base: terms, Disp: i * p.size}, v)
-		return v
-	}
+	term := func(i int) reg.VecVirtual { return p.broadcast(operand.Mem{Base: terms, Disp: i * p.size}) }
 
 	asm.Label("coordinate")
 	gain, shift := term(0), term(1)
@@ -36,8 +32,7 @@ func descend(p precision) {
 	}
 	other, others := base("w"), integer("k")
 	asm.Label("other")
-	weight := asm.YMM()
-	p.op("VBROADCASTS", operand.Mem{Base: coupling}, weight)
+	weight := p.broadcast(operand.Mem{Base: coupling})
 	for way, sum := range sums {
 		p.op("VFMADD231P", at(other, way), weight, sum)
 	}

@@ -48,15 +48,20 @@ func (p precision) at(base, index reg.Register) operand.Mem {
 	return operand.Mem{Base: base, Index: index, Scale: uint8(p.size)}
 }
 
+// broadcast loads an element into every lane.
+func (p precision) broadcast(from operand.Mem) reg.VecVirtual {
+	v := asm.YMM()
+	p.op("VBROADCASTS", from, v)
+	return v
+}
+
 // splat loads a scalar parameter into every lane.
 func (p precision) splat(name string) reg.VecVirtual {
-	v := asm.YMM()
 	scalar, err := asm.Param(name).Resolve()
 	if err != nil {
 		panic(err)
 	}
-	p.op("VBROADCASTS", scalar.Addr, v)
-	return v
+	return p.broadcast(scalar.Addr)
 }
 
 // fold combines the lanes of v with a packed instruction into its lowest lane.

@@ -29,9 +29,7 @@ func addRows(p precision, name string, masked bool) {
 		zero(sums...)
 		asm.LEAQ(p.at(w, j), w)
 		step := func(way int) {
-			factor, origin := asm.YMM(), asm.YMM()
-			p.op("VBROADCASTS", p.at(x, i).Offset(way*p.size), factor)
-			p.op("VBROADCASTS", p.at(shift, i).Offset(way*p.size), origin)
+			factor, origin := p.broadcast(p.at(x, i).Offset(way*p.size)), p.broadcast(p.at(shift, i).Offset(way*p.size))
 			p.op("VSUBP", origin, factor, factor)
 			for v, sum := range sums[way*stripVectors:][:stripVectors] {
 				var entries operand.Op = operand.Mem{Base: w, Disp: v * vectorBytes}
@@ -83,9 +81,7 @@ func rotateRows(p precision) {
 				p.op("VMOVUP", operand.Mem{Base: row, Disp: way * vectorBytes}, v)
 			}
 			stride(label+"Turns", i, count, 2, func() {
-				cos, sin := asm.YMM(), asm.YMM()
-				p.op("VBROADCASTS", p.at(turns, i), cos)
-				p.op("VBROADCASTS", p.at(turns, i).Offset(p.size), sin)
+				cos, sin := p.broadcast(p.at(turns, i)), p.broadcast(p.at(turns, i).Offset(p.size))
 				for way, upper := range carried {
 					lower, result := asm.YMM(), asm.YMM()
 					p.op("VMOVUP", operand.Mem{Base: row, Index: xRow, Scale: 1, Disp: way * vectorBytes}, lower)

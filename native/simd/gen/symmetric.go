@@ -15,12 +15,6 @@ func init() {
 	}
 }
 
-func (p precision) broadcast(from operand.Mem) reg.VecVirtual {
-	v := asm.YMM()
-	p.op("VBROADCASTS", from, v)
-	return v
-}
-
 // downdate takes two rows at a time, from the block on the diagonal to their end.
 func downdate(p precision) {
 	p.function("downdate", "func(a []$, aRow int, v, w, u, y []$)")
