@@ -12,20 +12,13 @@ import (
 // dense matrix. For a squared operator it keeps the whole eigenbasis, whose tail is
 // where the next sweep looks.
 func (s *search[T]) directSweep(ctx context.Context) error {
-	free := linalg.Identity[T](s.n)
-	if s.basis != nil {
-		free = linalg.Columns(s.basis.storage, len(s.locked), s.n)
-	}
-	projected, err := s.image(ctx, free)
-	if err == nil && s.basis != nil {
-		projected, err = linalg.MulTrans(ctx, free, projected)
-	}
+	projected, err := s.project(ctx)
 	if err != nil {
 		return err
 	}
 	count, size := s.k, float64(simd.MaxAbs(projected.Raw().Data))
 	if s.config.Squared {
-		count = free.Cols()
+		count = projected.Cols()
 	}
 	values, vectors, err := linalg.Eigh(ctx, projected, count)
 	if err != nil {
@@ -33,7 +26,7 @@ func (s *search[T]) directSweep(ctx context.Context) error {
 	}
 	if s.basis == nil {
 		s.basis = basisOf(vectors)
-	} else if _, err := linalg.Rotate(ctx, free, vectors); err != nil {
+	} else if _, err := linalg.Rotate(ctx, s.free(), vectors); err != nil {
 		return err
 	}
 	noise := s.observe(values[0], size)
@@ -46,11 +39,28 @@ func (s *search[T]) directSweep(ctx context.Context) error {
 	return nil
 }
 
+// free returns the directions that are not locked, after a first direct sweep.
+func (s *search[T]) free() *matrix.Dense[T] {
+	return linalg.Columns(s.basis.storage, len(s.locked), s.n)
+}
+
+// project returns the operator as a dense matrix on the directions that are not locked.
+func (s *search[T]) project(ctx context.Context) (*matrix.Dense[T], error) {
+	if s.basis == nil {
+		if dense, ok := s.op.(stored[T]); ok {
+			return dense.Clone(), nil
+		}
+		return s.image(ctx, linalg.Identity[T](s.n))
+	}
+	image, err := s.image(ctx, s.free())
+	if err != nil {
+		return nil, err
+	}
+	return linalg.MulTrans(ctx, s.free(), image)
+}
+
 // image returns op·x, a few columns at a time, since op may go through a much longer side.
 func (s *search[T]) image(ctx context.Context, x *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	if dense, ok := s.op.(stored[T]); ok && s.basis == nil {
-		return dense.Clone(), nil
-	}
 	y, step := matrix.New[T](x.Dims()), max(s.k, 8*s.config.BlockSize)
 	for lo := 0; lo < x.Cols(); lo += step {
 		hi := min(x.Cols(), lo+step)
