@@ -25,22 +25,13 @@ func (p *problem[T]) byRows() bool {
 	return dense && p.rows < p.cols && p.total > 0x1p-1000
 }
 
-// rowProducts returns A·Aᵀ for the matrix to decompose, divided by total.
-func rowProducts[P, T matrix.Float](ctx context.Context, p *problem[T]) (*matrix.Dense[float64], error) {
-	origin := &moments.Stats{Rows: p.cols, Columns: make([]moments.Column, p.rows)}
-	sums, _, err := scatter.Sum[P](ctx, newStrips[P](p), scatter.Terms{
-		Groups: []*moments.Stats{origin}, Units: slices.Repeat([]float64{1}, p.rows), Weights: []float64{1}, Rough: true,
-	})
-	return sums, err
-}
-
 // rowCovariance is [problem.covariance] by A·Aᵀ = U·S²·Uᵀ and V = Aᵀ·U·S⁻¹.
 func (p *problem[T]) rowCovariance(ctx context.Context) (*spectrum[T], bool, error) {
 	if err := p.checkMemory(p.rows, p.rows); err != nil {
 		return nil, false, err
 	}
 	if simd.Single[T]() && 4*p.needed() <= p.rows && float64(p.rows)*float64(p.rows)*float64(p.cols) >= roughFrom {
-		s, left, err := p.rowSpectrum(ctx, rowProducts[T])
+		s, left, err := rowSpectrum[T](ctx, p)
 		if err != nil {
 			return nil, false, err
 		}
@@ -48,7 +39,7 @@ func (p *problem[T]) rowCovariance(ctx context.Context) (*spectrum[T], bool, err
 			return s, true, p.findVectors(ctx, s, left)
 		}
 	}
-	s, left, err := p.rowSpectrum(ctx, rowProducts[float64])
+	s, left, err := rowSpectrum[float64](ctx, p)
 	if err != nil {
 		return nil, false, err
 	}
@@ -63,9 +54,13 @@ func (p *problem[T]) rowCovariance(ctx context.Context) (*spectrum[T], bool, err
 	return s, false, err
 }
 
-// rowSpectrum returns a spectrum without its vectors, and U.
-func (p *problem[T]) rowSpectrum(ctx context.Context, products func(context.Context, *problem[T]) (*matrix.Dense[float64], error)) (*spectrum[T], *matrix.Dense[float64], error) {
-	sums, err := products(ctx, p)
+// rowSpectrum returns a spectrum without its vectors, and U, from products in precision P.
+func rowSpectrum[P, T matrix.Float](ctx context.Context, p *problem[T]) (*spectrum[T], *matrix.Dense[float64], error) {
+	origin := &moments.Stats{Rows: p.cols, Columns: make([]moments.Column, p.rows)}
+	sums, _, err := scatter.Sum[P](ctx, newStrips[P](p), scatter.Terms{
+		Groups: []*moments.Stats{origin}, Units: slices.Repeat([]float64{1}, p.rows), Rough: true,
+		Weights: []float64{1}, // spares the search for whole numbers, which centred data does not hold
+	})
 	if err != nil {
 		return nil, nil, err
 	}
