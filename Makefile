@@ -2,7 +2,7 @@
 TAGS ?= openblas
 # The library that TAGS needs.
 BLAS := $(filter openblas,$(TAGS))
-MODULES := . distributed native/simd/gen
+MODULES := . distributed internal/simd/gen
 BENCH_DATA := dict-gcide dict-foldoc dataset-fashion-mnist wordnet-base manpages-zh linux-doc
 # The linters run vet, and it is slow on a cold cache.
 TEST := go test -vet=off

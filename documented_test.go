@@ -11,8 +11,8 @@ import (
 	"testing"
 )
 
-// cgo and assembly cannot share a package with native, and conformance holds only tests.
-var withoutExample = []string{"native/openblas", "native/simd", "conformance"}
+// conformance holds only tests.
+var withoutExample = []string{"conformance"}
 
 func TestPublicPackagesHaveACommentAndAnExample(t *testing.T) {
 	output, err := exec.CommandContext(t.Context(), "go", "list", "-f", "{{.Name}} {{.ImportPath}} {{.Doc}}", "./...").Output()

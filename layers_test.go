@@ -14,11 +14,11 @@ const module = "github.com/lowrank-go/lowrank/"
 // layers lists the folders from the bottom up. A package belongs to the longest
 // folder that holds it, and may import its own layer and those below.
 var layers = [][]string{
-	{"internal/memory", "internal/parallel", "internal/spmm", "native", "nprand", "work"},
+	{"internal/backend", "internal/memory", "internal/openblas", "internal/parallel", "internal/simd", "internal/spmm", "internal/vec", "nprand", "work"},
 	{"matrix"},
-	{"sparse"},
+	{"internal/linalg", "sparse"},
 	{"internal"},
-	{"files", "lanczos", "pairwise", "randomized", "text"},
+	{"files", "lanczos", "native", "pairwise", "randomized", "text"},
 	{"engine"},
 	{"chart", "datasets"},
 	{"bench", "cmd", "conformance", "examples"},

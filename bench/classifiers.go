@@ -9,6 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/forest"
 	"github.com/lowrank-go/lowrank/engine/logistic"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -92,7 +93,7 @@ func fitLogistic[T matrix.Float](c classification) func(*trial) []float64 {
 		rows, _ := x.Dims()
 		y := c.labels(t, rows)
 		model := fitOrPredict(t, c, x, func() (*logistic.Model[T], error) { return logistic.Fit(t.ctx, x, y, logistic.Config{}) })
-		weights, probabilities := convert[float64](model.Coefficients().Raw().Data), must(model.Probabilities(t.ctx, x))
+		weights, probabilities := convert[float64](linalg.Raw(model.Coefficients()).Data), must(model.Probabilities(t.ctx, x))
 		loss := floats.Dot(weights, weights) / 2
 		for i, class := range y {
 			loss -= math.Log(float64(probabilities.At(i, class)))

@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/lowrank-go/lowrank/engine/nmf"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // factorisation describes a row that runs NMF to an error no worse than the peer's.
@@ -82,8 +83,8 @@ func (c factorisation) row() row {
 func factorise[T matrix.Float](t *trial, c factorisation) []float64 {
 	x := load[T](t)
 	if c.unitPixels {
-		pixels := x.(*matrix.Dense[T]).Raw().Data
-		simd.Scale(pixels, 1.0/255, pixels)
+		pixels := linalg.Raw(x.(*matrix.Dense[T])).Data
+		vec.Scale(pixels, 1.0/255, pixels)
 	}
 	config := nmf.Config{Components: t.K, Loss: c.loss, Solver: c.solver, Iterations: c.iterations}
 	model := timed(t, func() (*nmf.Model[T], error) {

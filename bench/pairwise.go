@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
 )
@@ -43,7 +44,7 @@ func loadPairs[T matrix.Float](t *trial, p pairs) (rows, queries matrix.Matrix[T
 		all = dense.Slice(0, dense.Rows(), 0, p.cols).Clone()
 	}
 	if p.divisor > 0 {
-		data := all.(*matrix.Dense[T]).Raw().Data
+		data := linalg.Raw(all.(*matrix.Dense[T])).Data
 		for i := range data {
 			data[i] /= T(p.divisor)
 		}

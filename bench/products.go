@@ -1,6 +1,9 @@
 package main
 
-import "github.com/lowrank-go/lowrank/matrix"
+import (
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/matrix"
+)
 
 func init() {
 	add(row{
@@ -14,8 +17,8 @@ func multiplyBlock[T matrix.Float](t *trial) []float64 {
 	x := load[T](t)
 	rows, cols := x.Dims()
 	block := matrix.New[T](cols, t.K)
-	for i := range block.Raw().Data {
-		block.Raw().Data[i] = 1
+	for i := range linalg.Raw(block).Data {
+		linalg.Raw(block).Data[i] = 1
 	}
 	product := timed(t, func() (*matrix.Dense[T], error) {
 		product := matrix.New[T](rows, t.K)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -177,7 +178,7 @@ func matchMatrix[T matrix.Float](f fixture, key string, got matrix.Matrix[T], to
 	if rows, cols := got.Dims(); rows != want.Rows() || cols != want.Cols() {
 		f.Fatalf("%s is %d×%d, want %d×%d", key, rows, cols, want.Rows(), want.Cols())
 	}
-	f.match(key, floatsAs[float64](withZeros(got).Raw().Data), want.Raw().Data, tolerance)
+	f.match(key, floatsAs[float64](linalg.Raw(withZeros(got)).Data), linalg.Raw(want).Data, tolerance)
 }
 
 func (f fixture) match(key string, got, want []float64, tolerance float64) {

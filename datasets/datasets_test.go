@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/datasets"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -45,7 +46,7 @@ func TestSetsAreScikitLearns(t *testing.T) {
 				inFirst++
 			}
 		}
-		sum := floats.Sum(set.X.Raw().Data)
+		sum := floats.Sum(linalg.Raw(set.X).Data)
 		if set.X.Rows() != w.rows || set.X.Cols() != w.cols || len(set.Columns) != w.cols || inFirst != w.firstClassRows || math.Abs(sum-w.sum) > 1e-6 {
 			t.Errorf("%s: %d×%d, %d rows in the first class, sum %v; want %+v", name, set.X.Rows(), set.X.Cols(), inFirst, sum, w)
 		}
@@ -57,7 +58,7 @@ func TestCirclesAreScikitLearns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := set.X.Raw().Data[:4]; !floats.EqualApprox(got, []float64{-0.0876956788, 1.0859783544, -0.8375582091, 0.5473103420}, 1e-9) {
+	if got := linalg.Raw(set.X).Data[:4]; !floats.EqualApprox(got, []float64{-0.0876956788, 1.0859783544, -0.8375582091, 0.5473103420}, 1e-9) {
 		t.Errorf("the first rows are %v", got)
 	}
 	if got := set.Labels[:6]; !slices.Equal(got, []int{0, 0, 0, 1, 0, 1}) {

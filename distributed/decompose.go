@@ -14,9 +14,9 @@ import (
 	"github.com/lowrank-go/lowrank/engine/tsvd"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/lanczos"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const autoTolerance = 1e-3
@@ -136,7 +136,7 @@ func (p *problem) Mul(ctx context.Context, dst, b *matrix.Dense[float64]) error 
 // weigh multiplies each row of m, in place, by its column's weight and a common factor.
 func (p *problem) weigh(m *matrix.Dense[float64], factor float64) *matrix.Dense[float64] {
 	for j, weight := range p.weights {
-		simd.Scale(m.Row(j), weight*factor, m.Row(j))
+		vec.Scale(m.Row(j), weight*factor, m.Row(j))
 	}
 	return m
 }

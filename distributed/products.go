@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/gob"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 func init() {
@@ -70,7 +70,7 @@ func (im image) center(block matrix.Matrix[float64]) (matrix.Operator[float64], 
 		return matrix.Center(block, im.mean.Row(0))
 	}
 	for i := range dense.Rows() {
-		simd.Axpy(dense.Row(i), -1, im.mean.Row(0))
+		vec.Axpy(dense.Row(i), -1, im.mean.Row(0))
 	}
 	return dense, nil
 }
@@ -91,7 +91,7 @@ func (st gramStep) run(ctx context.Context, s *shard) (parts [][]byte, err error
 		if err := a.MulTrans(ctx, term, z); err != nil {
 			return err
 		}
-		return native.Add(ctx, sum.Raw(), term.Raw())
+		return backend.Add(ctx, linalg.Raw(sum), linalg.Raw(term))
 	})
 	for lo := 0; lo < sum.Rows() && err == nil; lo += st.SlabRows {
 		parts = append(parts, encodeDense(st.slab(sum, lo)))
@@ -106,7 +106,7 @@ func (st gramStep) slab(m *matrix.Dense[float64], lo int) *matrix.Dense[float64]
 func (gramStep) merge(ctx context.Context, shares [][]byte, _ bool) ([]byte, error) {
 	slabs, err := decodeEach(shares, decodeDense)
 	for i := 1; i < len(slabs) && err == nil; i++ {
-		err = native.Add(ctx, slabs[0].Raw(), slabs[i].Raw())
+		err = backend.Add(ctx, linalg.Raw(slabs[0]), linalg.Raw(slabs[i]))
 	}
 	if err != nil {
 		return nil, err
@@ -162,13 +162,13 @@ func (triangleStep) merge(ctx context.Context, shares [][]byte, _ bool) ([]byte,
 
 // stack returns the rows of blocks of one width, one below another.
 func stack(blocks ...*matrix.Dense[float64]) *matrix.Dense[float64] {
-	all := native.Mat[float64]{Cols: blocks[0].Cols(), Stride: blocks[0].Cols()}
+	all := backend.Mat[float64]{Cols: blocks[0].Cols(), Stride: blocks[0].Cols()}
 	for _, block := range blocks {
 		for i := range block.Rows() {
 			all.Rows, all.Data = all.Rows+1, append(all.Data, block.Row(i)...)
 		}
 	}
-	return matrix.FromRaw(all)
+	return linalg.FromRaw(all)
 }
 
 // triangle returns the R of A·b = Q·R, where A is the rows less mean.

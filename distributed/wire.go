@@ -8,6 +8,7 @@ import (
 	"io"
 	"unsafe"
 
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -47,10 +48,10 @@ func writeBlock(w io.Writer, block matrix.Matrix[float64]) error {
 		offsets, indices, values := block.Raw()
 		header.Entries, arrays = int64(len(values)), [][]byte{memoryOf(offsets), memoryOf(indices), memoryOf(values)}
 	case *matrix.Dense[float64]:
-		if block.Raw().Stride != cols {
+		if linalg.Raw(block).Stride != cols {
 			block = block.Clone()
 		}
-		arrays = [][]byte{memoryOf(block.Raw().Data[:rows*cols])}
+		arrays = [][]byte{memoryOf(linalg.Raw(block).Data[:rows*cols])}
 	}
 	err := binary.Write(w, binary.NativeEndian, header)
 	for i := 0; i < len(arrays) && err == nil; i++ {

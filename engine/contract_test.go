@@ -15,9 +15,10 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -54,7 +55,7 @@ func TestEveryKindIsUnderContract(t *testing.T) {
 }
 
 func rounding[T matrix.Float]() float64 {
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		return 1e-4
 	}
 	return 1e-9
@@ -232,7 +233,7 @@ func sharesNothing[T matrix.Float](t *testing.T, sub subject[T]) {
 		t.Error("the input has changed")
 	}
 	file := encode(t, m)
-	clear(s.dense().Raw().Data)
+	clear(linalg.Raw(s.dense()).Data)
 	clear(s.y)
 	clear(s.documents)
 	// Overwrite whatever the accessors hand out.
@@ -242,7 +243,7 @@ func sharesNothing[T matrix.Float](t *testing.T, sub subject[T]) {
 		}
 		for _, result := range method.Call(nil) {
 			if dense, ok := result.Interface().(*matrix.Dense[T]); ok && dense != nil {
-				clear(dense.Raw().Data)
+				clear(linalg.Raw(dense).Data)
 			} else if result.Kind() == reflect.Slice {
 				result.Clear()
 			}

@@ -19,8 +19,8 @@ import (
 	"github.com/lowrank-go/lowrank/engine"
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 var addFiles = flag.Bool("add-files", false, "write the files that testdata lacks for the current format version")
@@ -44,7 +44,7 @@ func survivesReload[T matrix.Float](t *testing.T, sub subject[T]) {
 	if err := os.WriteFile(path, file, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if info, err := archive.Stat(path); err != nil || info != (archive.Info{Kind: m.Kind(), Float32: simd.Single[T]()}) {
+	if info, err := archive.Stat(path); err != nil || info != (archive.Info{Kind: m.Kind(), Float32: vec.Single[T]()}) {
 		t.Errorf("the file says %+v; error %v", info, err)
 	}
 	loaded, err := engine.Load[T](path)

@@ -21,6 +21,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
@@ -150,13 +151,13 @@ func outputs[T matrix.Float](ctx context.Context, m engine.Model, s sample[T]) (
 		return nil, err
 	}
 	if p.Classes() == nil {
-		return z.Raw().Data, nil
+		return linalg.Raw(z).Data, nil
 	}
 	probabilities, err := p.Probabilities(ctx, s.x)
 	if err != nil {
 		return nil, err
 	}
-	return append(z.Raw().Data, probabilities.Raw().Data...), nil
+	return append(linalg.Raw(z).Data, linalg.Raw(probabilities).Data...), nil
 }
 
 func mustOutputs[T matrix.Float](t testing.TB, m engine.Model) []T {

@@ -12,11 +12,12 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 )
 
 // arrays is the content of a .npy or .npz file.
@@ -153,7 +154,7 @@ func readDense[T matrix.Float](ctx context.Context, in *Input, room room, a *npy
 		return nil, err
 	}
 	if fits {
-		x, err := matrix.FromSlice(rows, cols, memory.Uncleared[T](rows*cols))
+		x, err := matrix.FromSlice(rows, cols, memory.Make[T](rows*cols))
 		if err != nil {
 			return nil, err
 		}
@@ -209,7 +210,7 @@ func readColumnMajor[T matrix.Float](ctx context.Context, a *npy.Array, x *matri
 				return err
 			}
 		}
-		native.Transpose(out.Raw(), native.Mat[T]{Rows: out.Cols(), Cols: out.Rows(), Stride: stride, Data: tile})
+		backend.Transpose(linalg.Raw(out), backend.Mat[T]{Rows: out.Cols(), Cols: out.Rows(), Stride: stride, Data: tile})
 		return nil
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lowrank-go/lowrank/files"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -52,7 +53,7 @@ func fuzzFormat(f *testing.F, format files.Format, seeds ...string) {
 				return nil
 			}
 			x, err := matrix.Collect(t.Context(), got.X)
-			if err != nil || matrix.FirstNotFinite(x.Raw().Data) >= 0 {
+			if err != nil || matrix.FirstNotFinite(linalg.Raw(x).Data) >= 0 {
 				return err
 			}
 			if want != nil && !reflect.DeepEqual(rowsOf(t, x), want) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lowrank-go/lowrank/files"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -53,9 +54,9 @@ func rowsOf[T matrix.Float](t testing.TB, src matrix.Source[T]) (rows [][]T) {
 // random returns a matrix with the given share of entries that are not zero.
 func random[T matrix.Float](rows, cols int, density float64) *matrix.Dense[T] {
 	x, source := matrix.New[T](rows, cols), rand.New(rand.NewPCG(1, 2))
-	for i := range x.Raw().Data {
+	for i := range linalg.Raw(x).Data {
 		if source.Float64() < density {
-			x.Raw().Data[i] = T(source.NormFloat64() * float64(source.IntN(1e6)) / float64(1+source.IntN(1e9)))
+			linalg.Raw(x).Data[i] = T(source.NormFloat64() * float64(source.IntN(1e6)) / float64(1+source.IntN(1e9)))
 		}
 	}
 	return x

@@ -9,8 +9,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/files/internal/decimal"
 	"github.com/lowrank-go/lowrank/internal/npy"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const marketBanner = "%%MatrixMarket"
@@ -207,7 +207,7 @@ func (out *marketEntries[T]) addRun(m *market, lines int) bool {
 		if m.pattern {
 			value = 1
 		}
-		if values[n+e] = T(value); simd.Single[T]() && !decimal.RoundsOnce(value) {
+		if values[n+e] = T(value); vec.Single[T]() && !decimal.RoundsOnce(value) {
 			return false
 		}
 	}

@@ -159,7 +159,7 @@ func loadUnordered[T matrix.Float](ctx context.Context, a *arrays) (_ *sparse.CS
 	if a.format == "coo" {
 		t.rows, err = npy.Load[uint32](ctx, a.major, nil)
 	} else if err = verify(ctx, a.major); err == nil {
-		t.rows, t.cols = t.cols, memory.Uncleared[uint32](len(t.cols))
+		t.rows, t.cols = t.cols, memory.Make[uint32](len(t.cols))
 		err = a.eachRun(ctx, func(j, lo, hi int) error {
 			for e := lo; e < hi; e++ {
 				t.cols[e] = uint32(j)

@@ -28,7 +28,7 @@ type pile[E npy.Number] struct {
 // reserve makes room in an empty pile. Room that is never filled is never resident.
 func (p *pile[E]) reserve(n int) {
 	if p.n == 0 && cap(p.last) < n {
-		p.last = npy.Uncleared[E](n)[:0]
+		p.last = memory.Make[E](n)[:0]
 	}
 }
 
@@ -39,14 +39,14 @@ func (p *pile[E]) add(x []E) {
 		if len(p.last) > 0 {
 			p.full = append(p.full, p.last)
 		}
-		p.last = append(npy.Uncleared[E](max(len(x), min(p.n, segmentBytes/sizeOf[E]())))[:0], x...)
+		p.last = append(memory.Make[E](max(len(x), min(p.n, segmentBytes/sizeOf[E]())))[:0], x...)
 	}
 }
 
 // all returns the elements in one slice, which reset reuses.
 func (p *pile[E]) all() []E {
 	if len(p.full) > 0 {
-		joined, step := npy.Uncleared[E](p.n)[:0], segmentBytes/sizeOf[E]()
+		joined, step := memory.Make[E](p.n)[:0], segmentBytes/sizeOf[E]()
 		for _, segment := range append(p.full, p.last) {
 			for lo := 0; lo < len(segment); lo += step {
 				piece := segment[lo:min(lo+step, len(segment))]

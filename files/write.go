@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/lowrank-go/lowrank/internal/atomicfile"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/internal/parallel"
@@ -92,7 +93,7 @@ func WriteIndices(ctx context.Context, w io.Writer, name string, cols int, indic
 	}
 	x := matrix.New[float64](len(indices)/cols, cols)
 	for i, index := range indices {
-		x.Raw().Data[i] = float64(index)
+		linalg.Raw(x).Data[i] = float64(index)
 	}
 	return WriteMatrix(ctx, w, name, x, names)
 }

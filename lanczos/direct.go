@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // directSweep decomposes the operator, on all directions that are not locked, as a
@@ -16,7 +16,7 @@ func (s *search[T]) directSweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	count, size := s.k, float64(simd.MaxAbs(projected.Raw().Data))
+	count, size := s.k, float64(vec.MaxAbs(linalg.Raw(projected).Data))
 	if s.config.Squared {
 		count = projected.Cols()
 	}

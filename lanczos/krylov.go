@@ -4,10 +4,10 @@ import (
 	"context"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // krylov is a block Lanczos factorisation. With V the basis's columns after the
@@ -21,7 +21,7 @@ type krylov[T matrix.Float] struct {
 	recent   int                    // the first column that A·next can lean on in exact arithmetic
 	t        *matrix.Dense[float64] // the upper triangle of T, at V's own column numbers
 	coupling *matrix.Dense[float64]
-	next     native.Mat[T]
+	next     backend.Mat[T]
 	slack    float64 // how far a new vector may lean on the basis
 }
 
@@ -31,7 +31,7 @@ func newKrylov[T matrix.Float](ctx context.Context, s *search[T]) (*krylov[T], e
 		search: s, recent: len(s.locked), next: s.basis.borrow(),
 		t: matrix.New[float64](s.config.BasisSize, s.config.BasisSize),
 	}
-	f.randomize(matrix.FromRaw(f.next))
+	f.randomize(linalg.FromRaw(f.next))
 	_, err := f.orthonormalize(ctx, f.next, matrix.New[float64](len(s.locked), f.next.Cols))
 	return f, err
 }
@@ -54,7 +54,7 @@ func (f *krylov[T]) extend(ctx context.Context) error {
 	first, w := f.basis.cols, f.basis.borrow()
 	f.basis.add(f.next)
 	f.products += w.Cols
-	err := f.op.Mul(ctx, matrix.FromRaw(w), matrix.FromRaw(f.next))
+	err := f.op.Mul(ctx, linalg.FromRaw(w), linalg.FromRaw(f.next))
 	if f.next = w; err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (f *krylov[T]) extend(ctx context.Context) error {
 	}
 	column := measured.Slice(0, f.basis.cols, 0, w.Cols)
 	f.coupling, err = f.orthonormalize(ctx, w, column)
-	native.Copy(f.t.Raw().Slice(0, f.basis.cols, first, f.basis.cols), column.Raw())
+	backend.Copy(linalg.Raw(f.t).Slice(0, f.basis.cols, first, f.basis.cols), linalg.Raw(column))
 	f.recent = first
 	return err
 }
@@ -86,7 +86,7 @@ func (f *krylov[T]) ritz(ctx context.Context) ([]pair, *matrix.Dense[T], error) 
 		count = max(count, f.kept(f.k))
 	}
 	t := matrix.Convert[T](f.t.Slice(first, f.basis.cols, first, f.basis.cols))
-	size := float64(simd.MaxAbs(t.Raw().Data))
+	size := float64(vec.MaxAbs(linalg.Raw(t).Data))
 	values, vectors, err := linalg.Eigh(ctx, t, min(count, order))
 	if err != nil {
 		return nil, nil, err

@@ -19,8 +19,9 @@ import (
 	"fmt"
 
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // Symmetric is a symmetric linear map. A square matrix.Operator is one if it
@@ -64,7 +65,7 @@ func resolve[T matrix.Float](c Config, k, rows, cols int) (Config, error) {
 	case c.BasisSize != 0 && c.BasisSize < least:
 		return c, fmt.Errorf("%w: BasisSize is %d, want 0 or at least %d", matrix.ErrConfig, c.BasisSize, least)
 	}
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		c.Tolerance = cmp.Or(c.Tolerance, 1e-5)
 	}
 	c.Tolerance, c.MaxRestarts = cmp.Or(c.Tolerance, 1e-10), cmp.Or(c.MaxRestarts, 500)

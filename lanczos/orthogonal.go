@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // runBytes is how much of a block a pass holds in cache while the panels go by.
@@ -23,53 +24,53 @@ type pass[T matrix.Float] struct {
 }
 
 // run returns Vᵀ·w, with zeros before row from, and below it wᵀ·w.
-func (p pass[T]) run(ctx context.Context, v *basis[T], w native.Mat[T]) (*matrix.Dense[float64], error) {
-	type term struct{ panel, weights native.Mat[T] }
+func (p pass[T]) run(ctx context.Context, v *basis[T], w backend.Mat[T]) (*matrix.Dense[float64], error) {
+	type term struct{ panel, weights backend.Mat[T] }
 	var terms []term
 	if p.remove != nil {
 		for at, panel := range v.between(0, v.cols) {
-			if weights := p.remove.Raw().Slice(at, at+panel.Cols, 0, w.Cols); simd.MaxAbs(weights.Data) != 0 {
+			if weights := linalg.Raw(p.remove).Slice(at, at+panel.Cols, 0, w.Cols); vec.MaxAbs(weights.Data) != 0 {
 				terms = append(terms, term{panel, weights})
 			}
 		}
 	}
 	runRows := max(64, runBytes/32*simd.Lanes[T]()/w.Cols)
-	sums := make([]native.Mat[T], parallel.Parts(ctx, w.Rows, w.Cols*(2+len(terms))+max(0, v.cols-p.from)))
+	sums := make([]backend.Mat[T], parallel.Parts(ctx, w.Rows, w.Cols*(2+len(terms))+max(0, v.cols-p.from)))
 	err := parallel.For(ctx, len(sums), func(_, part int) error {
-		sum, tile := native.NewMat[T](v.cols+w.Cols, w.Cols), native.Mat[T]{}
+		sum, tile := backend.NewMat[T](v.cols+w.Cols, w.Cols), backend.Mat[T]{}
 		if sums[part] = sum; p.scale != nil {
-			tile = native.NewMat[T](min(runRows, w.Rows), w.Cols)
+			tile = backend.NewMat[T](min(runRows, w.Rows), w.Cols)
 		}
 		for lo, end := parallel.Part(w.Rows, len(sums), part); lo < end && ctx.Err() == nil; lo += runRows {
 			hi := min(end, lo+runRows)
 			own := w.Slice(lo, hi, 0, w.Cols)
 			for _, t := range terms {
-				native.Gemm(false, false, -1, t.panel.Slice(lo, hi, 0, t.panel.Cols), t.weights, 1, own)
+				backend.Gemm(false, false, -1, t.panel.Slice(lo, hi, 0, t.panel.Cols), t.weights, 1, own)
 			}
 			if p.scale != nil {
 				scaled := tile.Slice(0, hi-lo, 0, w.Cols)
-				native.Gemm(false, false, 1, own, p.scale.Raw(), 0, scaled)
-				native.Copy(own, scaled)
+				backend.Gemm(false, false, 1, own, linalg.Raw(p.scale), 0, scaled)
+				backend.Copy(own, scaled)
 			}
 			for at, panel := range v.between(p.from, v.cols) {
-				native.Gemm(true, false, 1, panel.Slice(lo, hi, 0, panel.Cols), own, 1, sum.Slice(at, at+panel.Cols, 0, w.Cols))
+				backend.Gemm(true, false, 1, panel.Slice(lo, hi, 0, panel.Cols), own, 1, sum.Slice(at, at+panel.Cols, 0, w.Cols))
 			}
 			if p.from == 0 {
-				native.Gemm(true, false, 1, own, own, 1, sum.Slice(v.cols, sum.Rows, 0, w.Cols))
+				backend.Gemm(true, false, 1, own, own, 1, sum.Slice(v.cols, sum.Rows, 0, w.Cols))
 			}
 		}
 		return ctx.Err()
 	})
 	if err == nil {
-		err = native.Add(ctx, sums[0], sums[1:]...)
+		err = backend.Add(ctx, sums[0], sums[1:]...)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if math.IsNaN(float64(simd.MaxAbs(sums[0].Data[:v.cols*w.Cols]))) {
+	if math.IsNaN(float64(vec.MaxAbs(sums[0].Data[:v.cols*w.Cols]))) {
 		return nil, fmt.Errorf("a product of the operator is %w", matrix.ErrNotFinite)
 	}
-	return linalg.As[float64](matrix.FromRaw(sums[0])), nil
+	return linalg.As[float64](linalg.FromRaw(sums[0])), nil
 }
 
 // orthonormalize turns w - V·removed into an orthonormal block Q clear of the basis
@@ -78,7 +79,7 @@ func (p pass[T]) run(ctx context.Context, v *basis[T], w native.Mat[T]) (*matrix
 // Where w has cancelled, Q's direction is rounding noise that leans on V, so the
 // step is repeated on Q. A direction that cancels again shows an invariant
 // subspace: it carries no weight in R, and a random vector takes its place.
-func (f *krylov[T]) orthonormalize(ctx context.Context, w native.Mat[T], removed *matrix.Dense[float64]) (*matrix.Dense[float64], error) {
+func (f *krylov[T]) orthonormalize(ctx context.Context, w backend.Mat[T], removed *matrix.Dense[float64]) (*matrix.Dense[float64], error) {
 	size, total, known := f.basis.cols, linalg.Identity[float64](w.Cols), matrix.Convert[T](removed)
 	for round := 0; ; round, known = round+1, nil {
 		measured, err := pass[T]{remove: known}.run(ctx, f.basis, w)
@@ -98,12 +99,12 @@ func (f *krylov[T]) orthonormalize(ctx context.Context, w native.Mat[T], removed
 		if _, err := last.run(ctx, f.basis, w); err != nil {
 			return nil, err
 		}
-		native.Gemm(false, false, 1, h.Raw(), total.Raw(), 1, removed.Raw())
+		backend.Gemm(false, false, 1, linalg.Raw(h), linalg.Raw(total), 1, linalg.Raw(removed))
 		if factor != nil {
 			return factor.R, nil
 		}
 
-		q := matrix.FromRaw(w)
+		q := linalg.FromRaw(w)
 		_, values, right, err := linalg.TallSVD(ctx, q, w.Cols)
 		if err != nil {
 			return nil, err
@@ -114,10 +115,10 @@ func (f *krylov[T]) orthonormalize(ctx context.Context, w native.Mat[T], removed
 				value = 0
 				f.randomize(linalg.Columns(q, j, j+1))
 			}
-			simd.Scale(r.Row(j), value, r.Row(j))
+			vec.Scale(r.Row(j), value, r.Row(j))
 		}
 		total = linalg.Small(r, total)
-		if least > max(4*simd.MaxAbs(h.Raw().Data), values[0]/16) && (round == 0 || least >= 0.01) || size == 0 && round == 0 {
+		if least > max(4*vec.MaxAbs(linalg.Raw(h).Data), values[0]/16) && (round == 0 || least >= 0.01) || size == 0 && round == 0 {
 			return total, nil
 		}
 	}
@@ -127,18 +128,18 @@ func (f *krylov[T]) orthonormalize(ctx context.Context, w native.Mat[T], removed
 // or nil if w has cancelled too far for that. It zeroes the panels of h that are
 // too small to be worth subtracting.
 func (f *krylov[T]) factorRest(ctx context.Context, h, gram *matrix.Dense[float64]) (*linalg.GramFactor, error) {
-	native.Gemm(true, false, -1, h.Raw(), h.Raw(), 1, gram.Raw())
+	backend.Gemm(true, false, -1, linalg.Raw(h), linalg.Raw(h), 1, linalg.Raw(gram))
 	factor, err := linalg.FactorGram(ctx, linalg.As[T](gram))
 	if !factor.Accurate() {
 		return nil, err
 	}
-	leaning := linalg.Small(h, factor.Inverse).Raw()
-	if simd.Dot(leaning.Data, leaning.Data) > 1.0/16 {
+	leaning := linalg.Raw(linalg.Small(h, factor.Inverse))
+	if vec.Dot(leaning.Data, leaning.Data) > 1.0/16 {
 		return nil, nil
 	}
 	for at, panel := range f.basis.between(0, h.Rows()) {
-		if simd.MaxAbs(leaning.Slice(at, at+panel.Cols, 0, h.Cols()).Data) < f.slack {
-			clear(h.Raw().Slice(at, at+panel.Cols, 0, h.Cols()).Data)
+		if vec.MaxAbs(leaning.Slice(at, at+panel.Cols, 0, h.Cols()).Data) < f.slack {
+			clear(linalg.Raw(h).Slice(at, at+panel.Cols, 0, h.Cols()).Data)
 		}
 	}
 	return factor, nil

@@ -9,8 +9,9 @@ import (
 	"github.com/lowrank-go/lowrank/internal/gram"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // Triplets is the result of [SVD]. The left vectors are A·Vectors / Values.
@@ -81,7 +82,7 @@ type problem[T matrix.Float] struct {
 func (p *problem[T]) tryShortcut(ctx context.Context) error {
 	plan := p.plan
 	switch {
-	case plan.Sparse && !simd.Single[T]() && p.config.Tolerance >= 1e-4:
+	case plan.Sparse && !vec.Single[T]() && p.config.Tolerance >= 1e-4:
 		product, err := gram.Sparse[float32](ctx, plan)
 		if err != nil {
 			return err
@@ -103,12 +104,12 @@ func (p *problem[T]) tryShortcut(ctx context.Context) error {
 	if plan.Order() <= 2*products {
 		products = max(products, plan.Order())
 	}
-	if gram.WorthForming[T](plan, products) && (!simd.Single[T]() || p.config.Tolerance >= 1e-4) {
+	if gram.WorthForming[T](plan, products) && (!vec.Single[T]() || p.config.Tolerance >= 1e-4) {
 		if err := iterateFormed[T](ctx, p); err != nil || p.result.Vectors != nil {
 			return err
 		}
 	}
-	if simd.Single[T]() && gram.WorthForming[float64](plan, products) {
+	if vec.Single[T]() && gram.WorthForming[float64](plan, products) {
 		return iterateFormed[float64](ctx, p)
 	}
 	return nil
@@ -171,7 +172,7 @@ func (p *problem[T]) extract(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		memory.Release(q.Raw().Data)
+		memory.Release(linalg.Raw(q).Data)
 		p.result.Vectors, p.result.Values, _, err = linalg.TallSVD(ctx, image, p.k)
 		return err
 	}

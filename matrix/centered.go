@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // Centered is an operator with a mean taken from each of its rows. It subtracts
@@ -23,7 +23,7 @@ func Center[T Float](a Operator[T], mean []float64) (*Centered[T], error) {
 		return nil, fmt.Errorf("%w: %d means for %d columns", ErrShape, len(mean), cols)
 	}
 	c := &Centered[T]{a, New[T](1, len(mean))}
-	simd.Convert(c.mean.Row(0), mean)
+	vec.Convert(c.mean.Row(0), mean)
 	return c, nil
 }
 
@@ -44,7 +44,7 @@ func (c *Centered[T]) Mul(ctx context.Context, dst, b *Dense[T]) error {
 	}
 	return parallel.Each(ctx, dst.Rows(), dst.Cols(), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			simd.Axpy(dst.Row(i), -1, shift.Row(0))
+			vec.Axpy(dst.Row(i), -1, shift.Row(0))
 		}
 	})
 }
@@ -56,10 +56,10 @@ func (c *Centered[T]) MulTrans(ctx context.Context, dst, b *Dense[T]) error {
 	}
 	sums, row := make([]float64, b.Cols()), make([]float64, b.Cols())
 	for i := range b.Rows() {
-		simd.Convert(row, b.Row(i))
-		simd.Axpy(sums, 1, row)
+		vec.Convert(row, b.Row(i))
+		vec.Axpy(sums, 1, row)
 	}
 	total := New[T](1, b.Cols())
-	simd.Convert(total.Row(0), sums)
-	return native.Multiply(ctx, true, false, -1, c.mean.raw, total.raw, 1, dst.raw)
+	vec.Convert(total.Row(0), sums)
+	return backend.Multiply(ctx, true, false, -1, c.mean.raw, total.raw, 1, dst.raw)
 }

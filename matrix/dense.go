@@ -7,23 +7,18 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // Dense is a row-major matrix. Like a slice it may be a view of other memory,
 // and indexing outside it panics.
-type Dense[T Float] struct{ raw native.Mat[T] }
+type Dense[T Float] struct{ raw backend.Mat[T] }
 
 // New returns a matrix of zeros. Use [Allocate] for a shape that comes from outside.
-func New[T Float](rows, cols int) *Dense[T] { return &Dense[T]{native.NewMat[T](rows, cols)} }
-
-// uncleared is [New] for a matrix that is about to be overwritten.
-func uncleared[T Float](rows, cols int) *Dense[T] {
-	return &Dense[T]{native.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: memory.Uncleared[T](rows * cols)}}
-}
+func New[T Float](rows, cols int) *Dense[T] { return &Dense[T]{backend.NewMat[T](rows, cols)} }
 
 // Allocate is [New] with an error for a shape that the machine cannot hold.
 func Allocate[T Float](rows, cols int) (*Dense[T], error) {
@@ -51,7 +46,7 @@ func FromSlice[T Float](rows, cols int, data []T) (*Dense[T], error) {
 	if rows < 0 || cols < 0 || float64(rows)*float64(cols) != float64(len(data)) {
 		return nil, fmt.Errorf("%w: %d values for a %d×%d matrix", ErrShape, len(data), rows, cols)
 	}
-	return &Dense[T]{native.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: data}}, nil
+	return &Dense[T]{backend.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: data}}, nil
 }
 
 // FromRows returns a copy of rows, which must be of one length.
@@ -67,11 +62,14 @@ func FromRows[T Float](rows [][]T) (*Dense[T], error) {
 	return FromSlice(len(rows), len(rows[0]), slices.Concat(rows...))
 }
 
-// FromRaw returns a view of a matrix of package native.
-func FromRaw[T Float](raw native.Mat[T]) *Dense[T] { return &Dense[T]{raw} }
+// View returns a view of data in which row i starts at i·stride. Like a slice
+// expression it checks nothing in advance: use [FromSlice] for a shape that comes from outside.
+func View[T Float](rows, cols, stride int, data []T) *Dense[T] {
+	return &Dense[T]{backend.Mat[T]{Rows: rows, Cols: cols, Stride: stride, Data: data}}
+}
 
-// Raw returns a view of the storage, with its stride.
-func (m *Dense[T]) Raw() native.Mat[T] { return m.raw }
+// Data returns a view of the storage, in which row i starts at i·stride.
+func (m *Dense[T]) Data() (data []T, stride int) { return m.raw.Data, m.raw.Stride }
 
 // Dims returns the numbers of rows and columns. A nil matrix has none.
 func (m *Dense[T]) Dims() (rows, cols int) {
@@ -113,15 +111,15 @@ func (m *Dense[T]) Clone() *Dense[T] { return Convert[T](m) }
 
 // Convert returns a copy of m in precision U.
 func Convert[U, T Float](m *Dense[T]) *Dense[U] {
-	converted := uncleared[U](m.Dims())
-	native.Copy(converted.raw, m.raw)
+	converted := New[U](m.Dims())
+	backend.Copy(converted.raw, m.raw)
 	return converted
 }
 
 // Transpose returns a transposed copy.
 func (m *Dense[T]) Transpose() *Dense[T] {
-	t := uncleared[T](m.Cols(), m.Rows())
-	native.Transpose(t.raw, m.raw)
+	t := New[T](m.Cols(), m.Rows())
+	backend.Transpose(t.raw, m.raw)
 	return t
 }
 
@@ -139,7 +137,7 @@ func (m *Dense[T]) Mul(ctx context.Context, dst, b *Dense[T]) error {
 	if err := CheckProduct(m.Rows(), m.Cols(), dst, b); err != nil {
 		return err
 	}
-	return native.Multiply(ctx, false, false, 1, m.raw, b.raw, 0, dst.raw)
+	return backend.Multiply(ctx, false, false, 1, m.raw, b.raw, 0, dst.raw)
 }
 
 // MulTrans implements [Operator].
@@ -147,7 +145,7 @@ func (m *Dense[T]) MulTrans(ctx context.Context, dst, b *Dense[T]) error {
 	if err := CheckProduct(m.Cols(), m.Rows(), dst, b); err != nil {
 		return err
 	}
-	return native.Multiply(ctx, true, false, 1, m.raw, b.raw, 0, dst.raw)
+	return backend.Multiply(ctx, true, false, 1, m.raw, b.raw, 0, dst.raw)
 }
 
 // Blocks implements [Source].
@@ -168,10 +166,10 @@ func (m *Dense[T]) MaxAbs(ctx context.Context) (float64, error) {
 		block := m.raw.Slice(lo, hi, 0, m.Cols())
 		var found T
 		if block.Stride == block.Cols {
-			found = simd.MaxAbs(block.Data)
+			found = vec.MaxAbs(block.Data)
 		} else {
 			for i := range block.Rows {
-				found = max(found, simd.MaxAbs(block.Row(i)))
+				found = max(found, vec.MaxAbs(block.Row(i)))
 			}
 		}
 		largest[worker] = max(largest[worker], found)
@@ -187,7 +185,7 @@ func (m *Dense[T]) MaxAbs(ctx context.Context) (float64, error) {
 
 // FirstNotFinite returns the index of the first NaN or infinity in x, or -1.
 func FirstNotFinite[T Float](x []T) int {
-	if !math.IsNaN(float64(simd.MaxAbs(x))) {
+	if !math.IsNaN(float64(vec.MaxAbs(x))) {
 		return -1
 	}
 	return slices.IndexFunc(x, func(v T) bool { return math.IsNaN(float64(v * 0)) })

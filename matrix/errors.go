@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/internal/backend"
 )
 
 // Errors from every package of this module wrap one of these, for errors.Is.
@@ -13,9 +13,9 @@ var (
 	ErrShape         = errors.New("wrong shape")
 	ErrEmpty         = errors.New("nothing to work on")
 	ErrData          = errors.New("bad data")
-	ErrNotFinite     = native.ErrNotFinite
-	ErrTooLarge      = native.ErrTooLarge
-	ErrNoConvergence = native.ErrNoConvergence
+	ErrNotFinite     = backend.ErrNotFinite
+	ErrTooLarge      = backend.ErrTooLarge
+	ErrNoConvergence = backend.ErrNoConvergence
 )
 
 // CellError is a fault in one entry of a matrix. Row and Col count from 0.

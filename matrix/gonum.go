@@ -4,7 +4,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/internal/backend"
 )
 
 // FromGonum returns a view of a *mat.Dense, or a copy of any other gonum matrix.
@@ -14,7 +14,7 @@ func FromGonum(m mat.Matrix) *Dense[float64] {
 		dense = mat.DenseCopyOf(m)
 	}
 	raw := dense.RawMatrix()
-	return FromRaw(native.Mat[float64]{Rows: raw.Rows, Cols: raw.Cols, Stride: raw.Stride, Data: raw.Data})
+	return &Dense[float64]{backend.Mat[float64]{Rows: raw.Rows, Cols: raw.Cols, Stride: raw.Stride, Data: raw.Data}}
 }
 
 // Gonum returns a view of a float64 matrix, or a copy of a float32 one.

@@ -10,12 +10,10 @@ package matrix
 
 import (
 	"context"
-
-	"github.com/lowrank-go/lowrank/native"
 )
 
 // Float is the element type of every matrix: float32 or float64.
-type Float = native.Float
+type Float interface{ float32 | float64 }
 
 // Operator is a linear map A, known by its products with blocks of column vectors.
 // A product overwrites dst, which must not share memory with b.

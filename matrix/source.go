@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native"
 )
 
 // Collect returns all rows of src in a new dense matrix, if that fits in memory.
@@ -100,6 +100,6 @@ func (s streamed[T]) MulTrans(ctx context.Context, dst, b *Dense[T]) error {
 		if err := block.MulTrans(ctx, term, own); err != nil {
 			return err
 		}
-		return native.Add(ctx, dst.raw, term.raw)
+		return backend.Add(ctx, dst.raw, term.raw)
 	})
 }

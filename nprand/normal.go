@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
 )
 
 // Normal returns a standard normal number, as standard_normal does, by

@@ -10,7 +10,7 @@ package nprand
 import (
 	"math/bits"
 
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
 )
 
 const stateWords = simd.TwisterWords

@@ -4,9 +4,10 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 // denseMethod computes the tiles of two dense matrices.
 type denseMethod[T matrix.Float] struct {
 	*formula
-	x, y     native.Mat[T]
+	x, y     backend.Mat[T]
 	pairing  simd.Pairing
 	packed   bool // y is packed into panels, and not read in place
 	shorts   bool // the data is small whole numbers, such as pixels or counts, and is multiplied as 16-bit integers
@@ -32,7 +33,7 @@ type denseMethod[T matrix.Float] struct {
 	profiles profiles[T]
 }
 
-func newDenseMethod[T matrix.Float](j *job[T], x, y native.Mat[T]) *denseMethod[T] {
+func newDenseMethod[T matrix.Float](j *job[T], x, y backend.Mat[T]) *denseMethod[T] {
 	m := &denseMethod[T]{formula: &j.formula, x: x, y: y, pairing: directPairings[j.basis], packed: j.rows >= packFrom}
 	m.shorts = j.basis <= squares && min(j.rows, j.cols, j.depth) >= shortsFrom && j.largest <= largestShort &&
 		simd.Kernels() == "avx2" && wholeNumbers(x) && (j.self || wholeNumbers(y))
@@ -64,7 +65,7 @@ func newDenseMethod[T matrix.Float](j *job[T], x, y native.Mat[T]) *denseMethod[
 	return m
 }
 
-func wholeNumbers[T matrix.Float](m native.Mat[T]) bool {
+func wholeNumbers[T matrix.Float](m backend.Mat[T]) bool {
 	for i := range m.Rows {
 		if !simd.Whole(m.Row(i)) {
 			return false
@@ -80,7 +81,7 @@ func (m *denseMethod[T]) fewInDoubt() bool {
 	var pair profiles[T]
 	pair.resize(2)
 	doubts, judge, draws := 0, referee[T]{formula: &formula{basis: m.basis, distance: true}}, rand.NewPCG(1, 1)
-	pick := func(from native.Mat[T], slot int) []T {
+	pick := func(from backend.Mat[T], slot int) []T {
 		i := int(draws.Uint64() % uint64(from.Rows))
 		m.describe(pair.slice(slot, slot+1), from.Slice(i, i+1, 0, from.Cols))
 		return from.Row(i)
@@ -96,11 +97,11 @@ func (m *denseMethod[T]) fewInDoubt() bool {
 
 func (m *denseMethod[T]) profiled() bool { return m.shortcut || m.basis == angle }
 
-func (m *denseMethod[T]) describe(p profiles[T], rows native.Mat[T]) {
+func (m *denseMethod[T]) describe(p profiles[T], rows backend.Mat[T]) {
 	if m.basis == absolutes {
 		simd.Along(simd.Minimum, p.sizes, rows.Data, rows.Stride, rows.Data, rows.Stride, rows.Cols)
 		simd.Along(simd.AbsoluteGap, p.slacks, rows.Data, rows.Stride, m.origin, 0, rows.Cols)
-		simd.Scale(p.slacks, m.doubt, p.slacks)
+		vec.Scale(p.slacks, m.doubt, p.slacks)
 		return
 	}
 	simd.Along(simd.Product, p.sizes, rows.Data, rows.Stride, rows.Data, rows.Stride, rows.Cols)
@@ -130,7 +131,7 @@ type denseTiler[T matrix.Float] struct {
 	finisher       finisher[T]
 	referee        referee[T]
 	judging        int // the row of x that the referee holds
-	block          native.Mat[T]
+	block          backend.Mat[T]
 	cross          crossFunc[T, T]
 	panels         panels[T]
 	shorts         panels[float32]
@@ -171,7 +172,7 @@ func (t *denseTiler[T]) Load(lo, hi int) {
 }
 
 // operands returns rows as the pairing takes them, valid until the next call.
-func (t *denseTiler[T]) operands(rows native.Mat[T]) native.Mat[T] {
+func (t *denseTiler[T]) operands(rows backend.Mat[T]) backend.Mat[T] {
 	if !t.method.units {
 		return rows
 	}
@@ -182,7 +183,7 @@ func (t *denseTiler[T]) operands(rows native.Mat[T]) native.Mat[T] {
 	return units
 }
 
-func (t *denseTiler[T]) toShorts(rows native.Mat[T]) native.Mat[float32] {
+func (t *denseTiler[T]) toShorts(rows backend.Mat[T]) backend.Mat[float32] {
 	codes := shortRows(&t.codes, rows.Rows, rows.Cols)
 	for i := range rows.Rows {
 		simd.QuantizeShorts(simd.Shorts(codes.Row(i)), rows.Row(i), 1)
@@ -190,7 +191,7 @@ func (t *denseTiler[T]) toShorts(rows native.Mat[T]) native.Mat[float32] {
 	return codes
 }
 
-func (t *denseTiler[T]) Fill(dst native.Mat[T], first int) {
+func (t *denseTiler[T]) Fill(dst backend.Mat[T], first int) {
 	m := t.method
 	rows := m.x.Slice(first, first+dst.Rows, 0, m.x.Cols)
 	if !m.packed {

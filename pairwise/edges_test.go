@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
@@ -51,7 +52,7 @@ func TestCopyIsAtZeroAndSymmetric(t *testing.T) {
 func TestCosineOfZeroRows(t *testing.T) {
 	for _, x := range forms(testkit.Rows([]float64{0, 0}, []float64{3, 4}, []float64{0, 0})) {
 		flat := func(y matrix.Matrix[float64], m pairwise.Measure) []float64 {
-			return testkit.Must(pairwise.Matrix(t.Context(), x, y, m)).Raw().Data
+			return linalg.Raw(testkit.Must(pairwise.Matrix(t.Context(), x, y, m))).Data
 		}
 		testkit.Close(t, "similarity", flat(nil, cosineKernel), []float64{0, 0, 0, 0, 1, 0, 0, 0, 0}, 0, 0)
 		testkit.Close(t, "with itself", flat(nil, pairwise.Cosine), []float64{0, 1, 1, 1, 0, 1, 1, 1, 0}, 0, 0)
@@ -62,8 +63,8 @@ func TestCosineOfZeroRows(t *testing.T) {
 func TestCosineStaysInRange(t *testing.T) {
 	x, opposite := testkit.Affine(testkit.G(50, 7), 0.1, 0), testkit.Affine(testkit.G(50, 7), -0.3, 0)
 	for _, y := range append(forms(x), forms(opposite)...) {
-		similar := testkit.Must(pairwise.Matrix(t.Context(), x, y, cosineKernel)).Raw().Data
-		apart := testkit.Must(pairwise.Matrix(t.Context(), x, y, pairwise.Cosine)).Raw().Data
+		similar := linalg.Raw(testkit.Must(pairwise.Matrix(t.Context(), x, y, cosineKernel))).Data
+		apart := linalg.Raw(testkit.Must(pairwise.Matrix(t.Context(), x, y, pairwise.Cosine))).Data
 		if !(slices.Min(similar) >= -1 && slices.Max(similar) <= 1 && slices.Min(apart) >= 0 && slices.Max(apart) <= 2) {
 			t.Errorf("similarities from %g to %g, distances from %g to %g", slices.Min(similar), slices.Max(similar), slices.Min(apart), slices.Max(apart))
 		}
@@ -77,7 +78,7 @@ func TestCosineOfNearlyParallelRows(t *testing.T) {
 	clear(x.Row(9))
 	got, want := testkit.Must(pairwise.Matrix(t.Context(), x, x, pairwise.Cosine)), expected(pairSums(x, x), pairwise.Cosine)
 	testkit.CloseMatrix(t, "float64", got, want, 0, 1e-14)
-	if largest := slices.Max(got.Raw().Data); largest > 2 {
+	if largest := slices.Max(linalg.Raw(got).Data); largest > 2 {
 		t.Errorf("a distance is 2 + %g", largest-2)
 	}
 	narrow := matrix.Convert[float32](testkit.Affine(noise, 1, 100))
@@ -101,7 +102,7 @@ func TestTinyAndHugeRows(t *testing.T) {
 func TestExtremeRowsAmongOrdinaryOnes(t *testing.T) {
 	x := testkit.Normal[float64](2, 200, 20)
 	for i, s := range []float64{1e-170, 1e160} {
-		clear(x.Slice(2*i, 2*i+2, 0, 20).Raw().Data)
+		clear(linalg.Raw(x.Slice(2*i, 2*i+2, 0, 20)).Data)
 		copy(x.Row(2*i), []float64{3 * s, 4 * s})
 		copy(x.Row(2*i+1), []float64{4 * s, 3 * s})
 	}

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/work"
 )
 
@@ -37,7 +38,7 @@ type tiler[T matrix.Float] interface {
 	Load(lo, hi int)
 	// Fill sets dst to the results between rows of x from first on, at most
 	// tileRows, and the loaded rows.
-	Fill(dst native.Mat[T], first int)
+	Fill(dst backend.Mat[T], first int)
 }
 
 // job is a checked request for all pairs between the rows of x and of y.
@@ -119,13 +120,13 @@ func (j *job[T]) choose() {
 	j.width = min(j.width, j.cols)
 }
 
-func (j *job[T]) dense() (x, y native.Mat[T], ok bool) {
+func (j *job[T]) dense() (x, y backend.Mat[T], ok bool) {
 	denseX, xOK := j.x.(*matrix.Dense[T])
 	denseY, yOK := j.y.(*matrix.Dense[T])
 	if !xOK || !yOK {
 		return x, y, false
 	}
-	return denseX.Raw(), denseY.Raw(), true
+	return linalg.Raw(denseX), linalg.Raw(denseY), true
 }
 
 // region is the rows i0 to i1-1 and columns j0 to j1-1 of the result.
@@ -144,7 +145,7 @@ func (j *job[T]) newWorker() *worker[T] {
 }
 
 // compute sets dst to the tile r, which starts at a multiple of the job's width.
-func (w *worker[T]) compute(dst native.Mat[T], r region) {
+func (w *worker[T]) compute(dst backend.Mat[T], r region) {
 	if w.loaded != r.j0 {
 		w.tiler.Load(r.j0, r.j1)
 		w.loaded = r.j0
@@ -158,15 +159,15 @@ func (w *worker[T]) compute(dst native.Mat[T], r region) {
 }
 
 // tile returns the tile r, valid until the next call.
-func (w *worker[T]) tile(r region) native.Mat[T] {
+func (w *worker[T]) tile(r region) backend.Mat[T] {
 	tile := scratchMat(&w.scratch, r.i1-r.i0, r.j1-r.j0)
 	w.compute(tile, r)
 	return tile
 }
 
-func scratchMat[T matrix.Float](scratch *[]T, rows, cols int) native.Mat[T] {
+func scratchMat[T matrix.Float](scratch *[]T, rows, cols int) backend.Mat[T] {
 	*scratch = resized(*scratch, rows*cols)
-	return native.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: *scratch}
+	return backend.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: *scratch}
 }
 
 // crew makes a worker for each goroutine that turns up.

@@ -3,8 +3,9 @@ package pairwise
 import (
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // referee computes one pair of rows with care: from differences, and at a scale
@@ -74,14 +75,14 @@ func (r *referee[T]) pair(p simd.Pairing, a, b []T) float64 {
 // normalize sets unit to row at length 1, whatever its scale. They may be the
 // same slice. A row of zeros stays so, and gives false.
 func normalize[T matrix.Float](unit, row []T) bool {
-	scale := inverseLength(row, simd.Dot(row, row))
+	scale := inverseLength(row, vec.Dot(row, row))
 	if math.IsNaN(float64(scale)) {
-		top := simd.MaxAbs(row)
+		top := vec.MaxAbs(row)
 		for k, v := range row {
 			unit[k] = v / top
 		}
-		row, scale = unit, inverseLength(unit, simd.Dot(unit, unit))
+		row, scale = unit, inverseLength(unit, vec.Dot(unit, unit))
 	}
-	simd.Scale(unit, scale, row)
+	vec.Scale(unit, scale, row)
 	return scale != 0
 }

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // basis is the quantity that a measure is a function of.
@@ -44,7 +45,7 @@ func resolve[T matrix.Float](m Measure, cols int) (formula, error) {
 }
 
 func roundoff[T matrix.Float]() float64 {
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		return 0x1p-24
 	}
 	return 0x1p-53
@@ -54,7 +55,7 @@ func roundoff[T matrix.Float]() float64 {
 // underflow, and a few of them can be added.
 func safeSquares[T matrix.Float]() (low, high T) {
 	limit := 1e280
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		limit = 1e28
 	}
 	return T(1 / limit), T(limit)
@@ -64,7 +65,7 @@ func safeSquares[T matrix.Float]() (low, high T) {
 // may miss the promised accuracy, when the operands went through so many roundings.
 func doubtBelow[T matrix.Float](f *formula, roundings int) T {
 	tolerance := 1e-10
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		tolerance = 1e-4
 	}
 	switch {
@@ -104,7 +105,7 @@ func inverseLength[T matrix.Float](row []T, squared T) T {
 	switch low, high := safeSquares[T](); {
 	case squared >= low && squared <= high:
 		return T(1 / math.Sqrt(float64(squared)))
-	case simd.MaxAbs(row) == 0:
+	case vec.MaxAbs(row) == 0:
 		return 0
 	}
 	return T(math.NaN())

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -30,7 +30,7 @@ func inBothPrecisions(t *testing.T, single, double func(*testing.T)) {
 }
 
 func tolerance[T matrix.Float]() float64 {
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		return 1e-4
 	}
 	return 1e-10

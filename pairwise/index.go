@@ -9,8 +9,9 @@ import (
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const (
@@ -69,7 +70,7 @@ func (x *Index[T]) encode(i int, unit []T) error {
 		return &matrix.CellError{Row: i, Col: j, Value: float64(row[j]), Err: matrix.ErrNotFinite}
 	}
 	if normalize(unit, row) {
-		top := simd.MaxAbs(unit)
+		top := vec.MaxAbs(unit)
 		simd.QuantizeBytes(x.codes[i*len(row):], unit, math.MaxInt8/top)
 		x.steps[i] = float32(top / math.MaxInt8)
 	}
@@ -90,7 +91,7 @@ type probe struct {
 func newProbe[T matrix.Float](query []T) probe {
 	d := len(query)
 	p := probe{unit: make([]float64, d), codes: make([]int16, roundUp(d, queryStep))}
-	simd.Convert(p.unit, query)
+	vec.Convert(p.unit, query)
 	if !normalize(p.unit, p.unit) {
 		return p
 	}
@@ -99,7 +100,7 @@ func newProbe[T matrix.Float](query []T) probe {
 		sum += math.Abs(v)
 	}
 	// Rounding at most doubles a code, so no product with bytes passes 32 bits.
-	gain := min(math.MaxInt16/simd.MaxAbs(p.unit), math.MaxInt32/(2*math.MaxInt8*sum))
+	gain := min(math.MaxInt16/vec.MaxAbs(p.unit), math.MaxInt32/(2*math.MaxInt8*sum))
 	simd.QuantizeShorts(p.codes, p.unit, gain)
 	for k, v := range p.unit {
 		lost += math.Abs(v - float64(p.codes[k])/gain)
@@ -160,9 +161,9 @@ func (x *Index[T]) searchRows(ctx context.Context, p *probe, list *shortlist[flo
 			if d <= fewColumns && surelyBelow(row, p.unit, -list.bound()) {
 				continue
 			}
-			simd.Convert(s.row, row)
+			vec.Convert(s.row, row)
 			normalize(s.row, s.row)
-			list.offer(Neighbor[float64]{lo + j, -min(1, max(-1, simd.Dot(s.row, p.unit)))})
+			list.offer(Neighbor[float64]{lo + j, -min(1, max(-1, vec.Dot(s.row, p.unit)))})
 			if reach = float32(list.bound()); list.bound() == 0 {
 				reach = -math.SmallestNonzeroFloat32 // a later row of zeros would lose the tie
 			}

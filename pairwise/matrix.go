@@ -4,13 +4,13 @@ import (
 	"context"
 	"os"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/work"
 )
 
@@ -29,7 +29,7 @@ func Matrix[T matrix.Float](ctx context.Context, x, y matrix.Matrix[T], m Measur
 	}
 	dst, err := j.allocate(ctx, j.rows, j.cols)
 	if err == nil {
-		err = j.fill(ctx, dst.Raw())
+		err = j.fill(ctx, linalg.Raw(dst))
 	}
 	if err != nil {
 		return nil, named(err)
@@ -49,7 +49,7 @@ func MatrixInto[T matrix.Float](ctx context.Context, dst *matrix.Dense[T], x, y 
 	if err := j.scan(ctx, "x", "y"); err != nil {
 		return named(err)
 	}
-	return named(j.fill(ctx, dst.Raw()))
+	return named(j.fill(ctx, linalg.Raw(dst)))
 }
 
 // allocate checks that a result fits and that the data is finite, and returns room for it.
@@ -60,12 +60,12 @@ func (j *job[T]) allocate(ctx context.Context, rows, cols int) (*matrix.Dense[T]
 	if err := j.scan(ctx, "x", "y"); err != nil {
 		return nil, err
 	}
-	dst := matrix.FromRaw(native.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: memory.Uncleared[T](rows * cols)})
+	dst := linalg.FromRaw(backend.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: memory.Make[T](rows * cols)})
 	if parallel.Workers(ctx) == 1 {
 		return dst, nil
 	}
 	// Tiles go down the rows, where all workers would fault on the same fresh pages at once.
-	data, page := dst.Raw().Data, os.Getpagesize()/8
+	data, page := linalg.Raw(dst).Data, os.Getpagesize()/8
 	return dst, parallel.Ranges(ctx, len(data), 1<<21, func(_, lo, hi int) error {
 		for at := lo; at < hi; at += page {
 			data[at] = 0
@@ -75,10 +75,10 @@ func (j *job[T]) allocate(ctx context.Context, rows, cols int) (*matrix.Dense[T]
 }
 
 // fill computes the whole result of a scanned job.
-func (j *job[T]) fill(ctx context.Context, dst native.Mat[T]) error {
+func (j *job[T]) fill(ctx context.Context, dst backend.Mat[T]) error {
 	if j.cols == 1 && dst.Stride == 1 { // one long row is faster than many short ones
 		j.x, j.y, j.rows, j.cols = j.y, j.x, 1, j.rows
-		dst = native.Mat[T]{Rows: 1, Cols: j.cols, Stride: j.cols, Data: dst.Data}
+		dst = backend.Mat[T]{Rows: 1, Cols: j.cols, Stride: j.cols, Data: dst.Data}
 	}
 	if err := j.plan(ctx); err != nil {
 		return err
@@ -112,7 +112,7 @@ func Condensed[T matrix.Float](ctx context.Context, x matrix.Matrix[T], m Measur
 	if err != nil {
 		return nil, named(err)
 	}
-	pairs := dst.Raw().Data
+	pairs := linalg.Raw(dst).Data
 	err = j.sweep(ctx, newCrew[T](ctx), 0, n, true, func(w *worker[T], r region) error {
 		tile := w.tile(r)
 		for i := r.i0; i < r.i1; i++ {
@@ -136,7 +136,7 @@ func Tiles[T matrix.Float](ctx context.Context, x, y matrix.Matrix[T], m Measure
 		return err
 	}
 	return j.sweep(ctx, newCrew[T](ctx), 0, j.rows, false, func(w *worker[T], r region) error {
-		return visit(r.i0, r.j0, matrix.FromRaw(w.tile(r)))
+		return visit(r.i0, r.j0, linalg.FromRaw(w.tile(r)))
 	})
 }
 
@@ -166,14 +166,14 @@ func (s stream[T]) Dims() (rows, cols int) { return s.job.rows, s.job.cols }
 func (s stream[T]) Blocks(ctx context.Context, visit func(first int, block matrix.Matrix[T]) error) error {
 	j, workers := s.job, newCrew[T](ctx)
 	height := min(j.rows, roundUp(max(1, streamEntries/j.cols), simd.CrossHeight))
-	buffer, err := linalg.Uncleared[T](height, j.cols)
+	buffer, err := matrix.Allocate[T](height, j.cols)
 	if err != nil {
 		return named(err)
 	}
 	for lo := 0; lo < j.rows; lo += height {
 		hi := min(j.rows, lo+height)
 		err := j.sweep(ctx, workers, lo, hi, false, func(w *worker[T], r region) error {
-			w.compute(buffer.Raw().Slice(r.i0-lo, r.i1-lo, r.j0, r.j1), r)
+			w.compute(linalg.Raw(buffer).Slice(r.i0-lo, r.i1-lo, r.j0, r.j1), r)
 			return nil
 		})
 		if err != nil {

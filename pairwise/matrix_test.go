@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
@@ -80,7 +81,7 @@ func consumersAgree[T matrix.Float](t *testing.T) {
 	for _, m := range []pairwise.Measure{pairwise.Euclidean, pairwise.Cosine, pairwise.Kernel{Kind: pairwise.Laplacian}} {
 		for _, x := range forms(dense) {
 			same := func(what string, got, want *matrix.Dense[T]) {
-				if !slices.Equal(got.Raw().Data, want.Raw().Data) {
+				if !slices.Equal(linalg.Raw(got).Data, linalg.Raw(want).Data) {
 					t.Errorf("%s: %s differs", describe(x, x, m), what)
 				}
 			}

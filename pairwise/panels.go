@@ -1,10 +1,11 @@
 package pairwise
 
 import (
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 // Short sums also round less, which matters in float32.
 func chunking[T matrix.Float](depth int) (step, width int) {
 	longest := 256
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		longest = 128
 	}
 	step = ceilDiv(depth, ceilDiv(depth, longest))
@@ -32,20 +33,20 @@ func chunking[T matrix.Float](depth int) (step, width int) {
 type panels[T matrix.Float] struct {
 	data               []T
 	count, depth, step int
-	deferred           native.Mat[T] // the rows, if data holds only the chunk in use
+	deferred           backend.Mat[T] // the rows, if data holds only the chunk in use
 }
 
 func (p *panels[T]) width() int { return p.count * simd.PanelWidth[T]() }
 
-func (p *panels[T]) shape(rows native.Mat[T]) {
-	p.count, p.depth, p.deferred = ceilDiv(rows.Rows, simd.PanelWidth[T]()), rows.Cols, native.Mat[T]{}
+func (p *panels[T]) shape(rows backend.Mat[T]) {
+	p.count, p.depth, p.deferred = ceilDiv(rows.Rows, simd.PanelWidth[T]()), rows.Cols, backend.Mat[T]{}
 	p.step, _ = chunking[T](p.depth)
 }
 
-func (p *panels[T]) pack(rows native.Mat[T]) {
+func (p *panels[T]) pack(rows backend.Mat[T]) {
 	p.shape(rows)
 	if size := p.width() * p.depth; size > len(p.data) {
-		p.data = memory.Uncleared[T](size)
+		p.data = memory.Make[T](size)
 	}
 	for i := 0; i < rows.Rows; i += simd.PanelWidth[T]() {
 		for k := 0; k < p.depth; k += p.step {
@@ -55,7 +56,7 @@ func (p *panels[T]) pack(rows native.Mat[T]) {
 }
 
 // packLater is pack for panels that are used once. Each chunk then stays in cache until it is.
-func (p *panels[T]) packLater(rows native.Mat[T]) {
+func (p *panels[T]) packLater(rows backend.Mat[T]) {
 	p.shape(rows)
 	p.data, p.deferred = resized(p.data, p.width()*p.step), rows
 }
@@ -72,7 +73,7 @@ func (p *panels[T]) chunk(k int) []T {
 }
 
 // packPanel puts the rows from i on, and their columns from k on, in their place in a chunk.
-func (p *panels[T]) packPanel(chunk []T, rows native.Mat[T], i, k int) {
+func (p *panels[T]) packPanel(chunk []T, rows backend.Mat[T], i, k int) {
 	lanes, step := simd.PanelWidth[T](), min(p.step, p.depth-k)
 	panel, height := chunk[i*step:][:lanes*step], min(lanes, rows.Rows-i)
 	if height < lanes {
@@ -100,8 +101,8 @@ func crossBy[T matrix.Float](p simd.Pairing) crossFunc[T, T] {
 
 // crossInto is crossPanels for any dst. It sums straight into dst unless that ends
 // inside a panel or has another precision. finish gets each row as wide as the panels.
-func crossInto[T, Out, In matrix.Float](cross crossFunc[Out, In], dst native.Mat[T], a native.Mat[In], p *panels[In], scratch *[]Out, finish func(i int, sums []Out)) {
-	if same, ok := any(dst).(native.Mat[Out]); ok && p.width() == dst.Cols {
+func crossInto[T, Out, In matrix.Float](cross crossFunc[Out, In], dst backend.Mat[T], a backend.Mat[In], p *panels[In], scratch *[]Out, finish func(i int, sums []Out)) {
+	if same, ok := any(dst).(backend.Mat[Out]); ok && p.width() == dst.Cols {
 		crossPanels(cross, same, a, p, func(i int) { finish(i, same.Row(i)) })
 		return
 	}
@@ -109,14 +110,14 @@ func crossInto[T, Out, In matrix.Float](cross crossFunc[Out, In], dst native.Mat
 	for lo := 0; lo < dst.Rows; lo += sums.Rows {
 		crossPanels(cross, sums, a.Slice(lo, min(dst.Rows, lo+sums.Rows), 0, a.Cols), p, func(i int) {
 			finish(lo+i, sums.Row(i))
-			simd.Convert(dst.Row(lo+i), sums.Row(i)[:dst.Cols])
+			vec.Convert(dst.Row(lo+i), sums.Row(i)[:dst.Cols])
 		})
 	}
 }
 
 // crossPanels pairs the rows of a with the packed rows into dst, which is as wide
 // as the panels. It calls done on each row of dst while that is still in the L1 cache.
-func crossPanels[Out, In matrix.Float](cross crossFunc[Out, In], dst native.Mat[Out], a native.Mat[In], p *panels[In], done func(i int)) {
+func crossPanels[Out, In matrix.Float](cross crossFunc[Out, In], dst backend.Mat[Out], a backend.Mat[In], p *panels[In], done func(i int)) {
 	for k := 0; k < p.depth; k += p.step {
 		step, chunk := min(p.step, p.depth-k), p.chunk(k)
 		for i := 0; i < a.Rows; i += simd.CrossHeight {
@@ -130,7 +131,7 @@ func crossPanels[Out, In matrix.Float](cross crossFunc[Out, In], dst native.Mat[
 }
 
 // shortRows returns room for rows of depth 16-bit integers (see simd.Shorts), padded with a zero if depth is odd.
-func shortRows(scratch *[]float32, rows, depth int) native.Mat[float32] {
+func shortRows(scratch *[]float32, rows, depth int) backend.Mat[float32] {
 	m := scratchMat(scratch, rows, ceilDiv(depth, 2))
 	for i := 0; i < rows && depth%2 == 1; i++ {
 		m.Row(i)[m.Cols-1] = 0

@@ -3,7 +3,8 @@ package pairwise
 import (
 	"math/bits"
 
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // fullFrom is the inverse of the share of rows from which a column is faster kept with its zeros.
@@ -127,7 +128,7 @@ func (p *postings) entries(c posting) (rows []uint16, values []float64) {
 // addProducts adds value times a column to sums, which is as long as a full column.
 func (p *postings) addProducts(sums []float64, c posting, value float64) {
 	if c.full {
-		simd.Axpy(sums, value, p.values[c.start:][:len(sums)])
+		vec.Axpy(sums, value, p.values[c.start:][:len(sums)])
 		return
 	}
 	rows, values := p.entries(c)

@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 )
 
 // Reference compares single rows with a fixed matrix, which it checks only once.
@@ -48,7 +48,7 @@ func (r *Reference[T]) Row(dst, row []T) error {
 	for lo := 0; lo < r.rows; lo += w.job.width {
 		n := min(w.job.width, r.rows-lo)
 		w.tiler.Load(lo, lo+n)
-		w.tiler.Fill(native.Mat[T]{Rows: 1, Cols: n, Stride: n, Data: dst[lo : lo+n]}, 0)
+		w.tiler.Fill(backend.Mat[T]{Rows: 1, Cols: n, Stride: n, Data: dst[lo : lo+n]}, 0)
 	}
 	return nil
 }

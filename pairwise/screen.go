@@ -3,9 +3,10 @@ package pairwise
 import (
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 // distance is at least half of the same for the rows scaled to length 1.
 type screen[T matrix.Float] struct {
 	*job[T]
-	queries, data native.Mat[T]
+	queries, data backend.Mat[T]
 	center        []T     // lengths count from here, to keep them and so the error small
 	margin        float64 // ε
 	slack         float64 // relative, for the rounding of lengths and of the bound itself
@@ -55,7 +56,7 @@ func newScreen[T matrix.Float](s *job[T]) *screen[T] {
 	sc.center = make([]T, s.depth)
 	for i := range samples {
 		sc.place(point, data.Row(i*data.Rows/samples))
-		simd.Axpy(sc.center, 1/T(samples), point)
+		vec.Axpy(sc.center, 1/T(samples), point)
 	}
 	return sc
 }
@@ -71,7 +72,7 @@ func (sc *screen[T]) place(point, row []T) {
 
 // coded is rows as directions and lengths.
 type coded struct {
-	directions native.Mat[float32]
+	directions backend.Mat[float32]
 	lengths    []float32
 }
 
@@ -91,12 +92,12 @@ func (sc *screen[T]) newSelector() selector[T] {
 	return &screenSelector[T]{screen: sc, referee: referee[T]{formula: &sc.formula}, loaded: -1, row: make([]T, sc.depth)}
 }
 
-func (s *screenSelector[T]) encode(c *coded, from native.Mat[T], lo, hi int) {
+func (s *screenSelector[T]) encode(c *coded, from backend.Mat[T], lo, hi int) {
 	c.directions, c.lengths = shortRows(&c.directions.Data, hi-lo, from.Cols), resized(c.lengths, hi-lo)
 	for i := range c.lengths {
 		s.place(s.row, from.Row(lo+i))
-		simd.Axpy(s.row, -1, s.center)
-		length := math.Sqrt(max(negligible, float64(simd.Dot(s.row, s.row))))
+		vec.Axpy(s.row, -1, s.center)
+		length := math.Sqrt(max(negligible, float64(vec.Dot(s.row, s.row))))
 		simd.QuantizeShorts(simd.Shorts(c.directions.Row(i)), s.row, T(codeLength/length))
 		c.lengths[i] = float32(length)
 	}

@@ -3,9 +3,10 @@ package pairwise
 import (
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -27,11 +28,11 @@ type rowReader[T matrix.Float] struct {
 func (r *rowReader[T]) read(i int) ([]uint32, []float64) {
 	if csr, ok := r.from.(*sparse.CSR[T]); ok {
 		columns, values := csr.Row(i)
-		if !simd.Single[T]() {
+		if !vec.Single[T]() {
 			return columns, simd.As[float64](values)
 		}
 		r.values = resized(r.values, len(values))
-		simd.Convert(r.values, values)
+		vec.Convert(r.values, values)
 		return columns, r.values
 	}
 	_, cols := r.from.Dims()
@@ -46,7 +47,7 @@ func (r *rowReader[T]) read(i int) ([]uint32, []float64) {
 	const run = 64 // of zeros, that is skipped at once
 	for lo := 0; lo < cols; lo += run {
 		values := r.whole[lo:min(cols, lo+run)]
-		if values[0] == 0 && simd.MaxAbs(values) == 0 {
+		if values[0] == 0 && vec.MaxAbs(values) == 0 {
 			continue
 		}
 		for j, v := range values {
@@ -101,11 +102,11 @@ func (m *sparseMethod[T]) describe(values []float64) (size, slack float64) {
 	case product:
 		return 0, 0
 	case largest:
-		return simd.MaxAbs(values), 0
+		return vec.MaxAbs(values), 0
 	case angle:
-		return inverseLength(values, simd.Dot(values, values)), 0
+		return inverseLength(values, vec.Dot(values, values)), 0
 	case squares:
-		size = simd.Dot(values, values)
+		size = vec.Dot(values, values)
 		slack, _ = safeSquares[float64]()
 	case absolutes:
 		for _, v := range values {
@@ -180,14 +181,14 @@ func (t *sparseTiler[T]) Load(lo, hi int) {
 	}
 }
 
-func (t *sparseTiler[T]) Fill(dst native.Mat[T], first int) {
+func (t *sparseTiler[T]) Fill(dst backend.Mat[T], first int) {
 	common := t.method.common
 	if len(common) == 0 {
 		sums := scratchMat(&t.sums, 1, t.width).Data
 		for i := range dst.Rows {
 			clear(sums)
 			t.completeRow(sums, first+i)
-			simd.Convert(dst.Row(i), sums[:dst.Cols])
+			vec.Convert(dst.Row(i), sums[:dst.Cols])
 		}
 		return
 	}

@@ -5,10 +5,10 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const (
@@ -22,11 +22,11 @@ const (
 // children 2i and 2i+1, and the nodes of a level share the rows evenly.
 type tree[T matrix.Float] struct {
 	*job[T]
-	queries, points native.Mat[T] // points is the rows, leaf by leaf
-	order           []Neighbor[T] // each row, with its value in the column that its node is split on
+	queries, points backend.Mat[T] // points is the rows, leaf by leaf
+	order           []Neighbor[T]  // each row, with its value in the column that its node is split on
 	leaves          int
-	low, high       native.Mat[T] // the corners of each node's box
-	earliest        []int         // each node's lowest index
+	low, high       backend.Mat[T] // the corners of each node's box
+	earliest        []int          // each node's lowest index
 }
 
 func (s *search[T]) suitsTree() bool {
@@ -40,8 +40,8 @@ func newTree[T matrix.Float](ctx context.Context, j *job[T]) (*tree[T], error) {
 	j.width, j.pairWork = j.cols, 1
 	leaves := 1 << bits.Len(uint((data.Rows-1)/leafRows))
 	t := &tree[T]{
-		job: j, queries: queries, points: native.NewMat[T](data.Rows, data.Cols), order: make([]Neighbor[T], data.Rows), leaves: leaves,
-		low: native.NewMat[T](2*leaves, data.Cols), high: native.NewMat[T](2*leaves, data.Cols), earliest: make([]int, 2*leaves),
+		job: j, queries: queries, points: backend.NewMat[T](data.Rows, data.Cols), order: make([]Neighbor[T], data.Rows), leaves: leaves,
+		low: backend.NewMat[T](2*leaves, data.Cols), high: backend.NewMat[T](2*leaves, data.Cols), earliest: make([]int, 2*leaves),
 	}
 	for i := range t.order {
 		t.order[i].Index = i
@@ -87,7 +87,7 @@ func (t *tree[T]) enclose(node int, low, high []T, index int, first bool) {
 }
 
 // split halves a node along the column in which a sample of its rows is widest.
-func (t *tree[T]) split(node int, data native.Mat[T]) {
+func (t *tree[T]) split(node int, data backend.Mat[T]) {
 	lo, hi := t.span(node)
 	for at := lo; at < hi; at += 1 + (hi-lo)/16 {
 		row := data.Row(t.order[at].Index)
@@ -106,7 +106,7 @@ func (t *tree[T]) split(node int, data native.Mat[T]) {
 	selectFirst(t.order[lo:hi], middle-lo)
 }
 
-func (t *tree[T]) fillLeaf(node int, data native.Mat[T]) {
+func (t *tree[T]) fillLeaf(node int, data backend.Mat[T]) {
 	lo, hi := t.span(node)
 	for at := lo; at < hi; at++ {
 		row := data.Row(t.order[at].Index)

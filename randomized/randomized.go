@@ -23,8 +23,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/gram"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // None asks for no oversamples or no iterations, since 0 means the default.
@@ -85,7 +85,7 @@ func svd[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, confi
 	if gram.WorthForming[T](plan, products) {
 		t, err = attempt(ctx, plan, gram.Form[T], k, config)
 	}
-	if t == nil && err == nil && simd.Single[T]() && gram.WorthForming[float64](plan, products) {
+	if t == nil && err == nil && vec.Single[T]() && gram.WorthForming[float64](plan, products) {
 		t, err = attempt(ctx, plan, gram.Form[float64], k, config)
 	}
 	if t == nil && err == nil {
@@ -122,7 +122,7 @@ func attempt[W, T matrix.Float](ctx context.Context, plan *gram.Plan[T], form fu
 // M·Q, the SVD of MᵀY gives the triplets.
 func (s *sample[W, T]) decompose(ctx context.Context, k int, skipLong bool) (*Triplets[T], error) {
 	s.product.Release()
-	memory.Release(s.spare.Raw().Data)
+	memory.Release(linalg.Raw(s.spare).Data)
 	q := linalg.As[T](s.q)
 	y, yPending, err := findRange(ctx, s.plan, q)
 	if err != nil {

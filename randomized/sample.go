@@ -6,15 +6,15 @@ import (
 	"github.com/lowrank-go/lowrank/internal/gram"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/nprand"
 	"github.com/lowrank-go/lowrank/work"
 )
 
 // precision is the relative rounding error that a shortcut may add.
 func precision[T matrix.Float]() float64 {
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		return 1e-4
 	}
 	return 1e-10
@@ -31,7 +31,7 @@ type sample[W, T matrix.Float] struct {
 // sharpen draws Q and applies the power iterations, which leave it about
 // orthonormal. It reports whether the product's rounding was fine enough.
 func (s *sample[W, T]) sharpen(ctx context.Context, config Config) (bool, error) {
-	if err := nprand.FillNormal(ctx, nprand.New(config.Seed), s.q.Raw().Data); err != nil {
+	if err := nprand.FillNormal(ctx, nprand.New(config.Seed), linalg.Raw(s.q).Data); err != nil {
 		return false, err
 	}
 	_, formed := s.product.(gram.Formed[W])
@@ -57,7 +57,7 @@ func (s *sample[W, T]) sharpen(ctx context.Context, config Config) (bool, error)
 			}
 		case !formed:
 			spread, err = 1, iterateCarefully(ctx, s.plan, linalg.As[T](s.q))
-		case simd.Single[W]() == simd.Single[T]() && i == 0:
+		case vec.Single[W]() == vec.Single[T]() && i == 0:
 			return false, nil // a spectrum that wide would fail the test below
 		default:
 			s.q, s.spare, spread = s.spare, s.q, 1
@@ -109,7 +109,7 @@ func spreadOf(r *matrix.Dense[float64]) float64 {
 
 // tame reports whether a block with the factor r can grow or shrink further without leaving the range of floats.
 func tame(r *matrix.Dense[float64]) bool {
-	size := simd.MaxAbs(r.Raw().Data)
+	size := vec.MaxAbs(linalg.Raw(r).Data)
 	return size > 1e-6 && size < 1e12
 }
 
@@ -120,7 +120,7 @@ func iterateCarefully[T matrix.Float](ctx context.Context, plan *gram.Plan[T], q
 	if err != nil {
 		return err
 	}
-	defer memory.Release(y.Raw().Data)
+	defer memory.Release(linalg.Raw(y).Data)
 	if err := plan.Tall.MulTrans(ctx, q, y); err != nil {
 		return err
 	}

@@ -3,7 +3,7 @@ package sparse
 import (
 	bowman "github.com/james-bowman/sparse"
 
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // FromBowman returns a checked copy of any matrix of github.com/james-bowman/sparse.
@@ -54,7 +54,7 @@ func expand(n int, offsets []int, entries int) ([]int, error) {
 func (m *CSR[T]) Bowman() *bowman.CSR {
 	offsets, indices, values := m.Raw()
 	data := make([]float64, len(values))
-	simd.Convert(data, values)
+	vec.Convert(data, values)
 	return bowman.NewCSR(m.Rows(), m.cols, widen(offsets), widen(indices), data)
 }
 

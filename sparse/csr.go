@@ -14,8 +14,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/spmm"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // CSR is an immutable sparse matrix whose rows list their columns in ascending
@@ -91,7 +91,7 @@ func WithValues[U, T matrix.Float](m *CSR[T], values []U) *CSR[U] {
 func Convert[U, T matrix.Float](m *CSR[T]) *CSR[U] {
 	_, _, values := m.Raw()
 	converted := memory.Make[U](len(values))
-	simd.Convert(converted, values)
+	vec.Convert(converted, values)
 	return WithValues(m, converted)
 }
 
@@ -125,7 +125,7 @@ func (m *CSR[T]) CopyRow(dst []T, i int) {
 
 // MaxAbs implements [matrix.Matrix].
 func (m *CSR[T]) MaxAbs(ctx context.Context) (float64, error) {
-	largest := float64(simd.MaxAbs(m.values[m.offsets[0]:m.offsets[m.Rows()]]))
+	largest := float64(vec.MaxAbs(m.values[m.offsets[0]:m.offsets[m.Rows()]]))
 	for i := 0; i < m.Rows() && math.IsNaN(largest); i++ {
 		indices, values := m.Row(i)
 		if e := matrix.FirstNotFinite(values); e >= 0 {
@@ -144,7 +144,7 @@ func (m *CSR[T]) Transpose(ctx context.Context) (*CSR[T], error) {
 	if err := checkShape(m.cols, m.Rows()); err != nil {
 		return nil, err
 	}
-	t := &CSR[T]{m.Rows(), make([]int64, m.cols+1), memory.Uncleared[uint32](m.NNZ()), memory.Uncleared[T](m.NNZ())}
+	t := &CSR[T]{m.Rows(), make([]int64, m.cols+1), memory.Make[uint32](m.NNZ()), memory.Make[T](m.NNZ())}
 	parts := spmm.SumParts(ctx, m.NNZ(), m.cols, 1)
 	next, err := spmm.Places(ctx, t.offsets, parts, func(part int) []uint32 {
 		lo, hi := m.Part(parts, part)

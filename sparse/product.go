@@ -3,9 +3,10 @@ package sparse
 import (
 	"context"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 )
 
 // FromKernel is [New] without its pass over the entries, for this module's own
@@ -23,7 +24,7 @@ func (m *CSR[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error {
 	if err := matrix.CheckProduct(m.Rows(), m.cols, dst, b); err != nil || b.Cols() == 0 {
 		return err
 	}
-	return spmm.Mul(ctx, dst.Raw(), m.rows(), b.Raw())
+	return spmm.Mul(ctx, linalg.Raw(dst), m.rows(), linalg.Raw(b))
 }
 
 // MulTrans implements [matrix.Operator], without a transposed copy.
@@ -34,12 +35,12 @@ func (m *CSR[T]) MulTrans(ctx context.Context, dst, b *matrix.Dense[T]) error {
 	scatterer := spmm.Scatterer[T]{Cols: m.cols, Entries: m.NNZ()}
 	defer scatterer.Release()
 	return scatterer.Strips(ctx, b.Cols(), func(sums *spmm.Sums[T], j0, j1 int) error {
-		err := sums.Add(ctx, m.rows(), func(tile *spmm.Tile[T], lo, hi int) native.Mat[T] {
-			return tile.Whole(b.Raw().Slice(lo, hi, j0, j1))
+		err := sums.Add(ctx, m.rows(), func(tile *spmm.Tile[T], lo, hi int) backend.Mat[T] {
+			return tile.Whole(linalg.Raw(b).Slice(lo, hi, j0, j1))
 		})
 		if err != nil {
 			return err
 		}
-		return sums.Drain(ctx, dst.Raw().Slice(0, m.cols, j0, j1))
+		return sums.Drain(ctx, linalg.Raw(dst).Slice(0, m.cols, j0, j1))
 	})
 }

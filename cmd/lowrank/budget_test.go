@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -31,7 +32,7 @@ func TestBudgetGivesTheSameResult(t *testing.T) {
 	const rows, cols = 12_000, 64 // more than the least budget holds
 	x := matrix.New[float64](rows, cols)
 	for i := range rows * cols {
-		x.Raw().Data[i] = float64(i*i%1009) * float64(1+i%cols)
+		linalg.Raw(x).Data[i] = float64(i*i%1009) * float64(1+i%cols)
 	}
 	save(t, "x.npy", x)
 	write(t, "y.txt", strings.Repeat("u\nv\nv\n", rows/3))

@@ -24,6 +24,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/scale"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -207,7 +208,7 @@ func hasNegative[T matrix.Float](x matrix.Matrix[T]) bool {
 	var values []T
 	switch x := x.(type) {
 	case *matrix.Dense[T]:
-		values = x.Raw().Data
+		values = linalg.Raw(x).Data
 	case *sparse.CSR[T]:
 		_, _, values = x.Raw()
 	}

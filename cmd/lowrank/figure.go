@@ -166,7 +166,7 @@ func strongest[T matrix.Float](components *matrix.Dense[T]) [][]int {
 	var top [][]int
 	sizes := matrix.New[T](cols, min(k, together))
 	for first := 0; first < k; first += together {
-		group := components.Slice(first, min(k, first+together), 0, cols).Raw()
+		group := linalg.Raw(components.Slice(first, min(k, first+together), 0, cols))
 		for j := range cols {
 			row := sizes.Row(j)
 			for c := range group.Rows {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lowrank-go/lowrank/files"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -135,7 +136,7 @@ func load(t *testing.T, path string) []float64 {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return x.Raw().Data
+	return linalg.Raw(x).Data
 }
 
 func save[T matrix.Float](t *testing.T, path string, x matrix.Source[T]) {

@@ -17,12 +17,12 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -88,7 +88,7 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 		return nil, err
 	}
 	if dense, ok := columns.(*matrix.Dense[T]); ok {
-		defer memory.Release(dense.Raw().Data)
+		defer memory.Release(linalg.Raw(dense).Data)
 	}
 	// scikit-learn's rule for leaving out the top of the tree, which its labels depend on.
 	stopEarly := config.Connectivity != nil && float64(config.Components) >= max(100, 0.02*float64(cols))
@@ -139,7 +139,7 @@ func columnsOf[T matrix.Float](ctx context.Context, x matrix.Matrix[T], needDens
 		if err != nil {
 			return nil, 0, err
 		}
-		columns, values = dense, dense.Raw().Data
+		columns, values = dense, linalg.Raw(dense).Data
 	}
 	if largest == 0 || 0x1p-30 < largest && largest < 0x1p30 {
 		return columns, 1, nil
@@ -156,7 +156,7 @@ func transposed[T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (*matri
 	dense, isDense := x.(*matrix.Dense[T])
 	allocate := matrix.Allocate[T]
 	if isDense {
-		allocate = linalg.Uncleared[T]
+		allocate = matrix.Allocate[T]
 	}
 	t, err := allocate(cols, rows)
 	if err != nil {
@@ -165,7 +165,7 @@ func transposed[T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (*matri
 	if isDense {
 		// A strip of columns fills its own pages, and reads whole cache lines.
 		return t, parallel.Ranges(ctx, cols, max(64, parallel.Grain(rows)), func(_, lo, hi int) error {
-			native.Transpose(t.Raw().Slice(lo, hi, 0, rows), dense.Raw().Slice(0, rows, lo, hi))
+			backend.Transpose(linalg.Raw(t).Slice(lo, hi, 0, rows), linalg.Raw(dense).Slice(0, rows, lo, hi))
 			return nil
 		})
 	}

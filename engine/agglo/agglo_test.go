@@ -12,6 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/datasets"
 	"github.com/lowrank-go/lowrank/engine/agglo"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
@@ -93,8 +94,8 @@ func TestDigitsGetScikitLearnsLabels(t *testing.T) {
 			t.Errorf("labels %v, want %v", model.Labels(), c.labels)
 		}
 		z, loss := testkit.Must(model.Transform(t.Context(), x)), 0.0
-		for i, v := range testkit.Must(model.Inverse(t.Context(), z)).Raw().Data {
-			loss += math.Pow(v-x.Raw().Data[i], 2) / (1797 * 64)
+		for i, v := range linalg.Raw(testkit.Must(model.Inverse(t.Context(), z))).Data {
+			loss += math.Pow(v-linalg.Raw(x).Data[i], 2) / (1797 * 64)
 		}
 		testkit.Close(t, "results", slices.Concat(z.Row(0)[:4], []float64{loss, heights(model)[62]}), c.want, 1e-10, 0)
 	}

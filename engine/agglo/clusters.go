@@ -6,9 +6,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/pairwise"
 )
 
@@ -30,8 +32,8 @@ func newClusters[T matrix.Float](columns *matrix.Dense[T], config Config) *clust
 		column := columns.Row(i)
 		if c.members[i] = column; c.metric == pairwise.Cosine && !isZero(column) {
 			// At length 1, the cosine distance is half the squared Euclidean one.
-			simd.Scale(column, 1/simd.MaxAbs(column), column)
-			simd.Scale(column, T(1/math.Sqrt(float64(simd.Dot(column, column)))), column)
+			vec.Scale(column, 1/vec.MaxAbs(column), column)
+			vec.Scale(column, T(1/math.Sqrt(float64(vec.Dot(column, column)))), column)
 		}
 	}
 	return c
@@ -40,8 +42,8 @@ func newClusters[T matrix.Float](columns *matrix.Dense[T], config Config) *clust
 // unite moves cluster y into x.
 func (c *clusters[T]) unite(x, y int32) {
 	if c.linkage == Ward { // a step from one mean towards the other keeps equal columns equal
-		simd.Axpy(c.members[y], -1, c.members[x])
-		simd.Axpy(c.members[x], T(float64(c.sizes[y])/float64(c.sizes[x]+c.sizes[y])), c.members[y])
+		vec.Axpy(c.members[y], -1, c.members[x])
+		vec.Axpy(c.members[x], T(float64(c.sizes[y])/float64(c.sizes[x]+c.sizes[y])), c.members[y])
 	} else {
 		c.members[x] = append(c.members[x], c.members[y]...)
 	}
@@ -111,7 +113,7 @@ func (r *ruler[T]) ward(x, y int32) float64 {
 }
 
 // measure returns the linkage between two sets of columns.
-func (r *ruler[T]) measure(ctx context.Context, x, y native.Mat[T]) (value float64, err error) {
+func (r *ruler[T]) measure(ctx context.Context, x, y backend.Mat[T]) (value float64, err error) {
 	if x.Rows > y.Rows {
 		x, y = y, x
 	}
@@ -130,8 +132,8 @@ func (r *ruler[T]) measure(ctx context.Context, x, y native.Mat[T]) (value float
 const tilesFrom, tilesWork = 10, 1 << 17
 
 // view returns columns lo to hi-1 of a cluster, as rows.
-func (c *clusters[T]) view(slot, lo, hi int32) native.Mat[T] {
-	return native.Mat[T]{Rows: int(hi - lo), Cols: c.rows, Stride: c.rows, Data: c.members[slot][int(lo)*c.rows : int(hi)*c.rows]}
+func (c *clusters[T]) view(slot, lo, hi int32) backend.Mat[T] {
+	return backend.Mat[T]{Rows: int(hi - lo), Cols: c.rows, Stride: c.rows, Data: c.members[slot][int(lo)*c.rows : int(hi)*c.rows]}
 }
 
 // fold adds distances to a sum for average linkage, and otherwise to a maximum.
@@ -139,13 +141,13 @@ func (c *clusters[T]) fold(value float64, distances []T) float64 {
 	if c.linkage == Average {
 		return value + total(distances)
 	}
-	return max(value, float64(simd.MaxAbs(distances)))
+	return max(value, float64(vec.MaxAbs(distances)))
 }
 
-func (c *clusters[T]) foldTiles(ctx context.Context, x, y native.Mat[T]) (float64, error) {
+func (c *clusters[T]) foldTiles(ctx context.Context, x, y backend.Mat[T]) (float64, error) {
 	var mu sync.Mutex
 	var parts []float64
-	err := pairwise.Tiles(ctx, matrix.FromRaw(x), matrix.FromRaw(y), c.metric, func(_, _ int, tile *matrix.Dense[T]) error {
+	err := pairwise.Tiles(ctx, linalg.FromRaw(x), linalg.FromRaw(y), c.metric, func(_, _ int, tile *matrix.Dense[T]) error {
 		var part float64
 		for i := range tile.Rows() {
 			part = c.fold(part, tile.Row(i))
@@ -170,7 +172,7 @@ var pairings = [...]simd.Pairing{
 	pairwise.Manhattan: simd.AbsoluteGap, pairwise.Chebyshev: simd.LargestGap,
 }
 
-func (r *ruler[T]) foldDirectly(x, y native.Mat[T]) (value float64) {
+func (r *ruler[T]) foldDirectly(x, y backend.Mat[T]) (value float64) {
 	c, buffer := r.clusters, &r.distances
 	for j := 0; j < y.Rows; j += len(buffer) {
 		distances := buffer[:min(len(buffer), y.Rows-j)]

@@ -6,9 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/work"
 )
@@ -26,16 +27,16 @@ func freeTree[T matrix.Float](ctx context.Context, columns matrix.Matrix[T], con
 	if err != nil {
 		return nil, err
 	}
-	defer memory.Release(distances.Raw().Data)
+	defer memory.Release(linalg.Raw(distances).Data)
 	active := make([]int32, d)
 	for i := range active {
 		active[i] = int32(i)
 	}
 	if config.Linkage == Single {
-		pairs, err := spanningPath(ctx, distances.Raw(), active)
+		pairs, err := spanningPath(ctx, linalg.Raw(distances), active)
 		return treeOf(pairs, d, config.Metric == pairwise.Cosine || config.Metric == pairwise.SquaredEuclidean), err
 	}
-	pairs, err := chainPairs(ctx, distances.Raw(), active, config.Linkage)
+	pairs, err := chainPairs(ctx, linalg.Raw(distances), active, config.Linkage)
 	return treeOf(pairs, d, true), err
 }
 
@@ -57,7 +58,7 @@ func progress(ctx context.Context, done, total int) error {
 
 // spanningPath is Prim's algorithm. It pairs each column with the one taken before
 // it, which gives the same tree as the spanning tree's own edges.
-func spanningPath[T matrix.Float](ctx context.Context, distances native.Mat[T], left []int32) ([]Merge, error) {
+func spanningPath[T matrix.Float](ctx context.Context, distances backend.Mat[T], left []int32) ([]Merge, error) {
 	reach := slices.Repeat([]T{T(math.Inf(1))}, len(left))
 	pairs, last := make([]Merge, 0, len(left)), 0
 	for left = left[1:]; len(left) > 0; {
@@ -81,7 +82,7 @@ func spanningPath[T matrix.Float](ctx context.Context, distances native.Mat[T], 
 
 // chainPairs is the nearest-neighbour chain. It follows nearest neighbours until two
 // clusters choose each other, and merges those in the place of the later one.
-func chainPairs[T matrix.Float](ctx context.Context, distances native.Mat[T], active []int32, linkage Linkage) ([]Merge, error) {
+func chainPairs[T matrix.Float](ctx context.Context, distances backend.Mat[T], active []int32, linkage Linkage) ([]Merge, error) {
 	sizes := slices.Repeat([]float64{1}, len(active))
 	for i := range active {
 		distances.Row(i)[i] = T(math.Inf(1))
@@ -124,7 +125,7 @@ func nearest[T matrix.Float](row []T, active []int32, best int) int {
 }
 
 // combine gives cluster y the distances of its union with x, by the formulas of Lance and Williams.
-func combine[T matrix.Float](distances native.Mat[T], active []int32, sizes []float64, x, y int, linkage Linkage) {
+func combine[T matrix.Float](distances backend.Mat[T], active []int32, sizes []float64, x, y int, linkage Linkage) {
 	fromX, fromY := distances.Row(x), distances.Row(y)
 	nx, ny, height := sizes[x], sizes[y], float64(fromX[y])
 	for _, i := range active { // the infinity on the diagonal stays one

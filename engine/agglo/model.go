@@ -7,10 +7,11 @@ import (
 	"sync"
 
 	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -166,12 +167,12 @@ func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) err
 		return named(err)
 	}
 	return named(parallel.Each(ctx, z.Rows(), in, func(lo, hi int) {
-		spread(dst.Raw().Slice(lo, hi, 0, in), z.Raw().Slice(lo, hi, 0, out), m.labels)
+		spread(linalg.Raw(dst).Slice(lo, hi, 0, in), linalg.Raw(z).Slice(lo, hi, 0, out), m.labels)
 	}))
 }
 
 // spread writes rows of pooled values out in full.
-func spread[T matrix.Float](dst, pooled native.Mat[T], labels []int) {
+func spread[T matrix.Float](dst, pooled backend.Mat[T], labels []int) {
 	for i := range pooled.Rows {
 		from, row, rest := pooled.Data[i*pooled.Stride:], dst.Data[i*dst.Stride:], labels
 		for ; len(rest) >= 4 && len(row) >= 4; row, rest = row[4:], rest[4:] {

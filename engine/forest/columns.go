@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -59,14 +60,14 @@ func columnsOf[T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (c colum
 		return c, err
 	}
 	const side = 128
-	source, target := x.(*matrix.Dense[T]).Raw(), c.dense.Raw()
+	source, target := linalg.Raw(x.(*matrix.Dense[T])), linalg.Raw(c.dense)
 	return c, parallel.Ranges(ctx, cols, side, func(_, lo, hi int) error {
-		buffer := native.NewMat[float32](min(side, rows), hi-lo)
+		buffer := backend.NewMat[float32](min(side, rows), hi-lo)
 		for i := 0; i < rows; i += side {
 			end := min(rows, i+side)
 			tile := buffer.Slice(0, end-i, 0, hi-lo)
-			native.Copy(tile, source.Slice(i, end, lo, hi))
-			native.Transpose(target.Slice(lo, hi, i, end), tile)
+			backend.Copy(tile, source.Slice(i, end, lo, hi))
+			backend.Transpose(target.Slice(lo, hi, i, end), tile)
 		}
 		return nil
 	})

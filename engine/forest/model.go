@@ -7,11 +7,11 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/internal/classes"
 	"github.com/lowrank-go/lowrank/engine/labels"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -148,14 +148,14 @@ func (m *Model[T]) vote(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[
 		if err := checkRange(ctx, x, lo, hi); err != nil { // which also brings the rows into the cache
 			return err
 		}
-		own := shares.Slice(lo, hi, 0, shares.Cols()).Raw()
+		own := linalg.Raw(shares.Slice(lo, hi, 0, shares.Cols()))
 		if csr, ok := x.(*sparse.CSR[T]); ok {
 			if whole[worker] == nil {
 				whole[worker] = make([]float32, len(m.importances))
 			}
 			m.voteSparse(own, csr, lo, whole[worker])
 		} else {
-			m.voteDense(own, x.(*matrix.Dense[T]).Raw().Slice(lo, hi, 0, len(m.importances)))
+			m.voteDense(own, linalg.Raw(x.(*matrix.Dense[T])).Slice(lo, hi, 0, len(m.importances)))
 		}
 		for i := range own.Rows * own.Cols {
 			own.Data[i] /= float64(len(m.trees))
@@ -164,7 +164,7 @@ func (m *Model[T]) vote(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[
 	})
 }
 
-func (m *Model[T]) voteDense(votes native.Mat[float64], rows native.Mat[T]) {
+func (m *Model[T]) voteDense(votes backend.Mat[float64], rows backend.Mat[T]) {
 	var leaves [walkRows]int32
 	for _, t := range m.trees { // outermost, so that a tree stays in cache
 		findLeaves(t, &leaves, rows)
@@ -175,7 +175,7 @@ func (m *Model[T]) voteDense(votes native.Mat[float64], rows native.Mat[T]) {
 }
 
 // voteSparse spreads each row from first on over whole, and leaves zeros there again.
-func (m *Model[T]) voteSparse(votes native.Mat[float64], x *sparse.CSR[T], first int, whole []float32) {
+func (m *Model[T]) voteSparse(votes backend.Mat[float64], x *sparse.CSR[T], first int, whole []float32) {
 	const treesAtOnce = 8 // that stay in cache
 	for trees := range slices.Chunk(m.trees, treesAtOnce) {
 		for i := range votes.Rows {

@@ -1,8 +1,8 @@
 package forest
 
 import (
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 )
 
 // tree is its nodes in depth-first order.
@@ -33,7 +33,7 @@ const walkRows = 256
 
 // findLeaves is leaf for dense rows. It takes them all down a level at a time and
 // without a branch, since the way of a dense row cannot be predicted.
-func findLeaves[T matrix.Float](t tree, leaves *[walkRows]int32, rows native.Mat[T]) {
+func findLeaves[T matrix.Float](t tree, leaves *[walkRows]int32, rows backend.Mat[T]) {
 	var walking [walkRows]uint8
 	for i := range rows.Rows {
 		leaves[i], walking[i] = 0, uint8(i)

@@ -9,12 +9,12 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/nprand"
 	"github.com/lowrank-go/lowrank/pairwise"
 )
@@ -76,7 +76,7 @@ func solveExact[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan)
 func checkSymmetric[T matrix.Float](ctx context.Context, k matrix.Matrix[T]) error {
 	n, _ := k.Dims()
 	probe, rows, columns := matrix.New[T](n, 1), matrix.New[T](n, 1), matrix.New[T](n, 1)
-	if err := nprand.FillNormal(ctx, nprand.New(0), probe.Raw().Data); err != nil {
+	if err := nprand.FillNormal(ctx, nprand.New(0), linalg.Raw(probe).Data); err != nil {
 		return err
 	}
 	if err := cmp.Or(k.Mul(ctx, rows, probe), k.MulTrans(ctx, columns, probe)); err != nil {
@@ -84,9 +84,9 @@ func checkSymmetric[T matrix.Float](ctx context.Context, k matrix.Matrix[T]) err
 	}
 	largest, err := k.MaxAbs(ctx)
 	allowed := 1e-4 * largest * math.Sqrt(float64(n)) // lets through a kernel computed in float32
-	simd.Axpy(rows.Raw().Data, -1, columns.Raw().Data)
-	if worst := simd.MaxAbs(rows.Raw().Data); err == nil && float64(worst) > allowed {
-		for i, gap := range rows.Raw().Data {
+	vec.Axpy(linalg.Raw(rows).Data, -1, linalg.Raw(columns).Data)
+	if worst := vec.MaxAbs(linalg.Raw(rows).Data); err == nil && float64(worst) > allowed {
+		for i, gap := range linalg.Raw(rows).Data {
 			if gap == worst || gap == -worst {
 				return fmt.Errorf("%w: the precomputed kernel is not symmetric: row %d differs from column %[2]d", matrix.ErrData, i)
 			}
@@ -114,7 +114,7 @@ func wholeKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan
 	if err != nil {
 		return nil, e, err
 	}
-	if e.largest = float64(simd.MaxAbs(k.Raw().Data)); math.IsNaN(e.largest) {
+	if e.largest = float64(vec.MaxAbs(linalg.Raw(k).Data)); math.IsNaN(e.largest) {
 		return nil, e, errOverflow
 	}
 	if e.means, err = centre(ctx, k); err == nil {
@@ -131,10 +131,10 @@ func centre[T matrix.Float](ctx context.Context, k *matrix.Dense[T]) ([]float64,
 	return means, parallel.Each(ctx, n, n, func(lo, hi int) {
 		row := make([]float64, n)
 		for i := lo; i < hi; i++ {
-			simd.Convert(row, k.Row(i))
-			simd.Axpy(row, -1, means)
-			simd.Axpy(row, grand-means[i], ones)
-			simd.Convert(k.Row(i), row)
+			vec.Convert(row, k.Row(i))
+			vec.Axpy(row, -1, means)
+			vec.Axpy(row, grand-means[i], ones)
+			vec.Convert(k.Row(i), row)
 		}
 	})
 }

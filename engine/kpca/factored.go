@@ -5,8 +5,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/scale"
 	"github.com/lowrank-go/lowrank/internal/gram"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -39,13 +39,13 @@ func newFactoredKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], 
 	k, sum, trace := &factoredKernel[T]{}, make([]float64, cols), 0.0
 	for i := range rows {
 		indices, values := csr.Row(i)
-		squares := float64(simd.Dot(values, values))
+		squares := float64(vec.Dot(values, values))
 		k.largest, trace = max(k.largest, squares), trace+squares
 		for e, j := range indices {
 			sum[j] += float64(values[e])
 		}
 	}
-	if !(simd.Dot(sum, sum)/float64(rows) < 0.9*trace) {
+	if !(vec.Dot(sum, sum)/float64(rows) < 0.9*trace) {
 		return nil, nil
 	}
 	route, err := gram.NewPlan(ctx, csr)
@@ -62,7 +62,7 @@ func (k *factoredKernel[T]) MaxAbs(context.Context) (float64, error) { return k.
 func (k *factoredKernel[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error {
 	err := k.Product.Mul(ctx, dst, b)
 	for i := range dst.Rows() {
-		simd.Scale(dst.Row(i), k.unscale, dst.Row(i))
+		vec.Scale(dst.Row(i), k.unscale, dst.Row(i))
 	}
 	return err
 }

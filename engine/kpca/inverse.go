@@ -75,7 +75,7 @@ func solveRidge[T matrix.Float](ctx context.Context, a, b *matrix.Dense[T], alph
 	for i := range a.Rows() {
 		a.Row(i)[i] += T(alpha)
 	}
-	if matrix.FirstNotFinite(a.Raw().Data) >= 0 {
+	if matrix.FirstNotFinite(linalg.Raw(a).Data) >= 0 {
 		return fmt.Errorf("the inverse: %w", errOverflow)
 	}
 	definite, err := linalg.Cholesky(ctx, a)

@@ -16,8 +16,8 @@ import (
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -115,7 +115,7 @@ func TestAnOutlierCostsTheLinearKernelNoDigits(t *testing.T) {
 func withOutlier[T matrix.Float](t *testing.T, factor T, tolerance float64) {
 	for _, shape := range [][2]int{{50, 6}, {12, 40}, {230, 300}} {
 		x := testkit.Normal[T](1, shape[0], shape[1])
-		simd.Scale(x.Row(3), factor, x.Row(3))
+		vec.Scale(x.Row(3), factor, x.Row(3))
 		centred := mat.NewDense(shape[0], shape[1], nil)
 		wide := matrix.Convert[float64](x)
 		for j := range x.Cols() {

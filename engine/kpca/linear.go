@@ -10,13 +10,13 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/internal/columns"
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/pca"
 	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -72,10 +72,10 @@ func solveLinear[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan
 // lopsided reports whether the first eigenvalue, or the mean row, may have cost others their digits, or hidden them.
 func (s *solution[T]) lopsided(p plan, rows int, mean []float64) bool {
 	least := 1e-6
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		least = 1e-4
 	}
-	largest := max(s.values[0], float64(rows)*simd.Dot(mean, mean))
+	largest := max(s.values[0], float64(rows)*vec.Dot(mean, mean))
 	return s.values[len(s.values)-1] < least*largest || p.Components == 0 && len(s.values) < rows/2
 }
 
@@ -104,7 +104,7 @@ func solvePCA[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (
 		return nil, err
 	}
 	if count > 0 {
-		native.Transpose(s.weights.Raw().Slice(0, cols, 0, count), axes.Raw().Slice(0, count, 0, cols))
+		backend.Transpose(linalg.Raw(s.weights).Slice(0, cols, 0, count), linalg.Raw(axes).Slice(0, count, 0, cols))
 	}
 	s.values = make([]float64, k)
 	for j, value := range singular[:count] {
@@ -124,8 +124,8 @@ func aboveRounding[T matrix.Float](axes *matrix.Dense[T], singular, mean []float
 	spread := math.Sqrt(float64(rows)) + math.Sqrt(float64(cols))
 	offset := make([]float64, cols)
 	for j, value := range singular {
-		simd.Convert(offset, axes.Row(j))
-		simd.Multiply(offset, mean)
+		vec.Convert(offset, axes.Row(j))
+		vec.Multiply(offset, mean)
 		if value <= linalg.Epsilon[T]()*(8*singular[0]+spread*floats.Norm(offset, 2)) {
 			return j
 		}

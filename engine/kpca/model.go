@@ -7,8 +7,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/pairwise"
 )
 
@@ -86,7 +86,7 @@ func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) err
 		return named(err)
 	}
 	for i := range dst.Rows() {
-		simd.Axpy(dst.Row(i), 1, m.center)
+		vec.Axpy(dst.Row(i), 1, m.center)
 	}
 	return nil
 }

@@ -9,13 +9,13 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/lanczos"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/work"
 )
@@ -56,7 +56,7 @@ func inverseRoot[T matrix.Float](ctx context.Context, landmarks matrix.Matrix[T]
 	if err != nil {
 		return nil, nil, err
 	}
-	if matrix.FirstNotFinite(k.Raw().Data) >= 0 {
+	if matrix.FirstNotFinite(linalg.Raw(k).Data) >= 0 {
 		return nil, nil, errOverflow
 	}
 	means := columnMeans(k)
@@ -85,16 +85,16 @@ func solveFeatures[T matrix.Float](ctx context.Context, f matrix.Source[T], shif
 	n, m := f.Dims()
 	gap := make([]float64, m) // from shift to the mean
 	scatter, err := sumScatter(ctx, f, shift, func(_ int, block *matrix.Dense[float64]) error {
-		simd.Axpy(gap, float64(block.Rows())/float64(n), columnMeans(block))
+		vec.Axpy(gap, float64(block.Rows())/float64(n), columnMeans(block))
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	s := &solution[T]{solver: p.solverFor(m), mean: slices.Clone(shift)}
-	simd.Axpy(s.mean, 1, gap)
+	vec.Axpy(s.mean, 1, gap)
 	for i := range m {
-		simd.Axpy(scatter.Row(i), -float64(n)*gap[i], gap)
+		vec.Axpy(scatter.Row(i), -float64(n)*gap[i], gap)
 	}
 	var axes *matrix.Dense[float64]
 	if s.values, axes, err = principalAxes[T](ctx, scatter, root, p); err != nil {
@@ -118,9 +118,9 @@ func sumScatter[T matrix.Float](ctx context.Context, f matrix.Source[T], shift [
 			return err
 		}
 		work.Report(ctx, "summing the features", first+rows, n)
-		return cmp.Or(native.Gram(ctx, true, shifted.Raw(), 1, scatter.Raw()), visit(first, shifted))
+		return cmp.Or(backend.Gram(ctx, true, linalg.Raw(shifted), 1, linalg.Raw(scatter)), visit(first, shifted))
 	})
-	if err == nil && math.IsNaN(simd.MaxAbs(scatter.Raw().Data)) {
+	if err == nil && math.IsNaN(vec.MaxAbs(linalg.Raw(scatter).Data)) {
 		err = errOverflow
 	}
 	return scatter, err
@@ -134,7 +134,7 @@ func congruent(ctx context.Context, a, r *matrix.Dense[float64]) (*matrix.Dense[
 	}
 	both, err := linalg.MulTrans(ctx, r, half)
 	if err == nil {
-		native.Mirror(both.Raw())
+		backend.Mirror(linalg.Raw(both))
 	}
 	return both, err
 }

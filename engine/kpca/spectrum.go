@@ -8,8 +8,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 var (
@@ -24,7 +24,7 @@ func bytesOf[T matrix.Float]() int { return int(unsafe.Sizeof(T(0))) }
 // negligible beside the first. If no number of components was asked for, it drops them.
 func positive[T matrix.Float](values []float64, noise float64, p plan) ([]float64, error) {
 	negligible, doubtful := 1e-12, 1e-5 // scikit-learn's limits
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		negligible, doubtful = 2e-7, 5e-3
 	}
 	count := slices.IndexFunc(values, func(v float64) bool { return v <= max(noise, negligible*values[0]) })
@@ -60,9 +60,9 @@ func subtract[U, T matrix.Float](ctx context.Context, dst *matrix.Dense[U], x *m
 	return parallel.Each(ctx, x.Rows(), x.Cols(), func(lo, hi int) {
 		row := make([]float64, x.Cols())
 		for i := lo; i < hi; i++ {
-			simd.Convert(row, x.Row(i))
-			simd.Axpy(row, -1, shift)
-			simd.Convert(dst.Row(i), row)
+			vec.Convert(row, x.Row(i))
+			vec.Axpy(row, -1, shift)
+			vec.Convert(dst.Row(i), row)
 		}
 	})
 }
@@ -70,8 +70,8 @@ func subtract[U, T matrix.Float](ctx context.Context, dst *matrix.Dense[U], x *m
 func columnMeans[T matrix.Float](x *matrix.Dense[T]) []float64 {
 	means, row := make([]float64, x.Cols()), make([]float64, x.Cols())
 	for i := range x.Rows() {
-		simd.Convert(row, x.Row(i))
-		simd.Axpy(means, 1, row)
+		vec.Convert(row, x.Row(i))
+		vec.Axpy(means, 1, row)
 	}
 	for j := range means {
 		means[j] /= float64(x.Rows())

@@ -8,11 +8,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/work"
 )
@@ -52,7 +53,7 @@ func newTiledKernel[T matrix.Float](x matrix.Matrix[T], p plan) *tiledKernel[T] 
 			k.tiles, entries = append(k.tiles, t), entries+t.entries()
 		}
 	}
-	k.store = memory.Uncleared[T](int(min(int64(entries), min(p.Memory, memory.Limit())/int64(bytesOf[T]()))))
+	k.store = memory.Make[T](int(min(int64(entries), min(p.Memory, memory.Limit())/int64(bytesOf[T]()))))
 	for t, free := 0, k.store; t < len(k.tiles) && k.tiles[t].entries() <= len(free); t++ {
 		k.tiles[t].kept, free = free[:k.tiles[t].entries()], free[k.tiles[t].entries():]
 	}
@@ -75,19 +76,19 @@ func (k *tiledKernel[T]) MaxAbs(context.Context) (largest float64, _ error) {
 
 // Mul deals the tiles out in turn, to parts that each have their own sum.
 func (k *tiledKernel[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error {
-	sums := make([]native.Mat[T], min(len(k.tiles), parallel.Parts(ctx, k.n, k.n)))
+	sums := make([]backend.Mat[T], min(len(k.tiles), parallel.Parts(ctx, k.n, k.n)))
 	for len(k.spare) < parallel.Workers(ctx) {
 		k.spare = append(k.spare, nil)
 	}
 	silent := work.WithProgress(ctx, nil)
 	err := parallel.For(ctx, len(sums), func(worker, part int) error {
-		sums[part] = native.NewMat[T](k.n, b.Cols())
+		sums[part] = backend.NewMat[T](k.n, b.Cols())
 		for t := part; t < len(k.tiles); t += len(sums) {
 			values, err := k.values(silent, &k.tiles[t], worker)
 			if err != nil {
 				return err
 			}
-			k.tiles[t].addProducts(sums[part], values, b.Raw())
+			k.tiles[t].addProducts(sums[part], values, linalg.Raw(b))
 			if part == 0 && !k.visited {
 				work.Report(ctx, "computing the kernel", min(t+len(sums), len(k.tiles)), len(k.tiles))
 			}
@@ -98,13 +99,13 @@ func (k *tiledKernel[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error
 		return err
 	}
 	k.visited = true
-	native.Copy(dst.Raw(), sums[0])
-	return native.Add(ctx, dst.Raw(), sums[1:]...)
+	backend.Copy(linalg.Raw(dst), sums[0])
+	return backend.Add(ctx, linalg.Raw(dst), sums[1:]...)
 }
 
 // values returns the entries of a tile, computing them if need be.
-func (k *tiledKernel[T]) values(ctx context.Context, t *tile[T], worker int) (native.Mat[T], error) {
-	values := native.Mat[T]{Rows: t.i1 - t.i0, Cols: t.j1 - t.j0, Stride: t.j1 - t.j0, Data: t.kept}
+func (k *tiledKernel[T]) values(ctx context.Context, t *tile[T], worker int) (backend.Mat[T], error) {
+	values := backend.Mat[T]{Rows: t.i1 - t.i0, Cols: t.j1 - t.j0, Stride: t.j1 - t.j0, Data: t.kept}
 	if t.kept != nil && k.visited {
 		return values, ctx.Err()
 	}
@@ -118,14 +119,14 @@ func (k *tiledKernel[T]) values(ctx context.Context, t *tile[T], worker int) (na
 	if t.i0 != t.j0 {
 		other = k.x.RowRange(t.j0, t.j1)
 	}
-	if err := pairwise.MatrixInto(ctx, matrix.FromRaw(values), k.x.RowRange(t.i0, t.i1), other, k.kernel); err != nil {
+	if err := pairwise.MatrixInto(ctx, linalg.FromRaw(values), k.x.RowRange(t.i0, t.i1), other, k.kernel); err != nil {
 		return values, err
 	}
 	if k.visited {
 		t.lower(values.Data, k.levels)
 		return values, nil
 	}
-	if t.largest = float64(simd.MaxAbs(values.Data)); math.IsNaN(t.largest) {
+	if t.largest = float64(vec.MaxAbs(values.Data)); math.IsNaN(t.largest) {
 		return values, errOverflow
 	}
 	return values, nil
@@ -155,13 +156,13 @@ func (t *tile[T]) lower(values []T, levels []float64) {
 }
 
 // addProducts adds to sum the products with b of the tile and of its mirror image.
-func (t *tile[T]) addProducts(sum, values, b native.Mat[T]) {
+func (t *tile[T]) addProducts(sum, values, b backend.Mat[T]) {
 	for lo := t.i0; lo < t.i1; lo += stripRows {
 		hi := min(t.i1, lo+stripRows)
 		strip := values.Slice(lo-t.i0, hi-t.i0, 0, values.Cols)
-		native.Gemm(false, false, 1, strip, b.Slice(t.j0, t.j1, 0, b.Cols), 1, sum.Slice(lo, hi, 0, b.Cols))
+		backend.Gemm(false, false, 1, strip, b.Slice(t.j0, t.j1, 0, b.Cols), 1, sum.Slice(lo, hi, 0, b.Cols))
 		if t.i0 != t.j0 {
-			native.Gemm(true, false, 1, strip, b.Slice(lo, hi, 0, b.Cols), 1, sum.Slice(t.j0, t.j1, 0, b.Cols))
+			backend.Gemm(true, false, 1, strip, b.Slice(lo, hi, 0, b.Cols), 1, sum.Slice(t.j0, t.j1, 0, b.Cols))
 		}
 	}
 }

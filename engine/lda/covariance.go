@@ -6,12 +6,14 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
-	"github.com/lowrank-go/lowrank/engine/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // within returns the common covariance of the classes.
@@ -26,11 +28,11 @@ func (p *problem[T]) total(ctx context.Context, within *dense) (*dense, error) {
 	}
 	gaps, _ := p.gaps(p.shares)
 	total := matrix.New[float64](p.cols, p.cols)
-	if err := native.Gram(ctx, true, scaleRows(gaps, moments.Roots(p.shares)).Raw(), 0, total.Raw()); err != nil {
+	if err := backend.Gram(ctx, true, linalg.Raw(scaleRows(gaps, moments.Roots(p.shares))), 0, linalg.Raw(total)); err != nil {
 		return nil, err
 	}
 	shrink(total, p.Shrinkage)
-	simd.Axpy(total.Raw().Data, 1, within.Raw().Data)
+	vec.Axpy(linalg.Raw(total).Data, 1, linalg.Raw(within).Data)
 	return total, nil
 }
 
@@ -49,7 +51,7 @@ func (p *problem[T]) covariance(ctx context.Context, groups []*moments.Stats, co
 	if err != nil {
 		return nil, err
 	}
-	simd.Scale(sum.Raw().Data, 1/float64(p.rows), sum.Raw().Data)
+	vec.Scale(linalg.Raw(sum).Data, 1/float64(p.rows), linalg.Raw(sum).Data)
 	shrink(sum, p.Shrinkage)
 	return sum, nil
 }
@@ -65,7 +67,7 @@ func trace(a *dense) (sum float64) {
 func shrink(covariance *dense, amount float64) {
 	target := trace(covariance) / float64(covariance.Rows())
 	for j := 0; j < covariance.Rows() && amount != 0; j++ {
-		simd.Scale(covariance.Row(j), 1-amount, covariance.Row(j))
+		vec.Scale(covariance.Row(j), 1-amount, covariance.Row(j))
 		covariance.Row(j)[j] += amount * target
 	}
 }
@@ -100,9 +102,9 @@ func (p *problem[T]) ledoitWolf(ctx context.Context, groups []*moments.Stats, co
 		if err != nil {
 			return nil, err
 		}
-		n, d, entries := float64(stats.Rows), float64(p.cols), own.Raw().Data
-		simd.Scale(entries, 1/n, entries)
-		squares := simd.Dot(entries, entries)
+		n, d, entries := float64(stats.Rows), float64(p.cols), linalg.Raw(own).Data
+		vec.Scale(entries, 1/n, entries)
+		squares := vec.Dot(entries, entries)
 		if noise, distance := (fourths[g]/n-squares)/n, squares-trace(own)*trace(own)/d; noise > 0 && distance > 0 {
 			shrink(own, min(1, noise/distance))
 		}
@@ -112,7 +114,7 @@ func (p *problem[T]) ledoitWolf(ctx context.Context, groups []*moments.Stats, co
 			factors[j] = min(factors[j], 1e100)
 		}
 		scatter.Rescale(own, factors)
-		simd.Axpy(total.Raw().Data, weights[g], entries)
+		vec.Axpy(linalg.Raw(total).Data, weights[g], entries)
 	}
 	return total, nil
 }
@@ -123,7 +125,7 @@ func fourthPowers[T matrix.Float](ctx context.Context, r residuals[T]) ([]float6
 	return sums, r.Blocks(ctx, func(first int, block matrix.Matrix[float64]) error {
 		rows := block.(*dense)
 		for i := range rows.Rows() {
-			squares := simd.Dot(rows.Row(i), rows.Row(i))
+			squares := vec.Dot(rows.Row(i), rows.Row(i))
 			sums[r.codes[first+i]] += squares * squares
 		}
 		return nil
@@ -156,7 +158,7 @@ func (r residuals[T]) Blocks(ctx context.Context, visit func(first int, block ma
 			row := make([]T, cols)
 			for i := lo; i < hi; i++ {
 				block.CopyRow(row, i)
-				simd.Convert(tile.Row(i), row)
+				vec.Convert(tile.Row(i), row)
 				simd.Standardize(tile.Row(i), tile.Row(i), r.means[r.codes[first+i]], r.factors[r.codes[first+i]])
 			}
 		})

@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
-	"github.com/lowrank-go/lowrank/engine/internal/scatter"
 	"github.com/lowrank-go/lowrank/engine/labels"
 	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // Model is a fitted LDA. It is immutable and safe for concurrent use. Whatever it
@@ -92,7 +93,7 @@ func (m *Model[T]) WithinScatter() (*matrix.Dense[float64], error) {
 		return nil, fmt.Errorf("lda: %w: the model does not hold the within-class scatter", matrix.ErrEmpty)
 	}
 	within, factors := m.within.Clone(), make([]float64, len(m.units))
-	simd.Scale(factors, math.Sqrt(m.withinWeight()), m.units)
+	vec.Scale(factors, math.Sqrt(m.withinWeight()), m.units)
 	scatter.Rescale(within, factors)
 	return within, nil
 }
@@ -109,13 +110,13 @@ func (m *Model[T]) BetweenScatter(ctx context.Context) (*matrix.Dense[float64], 
 	}
 	gaps, grand := m.Means(), make([]float64, m.means.Cols())
 	for c, count := range m.counts {
-		simd.Axpy(grand, float64(count)/float64(m.settings.Samples), gaps.Row(c))
+		vec.Axpy(grand, float64(count)/float64(m.settings.Samples), gaps.Row(c))
 	}
 	for c, count := range m.counts {
-		simd.Axpy(gaps.Row(c), -1, grand)
-		simd.Scale(gaps.Row(c), math.Sqrt(float64(count)), gaps.Row(c))
+		vec.Axpy(gaps.Row(c), -1, grand)
+		vec.Scale(gaps.Row(c), math.Sqrt(float64(count)), gaps.Row(c))
 	}
-	return between, named(native.Gram(ctx, true, gaps.Raw(), 0, between.Raw()))
+	return between, named(backend.Gram(ctx, true, linalg.Raw(gaps), 0, linalg.Raw(between)))
 }
 
 // Transform returns the discriminant scores of the rows of x.

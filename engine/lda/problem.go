@@ -10,11 +10,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/labels"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 type dense = matrix.Dense[float64]
@@ -122,7 +122,7 @@ func (p *problem[T]) gaps(weights []float64) (*dense, []float64) {
 // scaleRows multiplies row i of m by factors[i], and returns m.
 func scaleRows(m *dense, factors []float64) *dense {
 	for i, factor := range factors {
-		simd.Scale(m.Row(i), factor, m.Row(i))
+		vec.Scale(m.Row(i), factor, m.Row(i))
 	}
 	return m
 }
@@ -179,7 +179,7 @@ func (p *problem[T]) solve(ctx context.Context) (*Model[T], error) {
 	floats.Scale(float64(p.rows)/m.withinWeight(), m.eigenvalues)
 	for c, g := range p.groups {
 		copy(m.means.Row(c), g.Means())
-		m.counts, m.offsets = append(m.counts, g.Rows), append(m.offsets, -simd.Dot(means.Row(c), means.Row(c))/2)
+		m.counts, m.offsets = append(m.counts, g.Rows), append(m.offsets, -vec.Dot(means.Row(c), means.Row(c))/2)
 	}
 	weights := linalg.As[T](directions)
 	if err := linear.FixSigns(ctx, weights); err != nil {
@@ -196,10 +196,10 @@ func (p *problem[T]) fromMeans(ctx context.Context, means *dense, k int) (*discr
 		weights = p.shares
 	}
 	for c, weight := range weights {
-		simd.Axpy(average, weight, means.Row(c))
+		vec.Axpy(average, weight, means.Row(c))
 	}
 	for c := range weights {
-		simd.Axpy(means.Row(c), -1, average)
+		vec.Axpy(means.Row(c), -1, average)
 	}
 	_, values, vectors, err := linalg.SVD(ctx, scaleRows(means, moments.Roots(weights)))
 	if err != nil {
@@ -219,7 +219,7 @@ func (p *problem[T]) fromTotal(ctx context.Context, within, whitener *dense, k i
 	if err != nil {
 		return nil, err
 	}
-	simd.Axpy(total.Raw().Data, -1, within.Raw().Data)
+	vec.Axpy(linalg.Raw(total).Data, -1, linalg.Raw(within).Data)
 	half, err := linalg.Mul(ctx, total, whitener)
 	if err != nil {
 		return nil, err

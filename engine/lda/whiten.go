@@ -7,12 +7,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
-	"github.com/lowrank-go/lowrank/engine/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const (
@@ -132,22 +132,22 @@ func (p *problem[T]) contrasts(residuals *dense) *dense {
 // whitenIndependent returns Aᵀ·(A·Aᵀ)⁻¹, or nil if the rows of A are nearly dependent.
 func (p *problem[T]) whitenIndependent(ctx context.Context, a *dense) (*dense, error) {
 	gram := matrix.New[float64](a.Rows(), a.Rows())
-	if err := native.Gram(ctx, false, a.Raw(), 0, gram.Raw()); err != nil {
+	if err := backend.Gram(ctx, false, linalg.Raw(a), 0, linalg.Raw(gram)); err != nil {
 		return nil, err
 	}
 	factor, err := linalg.FactorGram(ctx, gram)
 	if factor == nil {
 		return nil, err
 	}
-	inverse := factor.Inverse.Raw()
+	inverse := linalg.Raw(factor.Inverse)
 	allowed := 1 / reach
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		allowed *= 1e4 // five digits will do
 	}
-	if simd.Dot(inverse.Data, inverse.Data)*p.Tolerance*p.Tolerance >= 1 || factor.Growth >= allowed {
+	if vec.Dot(inverse.Data, inverse.Data)*p.Tolerance*p.Tolerance >= 1 || factor.Growth >= allowed {
 		return nil, nil
 	}
-	if err := native.Gram(ctx, false, inverse, 0, gram.Raw()); err != nil {
+	if err := backend.Gram(ctx, false, inverse, 0, linalg.Raw(gram)); err != nil {
 		return nil, err
 	}
 	return linalg.MulTrans(ctx, a, gram)

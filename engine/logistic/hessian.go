@@ -8,11 +8,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const (
@@ -33,15 +33,15 @@ func (p *problem) weightedGram(ctx context.Context, weights []float64) (*matrix.
 		}
 	}
 	const tileRows = 1024
-	gram, buffer := matrix.New[float64](p.cols+1, p.cols+1), native.NewMat[float64](min(tileRows, len(heavy)), p.cols+1)
+	gram, buffer := matrix.New[float64](p.cols+1, p.cols+1), backend.NewMat[float64](min(tileRows, len(heavy)), p.cols+1)
 	for rows := range slices.Chunk(heavy, tileRows) {
 		for at, i := range rows {
 			x := buffer.Row(at)
 			p.centredRow(x[:p.cols], i)
 			x[p.cols] = 1
-			simd.Scale(x, math.Sqrt(weights[i]/n), x)
+			vec.Scale(x, math.Sqrt(weights[i]/n), x)
 		}
-		if err := native.Gram(ctx, true, buffer.Slice(0, len(rows), 0, buffer.Cols), 1, gram.Raw()); err != nil {
+		if err := backend.Gram(ctx, true, buffer.Slice(0, len(rows), 0, buffer.Cols), 1, linalg.Raw(gram)); err != nil {
 			return nil, err
 		}
 	}
@@ -52,7 +52,7 @@ func (p *problem) weightedGram(ctx context.Context, weights []float64) (*matrix.
 // factor R. If that fails through overflow or rounding, it reports false and R stays.
 func (p *problem) adopt(ctx context.Context, hessian *matrix.Dense[float64], classes int) (bool, error) {
 	intercept := make([]float64, p.cols+1) // its derivatives
-	simd.Scale(intercept, -1, p.mean)
+	vec.Scale(intercept, -1, p.mean)
 	intercept[p.cols] = 1
 	for a := range hessian.Rows() {
 		row, j := hessian.Row(a), a/classes
@@ -63,7 +63,7 @@ func (p *problem) adopt(ctx context.Context, hessian *matrix.Dense[float64], cla
 			row[a] += p.penalty
 		}
 	}
-	if matrix.FirstNotFinite(hessian.Raw().Data) >= 0 {
+	if matrix.FirstNotFinite(linalg.Raw(hessian).Data) >= 0 {
 		return false, nil
 	}
 	definite, err := linalg.Cholesky(ctx, hessian)
@@ -141,7 +141,7 @@ func (p *problem) binaryHessian(ctx context.Context) (*matrix.Dense[float64], er
 // their probabilities q, and the pairs of classes. Few rows weigh in any one pair.
 func (p *problem) softmaxHessian(ctx context.Context) (*matrix.Dense[float64], error) {
 	width := p.width
-	q, hessian := matrix.FromRaw(p.scores).Transpose(), matrix.New[float64](len(p.point), len(p.point))
+	q, hessian := linalg.FromRaw(p.scores).Transpose(), matrix.New[float64](len(p.point), len(p.point))
 	for i, code := range p.codes {
 		q.Row(code)[i]++
 	}
@@ -149,7 +149,7 @@ func (p *problem) softmaxHessian(ctx context.Context) (*matrix.Dense[float64], e
 		weights := make([]float64, len(p.codes))
 		for b := a + 1; b < width; b++ {
 			copy(weights, q.Row(a))
-			simd.Multiply(weights, q.Row(b))
+			vec.Multiply(weights, q.Row(b))
 			gram, err := p.weightedGram(ctx, weights)
 			if err != nil {
 				return err

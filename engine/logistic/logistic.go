@@ -26,8 +26,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/internal/classes"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/work"
 )
 
@@ -144,7 +144,7 @@ func minimize(ctx context.Context, p *problem, iterations, limit int) (int, erro
 			if at.F, err = p.evaluate(ctx, at.X, at.Gradient); err != nil {
 				return 0, err
 			}
-			if slope = math.Sqrt(simd.Dot(at.Gradient, at.Gradient)); slope <= p.config.Tolerance {
+			if slope = math.Sqrt(vec.Dot(at.Gradient, at.Gradient)); slope <= p.config.Tolerance {
 				return iterations, nil
 			}
 		}

@@ -3,8 +3,8 @@ package logistic
 import (
 	"math"
 
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/simd"
 )
 
 // lossRows is the most rows whose loss is taken at once.
@@ -25,7 +25,7 @@ func (s *logSum) total() float64 { return s.logs + math.Log1p(s.excess) }
 // residuals returns the summed log loss of scores + intercept. It replaces each
 // score with the loss's derivative in it, and adds their column sums to total.
 // The rows of scores are contiguous, and may be padded beyond the classes.
-func residuals(scores native.Mat[float64], intercept []float64, codes []int, total []float64) (loss float64) {
+func residuals(scores backend.Mat[float64], intercept []float64, codes []int, total []float64) (loss float64) {
 	for lo := 0; lo < scores.Rows; lo += lossRows {
 		hi := min(scores.Rows, lo+lossRows)
 		if values := scores.Data[lo*scores.Cols : hi*scores.Cols]; len(intercept) == 1 {

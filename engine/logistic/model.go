@@ -9,10 +9,10 @@ import (
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/engine/labels"
 	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -71,12 +71,12 @@ func (m *Model[T]) scores(ctx context.Context, x matrix.Matrix[T], finish func(s
 	if _, isSparse := x.(*sparse.CSR[T]); isSparse && m.plain != nil {
 		bias, score = m.intercepts, m.plain.TransformInto
 	}
-	scores, err := linalg.Uncleared[T](rows, count)
+	scores, err := matrix.Allocate[T](rows, count)
 	if err != nil {
 		return nil, err
 	}
-	data := scores.Raw().Data
-	if err := score(ctx, matrix.FromRaw(native.Mat[T]{Rows: rows, Cols: len(bias), Stride: len(bias), Data: data}), x); err != nil {
+	data := linalg.Raw(scores).Data
+	if err := score(ctx, linalg.FromRaw(backend.Mat[T]{Rows: rows, Cols: len(bias), Stride: len(bias), Data: data}), x); err != nil {
 		return nil, err
 	}
 	for i := rows - 1; i >= 0 && len(bias) == 1; i-- { // one contiguous column was faster to compute

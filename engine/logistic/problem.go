@@ -5,11 +5,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -28,16 +30,16 @@ type problem struct {
 
 	mean, devs []float64
 	sparse     *sparse.CSR[float64]
-	block      func(room *[]float64, lo, hi int) native.Mat[float64] // rows of dense data, in room if they are not in place
-	centredRow func(dst []float64, i int)                            // of any data
-	left       []float64                                             // what the rows of a product still have of the mean
+	block      func(room *[]float64, lo, hi int) backend.Mat[float64] // rows of dense data, in room if they are not in place
+	centredRow func(dst []float64, i int)                             // of any data
+	left       []float64                                              // what the rows of a product still have of the mean
 
 	diagonal []float64              // the inverse of a diagonal R
 	factor   *matrix.Dense[float64] // in its place, an R for each class alike, or one for all unknowns
 	origin   []float64
 
-	point           []float64           // at the last evaluation
-	weights, scores native.Mat[float64] // padded to whole vectors; an evaluation leaves residuals in scores
+	point           []float64            // at the last evaluation
+	weights, scores backend.Mat[float64] // padded to whole vectors; an evaluation leaves residuals in scores
 	parts           []part
 }
 
@@ -45,7 +47,7 @@ type problem struct {
 type part struct {
 	loss      float64
 	biasSlope []float64
-	slope     native.Mat[float64]
+	slope     backend.Mat[float64]
 	room      []float64
 }
 
@@ -73,7 +75,7 @@ func newProblem[T matrix.Float](ctx context.Context, x matrix.Matrix[T], codes [
 		p.sparse = sparse.Convert[float64](csr)
 		p.centredRow = func(dst []float64, i int) {
 			p.sparse.CopyRow(dst, i)
-			simd.Axpy(dst, -1, p.mean)
+			vec.Axpy(dst, -1, p.mean)
 		}
 		p.allocate(ctx)
 		return p, nil
@@ -85,22 +87,22 @@ func newProblem[T matrix.Float](ctx context.Context, x matrix.Matrix[T], codes [
 		}
 	}
 	p.centredRow = func(dst []float64, i int) {
-		simd.Convert(dst, dense.Row(i))
-		simd.Axpy(dst, -1, p.mean)
+		vec.Convert(dst, dense.Row(i))
+		vec.Axpy(dst, -1, p.mean)
 	}
 	if far {
 		clear(p.left)
 	}
-	p.block = func(room *[]float64, lo, hi int) native.Mat[float64] {
-		rows := dense.Raw().Slice(lo, hi, 0, cols)
-		if same, ok := any(rows).(native.Mat[float64]); ok && !far {
+	p.block = func(room *[]float64, lo, hi int) backend.Mat[float64] {
+		rows := linalg.Raw(dense).Slice(lo, hi, 0, cols)
+		if same, ok := any(rows).(backend.Mat[float64]); ok && !far {
 			return same
 		}
 		*room = slices.Grow((*room)[:0], rows.Rows*cols)[:rows.Rows*cols]
-		block := native.Mat[float64]{Rows: rows.Rows, Cols: cols, Stride: cols, Data: *room}
-		native.Copy(block, rows)
+		block := backend.Mat[float64]{Rows: rows.Rows, Cols: cols, Stride: cols, Data: *room}
+		backend.Copy(block, rows)
 		for i := 0; far && i < block.Rows; i++ {
-			simd.Axpy(block.Row(i), -1, p.mean)
+			vec.Axpy(block.Row(i), -1, p.mean)
 		}
 		return block
 	}
@@ -116,7 +118,7 @@ func (p *problem) allocate(ctx context.Context) {
 	if lanes := simd.Lanes[float64](); p.width > 1 && p.sparse == nil {
 		padded = (p.width + lanes - 1) / lanes * lanes
 	}
-	p.weights, p.scores = native.NewMat[float64](p.cols, padded), native.NewMat[float64](len(p.codes), padded)
+	p.weights, p.scores = backend.NewMat[float64](p.cols, padded), backend.NewMat[float64](len(p.codes), padded)
 	rowCost := 16 * padded
 	if p.sparse == nil {
 		rowCost += p.cols * padded / 8
@@ -124,7 +126,7 @@ func (p *problem) allocate(ctx context.Context) {
 	p.parts = make([]part, parallel.Parts(ctx, len(p.codes), rowCost))
 	for i := range p.parts {
 		if i == 0 || p.sparse == nil {
-			p.parts[i].slope = native.NewMat[float64](p.cols, padded)
+			p.parts[i].slope = backend.NewMat[float64](p.cols, padded)
 		}
 	}
 }
@@ -144,7 +146,7 @@ func (p *problem) solve(trans bool, v []float64) {
 	case p.factor.Rows() == len(v):
 		solveVector(trans, p.factor, v)
 	default:
-		native.Trsm(trans, p.factor.Raw(), p.firstRows(v, p.cols+1))
+		backend.Trsm(trans, linalg.Raw(p.factor), p.firstRows(v, p.cols+1))
 	}
 }
 
@@ -152,21 +154,21 @@ func (p *problem) solve(trans bool, v []float64) {
 func solveVector(trans bool, r *matrix.Dense[float64], v []float64) {
 	for step := range v {
 		if i := len(v) - 1 - step; !trans {
-			v[i] = (v[i] - simd.Dot(r.Row(i)[i+1:], v[i+1:])) / r.At(i, i)
+			v[i] = (v[i] - vec.Dot(r.Row(i)[i+1:], v[i+1:])) / r.At(i, i)
 		} else {
 			v[step] /= r.At(step, step)
-			simd.Axpy(v[step+1:], -v[step], r.Row(step)[step+1:])
+			vec.Axpy(v[step+1:], -v[step], r.Row(step)[step+1:])
 		}
 	}
 }
 
 // firstRows views the start of a point as a matrix.
-func (p *problem) firstRows(v []float64, rows int) native.Mat[float64] {
-	return native.Mat[float64]{Rows: rows, Cols: p.width, Stride: p.width, Data: v[:rows*p.width]}
+func (p *problem) firstRows(v []float64, rows int) backend.Mat[float64] {
+	return backend.Mat[float64]{Rows: rows, Cols: p.width, Stride: p.width, Data: v[:rows*p.width]}
 }
 
 func (p *problem) coefficients() *matrix.Dense[float64] {
-	return matrix.FromRaw(p.firstRows(p.point, p.cols))
+	return linalg.FromRaw(p.firstRows(p.point, p.cols))
 }
 
 func (p *problem) bias() []float64 { return p.point[p.cols*p.width:] }
@@ -195,24 +197,24 @@ func subtractOuter(point, column, row []float64) {
 func (p *problem) evaluate(ctx context.Context, u, gradient []float64) (loss float64, err error) {
 	copy(p.point, u)
 	p.solve(false, p.point)
-	simd.Axpy(p.point, 1, p.origin)
-	native.Copy(p.weights.Slice(0, p.cols, 0, p.width), p.coefficients().Raw())
+	vec.Axpy(p.point, 1, p.origin)
+	backend.Copy(p.weights.Slice(0, p.cols, 0, p.width), linalg.Raw(p.coefficients()))
 	if err := p.sumParts(ctx); err != nil {
 		return 0, err
 	}
-	w, biasSlope, share := p.coefficients().Raw().Data, gradient[p.cols*p.width:], 1/float64(len(p.codes))
-	native.Copy(p.firstRows(gradient, p.cols), p.parts[0].slope.Slice(0, p.cols, 0, p.width))
+	w, biasSlope, share := linalg.Raw(p.coefficients()).Data, gradient[p.cols*p.width:], 1/float64(len(p.codes))
+	backend.Copy(p.firstRows(gradient, p.cols), p.parts[0].slope.Slice(0, p.cols, 0, p.width))
 	copy(biasSlope, p.parts[0].biasSlope)
 	subtractOuter(gradient, p.left, biasSlope)
-	simd.Scale(gradient, share, gradient)
+	vec.Scale(gradient, share, gradient)
 
-	loss = share*p.parts[0].loss + p.penalty/2*simd.Dot(w, w)
-	simd.Axpy(gradient, p.penalty, w)
+	loss = share*p.parts[0].loss + p.penalty/2*vec.Dot(w, w)
+	vec.Axpy(gradient, p.penalty, w)
 	if p.config.PenalizeIntercept {
 		b := p.shifted(p.mean)
-		loss += p.penalty / 2 * simd.Dot(b, b)
-		simd.Scale(b, p.penalty, b)
-		simd.Axpy(biasSlope, 1, b)
+		loss += p.penalty / 2 * vec.Dot(b, b)
+		vec.Scale(b, p.penalty, b)
+		vec.Axpy(biasSlope, 1, b)
 		subtractOuter(gradient, p.mean, b)
 	}
 	p.solve(true, gradient)
@@ -222,7 +224,7 @@ func (p *problem) evaluate(ctx context.Context, u, gradient []float64) (loss flo
 // sumParts leaves in the first part the summed loss of all rows, and its derivatives.
 func (p *problem) sumParts(ctx context.Context) error {
 	if p.sparse != nil {
-		if err := p.sparse.Mul(ctx, matrix.FromRaw(p.scores), matrix.FromRaw(p.weights)); err != nil {
+		if err := p.sparse.Mul(ctx, linalg.FromRaw(p.scores), linalg.FromRaw(p.weights)); err != nil {
 			return err
 		}
 	}
@@ -246,11 +248,11 @@ func (p *problem) sumParts(ctx context.Context) error {
 	}
 	for _, other := range p.parts[1:] {
 		first.loss += other.loss
-		simd.Axpy(first.biasSlope, 1, other.biasSlope)
-		simd.Axpy(first.slope.Data, 1, other.slope.Data)
+		vec.Axpy(first.biasSlope, 1, other.biasSlope)
+		vec.Axpy(first.slope.Data, 1, other.slope.Data)
 	}
 	if p.sparse != nil {
-		return p.sparse.MulTrans(ctx, matrix.FromRaw(first.slope), matrix.FromRaw(p.scores))
+		return p.sparse.MulTrans(ctx, linalg.FromRaw(first.slope), linalg.FromRaw(p.scores))
 	}
 	return nil
 }
@@ -261,8 +263,8 @@ func (p *problem) addBlock(own *part, intercept []float64, lo, hi int) {
 	if p.width == 1 {
 		simd.Along(simd.Product, scores.Data[:x.Rows], x.Data, x.Stride, p.weights.Data, 0, x.Cols)
 	} else {
-		native.Gemm(false, false, 1, x, p.weights, 0, scores)
+		backend.Gemm(false, false, 1, x, p.weights, 0, scores)
 	}
 	own.loss += residuals(scores, intercept, p.codes[lo:hi], own.biasSlope)
-	native.Gemm(true, false, 1, x, scores, 1, own.slope)
+	backend.Gemm(true, false, 1, x, scores, 1, own.slope)
 }

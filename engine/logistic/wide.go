@@ -35,6 +35,6 @@ func minimizeWide[T matrix.Float](ctx context.Context, p *problem, x *matrix.Den
 	if err != nil {
 		return 0, err
 	}
-	p.origin = append(weights.Raw().Data, narrow.bias()...)
+	p.origin = append(linalg.Raw(weights).Data, narrow.bias()...)
 	return minimize(ctx, p, iterations, p.config.MaxIterations)
 }

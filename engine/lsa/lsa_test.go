@@ -21,8 +21,8 @@ import (
 	"github.com/lowrank-go/lowrank/engine/tsvd"
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/text"
 	"github.com/lowrank-go/lowrank/work"
 )
@@ -53,7 +53,7 @@ func checkSearch(t *testing.T, m *Model[float64], query string, n int) {
 	testkit.Must(0, m.TransformDocument(q, query))
 	scores := testkit.Sequence(vectors.Rows(), func(i float64) float64 {
 		v := vectors.Row(int(i))
-		return simd.Dot(q, v) / cmp.Or(math.Sqrt(simd.Dot(q, q)*simd.Dot(v, v)), 1)
+		return vec.Dot(q, v) / cmp.Or(math.Sqrt(vec.Dot(q, q)*vec.Dot(v, v)), 1)
 	})
 	var got, own []float64
 	seen := map[int]bool{}

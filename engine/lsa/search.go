@@ -11,8 +11,8 @@ import (
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/pairwise"
 )
 
@@ -38,7 +38,7 @@ func (m *Model[T]) SearchContext(ctx context.Context, query string, n int) ([]Hi
 	if err := m.TransformDocument(vector, query); err != nil {
 		return nil, err
 	}
-	if simd.MaxAbs(vector) > m.noise {
+	if vec.MaxAbs(vector) > m.noise {
 		return m.Nearest(ctx, vector, n)
 	}
 	var row tfidf.Row[T]
@@ -63,13 +63,13 @@ func nearest[T matrix.Float](ctx context.Context, index *pairwise.Index[T], vect
 		matches, err := index.Search(ctx, q.vector, n)
 		sure := 0
 		for i, match := range matches {
-			if simd.MaxAbs(vectors.Row(match.Index)) <= q.noise {
+			if vec.MaxAbs(vectors.Row(match.Index)) <= q.noise {
 				matches[i].Similarity = 0
 			} else if match.Similarity > 0 {
 				sure++
 			}
 		}
-		if err != nil || sure >= q.n || n == rows || simd.MaxAbs(q.vector) == 0 {
+		if err != nil || sure >= q.n || n == rows || vec.MaxAbs(q.vector) == 0 {
 			return matches, err
 		}
 	}

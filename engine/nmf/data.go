@@ -9,8 +9,9 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -46,7 +47,7 @@ func newData[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (*
 	if d.masked && d.stored() == 0 {
 		return nil, fmt.Errorf("%w: every cell is missing", matrix.ErrEmpty)
 	}
-	ordinary := largest == 0 || largest >= 0x1p-20 && (largest <= 0x1p24 || largest <= 0x1p40 && !simd.Single[T]())
+	ordinary := largest == 0 || largest >= 0x1p-20 && (largest <= 0x1p24 || largest <= 0x1p40 && !vec.Single[T]())
 	if !ordinary {
 		d.scale = math.Ldexp(1, max(math.Ilogb(largest), -1022)&^1) // a power of 4 has an exact root
 		d.x = divided(x, d.scale)
@@ -157,7 +158,7 @@ func checkRow[T matrix.Float](indices []uint32, values []T, cols int, missing Mi
 		}
 		return 0, &matrix.CellError{Col: absent, Err: errZero}
 	}
-	largest := simd.MaxAbs(values)
+	largest := vec.MaxAbs(values)
 	finite := !math.IsNaN(float64(largest))
 	for e, v := range values {
 		if v >= 0 && finite && loss != ItakuraSaito {
@@ -231,7 +232,7 @@ func convertData[U, T matrix.Float](ctx context.Context, d *data[T]) (*data[U], 
 	if csr, ok := d.x.(*sparse.CSR[T]); ok {
 		return &data[U]{sparse.Convert[U](csr), d.units}, nil
 	}
-	converted, err := linalg.Uncleared[U](d.x.Dims())
+	converted, err := matrix.Allocate[U](d.x.Dims())
 	if err != nil {
 		return nil, err
 	}
@@ -243,11 +244,11 @@ func transpose[T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (matrix.
 		return csr.Transpose(ctx)
 	}
 	rows, cols := x.Dims()
-	transposed, err := linalg.Uncleared[T](cols, rows)
+	transposed, err := matrix.Allocate[T](cols, rows)
 	if err != nil {
 		return nil, err
 	}
-	t, source := transposed.Raw(), x.(*matrix.Dense[T]).Raw()
+	t, source := linalg.Raw(transposed), linalg.Raw(x.(*matrix.Dense[T]))
 	return transposed, parallel.Ranges(ctx, rows, roundUp(parallel.Grain(cols), 64), func(_, lo, hi int) error {
 		simd.Transpose(t.Data[lo:], rows, source.Data[lo*source.Stride:], source.Stride, hi-lo, cols)
 		return nil

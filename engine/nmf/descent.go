@@ -5,12 +5,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/work"
 )
 
@@ -51,7 +52,7 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 		if err != nil {
 			return false, err
 		}
-		residual := d.squares - 2*first.cross + simd.Dot(w.gram.Data, h.gram.Data)
+		residual := d.squares - 2*first.cross + vec.Dot(w.gram.Data, h.gram.Data)
 		if w.last != nil {
 			objectives = append(objectives, residual+2*(w.penaltyValue()+h.penaltyValue()))
 			// Momentum builds up until the objective rises or a step turns against it.
@@ -103,7 +104,7 @@ func spread(objectives []float64) float64 {
 type descent[T matrix.Float] struct {
 	side[T]
 	k, sweeps int
-	gram      native.Mat[float64]
+	gram      backend.Mat[float64]
 	shares    gramSums[T]
 	step      step[T]
 	last      [][]T // with acceleration: each task's tiles one iteration ago
@@ -114,7 +115,7 @@ type descentScratch[T matrix.Float] struct{ product, tiles, rows []T }
 
 // untile copies a tile back to its rows. simd.Transpose is slow on less than a strip,
 // so it reads on past the tile's end, to a whole one.
-func (s *descentScratch[T]) untile(rows native.Mat[T], tile []T) {
+func (s *descentScratch[T]) untile(rows backend.Mat[T], tile []T) {
 	lanes, whole := simd.DescentWidth[T](), roundUp(rows.Cols, simd.PanelWidth[T]())
 	if whole == rows.Cols {
 		simd.Transpose(rows.Data, rows.Stride, tile, lanes, whole, rows.Rows)
@@ -122,7 +123,7 @@ func (s *descentScratch[T]) untile(rows native.Mat[T], tile []T) {
 	}
 	wider := growMat(&s.rows, rows.Rows, whole)
 	simd.Transpose(wider.Data, whole, tile[:whole*lanes], lanes, whole, rows.Rows)
-	native.Copy(rows, wider.Slice(0, rows.Rows, 0, rows.Cols))
+	backend.Copy(rows, wider.Slice(0, rows.Rows, 0, rows.Cols))
 }
 
 // progress is what one update did. moved is the sum of the squared changes that
@@ -152,7 +153,7 @@ func (d *descent[T]) accelerate(nonzeros int) {
 
 func (d *descent[T]) penaltyValue() (value float64) {
 	if d.penalty.linear[0] > 0 {
-		value = simd.Dot(d.penalty.linear, columnSums(d.factor))
+		value = vec.Dot(d.penalty.linear, columnSums(d.factor))
 	}
 	for t, ridge := range d.penalty.ridge {
 		value += ridge * d.gram.Row(t)[t] / 2
@@ -169,7 +170,7 @@ type step[T matrix.Float] struct {
 func newStep[T matrix.Float](k int) step[T] { return step[T]{k, make([]T, k*k), make([]T, 3*k)} }
 
 // set works out the step of each coordinate. One without curvature stays as it is.
-func (s step[T]) set(gram native.Mat[float64], p penalty) {
+func (s step[T]) set(gram backend.Mat[float64], p penalty) {
 	for t := range s.k {
 		row, terms, curvature := s.coupling[t*s.k:][:s.k], s.terms[3*t:][:3], gram.Row(t)[t]+p.ridge[t]
 		gain := 1 / curvature
@@ -225,7 +226,7 @@ func (d *descent[T]) update(ctx context.Context, other *descent[T], momentum flo
 				sum.moved += d.step.sweep(spare, b, d.sweeps)
 				sum.agreement += float64(simd.Extrapolate(w, d.last[task][at:], spare, T(momentum)))
 			}
-			sum.cross += float64(simd.Dot(w[:size], b))
+			sum.cross += float64(vec.Dot(w[:size], b))
 			scratch.untile(rowsOf(block, i, i+n), w)
 		}
 		d.shares.add(task, block)

@@ -5,10 +5,12 @@ import (
 	"context"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -34,23 +36,23 @@ const patchCells = 1 << 14
 
 // patch is some stored cells of a block of rows, with their predictions.
 type patch[T matrix.Float] struct {
-	x, p      native.Mat[T] // a single row if the data is sparse
-	other     native.Mat[T] // the rows of the other factor that the cells' columns name
-	pattern   simd.Rows[T]  // if the data is sparse
+	x, p      backend.Mat[T] // a single row if the data is sparse
+	other     backend.Mat[T] // the rows of the other factor that the cells' columns name
+	pattern   simd.Rows[T]   // if the data is sparse
 	offsets   []int64
 	predicted []T
 }
 
 // each visits the patches that cover rows lo to hi-1 of x, predicted by own·otherᵀ.
-func (c *patch[T]) each(x matrix.Matrix[T], lo, hi int, own, other native.Mat[T], visit func()) {
+func (c *patch[T]) each(x matrix.Matrix[T], lo, hi int, own, other backend.Mat[T], visit func()) {
 	csr, ok := x.(*sparse.CSR[T])
 	if !ok {
 		step := patchCells / (hi - lo) &^ 15
 		for j := 0; j < other.Rows; j += step {
 			end := min(other.Rows, j+step)
-			c.other, c.x = rowsOf(other, j, end), x.(*matrix.Dense[T]).Raw().Slice(lo, hi, j, end)
+			c.other, c.x = rowsOf(other, j, end), linalg.Raw(x.(*matrix.Dense[T])).Slice(lo, hi, j, end)
 			c.p = growMat(&c.predicted, hi-lo, end-j)
-			native.Gemm(false, true, 1, rowsOf(own, lo, hi), c.other, 0, c.p)
+			backend.Gemm(false, true, 1, rowsOf(own, lo, hi), c.other, 0, c.p)
 			visit()
 		}
 		return
@@ -62,13 +64,13 @@ func (c *patch[T]) each(x matrix.Matrix[T], lo, hi int, own, other native.Mat[T]
 		offsets[i] = offset - first
 	}
 	c.other, c.pattern = other, simd.Rows[T]{Offsets: offsets, Indices: all.Indices[first:]}
-	c.x, c.p = native.Mat[T]{Rows: 1, Cols: n, Stride: n, Data: all.Values[first:][:n]}, growMat(&c.predicted, 1, n)
+	c.x, c.p = backend.Mat[T]{Rows: 1, Cols: n, Stride: n, Data: all.Values[first:][:n]}, growMat(&c.predicted, 1, n)
 	simd.Sample(c.p.Data, c.pattern, rowsOf(own, lo, hi).Data, other.Data, other.Cols)
 	visit()
 }
 
 // addProduct adds to dst the product of the other factor with the patch, whose cells hold weights.
-func (c *patch[T]) addProduct(dst, weights native.Mat[T]) {
+func (c *patch[T]) addProduct(dst, weights backend.Mat[T]) {
 	if c.pattern.Offsets == nil {
 		slimProduct(dst, false, weights, c.other, true)
 		return
@@ -78,7 +80,7 @@ func (c *patch[T]) addProduct(dst, weights native.Mat[T]) {
 }
 
 // loss returns the loss of W·H over the observed cells.
-func (d *data[T]) loss(ctx context.Context, loss Loss, w, h native.Mat[T]) (float64, error) {
+func (d *data[T]) loss(ctx context.Context, loss Loss, w, h backend.Mat[T]) (float64, error) {
 	patches := make([]patch[T], parallel.Workers(ctx))
 	rows, cols := d.x.Dims()
 	unstoredZeros := !d.masked && float64(d.stored()) < float64(rows)*float64(cols)
@@ -104,18 +106,18 @@ func (d *data[T]) loss(ctx context.Context, loss Loss, w, h native.Mat[T]) (floa
 	}
 	// The loss of the other cells is that of an all-zero matrix, less the stored cells' share.
 	if loss == KullbackLeibler {
-		return max(sums[0], 0) + max(simd.Dot(columnSums(w), columnSums(h))-sums[1], 0), nil
+		return max(sums[0], 0) + max(vec.Dot(columnSums(w), columnSums(h))-sums[1], 0), nil
 	}
 	wGram, wErr := gramOf(ctx, w)
 	hGram, hErr := gramOf(ctx, h)
-	return sums[0] + max(simd.Dot(wGram.Data, hGram.Data)/2-sums[1], 0), cmp.Or(wErr, hErr)
+	return sums[0] + max(vec.Dot(wGram.Data, hGram.Data)/2-sums[1], 0), cmp.Or(wErr, hErr)
 }
 
 // sumLoss returns the loss of the predictions p, which it overwrites.
 func sumLoss[T matrix.Float](loss Loss, x, p []T, floor float64) (sum float64) {
 	if loss == Frobenius {
-		simd.Axpy(p, -1, x)
-		return float64(simd.Dot(p, p)) / 2
+		vec.Axpy(p, -1, x)
+		return float64(vec.Dot(p, p)) / 2
 	}
 	for j, v := range x {
 		sum += loss.of(float64(v), float64(p[j]), floor)

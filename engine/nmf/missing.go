@@ -5,9 +5,9 @@ import (
 	"context"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/work"
 )
 
@@ -34,7 +34,7 @@ func alternate(ctx context.Context, d *data[float64], p plan, f *factors[float64
 	if p.shrink {
 		noise = max(d.squares/observed-d.mean*d.mean, 0) / 100
 		for _, s := range []*maskedSide{w, h} {
-			s.doubt = native.NewMat[float64](s.factor.Rows, s.factor.Cols)
+			s.doubt = backend.NewMat[float64](s.factor.Rows, s.factor.Cols)
 		}
 	}
 	before := math.Inf(1)
@@ -63,7 +63,7 @@ func alternate(ctx context.Context, d *data[float64], p plan, f *factors[float64
 
 type maskedSide struct {
 	side[float64]
-	doubt    native.Mat[float64] // with shrinkage: the variance of each entry of the factor
+	doubt    backend.Mat[float64] // with shrinkage: the variance of each entry of the factor
 	problems []rowProblem
 }
 
@@ -82,7 +82,7 @@ func (s *maskedSide) update(ctx context.Context, other *maskedSide, noise float6
 			r.multiplyOut(r.panel)
 			clear(otherDoubt)
 			for e := 0; e < len(indices) && shrink; e++ {
-				simd.Axpy(otherDoubt, 1, other.doubt.Row(int(indices[e])))
+				vec.Axpy(otherDoubt, 1, other.doubt.Row(int(indices[e])))
 			}
 			for t := range k {
 				r.gram.Row(t)[t] += otherDoubt[t]
@@ -94,7 +94,7 @@ func (s *maskedSide) update(ctx context.Context, other *maskedSide, noise float6
 			rowSquares := r.gram.Row(k)[k]
 			for t, v := range r.w {
 				row := r.gram.Row(t)
-				rowSquares += v * (simd.Dot(r.w, row) - 2*row[k] - v*(otherDoubt[t]+s.penalty.ridge[t]))
+				rowSquares += v * (vec.Dot(r.w, row) - 2*row[k] - v*(otherDoubt[t]+s.penalty.ridge[t]))
 				if shrink && row[t] > 0 {
 					doubt := noise / row[t]
 					s.doubt.Row(i)[t] = doubt

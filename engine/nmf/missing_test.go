@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lowrank-go/lowrank/engine/nmf"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -84,9 +85,9 @@ func TestMaskedFitPredictsHeldOutRatings(t *testing.T) {
 	})
 	heldOutError := func(predicted *matrix.Dense[float64]) float64 {
 		var squares, n float64
-		for at, stars := range held.Raw().Data {
+		for at, stars := range linalg.Raw(held).Data {
 			if stars > 0 {
-				squares, n = squares+math.Pow(predicted.Raw().Data[at]-stars, 2), n+1
+				squares, n = squares+math.Pow(linalg.Raw(predicted).Data[at]-stars, 2), n+1
 			}
 		}
 		return math.Sqrt(squares / n)

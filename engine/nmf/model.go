@@ -8,10 +8,10 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // Model is a fitted H. It is immutable and safe for concurrent use.
@@ -21,11 +21,11 @@ type Model[T matrix.Float] struct {
 	// it overflows. The fields below it are for weights in the matching unit.
 	basis   *matrix.Dense[T]
 	penalty penalty
-	sums    []float64           // for the Kullback-Leibler loss on all cells: of the columns of basis
-	gram    native.Mat[float64] // for the Frobenius loss on all cells, with the ridge
-	step    step[float64]       // with gram and few components: a sweep of coordinate descent
-	product *linear.Map[T]      // whose inverse is W·H
-	scratch sync.Pool           // of *rowScratch[T]
+	sums    []float64            // for the Kullback-Leibler loss on all cells: of the columns of basis
+	gram    backend.Mat[float64] // for the Frobenius loss on all cells, with the ridge
+	step    step[float64]        // with gram and few components: a sweep of coordinate descent
+	product *linear.Map[T]       // whose inverse is W·H
+	scratch sync.Pool            // of *rowScratch[T]
 }
 
 // summary is the part of a model that its file keeps as JSON.
@@ -43,10 +43,10 @@ type summary struct {
 // newModel returns the model of Hᵀ, which it keeps, with a penalty on the rows of W.
 func newModel[T matrix.Float](ctx context.Context, h *matrix.Dense[T], p penalty, s summary) (*Model[T], error) {
 	s.Scale = 1
-	if largest := float64(simd.MaxAbs(h.Raw().Data)); largest > 0 {
+	if largest := float64(vec.MaxAbs(linalg.Raw(h).Data)); largest > 0 {
 		s.Scale = math.Ldexp(1, math.Ilogb(largest))
 	}
-	multiplyBy(h.Raw().Data, 1/s.Scale)
+	multiplyBy(linalg.Raw(h).Data, 1/s.Scale)
 	m := &Model[T]{summary: s, basis: h, penalty: p}
 	multiplyBy(p.linear, 1/s.Scale)
 	multiplyBy(p.ridge, 1/s.Scale/s.Scale)
@@ -60,12 +60,12 @@ func (m *Model[T]) prepare(ctx context.Context) (err error) {
 	switch {
 	case m.summary.Missing != NoneMissing:
 	case m.summary.Loss == KullbackLeibler:
-		m.sums = columnSums(m.basis.Raw())
+		m.sums = columnSums(linalg.Raw(m.basis))
 	case m.summary.Loss == Frobenius:
 		if err := matrix.CheckSize[float64](m.basis.Cols(), m.basis.Cols()); err != nil {
 			return err
 		}
-		m.gram, err = gramOf(ctx, linalg.As[float64](m.basis).Raw())
+		m.gram, err = gramOf(ctx, linalg.Raw(linalg.As[float64](m.basis)))
 		for t, ridge := range m.penalty.ridge {
 			m.gram.Row(t)[t] += ridge
 		}
@@ -104,7 +104,7 @@ func (m *Model[T]) Samples() int { return m.summary.Samples }
 // Components returns a copy of H, which is k × d.
 func (m *Model[T]) Components() *matrix.Dense[T] {
 	h := m.basis.Transpose()
-	multiplyBy(h.Raw().Data, m.summary.Scale)
+	multiplyBy(linalg.Raw(h).Data, m.summary.Scale)
 	return h
 }
 
@@ -151,7 +151,7 @@ func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	m.penalty = penalty{archive.Vector[float64](d, "linear_penalty", k), archive.Vector[float64](d, "ridge_penalty", k)}
 	d.Check(in > 0 && k > 0, "the basis is %d×%d", in, k)
 	d.Check(m.summary.Scale > 0, "the scale is %g", m.summary.Scale)
-	d.Check(!hasNegative(m.basis.Raw().Data) && !hasNegative(m.penalty.ridge), "the basis or the ridge penalty has a negative value")
+	d.Check(!hasNegative(linalg.Raw(m.basis).Data) && !hasNegative(m.penalty.ridge), "the basis or the ridge penalty has a negative value")
 	if d.Err() == nil {
 		d.Fail(m.prepare(context.Background()))
 	}

@@ -4,11 +4,12 @@ import (
 	"context"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/work"
 )
 
@@ -75,10 +76,10 @@ type multiplierScratch[T matrix.Float] struct {
 
 // update multiplies each entry of the factor by the ratio of the two parts of its
 // gradient, Σ x·p^(β-2)·h above and Σ p^(β-1)·h below, and drops those under least.
-func (m multiplier[T]) update(ctx context.Context, s side[T], other native.Mat[T], least T) error {
+func (m multiplier[T]) update(ctx context.Context, s side[T], other backend.Mat[T], least T) error {
 	width, k := other.Cols, len(s.penalty.ridge)
 	// What the lower part adds to its sum over the cells: w·quadratic + constant.
-	quadratic, constant := native.NewMat[float64](width, width), make([]float64, width)
+	quadratic, constant := backend.NewMat[float64](width, width), make([]float64, width)
 	belowByCell := m.masked || m.loss == ItakuraSaito
 	var err error
 	switch {
@@ -95,11 +96,11 @@ func (m multiplier[T]) update(ctx context.Context, s side[T], other native.Mat[T
 		quadratic.Row(t)[t] += s.penalty.ridge[t]
 		constant[t] += s.penalty.linear[t]
 	}
-	quadraticT, constantT := padded[T](quadratic, width), native.NewMat[T](blockRows, width)
+	quadraticT, constantT := padded[T](quadratic, width), backend.NewMat[T](blockRows, width)
 	for i := range min(blockRows, s.factor.Rows) {
-		simd.Convert(constantT.Row(i), constant)
+		vec.Convert(constantT.Row(i), constant)
 	}
-	hasQuadratic := simd.MaxAbs(quadratic.Data) > 0
+	hasQuadratic := vec.MaxAbs(quadratic.Data) > 0
 	return eachBlock(ctx, s.x, taskCount(s.x, k), func(worker, _, lo, hi int) {
 		scratch, block := &m.scratch[worker], rowsOf(s.factor, lo, hi)
 		above, below := growMat(&scratch.above, hi-lo, width), growMat(&scratch.below, hi-lo, width)
@@ -112,7 +113,7 @@ func (m multiplier[T]) update(ctx context.Context, s side[T], other native.Mat[T
 		if m.loss != Frobenius || belowByCell {
 			scratch.each(s.x, lo, hi, s.factor, other, func() { m.addPatch(scratch, above, below, belowByCell) })
 		}
-		simd.Axpy(below.Data, 1, constantT.Data[:len(below.Data)])
+		vec.Axpy(below.Data, 1, constantT.Data[:len(below.Data)])
 		if hasQuadratic {
 			slimProduct(below, false, block, quadraticT, true)
 		}
@@ -121,7 +122,7 @@ func (m multiplier[T]) update(ctx context.Context, s side[T], other native.Mat[T
 }
 
 // addPatch adds the current patch's terms to the two parts of the gradient.
-func (m multiplier[T]) addPatch(s *multiplierScratch[T], above, below native.Mat[T], belowByCell bool) {
+func (m multiplier[T]) addPatch(s *multiplierScratch[T], above, below backend.Mat[T], belowByCell bool) {
 	if m.loss == Frobenius {
 		s.addProduct(below, s.p)
 		return
@@ -136,7 +137,7 @@ func (m multiplier[T]) addPatch(s *multiplierScratch[T], above, below native.Mat
 		}
 		if m.loss == ItakuraSaito {
 			simd.Quotient(s.p.Data, s.ones, s.p.Data, T(m.floor))
-			simd.Multiply(weights.Data, s.p.Data)
+			vec.Multiply(weights.Data, s.p.Data)
 		} else {
 			copy(s.p.Data, s.ones)
 		}
@@ -154,7 +155,7 @@ func (m multiplier[T]) step(w, above, below []T, least T) {
 			w[i] *= T(math.Sqrt(float64(ratio)))
 		}
 	} else {
-		simd.Multiply(w, above)
+		vec.Multiply(w, above)
 		simd.Quotient(w, w, below, leastNormal)
 	}
 	for i := 0; i < len(w) && least > 0; i++ {

@@ -18,11 +18,12 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // Fit factors x and keeps H.
@@ -64,14 +65,14 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 	if err != nil {
 		return nil, nil, err
 	}
-	model, err := newModel(ctx, linalg.Columns(matrix.FromRaw(f.h), 0, k).Clone(), f.penalty, summary{
+	model, err := newModel(ctx, linalg.Columns(linalg.FromRaw(f.h), 0, k).Clone(), f.penalty, summary{
 		Samples: rows, Solver: p.Solver, Loss: p.Loss, Missing: p.Missing,
 		Iterations: f.iterations, HitLimit: !f.converged && p.Iterations == 0,
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	w := linalg.Columns(matrix.FromRaw(f.w), 0, k)
+	w := linalg.Columns(linalg.FromRaw(f.w), 0, k)
 	if p.Iterations == 0 {
 		if err := model.solveRows(ctx, w, data.x); err != nil {
 			return nil, nil, err
@@ -91,8 +92,8 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 
 // factors is the state of a fit. The rows of w and h are padded with zeros to whole vectors.
 type factors[T matrix.Float] struct {
-	w, h       native.Mat[T] // W and Hᵀ
-	penalty    penalty       // on a row of W
+	w, h       backend.Mat[T] // W and Hᵀ
+	penalty    penalty        // on a row of W
 	iterations int
 	converged  bool
 }
@@ -101,7 +102,7 @@ type factors[T matrix.Float] struct {
 const narrowFrom = 1 << 23
 
 func factorise[T matrix.Float](ctx context.Context, d *data[T], p plan) (*factors[T], error) {
-	if p.accelerated && !simd.Single[T]() && d.stored()*p.Components >= narrowFrom {
+	if p.accelerated && !vec.Single[T]() && d.stored()*p.Components >= narrowFrom {
 		return factoriseNarrowly(ctx, d, p)
 	}
 	f, err := start(ctx, d, p)
@@ -147,9 +148,9 @@ func convertFactors[U, T matrix.Float](f *factors[T], k int) *factors[U] {
 }
 
 // padded returns the first k columns of m in precision U, in rows of whole vectors.
-func padded[U, T matrix.Float](m native.Mat[T], k int) native.Mat[U] {
-	out := native.NewMat[U](m.Rows, roundUp(k, simd.Lanes[U]()))
-	native.Copy(out.Slice(0, m.Rows, 0, k), m.Slice(0, m.Rows, 0, k))
+func padded[U, T matrix.Float](m backend.Mat[T], k int) backend.Mat[U] {
+	out := backend.NewMat[U](m.Rows, roundUp(k, simd.Lanes[U]()))
+	backend.Copy(out.Slice(0, m.Rows, 0, k), m.Slice(0, m.Rows, 0, k))
 	return out
 }
 
@@ -158,7 +159,7 @@ func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multi
 // scaled returns factor·m.
 func scaled[T matrix.Float](m *matrix.Dense[T], factor float64) *matrix.Dense[T] {
 	out := m.Clone()
-	multiplyBy(out.Raw().Data, factor)
+	multiplyBy(linalg.Raw(out).Data, factor)
 	return out
 }
 
@@ -167,7 +168,7 @@ func multiplyBy[T matrix.Float](x []T, factor float64) {
 	switch {
 	case factor == 1:
 	case float64(T(factor)) == factor:
-		simd.Scale(x, T(factor), x)
+		vec.Scale(x, T(factor), x)
 	default:
 		for i, v := range x {
 			x[i] = T(float64(v) * factor)

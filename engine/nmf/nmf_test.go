@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lowrank-go/lowrank/engine/nmf"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -28,8 +29,8 @@ func fit[T matrix.Float](t *testing.T, x matrix.Matrix[T], config nmf.Config) (m
 // residual returns ‖x - product/scale‖ / ‖x‖.
 func residual[T matrix.Float](x *matrix.Dense[float64], product *matrix.Dense[T], scale float64) float64 {
 	var difference, size float64
-	for i, v := range x.Raw().Data {
-		difference, size = math.Hypot(difference, v-float64(product.Raw().Data[i])/scale), math.Hypot(size, v)
+	for i, v := range linalg.Raw(x).Data {
+		difference, size = math.Hypot(difference, v-float64(linalg.Raw(product).Data[i])/scale), math.Hypot(size, v)
 	}
 	return difference / size
 }

@@ -3,8 +3,8 @@ package nmf
 import (
 	"math"
 
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // nnls minimises wᵀG·w/2 - bᵀw over w ≥ 0, exactly, for a symmetric G ≥ 0.
@@ -26,14 +26,14 @@ const (
 )
 
 // solve improves w to the minimum.
-func (s *nnls) solve(w []float64, g native.Mat[float64], b []float64) {
+func (s *nnls) solve(w []float64, g backend.Mat[float64], b []float64) {
 	k := len(w)
 	slope := grow(&s.slope, k)
 	copy(slope, b)
 	sweeps := coldSweeps
 	for t, v := range w {
 		if v != 0 {
-			simd.Axpy(slope, -v, g.Row(t)[:k])
+			vec.Axpy(slope, -v, g.Row(t)[:k])
 			sweeps = 0
 		}
 	}
@@ -55,7 +55,7 @@ func (s *nnls) solve(w []float64, g native.Mat[float64], b []float64) {
 	}
 }
 
-func (s *nnls) sweep(w []float64, g native.Mat[float64], slope []float64) {
+func (s *nnls) sweep(w []float64, g backend.Mat[float64], slope []float64) {
 	for t, v := range w {
 		if v == 0 && slope[t] <= 0 {
 			continue
@@ -67,13 +67,13 @@ func (s *nnls) sweep(w []float64, g native.Mat[float64], slope []float64) {
 			}
 		}
 		w[t] = next
-		simd.Axpy(slope, v-next, row)
+		vec.Axpy(slope, v-next, row)
 	}
 }
 
 // newton moves the positive entries of w towards their joint minimum, and reports
 // whether one of them reached 0 first.
-func (s *nnls) newton(w []float64, g native.Mat[float64], b, slope []float64) (blocked bool) {
+func (s *nnls) newton(w []float64, g backend.Mat[float64], b, slope []float64) (blocked bool) {
 	free := grow(&s.free, len(w))[:0]
 	for t, v := range w {
 		if v > 0 {
@@ -116,7 +116,7 @@ func (s *nnls) newton(w []float64, g native.Mat[float64], b, slope []float64) (b
 		if next < 0 || t == blocker {
 			next = 0
 		}
-		simd.Axpy(slope, w[t]-next, g.Data[t*g.Stride:][:len(w)])
+		vec.Axpy(slope, w[t]-next, g.Data[t*g.Stride:][:len(w)])
 		w[t] = next
 	}
 	return blocker >= 0
@@ -125,7 +125,7 @@ func (s *nnls) newton(w []float64, g native.Mat[float64], b, slope []float64) (b
 // shortDot spares the few terms that are usual here the call of a kernel.
 func shortDot(x, y []float64) (sum float64) {
 	if len(x) >= 16 {
-		return simd.Dot(x, y)
+		return vec.Dot(x, y)
 	}
 	for i, v := range y[:len(x)] {
 		sum += v * x[i]

@@ -3,10 +3,10 @@ package nmf
 import (
 	"context"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 )
 
 // TopColumns returns, for each component, the n columns of largest weight, largest
@@ -46,8 +46,8 @@ func (m *Model[T]) Recommend(ctx context.Context, x matrix.Matrix[T], n int) ([]
 	best, buffers := make([][]Prediction, rows), make([][]T, parallel.Workers(ctx))
 	err = parallel.Ranges(ctx, rows, max(1, min(32, 1<<22/cols)), func(worker, lo, hi int) error {
 		const observed = -1
-		predicted := matrix.FromRaw(growMat(&buffers[worker], cols, hi-lo)) // a column for each row of x
-		native.Gemm(false, true, 1, m.basis.Raw(), rowsOf(w.Raw(), lo, hi), 0, predicted.Raw())
+		predicted := linalg.FromRaw(growMat(&buffers[worker], cols, hi-lo)) // a column for each row of x
+		backend.Gemm(false, true, 1, linalg.Raw(m.basis), rowsOf(linalg.Raw(w), lo, hi), 0, linalg.Raw(predicted))
 		for i := lo; i < hi; i++ {
 			indices, values := cells(x, i)
 			for e, v := range values {

@@ -3,9 +3,10 @@ package nmf
 import (
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // rowProblem is the fit of one row of W to the observed cells of its row of X.
@@ -13,21 +14,21 @@ import (
 type rowProblem struct {
 	nnls
 	k      int
-	panel  native.Mat[float64] // for each cell: its row of Hᵀ, its value, and padding
-	gram   native.Mat[float64] // of the panel, so column k is H·x
+	panel  backend.Mat[float64] // for each cell: its row of Hᵀ, its value, and padding
+	gram   backend.Mat[float64] // of the panel, so column k is H·x
 	b, w   []float64
 	buffer struct{ panel, gram, weighted, linear, ridge, target, p, change, pull, below []float64 }
 }
 
 // load makes the panel of the cells for which keep holds. h has k columns or more.
-func load[T matrix.Float](r *rowProblem, k int, h native.Mat[T], indices []uint32, values []T, keep func(float64) bool) {
+func load[T matrix.Float](r *rowProblem, k int, h backend.Mat[T], indices []uint32, values []T, keep func(float64) bool) {
 	r.k, r.b, r.w = k, grow(&r.b, k), grow(&r.w, k)
 	r.panel = growMat(&r.buffer.panel, len(values), roundUp(k+1, simd.Lanes[float64]()))
 	kept := 0
 	for e, v := range values {
 		if keep == nil || keep(float64(v)) {
 			row := r.panel.Data[kept*r.panel.Stride:]
-			simd.Convert(row, h.Data[column(indices, e)*h.Stride:][:k])
+			vec.Convert(row, h.Data[column(indices, e)*h.Stride:][:k])
 			row[k] = float64(v)
 			kept++
 		}
@@ -36,7 +37,7 @@ func load[T matrix.Float](r *rowProblem, k int, h native.Mat[T], indices []uint3
 }
 
 // multiplyOut sets r.gram to the Gram matrix of the first k+1 columns of a panel.
-func (r *rowProblem) multiplyOut(panel native.Mat[float64]) {
+func (r *rowProblem) multiplyOut(panel backend.Mat[float64]) {
 	r.gram = growMat(&r.buffer.gram, r.k+1, panel.Cols)
 	slimProduct(r.gram, true, panel.Slice(0, panel.Rows, 0, r.k+1), panel, false)
 }
@@ -68,21 +69,21 @@ func (r *rowProblem) divergence(loss Loss, p penalty, sums []float64) {
 		return
 	}
 	own := penalty{grow(&r.buffer.linear, k), grow(&r.buffer.ridge, k)}
-	simd.Scale(own.linear, math.Pow(largest, 1-loss.beta()), p.linear)
+	vec.Scale(own.linear, math.Pow(largest, 1-loss.beta()), p.linear)
 	for t, ridge := range p.ridge {
 		if own.ridge[t] = 0; ridge > 0 {
 			own.ridge[t] = min(ridge*math.Pow(largest, 2-loss.beta()), 0x1p300)
 		}
 	}
-	simd.Axpy(own.linear, 1, sums)
+	vec.Axpy(own.linear, 1, sums)
 	for e := 0; e < r.panel.Rows && loss == KullbackLeibler && sums == nil; e++ {
-		simd.Axpy(own.linear, 1, r.panel.Row(e)[:k])
+		vec.Axpy(own.linear, 1, r.panel.Row(e)[:k])
 	}
 	r.warmUp(loss, own)
 	for step := 0; step < newtonSteps && r.newtonStep(loss, own); {
 		step++
 	}
-	simd.Scale(w, largest, w)
+	vec.Scale(w, largest, w)
 }
 
 // normalise divides the values by the largest, which it returns, and drops the
@@ -90,7 +91,7 @@ func (r *rowProblem) divergence(loss Loss, p penalty, sums []float64) {
 func (r *rowProblem) normalise() (largest float64) {
 	kept := 0
 	for e := range r.panel.Rows {
-		if row := r.panel.Row(e); simd.MaxAbs(row[:r.k]) > 0 {
+		if row := r.panel.Row(e); vec.MaxAbs(row[:r.k]) > 0 {
 			largest = max(largest, row[r.k])
 			copy(r.panel.Row(kept), row)
 			kept++
@@ -111,7 +112,7 @@ func (r *rowProblem) predict(dst, w []float64) {
 // combine returns, in the memory of buffer, the sum of the cells' rows of Hᵀ times their weights.
 func (r *rowProblem) combine(buffer *[]float64, weights []float64) []float64 {
 	sum := growMat(buffer, 1, r.panel.Cols)
-	slimProduct(sum, false, native.Mat[float64]{Rows: 1, Cols: len(weights), Stride: len(weights), Data: weights}, r.panel, false)
+	slimProduct(sum, false, backend.Mat[float64]{Rows: 1, Cols: len(weights), Stride: len(weights), Data: weights}, r.panel, false)
 	return sum.Data[:r.k]
 }
 
@@ -129,13 +130,13 @@ func (r *rowProblem) warmUp(loss Loss, p penalty) {
 		}
 		below := r.b
 		if clear(below); loss == ItakuraSaito {
-			simd.Multiply(ratios, inverses)
+			vec.Multiply(ratios, inverses)
 			below = r.combine(&r.buffer.below, inverses)
 		}
 		for t, v := range r.w {
 			below[t] += p.linear[t] + p.ridge[t]*v
 		}
-		simd.Multiply(r.w, r.combine(&r.buffer.pull, ratios))
+		vec.Multiply(r.w, r.combine(&r.buffer.pull, ratios))
 		simd.Quotient(r.w, r.w, below, 0x1p-1000)
 	}
 }
@@ -156,7 +157,7 @@ func (r *rowProblem) newtonStep(loss Loss, p penalty) bool {
 			slope, curvature = (x*inverse-1)*inverse, max(2*x*inverse-1, 0.5)
 		}
 		slopes[e], size = slope, size+curvature
-		simd.Scale(weighted.Data[e*weighted.Stride:], math.Sqrt(curvature)*inverse, row)
+		vec.Scale(weighted.Data[e*weighted.Stride:], math.Sqrt(curvature)*inverse, row)
 	}
 	pull := r.combine(&r.buffer.pull, slopes) // minus the gradient
 	for t, v := range r.w {
@@ -166,13 +167,13 @@ func (r *rowProblem) newtonStep(loss Loss, p penalty) bool {
 	direction := grow(&r.buffer.target, k)
 	for t := range k {
 		r.gram.Row(t)[t] += p.ridge[t]
-		r.b[t], direction[t] = pull[t]+simd.Dot(r.w, r.gram.Row(t)), r.w[t]
+		r.b[t], direction[t] = pull[t]+vec.Dot(r.w, r.gram.Row(t)), r.w[t]
 	}
 	r.solve(direction, r.gram, r.b)
-	simd.Axpy(direction, -1, r.w)
-	promised := simd.Dot(pull, direction)
+	vec.Axpy(direction, -1, r.w)
+	promised := vec.Dot(pull, direction)
 	length := r.search(loss, p, direction, promised)
-	simd.Axpy(r.w, length, direction)
+	vec.Axpy(r.w, length, direction)
 	return length > 0 && promised > rowTolerance*size
 }
 

@@ -5,10 +5,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -16,7 +18,7 @@ import (
 // written for one side and applied to both in turn.
 type side[T matrix.Float] struct {
 	x       matrix.Matrix[T]
-	factor  native.Mat[T]
+	factor  backend.Mat[T]
 	penalty penalty
 }
 
@@ -97,24 +99,24 @@ func pattern[T matrix.Float](x *sparse.CSR[T], lo, hi int) simd.Rows[T] {
 }
 
 // product sets dst to rows lo to hi-1 of X·other.
-func product[T matrix.Float](dst native.Mat[T], x matrix.Matrix[T], lo, hi int, other native.Mat[T]) {
+func product[T matrix.Float](dst backend.Mat[T], x matrix.Matrix[T], lo, hi int, other backend.Mat[T]) {
 	if csr, ok := x.(*sparse.CSR[T]); ok {
 		simd.Gather(dst.Data, dst.Stride, pattern(csr, lo, hi), other.Data, other.Stride, other.Cols)
 		return
 	}
-	slimProduct(dst, false, rowsOf(x.(*matrix.Dense[T]).Raw(), lo, hi), other, false)
+	slimProduct(dst, false, rowsOf(linalg.Raw(x.(*matrix.Dense[T])), lo, hi), other, false)
 }
 
 // slimProduct sets C to A·B or Aᵀ·B, or adds that to it. For the few columns that
 // are usual here, it skips the packing that a BLAS library would not earn back.
-func slimProduct[T matrix.Float](c native.Mat[T], trans bool, a, b native.Mat[T], add bool) {
+func slimProduct[T matrix.Float](c backend.Mat[T], trans bool, a, b backend.Mat[T], add bool) {
 	const widest, depth = 12, 1024 // vectors, and rows of B that stay in cache
 	if b.Rows == 0 || b.Cols%simd.Lanes[T]() != 0 || b.Cols > widest*simd.Lanes[T]() || simd.Kernels() != "avx2" {
 		var beta T
 		if add {
 			beta = 1
 		}
-		native.Gemm(trans, false, 1, a, b, beta, c)
+		backend.Gemm(trans, false, 1, a, b, beta, c)
 		return
 	}
 	aRow, aCol := a.Stride, 1
@@ -127,36 +129,36 @@ func slimProduct[T matrix.Float](c native.Mat[T], trans bool, a, b native.Mat[T]
 }
 
 // rowsOf returns a view of rows lo to hi-1.
-func rowsOf[T matrix.Float](m native.Mat[T], lo, hi int) native.Mat[T] {
+func rowsOf[T matrix.Float](m backend.Mat[T], lo, hi int) backend.Mat[T] {
 	return m.Slice(lo, hi, 0, m.Cols)
 }
 
 // gramOf returns FᵀF, summed over blocks in float64.
-func gramOf[T matrix.Float](ctx context.Context, f native.Mat[T]) (native.Mat[float64], error) {
-	x := matrix.FromRaw(f)
+func gramOf[T matrix.Float](ctx context.Context, f backend.Mat[T]) (backend.Mat[float64], error) {
+	x := linalg.FromRaw(f)
 	sums := newGramSums[T](taskCount(x, f.Cols), f.Cols)
 	err := eachBlock(ctx, x, len(sums), func(_, task, lo, hi int) { sums.add(task, rowsOf(f, lo, hi)) })
 	return sums.total(), err
 }
 
 // gramSums holds each task's share of FᵀF.
-type gramSums[T matrix.Float] []native.Mat[T]
+type gramSums[T matrix.Float] []backend.Mat[T]
 
 func newGramSums[T matrix.Float](tasks, width int) gramSums[T] {
 	sums := make(gramSums[T], tasks)
 	for task := range sums {
-		sums[task] = native.NewMat[T](width, width)
+		sums[task] = backend.NewMat[T](width, width)
 	}
 	return sums
 }
 
-func (g gramSums[T]) add(task int, block native.Mat[T]) {
+func (g gramSums[T]) add(task int, block backend.Mat[T]) {
 	slimProduct(g[task], true, block, block, true)
 }
 
 // total returns the sum, and clears the shares.
-func (g gramSums[T]) total() native.Mat[float64] {
-	total := native.NewMat[float64](g[0].Rows, g[0].Cols)
+func (g gramSums[T]) total() backend.Mat[float64] {
+	total := backend.NewMat[float64](g[0].Rows, g[0].Cols)
 	for _, share := range g {
 		for i, v := range share.Data {
 			total.Data[i] += float64(v)
@@ -167,11 +169,11 @@ func (g gramSums[T]) total() native.Mat[float64] {
 }
 
 // columnSums returns the sum of the rows of f.
-func columnSums[T matrix.Float](f native.Mat[T]) []float64 {
+func columnSums[T matrix.Float](f backend.Mat[T]) []float64 {
 	sums, row := make([]float64, f.Cols), make([]float64, f.Cols)
 	for i := range f.Rows {
-		simd.Convert(row, f.Row(i))
-		simd.Axpy(sums, 1, row)
+		vec.Convert(row, f.Row(i))
+		vec.Axpy(sums, 1, row)
 	}
 	return sums
 }
@@ -185,6 +187,6 @@ func grow[E any](buffer *[]E, n int) []E {
 }
 
 // growMat is grow for a matrix.
-func growMat[T matrix.Float](buffer *[]T, rows, cols int) native.Mat[T] {
-	return native.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: grow(buffer, rows*cols)}
+func growMat[T matrix.Float](buffer *[]T, rows, cols int) backend.Mat[T] {
+	return backend.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: grow(buffer, rows*cols)}
 }

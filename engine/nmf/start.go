@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/nprand"
 	"github.com/lowrank-go/lowrank/randomized"
 )
@@ -28,7 +29,7 @@ func start[T matrix.Float](ctx context.Context, d *data[T], p plan) (*factors[T]
 	if err != nil {
 		return nil, err
 	}
-	return &factors[T]{w: padded[T](w.Raw(), p.Components), h: padded[T](h.Raw(), p.Components)}, nil
+	return &factors[T]{w: padded[T](linalg.Raw(w), p.Components), h: padded[T](linalg.Raw(h), p.Components)}, nil
 }
 
 func givenStart[T matrix.Float](ctx context.Context, d *data[T], p plan) (w, h *matrix.Dense[T], err error) {
@@ -55,7 +56,7 @@ func randomStart[T matrix.Float](ctx context.Context, d *data[T], p plan) (w, h 
 	rows, cols := d.x.Dims()
 	r, size := nprand.New(p.Seed), math.Sqrt(d.mean/float64(p.Components))
 	w, h = matrix.New[T](rows, p.Components), matrix.New[T](p.Components, cols)
-	for _, values := range [][]T{h.Raw().Data, w.Raw().Data} {
+	for _, values := range [][]T{linalg.Raw(h).Data, linalg.Raw(w).Data} {
 		if err := nprand.FillNormal(ctx, r, values); err != nil {
 			return nil, nil, err
 		}
@@ -99,7 +100,7 @@ func singularStart[T matrix.Float](ctx context.Context, d *data[T], p plan) (w, 
 	if p.Init == NNDSVDA {
 		fill = d.mean / root
 	}
-	if err := cmp.Or(weighParts(ctx, w.Raw(), wWeights, 1e-6*root, fill), weighParts(ctx, h.Raw(), hWeights, 1e-6*root, fill)); err != nil {
+	if err := cmp.Or(weighParts(ctx, linalg.Raw(w), wWeights, 1e-6*root, fill), weighParts(ctx, linalg.Raw(h), hWeights, 1e-6*root, fill)); err != nil {
 		return nil, nil, err
 	}
 	if p.Init == NNDSVDAR {
@@ -144,7 +145,7 @@ func partLengths[T matrix.Float](ctx context.Context, m *matrix.Dense[T]) ([]par
 
 // weighParts replaces each column by a weighted sum of its two parts, with fill
 // for what is below least.
-func weighParts[T matrix.Float](ctx context.Context, m native.Mat[T], weights []parts, least, fill float64) error {
+func weighParts[T matrix.Float](ctx context.Context, m backend.Mat[T], weights []parts, least, fill float64) error {
 	return parallel.Each(ctx, m.Rows, m.Cols, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			row := m.Row(i)

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 type rowScratch[T matrix.Float] struct {
@@ -63,18 +65,18 @@ func (m *Model[T]) solveRows(ctx context.Context, dst *matrix.Dense[T], x matrix
 			return
 		}
 		products := growMat(&s.products, hi-lo, k)
-		product(products, x, lo, hi, m.basis.Raw())
+		product(products, x, lo, hi, linalg.Raw(m.basis))
 		lanes := simd.DescentWidth[float64]()
 		for i := lo; i < hi && ctx.Err() == nil; i += lanes {
 			end := min(hi, i+lanes)
-			m.solveProducts(s, rowsOf(dst.Raw(), i, end), rowsOf(products, i-lo, end-lo))
+			m.solveProducts(s, rowsOf(linalg.Raw(dst), i, end), rowsOf(products, i-lo, end-lo))
 		}
 	})
 }
 
 // solveProducts solves a tile of rows under the shared Gram matrix, given their products
 // with the basis. It sweeps them together, and finishes those that still move one by one.
-func (m *Model[T]) solveProducts(s *rowScratch[T], dst, products native.Mat[T]) {
+func (m *Model[T]) solveProducts(s *rowScratch[T], dst, products backend.Mat[T]) {
 	k, lanes, swept := dst.Cols, simd.DescentWidth[float64](), m.step.k
 	s.b, s.w = grow(&s.b, k), grow(&s.w, k)
 	tiles := grow(&s.tiles, 3*swept*lanes)
@@ -98,8 +100,8 @@ func (m *Model[T]) solveProducts(s *rowScratch[T], dst, products native.Mat[T]) 
 			s.w[t], size, moved = v, size+length*v, moved+length*math.Abs(v-before[t*lanes+i])
 		}
 		if clear(s.w[swept:]); swept == 0 || moved > 0x1p-49*size {
-			simd.Convert(s.b, products.Row(i))
-			simd.Axpy(s.b, -1, m.penalty.linear)
+			vec.Convert(s.b, products.Row(i))
+			vec.Axpy(s.b, -1, m.penalty.linear)
 			s.solve(s.w, m.gram, s.b)
 		}
 		for t, v := range s.w {
@@ -111,7 +113,7 @@ func (m *Model[T]) solveProducts(s *rowScratch[T], dst, products native.Mat[T]) 
 // solveCells solves a row whose Gram matrix depends on its cells.
 func (m *Model[T]) solveCells(s *rowScratch[T], dst []T, indices []uint32, values []T) {
 	keep := func(v float64) bool { return !m.summary.Missing.hides(v) && (v != 0 || m.sums == nil) }
-	load(&s.rowProblem, len(dst), m.basis.Raw(), indices, values, keep)
+	load(&s.rowProblem, len(dst), linalg.Raw(m.basis), indices, values, keep)
 	if m.summary.Loss == Frobenius {
 		s.multiplyOut(s.panel)
 		clear(s.w)
@@ -119,8 +121,8 @@ func (m *Model[T]) solveCells(s *rowScratch[T], dst []T, indices []uint32, value
 	} else {
 		s.divergence(m.summary.Loss, m.penalty, m.sums)
 	}
-	simd.Scale(s.w, 1/m.summary.Scale, s.w)
-	simd.Convert(dst, s.w)
+	vec.Scale(s.w, 1/m.summary.Scale, s.w)
+	vec.Convert(dst, s.w)
 }
 
 // TransformRow is Transform for one row. It does not allocate.
@@ -144,10 +146,10 @@ func (m *Model[T]) TransformRow(dst, row []T) error {
 	clear(product.Data)
 	for j, v := range row {
 		if v != 0 {
-			simd.Axpy(product.Data, v, m.basis.Row(j))
+			vec.Axpy(product.Data, v, m.basis.Row(j))
 		}
 	}
-	m.solveProducts(s, native.Mat[T]{Rows: 1, Cols: k, Stride: k, Data: dst}, product)
+	m.solveProducts(s, backend.Mat[T]{Rows: 1, Cols: k, Stride: k, Data: dst}, product)
 	return nil
 }
 

@@ -7,13 +7,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
-	"github.com/lowrank-go/lowrank/engine/internal/scatter"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/work"
 )
 
@@ -217,12 +217,12 @@ func pooled[T matrix.Float](ctx context.Context, seen summary[T], more *moments.
 		term := make([]float64, cols)
 		for i := lo; i < hi; i++ {
 			row := correlation.Row(i)
-			simd.Scale(row, q*fresh[i], row)
-			simd.Multiply(row, fresh)
-			simd.Scale(term, p*old[i], seen.correlation.Row(i))
-			simd.Multiply(term, old)
-			simd.Axpy(term, p*q*gap[i], gap)
-			simd.Axpy(row, 1, term)
+			vec.Scale(row, q*fresh[i], row)
+			vec.Multiply(row, fresh)
+			vec.Scale(term, p*old[i], seen.correlation.Row(i))
+			vec.Multiply(term, old)
+			vec.Axpy(term, p*q*gap[i], gap)
+			vec.Axpy(row, 1, term)
 		}
 	})
 }

@@ -6,8 +6,9 @@ import (
 	"encoding/gob"
 	"fmt"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -26,13 +27,13 @@ type accumulatorState[T matrix.Float] struct {
 func (a *Accumulator[T]) MarshalBinary() ([]byte, error) {
 	state := accumulatorState[T]{Config: a.config, Exact: a.exact, Stats: *a.seen.stats, Waiting: a.seen.waiting}
 	if a.seen.correlation != nil {
-		state.Correlation = a.seen.correlation.Raw().Data
+		state.Correlation = linalg.Raw(a.seen.correlation).Data
 	}
 	if a.seen.root != nil {
-		state.Root = a.seen.root.Raw().Data
+		state.Root = linalg.Raw(a.seen.root).Data
 	}
 	if s := a.seen.sketch; s != nil {
-		state.Values, state.Vectors = s.values, s.vectors.Clone().Raw().Data
+		state.Values, state.Vectors = s.values, linalg.Raw(s.vectors.Clone()).Data
 	}
 	var buffer bytes.Buffer
 	err := gob.NewEncoder(&buffer).Encode(state)

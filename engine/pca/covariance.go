@@ -6,12 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/engine/internal/scatter"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/lanczos"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 // reach returns how small an eigenvalue may be, beside the largest, for the rounding
 // of float64 sums to leave it right to 1e-9, or to 1e-4 for float32 data.
 func (p *problem[T]) reach() float64 {
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		return 1e-11
 	}
 	return 1e-6
@@ -184,10 +184,10 @@ func (p *problem[T]) embed(roots []float64, vectors *matrix.Dense[float64], vary
 	k := max(min(len(roots), p.limit()), cmp.Or(p.Components, p.limit()))
 	s := &spectrum[T]{values: make([]float64, k), vectors: matrix.New[T](p.cols, k), solver: solver.Covariance}
 	next := min(k, len(roots))
-	simd.Scale(s.values, p.total*math.Sqrt(float64(p.rows)), roots[:next])
+	vec.Scale(s.values, p.total*math.Sqrt(float64(p.rows)), roots[:next])
 	for i, j, found := 0, 0, next; j < p.cols; j++ {
 		if i < len(varying) && varying[i] == j {
-			simd.Convert(s.vectors.Row(j), vectors.Row(i)[:found])
+			vec.Convert(s.vectors.Row(j), vectors.Row(i)[:found])
 			i++
 		} else if next < k {
 			s.vectors.Set(j, next, 1)

@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // Model is a fitted PCA. It is immutable and safe for concurrent use. With
@@ -56,7 +56,7 @@ func scaledRows[T matrix.Float](v *matrix.Dense[T], factors []float64) *matrix.D
 	}
 	scaled := matrix.New[T](v.Dims())
 	for j, factor := range factors {
-		simd.Scale(scaled.Row(j), T(factor), v.Row(j))
+		vec.Scale(scaled.Row(j), T(factor), v.Row(j))
 	}
 	return scaled
 }
@@ -69,7 +69,7 @@ func (m *Model[T]) whitening(epsilon float64) []float64 {
 		if m.scale != nil {
 			mean /= m.scale[j]
 		}
-		simd.Convert(row, m.vectors.Row(j))
+		vec.Convert(row, m.vectors.Row(j))
 		for c, weight := range row {
 			rounding[c] = max(rounding[c], math.Abs(weight*mean))
 		}
@@ -86,7 +86,7 @@ func (m *Model[T]) whitening(epsilon float64) []float64 {
 // deviations returns the standard deviation of each component's scores.
 func (m *Model[T]) deviations() []float64 {
 	deviations := make([]float64, len(m.values))
-	simd.Scale(deviations, 1/math.Sqrt(float64(m.settings.Samples-1)), m.values)
+	vec.Scale(deviations, 1/math.Sqrt(float64(m.settings.Samples-1)), m.values)
 	return deviations
 }
 
@@ -118,7 +118,7 @@ func (m *Model[T]) SingularValues() []float64 { return slices.Clone(m.values) }
 // ExplainedVariance returns the variance along each component, with divisor n-1.
 func (m *Model[T]) ExplainedVariance() []float64 {
 	variances := m.deviations()
-	simd.Multiply(variances, variances)
+	vec.Multiply(variances, variances)
 	return variances
 }
 
@@ -141,7 +141,7 @@ func (m *Model[T]) Eigenvalues() []float64 {
 func (m *Model[T]) Loadings() *matrix.Dense[T] {
 	roots := m.deviations()
 	if m.scale != nil {
-		simd.Scale(roots, 1/math.Sqrt(float64(m.settings.Samples)), m.values)
+		vec.Scale(roots, 1/math.Sqrt(float64(m.settings.Samples)), m.values)
 	}
 	return scaledRows(m.Components(), roots)
 }

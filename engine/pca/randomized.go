@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/engine/internal/scatter"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/scatter"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 

@@ -9,11 +9,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/engine/internal/columns"
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
-	"github.com/lowrank-go/lowrank/engine/internal/scatter"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // A correlation matrix squares the data, so one far row rounds away what the others
@@ -110,7 +110,7 @@ func pooledRoot(ctx context.Context, all *moments.Stats, old, fresh part) (*matr
 	}
 	root, err := reduce(ctx, rows)
 	if err == nil {
-		simd.Scale(root.Raw().Data, 1/math.Sqrt(float64(all.Rows)), root.Raw().Data)
+		vec.Scale(linalg.Raw(root).Data, 1/math.Sqrt(float64(all.Rows)), linalg.Raw(root).Data)
 	}
 	return root, err
 }

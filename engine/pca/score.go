@@ -9,13 +9,14 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -32,9 +33,9 @@ func (m *Model[T]) Covariance(ctx context.Context) (*matrix.Dense[float64], erro
 	}
 	for j := range m.mean {
 		covariance.Set(j, j, noise)
-		simd.Multiply(scaled.Row(j), excess)
+		vec.Multiply(scaled.Row(j), excess)
 	}
-	return covariance, named(native.Gram(ctx, false, scaled.Raw(), 1, covariance.Raw()))
+	return covariance, named(backend.Gram(ctx, false, linalg.Raw(scaled), 1, linalg.Raw(covariance)))
 }
 
 // ReconstructionErrors returns the Euclidean distance of each row of x from its
@@ -104,10 +105,10 @@ type splitter[T matrix.Float] struct {
 	score   func(along []T, across float64) float64
 }
 
-type tile[T matrix.Float] struct{ rows, along native.Mat[T] }
+type tile[T matrix.Float] struct{ rows, along backend.Mat[T] }
 
 func (s splitter[T]) newTile(height int) *tile[T] {
-	return &tile[T]{native.NewMat[T](height, len(s.mean)), native.NewMat[T](height, len(s.values))}
+	return &tile[T]{backend.NewMat[T](height, len(s.mean)), backend.NewMat[T](height, len(s.values))}
 }
 
 // dense subtracts each row's projection, so a small distance keeps its digits.
@@ -117,10 +118,10 @@ func (s splitter[T]) dense(scores []float64, x matrix.Matrix[T], t *tile[T]) {
 		x.CopyRow(rows.Row(i), i)
 		simd.Standardize(rows.Row(i), rows.Row(i), s.mean, s.factors)
 	}
-	native.Gemm(false, false, 1, rows, s.vectors.Raw(), 0, along)
-	native.Gemm(false, true, -1, along, s.vectors.Raw(), 1, rows)
+	backend.Gemm(false, false, 1, rows, linalg.Raw(s.vectors), 0, along)
+	backend.Gemm(false, true, -1, along, linalg.Raw(s.vectors), 1, rows)
 	for i := range scores {
-		scores[i] = s.score(along.Row(i), float64(simd.Dot(rows.Row(i), rows.Row(i))))
+		scores[i] = s.score(along.Row(i), float64(vec.Dot(rows.Row(i), rows.Row(i))))
 	}
 }
 
@@ -129,23 +130,23 @@ func (s splitter[T]) sparse(ctx context.Context, scores []float64, x *sparse.CSR
 	k, center := len(s.values), floats.MulTo(make([]float64, len(s.mean)), s.mean, s.factors)
 	origin, row := make([]T, k), make([]float64, k)
 	for j, mean := range center {
-		simd.Axpy(row, mean, linalg.Vector[float64](s.vectors.Row(j)))
+		vec.Axpy(row, mean, linalg.Vector[float64](s.vectors.Row(j)))
 	}
-	simd.Convert(origin, row)
-	offset, cancelled := simd.Dot(center, center), max(1e-5, 1e5*linalg.Epsilon[T]())
+	vec.Convert(origin, row)
+	offset, cancelled := vec.Dot(center, center), max(1e-5, 1e5*linalg.Epsilon[T]())
 	tiles := make([]*tile[T], parallel.Workers(ctx))
 	return parallel.Ranges(ctx, x.Rows(), 256, func(worker, lo, hi int) error {
 		along := make([]T, k)
 		for i := lo; i < hi && ctx.Err() == nil; i++ {
-			simd.Scale(along, -1, origin)
+			vec.Scale(along, -1, origin)
 			squares := offset
 			indices, values := x.Row(i)
 			for e, j := range indices {
 				v := float64(values[e]) * s.factors[j]
-				simd.Axpy(along, T(v), s.vectors.Row(int(j)))
+				vec.Axpy(along, T(v), s.vectors.Row(int(j)))
 				squares += v * (v - 2*center[j])
 			}
-			if across := squares - float64(simd.Dot(along, along)); across > cancelled*(squares+offset) {
+			if across := squares - float64(vec.Dot(along, along)); across > cancelled*(squares+offset) {
 				scores[i] = s.score(along, across)
 				continue
 			}

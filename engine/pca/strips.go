@@ -6,11 +6,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // stripWidth is how many columns of wide data are centred at a time.
@@ -18,13 +18,13 @@ const stripWidth = 256
 
 // strips reads a dense matrix to decompose, divided by its total, in precision P.
 type strips[P, T matrix.Float] struct {
-	x             native.Mat[T]
+	x             backend.Mat[T]
 	mean, factors []float64
 	places        []int
 }
 
 func newStrips[P, T matrix.Float](p *problem[T]) strips[P, T] {
-	s := strips[P, T]{p.x.(*matrix.Dense[T]).Raw(), p.stats.Means(), slices.Clone(p.factors), make([]int, stripWidth/4)}
+	s := strips[P, T]{linalg.Raw(p.x.(*matrix.Dense[T])), p.stats.Means(), slices.Clone(p.factors), make([]int, stripWidth/4)}
 	floats.Scale(1/p.total, s.factors)
 	for quad := range s.places {
 		s.places[quad] = 4 * quad
@@ -33,12 +33,12 @@ func newStrips[P, T matrix.Float](p *problem[T]) strips[P, T] {
 }
 
 // room returns scratch space for so many rows of a strip.
-func (s strips[P, T]) room(rows int) native.Mat[P] {
-	return native.NewMat[P](rows, simd.Padded[P](min(s.x.Cols, stripWidth))|simd.PanelWidth[P]())
+func (s strips[P, T]) room(rows int) backend.Mat[P] {
+	return backend.NewMat[P](rows, simd.Padded[P](min(s.x.Cols, stripWidth))|simd.PanelWidth[P]())
 }
 
 // read returns rows i0 to i1-1 of columns j0 to j1-1, in room.
-func (s strips[P, T]) read(room native.Mat[P], i0, i1, j0, j1 int) native.Mat[P] {
+func (s strips[P, T]) read(room backend.Mat[P], i0, i1, j0, j1 int) backend.Mat[P] {
 	simd.Pack(room.Data, s.places, room.Stride, s.x.Data[i0*s.x.Stride+j0:], s.x.Stride, i1-i0, s.mean[j0:j1], s.factors[j0:j1])
 	return room.Slice(0, i1-i0, 0, j1-j0)
 }
@@ -49,8 +49,8 @@ func (s strips[P, T]) Dims() (rows, cols int) { return s.x.Cols, s.x.Rows }
 func (s strips[P, T]) Blocks(ctx context.Context, visit func(first int, block matrix.Matrix[P]) error) error {
 	const tileRows, blockCells = 32, 1 << 20
 	rows, cols := s.x.Rows, s.x.Cols
-	block, err := linalg.Uncleared[P](min(cols, max(parallel.Workers(ctx), blockCells/stripWidth/rows)*stripWidth), rows)
-	rooms := make([]native.Mat[P], parallel.Workers(ctx))
+	block, err := matrix.Allocate[P](min(cols, max(parallel.Workers(ctx), blockCells/stripWidth/rows)*stripWidth), rows)
+	rooms := make([]backend.Mat[P], parallel.Workers(ctx))
 	for first := 0; err == nil && first < cols; first += block.Rows() {
 		block = block.Slice(0, min(block.Rows(), cols-first), 0, rows)
 		err = parallel.Ranges(ctx, block.Rows(), stripWidth, func(worker, lo, hi int) error {
@@ -59,7 +59,7 @@ func (s strips[P, T]) Blocks(ctx context.Context, visit func(first int, block ma
 			}
 			for i := 0; i < rows; i += tileRows {
 				end := min(rows, i+tileRows)
-				native.Transpose(block.Raw().Slice(lo, hi, i, end), s.read(rooms[worker], i, end, first+lo, first+hi))
+				backend.Transpose(linalg.Raw(block).Slice(lo, hi, i, end), s.read(rooms[worker], i, end, first+lo, first+hi))
 			}
 			return nil
 		})

@@ -8,14 +8,14 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
-	"github.com/lowrank-go/lowrank/engine/internal/scatter"
 	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // byRows reports whether the covariance route multiplies rows with rows, which for
@@ -30,7 +30,7 @@ func (p *problem[T]) rowCovariance(ctx context.Context) (*spectrum[T], bool, err
 	if err := p.checkMemory(p.rows, p.rows); err != nil {
 		return nil, false, err
 	}
-	if simd.Single[T]() && 4*p.needed() <= p.rows && float64(p.rows)*float64(p.rows)*float64(p.cols) >= roughFrom {
+	if vec.Single[T]() && 4*p.needed() <= p.rows && float64(p.rows)*float64(p.rows)*float64(p.cols) >= roughFrom {
 		s, left, err := rowSpectrum[T](ctx, p)
 		if err != nil {
 			return nil, false, err
@@ -98,12 +98,12 @@ func (p *problem[T]) rightVectors(ctx context.Context, left *matrix.Dense[float6
 	}
 	parts := parallel.Parts(ctx, p.cols, p.rows*k)
 	err = parallel.For(ctx, parts, func(_, part int) error {
-		room, products := strips.room(p.rows), native.NewMat[float64](min(p.cols, stripWidth), k)
+		room, products := strips.room(p.rows), backend.NewMat[float64](min(p.cols, stripWidth), k)
 		for lo, end := parallel.Part(p.cols, parts, part); lo < end && ctx.Err() == nil; lo += stripWidth {
 			hi := min(end, lo+stripWidth)
 			product := products.Slice(0, hi-lo, 0, k)
-			native.Gemm(true, false, 1, strips.read(room, 0, p.rows, lo, hi), left.Raw(), 0, product)
-			native.Copy(right.Raw().Slice(lo, hi, 0, k), product)
+			backend.Gemm(true, false, 1, strips.read(room, 0, p.rows, lo, hi), linalg.Raw(left), 0, product)
+			backend.Copy(linalg.Raw(right).Slice(lo, hi, 0, k), product)
 		}
 		return ctx.Err()
 	})
@@ -118,12 +118,12 @@ func (p *problem[T]) rightVectors(ctx context.Context, left *matrix.Dense[float6
 func completeLast[T matrix.Float](v *matrix.Dense[T]) {
 	last, lengths := v.Cols()-1, make([]float64, v.Rows())
 	for j := range lengths {
-		lengths[j] = float64(simd.Dot(v.Row(j)[:last], v.Row(j)))
+		lengths[j] = float64(vec.Dot(v.Row(j)[:last], v.Row(j)))
 	}
 	axis := floats.MinIdx(lengths) // the one that sticks out of their span most
 	along, length := v.Row(axis)[:last], T(math.Sqrt(1-lengths[axis]))
 	for j := range lengths {
-		v.Set(j, last, -simd.Dot(along, v.Row(j))/length)
+		v.Set(j, last, -vec.Dot(along, v.Row(j))/length)
 	}
 	v.Set(axis, last, length)
 }

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/nprand"
 	"github.com/lowrank-go/lowrank/sparse"
 	"github.com/lowrank-go/lowrank/work"
@@ -26,17 +28,17 @@ func drawGaussian[T matrix.Float](ctx context.Context, r *nprand.Rand, d, k int)
 		return nil, err
 	}
 	line := simd.PanelWidth[T]()
-	strip, size := native.NewMat[T](min(k, max(2, 1<<15/(d*line))*line), d), T(1/math.Sqrt(float64(k)))
+	strip, size := backend.NewMat[T](min(k, max(2, 1<<15/(d*line))*line), d), T(1/math.Sqrt(float64(k)))
 	for first := 0; first < k; first += strip.Rows {
 		n := min(strip.Rows, k-first)
 		if err := nprand.FillNormal(ctx, r, strip.Data[:n*d]); err != nil {
 			return nil, err
 		}
 		err := parallel.Ranges(ctx, d, max(64, parallel.Grain(8*n)), func(_, lo, hi int) error {
-			target := weights.Raw().Slice(lo, hi, first, first+n)
-			native.Transpose(target, strip.Slice(0, n, lo, hi))
+			target := linalg.Raw(weights).Slice(lo, hi, first, first+n)
+			backend.Transpose(target, strip.Slice(0, n, lo, hi))
 			for j := range target.Rows {
-				simd.Scale(target.Row(j), size, target.Row(j))
+				vec.Scale(target.Row(j), size, target.Row(j))
 			}
 			return nil
 		})

@@ -5,11 +5,11 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -80,7 +80,7 @@ func (m *Model[T]) divide(ctx context.Context, rows *matrix.Dense[T]) (*matrix.D
 			return nil, err
 		}
 		square := matrix.New[float64](root.Dims())
-		err = native.Gram(ctx, false, root.Raw(), 0, square.Raw())
+		err = backend.Gram(ctx, false, linalg.Raw(root), 0, linalg.Raw(square))
 		return linear.New(linalg.As[T](square), nil, nil), err
 	})
 	if err != nil {
@@ -127,7 +127,7 @@ func (m *Model[T]) gram(ctx context.Context) (*matrix.Dense[float64], error) {
 		return nil, err
 	}
 	if m.dense != nil {
-		return gram, native.Gram(ctx, out <= in, linalg.As[float64](m.dense.Weights()).Raw(), 0, gram.Raw())
+		return gram, backend.Gram(ctx, out <= in, linalg.Raw(linalg.As[float64](m.dense.Weights())), 0, linalg.Raw(gram))
 	}
 	r, err := m.transposed(ctx)
 	if err != nil {

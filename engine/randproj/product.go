@@ -6,12 +6,13 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -23,12 +24,12 @@ func denseProduct[T matrix.Float](ctx context.Context, dst, x *matrix.Dense[T], 
 	if x.Cols() <= 1024 {
 		width *= 2
 	}
-	type tiles struct{ in, out native.Mat[T] }
+	type tiles struct{ in, out backend.Mat[T] }
 	scratch := make([]tiles, parallel.Workers(ctx))
 	return parallel.Ranges(ctx, x.Rows(), width*parallel.Grain(width*(x.Cols()+a.NNZ())/8), func(worker, lo, end int) error {
 		s := &scratch[worker]
 		if s.in.Data == nil {
-			*s = tiles{native.NewMat[T](x.Cols(), width), native.NewMat[T](a.Rows(), width)}
+			*s = tiles{backend.NewMat[T](x.Cols(), width), backend.NewMat[T](a.Rows(), width)}
 		}
 		for ; lo < end; lo += width {
 			n := min(width, end-lo)
@@ -36,9 +37,9 @@ func denseProduct[T matrix.Float](ctx context.Context, dst, x *matrix.Dense[T], 
 				_, err = x.MaxAbs(ctx) // to count the row from the top
 				return err
 			}
-			native.Transpose(s.in.Slice(0, x.Cols(), 0, n), x.Raw().Slice(lo, lo+n, 0, x.Cols()))
+			backend.Transpose(s.in.Slice(0, x.Cols(), 0, n), linalg.Raw(x).Slice(lo, lo+n, 0, x.Cols()))
 			simd.Gather(s.out.Data, width, rows, s.in.Data, width, width)
-			native.Transpose(dst.Raw().Slice(lo, lo+n, 0, a.Rows()), s.out.Slice(0, a.Rows(), 0, n))
+			backend.Transpose(linalg.Raw(dst).Slice(lo, lo+n, 0, a.Rows()), s.out.Slice(0, a.Rows(), 0, n))
 		}
 		return nil
 	})
@@ -92,7 +93,7 @@ func sparseProduct[T matrix.Float](ctx context.Context, x, w *sparse.CSR[T]) (*s
 	if err := cmp.Or(err, matrix.CheckSize[T](room, 2)); err != nil {
 		return nil, err
 	}
-	z := simd.Rows[T]{Offsets: make([]int64, rows+1), Indices: memory.Uncleared[uint32](room), Values: memory.Uncleared[T](room)}
+	z := simd.Rows[T]{Offsets: make([]int64, rows+1), Indices: memory.Make[uint32](room), Values: memory.Make[T](room)}
 	scratch := make([]rowSums[T], parallel.Workers(ctx))
 	err = parallel.Ranges(ctx, rows, grain, func(worker, lo, hi int) error {
 		s, at := &scratch[worker], starts[lo/grain]

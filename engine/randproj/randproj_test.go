@@ -10,9 +10,10 @@ import (
 	"testing"
 
 	"github.com/lowrank-go/lowrank/engine/randproj"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/nprand"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -20,7 +21,7 @@ import (
 func Example() {
 	ctx, r := context.Background(), nprand.New(42)
 	x := matrix.New[float64](20, 2000)
-	if err := nprand.FillNormal(ctx, r, x.Raw().Data); err != nil {
+	if err := nprand.FillNormal(ctx, r, linalg.Raw(x).Data); err != nil {
 		log.Fatal(err)
 	}
 	model, err := randproj.Fit(ctx, x, randproj.Config{Eps: 0.3})
@@ -67,8 +68,8 @@ func TestDefaultLosesNoRow(t *testing.T) {
 	mean := 0.0
 	for i := range z.Rows() {
 		_, values := z.Row(i)
-		testkit.Close(t, "entries and squared norm", []float64{float64(len(values)), simd.Dot(values, values)}, []float64{10, 1}, 0.04, 0)
-		mean += simd.Dot(values, values) / 2000
+		testkit.Close(t, "entries and squared norm", []float64{float64(len(values)), vec.Dot(values, values)}, []float64{10, 1}, 0.04, 0)
+		mean += vec.Dot(values, values) / 2000
 	}
 	testkit.Close(t, "mean squared norm", []float64{mean}, []float64{1}, 1e-3, 0)
 

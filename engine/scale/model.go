@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/internal/columns"
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )

@@ -10,8 +10,9 @@ import (
 	"github.com/lowrank-go/lowrank/internal/enum"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -119,7 +120,7 @@ func (m *Normalizer[T]) TransformSparse(ctx context.Context, x *sparse.CSR[T]) (
 func (m *Normalizer[T]) normalize(dst, row []T) int {
 	length := m.length(row)
 	if !(length > 0x1p-40 && length < 0x1p60) { // a square may have left the range of float32
-		largest := simd.MaxAbs(row)
+		largest := vec.MaxAbs(row)
 		if math.IsNaN(float64(largest)) {
 			return matrix.FirstNotFinite(row)
 		}
@@ -133,7 +134,7 @@ func (m *Normalizer[T]) normalize(dst, row []T) int {
 		row = dst[:len(row)]
 		length = m.length(row)
 	}
-	simd.Scale(dst, T(1/length), row)
+	vec.Scale(dst, T(1/length), row)
 	return -1
 }
 
@@ -142,9 +143,9 @@ func (m *Normalizer[T]) length(row []T) float64 {
 	case L1:
 		return float64(simd.SumAbs(row))
 	case Max:
-		return float64(simd.MaxAbs(row))
+		return float64(vec.MaxAbs(row))
 	default:
-		return math.Sqrt(float64(simd.Dot(row, row)))
+		return math.Sqrt(float64(vec.Dot(row, row)))
 	}
 }
 

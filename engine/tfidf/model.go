@@ -116,7 +116,7 @@ func (m *Model[T]) TransformCounts(ctx context.Context, counts *sparse.CSR[T]) (
 		return nil, named(err)
 	}
 	offsets, columns, raw := counts.Raw()
-	values := memory.Uncleared[T](len(raw))
+	values := memory.Make[T](len(raw))
 	err := parallel.Each(ctx, counts.Rows(), 8*(1+len(raw)/(1+counts.Rows())), func(lo, hi int) {
 		own, frequencies := values[offsets[lo]:offsets[hi]], raw[offsets[lo]:offsets[hi]]
 		if m.config.Binary || m.config.Sublinear {

@@ -7,9 +7,10 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/spmm"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 	"github.com/lowrank-go/lowrank/text"
 )
@@ -27,7 +28,7 @@ func reuse[E matrix.Float | byte | int32 | uint32 | int64](x []E, n int) []E {
 	if n <= cap(x) {
 		return x[:n]
 	}
-	return memory.Uncleared[E](n + min(n, cap(x))/4)[:n]
+	return memory.Make[E](n + min(n, cap(x))/4)[:n]
 }
 
 // build returns the rows of n blocks as one matrix, in a's memory. size tells the
@@ -104,7 +105,7 @@ const commonCounts = 2048
 var frequencyTables sync.Map
 
 func frequencyTable[T matrix.Float](c *Config) *[2 * commonCounts]float64 {
-	key := [...]bool{c.Binary, c.Sublinear, simd.Single[T]()}
+	key := [...]bool{c.Binary, c.Sublinear, vec.Single[T]()}
 	table, ok := frequencyTables.Load(key)
 	if !ok {
 		fresh := new([2 * commonCounts]float64)
@@ -157,7 +158,7 @@ func (m *Model[T]) normalizeRows(offsets []int64, values []T) {
 
 // rescale brings the largest entry of one row to 1, and returns the row's length. That of zeros is 1.
 func rescale[T matrix.Float](values []T, bounds []int64, norm Norm) float64 {
-	size := [1]float64{float64(simd.MaxAbs(values[bounds[0]:bounds[1]]))}
+	size := [1]float64{float64(vec.MaxAbs(values[bounds[0]:bounds[1]]))}
 	if !(size[0] > 0) {
 		return 1
 	}

@@ -13,10 +13,10 @@ import (
 	"context"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
 	"github.com/lowrank-go/lowrank/engine/internal/svd"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 

@@ -9,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/chart"
 	"github.com/lowrank-go/lowrank/datasets"
 	"github.com/lowrank-go/lowrank/engine/agglo"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -27,7 +28,7 @@ func digits(ctx context.Context, r report) {
 		restored, merges := must(model.Inverse(ctx, z)), model.Tree()
 		r.print(variant.name+", groups", model.Labels())
 		r.print(variant.name+", start of row 0", z.Row(0)[:4])
-		r.print(variant.name+", mean squared error", math.Pow(floats.Distance(restored.Raw().Data, x.Raw().Data, 2), 2)/float64(len(x.Raw().Data)))
+		r.print(variant.name+", mean squared error", math.Pow(floats.Distance(linalg.Raw(restored).Data, linalg.Raw(x).Data, 2), 2)/float64(len(linalg.Raw(x).Data)))
 		r.print(variant.name+", root height", merges[len(merges)-1].Height)
 
 		groups := matrix.New[float64](1, 64)

@@ -15,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/chart"
 	"github.com/lowrank-go/lowrank/engine/randproj"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
 	"github.com/lowrank-go/lowrank/pairwise"
@@ -33,8 +34,8 @@ func distances(ctx context.Context, r report) {
 // projection checks the Johnson-Lindenstrauss bound on random rows.
 func projection(ctx context.Context, r report) {
 	rng, x := nprand.New(42), matrix.New[float64](100, 10_000)
-	for i := range x.Raw().Data {
-		x.Raw().Data[i] = rng.Float64()
+	for i := range linalg.Raw(x).Data {
+		linalg.Raw(x).Data[i] = rng.Float64()
 	}
 	model := must(randproj.Fit(ctx, x, randproj.Config{Distribution: randproj.Gaussian, Rand: rng}))
 	z := must(model.Transform(ctx, x))

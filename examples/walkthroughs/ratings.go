@@ -8,6 +8,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/chart"
 	"github.com/lowrank-go/lowrank/engine/nmf"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -43,7 +44,7 @@ func ratings(ctx context.Context, r report) {
 	r.print("films 0, 5 and 9", h.Col(0), h.Col(5), h.Col(9))
 	unrated := atUnrated(x, must(model.Inverse(ctx, w)))
 	r.print("predictions", unrated)
-	r.print("mean prediction and mean rating", stat.Mean(unrated, nil), floats.Sum(x.Raw().Data)/float64(len(x.Raw().Data)-len(unrated)))
+	r.print("mean prediction and mean rating", stat.Mean(unrated, nil), floats.Sum(linalg.Raw(x).Data)/float64(len(linalg.Raw(x).Data)-len(unrated)))
 
 	// Those predictions run low, because the zeros were fitted as ratings.
 	masked, wMasked, err := nmf.FitTransform(ctx, x, nmf.Config{Components: 2, Missing: nmf.ZeroMissing})

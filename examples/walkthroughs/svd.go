@@ -9,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/chart"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -53,7 +54,7 @@ func wordVectors(ctx context.Context, r report) {
 	floats.Scale(1/values[1], y)
 
 	r.print("singular values", values)
-	r.print("largest error of U S Vᵀ", floats.Distance(restored.Raw().Data, counts.Raw().Data, math.Inf(1)))
+	r.print("largest error of U S Vᵀ", floats.Distance(linalg.Raw(restored).Data, linalg.Raw(counts).Data, math.Inf(1)))
 	r.print("U, column 0", x)
 	r.print("U, column 1", y)
 	for i := range words {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -93,7 +92,7 @@ func Transform[T matrix.Float](
 		return nil, named(err)
 	}
 	rows, _ := x.Dims()
-	dst, err := linalg.Uncleared[T](rows, out)
+	dst, err := matrix.Allocate[T](rows, out)
 	if err != nil {
 		return nil, named(err)
 	}

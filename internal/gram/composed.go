@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 )
 
 // composed is one product after the other, which works for any operator.
@@ -27,7 +27,7 @@ func (c *composed[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error {
 	first := true
 	err := c.plan.eachBlock(ctx, b.Cols(), func(block matrix.Operator[T]) error {
 		rows, _ := block.Dims()
-		middle := matrix.FromRaw(c.middle.Shaped(rows, b.Cols()))
+		middle := linalg.FromRaw(c.middle.Shaped(rows, b.Cols()))
 		if err := block.Mul(ctx, middle, b); err != nil {
 			return err
 		}
@@ -38,11 +38,11 @@ func (c *composed[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error {
 			first = false
 			return block.MulTrans(ctx, dst, middle)
 		}
-		term := matrix.FromRaw(c.term.Shaped(dst.Dims()))
+		term := linalg.FromRaw(c.term.Shaped(dst.Dims()))
 		if err := block.MulTrans(ctx, term, middle); err != nil {
 			return err
 		}
-		return native.Add(ctx, dst.Raw(), term.Raw())
+		return backend.Add(ctx, linalg.Raw(dst), linalg.Raw(term))
 	})
 	if err != nil {
 		return err

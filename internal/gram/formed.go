@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // WorthForming reports whether [Form] applies, and in precision W saves a third of
@@ -29,7 +29,7 @@ func WorthForming[W, T matrix.Float](p *Plan[T], products int) bool {
 type Formed[W matrix.Float] struct{ *matrix.Dense[W] }
 
 // Release implements [Product].
-func (f Formed[W]) Release() { memory.Release(f.Raw().Data) }
+func (f Formed[W]) Release() { memory.Release(linalg.Raw(f.Dense).Data) }
 
 // Form returns the Gram matrix as a [Formed], in precision W, which is at least T's.
 // Its rounding error is that of its largest entry.
@@ -44,7 +44,7 @@ func Form[W, T matrix.Float](ctx context.Context, p *Plan[T]) (Product[W], error
 			if dense, err = matrix.Collect(ctx, block); err != nil {
 				return err
 			}
-			defer memory.Release(dense.Raw().Data)
+			defer memory.Release(linalg.Raw(dense).Data)
 		}
 		return addGram(ctx, g, dense, p.Wide)
 	})
@@ -57,7 +57,7 @@ func Form[W, T matrix.Float](ctx context.Context, p *Plan[T]) (Product[W], error
 // addGram adds a's Gram matrix to g. A narrower a is widened a piece at a time.
 func addGram[W, T matrix.Float](ctx context.Context, g *matrix.Dense[W], a *matrix.Dense[T], wide bool) error {
 	if same, ok := any(a).(*matrix.Dense[W]); ok {
-		return native.Gram(ctx, !wide, same.Raw(), 1, g.Raw())
+		return backend.Gram(ctx, !wide, linalg.Raw(same), 1, linalg.Raw(g))
 	}
 	var tile spmm.Tile[W]
 	defer tile.Release()
@@ -72,11 +72,11 @@ func addGram[W, T matrix.Float](ctx context.Context, g *matrix.Dense[W], a *matr
 		} else {
 			piece = a.Slice(lo, hi, 0, a.Cols())
 		}
-		widened := matrix.FromRaw(tile.Shaped(piece.Dims()))
+		widened := linalg.FromRaw(tile.Shaped(piece.Dims()))
 		if err := linalg.Copy(ctx, widened, piece); err != nil {
 			return err
 		}
-		if err := native.Gram(ctx, !wide, widened.Raw(), 1, g.Raw()); err != nil {
+		if err := backend.Gram(ctx, !wide, linalg.Raw(widened), 1, linalg.Raw(g)); err != nil {
 			return err
 		}
 	}

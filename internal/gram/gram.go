@@ -11,8 +11,8 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -63,7 +63,7 @@ func NewPlan[T matrix.Float](ctx context.Context, a matrix.Operator[T]) (*Plan[T
 	}
 	_, exponent := math.Frexp(largest)
 	limit := 1000
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		limit = 120
 	}
 	p.Scale = math.Ldexp(1, -min(max(exponent, -limit), limit))
@@ -99,7 +99,7 @@ func (p *Plan[T]) probe(ctx context.Context) (float64, error) {
 	if err := p.Tall.Mul(ctx, y, x); err != nil {
 		return 0, err
 	}
-	largest := float64(simd.MaxAbs(y.Raw().Data))
+	largest := float64(vec.MaxAbs(linalg.Raw(y).Data))
 	if math.IsNaN(largest) {
 		return 0, fmt.Errorf("a product of the operator is %w", matrix.ErrNotFinite)
 	}

@@ -3,10 +3,10 @@ package gram
 import (
 	"context"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 )
 
 // Image returns Tall·q.
@@ -30,7 +30,7 @@ func (p *Plan[T]) ImageFactor(ctx context.Context, q *matrix.Dense[T]) (*matrix.
 		if err != nil {
 			return err
 		}
-		return native.Add(ctx, sum.Raw(), linalg.As[float64](term).Raw())
+		return backend.Add(ctx, linalg.Raw(sum), linalg.Raw(linalg.As[float64](term)))
 	})
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func (s *imageSource[T]) Blocks(ctx context.Context, visit func(first int, block
 	first := 0
 	return s.plan.eachBlock(ctx, s.q.Cols(), func(block matrix.Operator[T]) error {
 		rows, _ := block.Dims()
-		image := matrix.FromRaw(s.tile.Shaped(rows, s.q.Cols()))
+		image := linalg.FromRaw(s.tile.Shaped(rows, s.q.Cols()))
 		if err := block.Mul(ctx, image, s.q); err != nil {
 			return err
 		}

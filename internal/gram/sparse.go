@@ -5,13 +5,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/spmm"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -65,8 +65,8 @@ func hold[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse
 		var buffer [512]T
 		for ; lo < hi; lo += len(buffer) {
 			run := buffer[:min(len(buffer), hi-lo)]
-			simd.Scale(run, T(scale), values[lo:lo+len(run)])
-			simd.Convert(s.held.Values[lo:], run)
+			vec.Scale(run, T(scale), values[lo:lo+len(run)])
+			vec.Convert(s.held.Values[lo:], run)
 		}
 	})
 }
@@ -130,15 +130,15 @@ func (s *sparseProduct[W]) Mul(ctx context.Context, dst, b *matrix.Dense[W]) err
 		strip = s.wideStrip
 	}
 	return s.scatterer.Strips(ctx, b.Cols(), func(sums *spmm.Sums[W], j0, j1 int) error {
-		return strip(ctx, sums, dst.Raw().Slice(0, s.order, j0, j1), b.Raw().Slice(0, s.order, j0, j1))
+		return strip(ctx, sums, linalg.Raw(dst).Slice(0, s.order, j0, j1), linalg.Raw(b).Slice(0, s.order, j0, j1))
 	})
 }
 
 // tallStrip sets y = Aᵀ(A·x), scattering each run of rows while it is in cache.
-func (s *sparseProduct[W]) tallStrip(ctx context.Context, sums *spmm.Sums[W], y, x native.Mat[W]) error {
+func (s *sparseProduct[W]) tallStrip(ctx context.Context, sums *spmm.Sums[W], y, x backend.Mat[W]) error {
 	x = sums.Spare.Packed(x)
 	err := s.blocks(ctx, func(_ int, rows spmm.Rows[W]) error {
-		return sums.Add(ctx, rows, func(tile *spmm.Tile[W], lo, hi int) native.Mat[W] {
+		return sums.Add(ctx, rows, func(tile *spmm.Tile[W], lo, hi int) backend.Mat[W] {
 			middle := tile.Shaped(hi-lo, x.Cols)
 			rows.Slice(lo, hi).Gather(middle, x)
 			return middle
@@ -151,16 +151,16 @@ func (s *sparseProduct[W]) tallStrip(ctx context.Context, sums *spmm.Sums[W], y,
 }
 
 // wideStrip sets y = A(Aᵀ·x).
-func (s *sparseProduct[W]) wideStrip(ctx context.Context, sums *spmm.Sums[W], y, x native.Mat[W]) error {
+func (s *sparseProduct[W]) wideStrip(ctx context.Context, sums *spmm.Sums[W], y, x backend.Mat[W]) error {
 	err := s.blocks(ctx, func(first int, rows spmm.Rows[W]) error {
-		return sums.Add(ctx, rows, func(tile *spmm.Tile[W], lo, hi int) native.Mat[W] {
+		return sums.Add(ctx, rows, func(tile *spmm.Tile[W], lo, hi int) backend.Mat[W] {
 			return tile.Whole(x.Slice(first+lo, first+hi, 0, x.Cols))
 		})
 	})
 	if err != nil {
 		return err
 	}
-	return sums.Use(ctx, func(middle native.Mat[W]) error {
+	return sums.Use(ctx, func(middle backend.Mat[W]) error {
 		return s.blocks(ctx, func(first int, rows spmm.Rows[W]) error {
 			return spmm.Mul(ctx, y.Slice(first, first+rows.Len(), 0, y.Cols), rows, middle)
 		})
@@ -180,17 +180,17 @@ func center[W, T matrix.Float](s *sparseProduct[W], p *Plan[T]) *centered[W] {
 	rows, _ := p.a.Dims()
 	v := slices.Repeat([]float64{1 / math.Sqrt(float64(rows))}, s.order)
 	if !p.Wide {
-		simd.Scale(v, p.Scale*math.Sqrt(float64(rows)), linalg.Vector[float64](p.mean))
+		vec.Scale(v, p.Scale*math.Sqrt(float64(rows)), linalg.Vector[float64](p.mean))
 	}
 	column := matrix.New[W](s.order, 1)
-	simd.Convert(column.Raw().Data, v)
+	vec.Convert(linalg.Raw(column).Data, v)
 	return &centered[W]{sparseProduct: s, v: column}
 }
 
 func (c *centered[W]) Mul(ctx context.Context, dst, b *matrix.Dense[W]) error {
 	input, along := b, b
 	if c.wide {
-		input, along = matrix.FromRaw(c.projected.Shaped(b.Dims())), dst
+		input, along = linalg.FromRaw(c.projected.Shaped(b.Dims())), dst
 		if err := linalg.Copy(ctx, input, b); err != nil {
 			return err
 		}

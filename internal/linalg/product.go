@@ -7,16 +7,15 @@ package linalg
 import (
 	"context"
 
-	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // Epsilon returns the gap between 1 and the next number of type T.
 func Epsilon[T matrix.Float]() float64 {
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		return 0x1p-23
 	}
 	return 0x1p-52
@@ -25,7 +24,7 @@ func Epsilon[T matrix.Float]() float64 {
 // Vector returns a copy of x in precision U.
 func Vector[U, T matrix.Float](x []T) []U {
 	y := make([]U, len(x))
-	simd.Convert(y, x)
+	vec.Convert(y, x)
 	return y
 }
 
@@ -37,19 +36,22 @@ func As[U, T matrix.Float](m *matrix.Dense[T]) *matrix.Dense[U] {
 	return matrix.Convert[U](m)
 }
 
-// Uncleared is matrix.Allocate for a result whose every entry the caller overwrites.
-func Uncleared[T matrix.Float](rows, cols int) (*matrix.Dense[T], error) {
-	if err := matrix.CheckSize[T](rows, cols); err != nil {
-		return nil, err
-	}
-	return matrix.FromSlice(rows, cols, memory.Uncleared[T](rows*cols))
+// Raw returns m as the back end sees it.
+func Raw[T matrix.Float](m *matrix.Dense[T]) backend.Mat[T] {
+	data, stride := m.Data()
+	return backend.Mat[T]{Rows: m.Rows(), Cols: m.Cols(), Stride: stride, Data: data}
+}
+
+// FromRaw is the inverse of [Raw].
+func FromRaw[T matrix.Float](raw backend.Mat[T]) *matrix.Dense[T] {
+	return matrix.View(raw.Rows, raw.Cols, raw.Stride, raw.Data)
 }
 
 // Copy copies src into dst, which has the same shape, in dst's precision.
 func Copy[U, T matrix.Float](ctx context.Context, dst *matrix.Dense[U], src *matrix.Dense[T]) error {
 	cols := src.Cols()
 	return parallel.Each(ctx, src.Rows(), cols, func(lo, hi int) {
-		native.Copy(dst.Raw().Slice(lo, hi, 0, cols), src.Raw().Slice(lo, hi, 0, cols))
+		backend.Copy(Raw(dst).Slice(lo, hi, 0, cols), Raw(src).Slice(lo, hi, 0, cols))
 	})
 }
 
@@ -72,14 +74,14 @@ func ScaleColumns[T matrix.Float](ctx context.Context, m *matrix.Dense[T], facto
 	row := Vector[T](factors)
 	return parallel.Each(ctx, m.Rows(), m.Cols(), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			simd.Multiply(m.Row(i), row)
+			vec.Multiply(m.Row(i), row)
 		}
 	})
 }
 
 // Gemm sets C = alpha·op(A)·op(B) + beta·C, where op transposes if asked.
 func Gemm[T matrix.Float](ctx context.Context, transA, transB bool, alpha T, a, b *matrix.Dense[T], beta T, c *matrix.Dense[T]) error {
-	return native.Multiply(ctx, transA, transB, alpha, a.Raw(), b.Raw(), beta, c.Raw())
+	return backend.Multiply(ctx, transA, transB, alpha, Raw(a), Raw(b), beta, Raw(c))
 }
 
 // Mul returns A·B.
@@ -97,22 +99,22 @@ func MulTrans[T matrix.Float](ctx context.Context, a, b *matrix.Dense[T]) (*matr
 // Gram returns Aᵀ·A.
 func Gram[T matrix.Float](ctx context.Context, a *matrix.Dense[T]) (*matrix.Dense[T], error) {
 	c := matrix.New[T](a.Cols(), a.Cols())
-	return c, native.Gram(ctx, true, a.Raw(), 0, c.Raw())
+	return c, backend.Gram(ctx, true, Raw(a), 0, Raw(c))
 }
 
 // Rotate overwrites the first columns of a tall A with A·S, which must be no
 // wider than A, and returns a view of them.
 func Rotate[T, U matrix.Float](ctx context.Context, a *matrix.Dense[T], s *matrix.Dense[U]) (*matrix.Dense[T], error) {
-	small, width := As[T](s).Raw(), s.Cols()
+	small, width := Raw(As[T](s)), s.Cols()
 	tileRows := min(a.Rows(), max(384, parallel.Grain(a.Cols()*width/8)))
-	tiles := make([]native.Mat[T], parallel.Workers(ctx))
+	tiles := make([]backend.Mat[T], parallel.Workers(ctx))
 	return Columns(a, 0, width), parallel.Ranges(ctx, a.Rows(), tileRows, func(worker, lo, hi int) error {
 		if tiles[worker].Data == nil {
-			tiles[worker] = native.NewMat[T](tileRows, width)
+			tiles[worker] = backend.NewMat[T](tileRows, width)
 		}
 		tile := tiles[worker].Slice(0, hi-lo, 0, width)
-		native.Gemm(false, false, 1, a.Raw().Slice(lo, hi, 0, a.Cols()), small, 0, tile)
-		native.Copy(a.Raw().Slice(lo, hi, 0, width), tile)
+		backend.Gemm(false, false, 1, Raw(a).Slice(lo, hi, 0, a.Cols()), small, 0, tile)
+		backend.Copy(Raw(a).Slice(lo, hi, 0, width), tile)
 		return nil
 	})
 }
@@ -120,6 +122,6 @@ func Rotate[T, U matrix.Float](ctx context.Context, a *matrix.Dense[T], s *matri
 // Small returns A·B on the calling goroutine, for factors too small to share out.
 func Small(a, b *matrix.Dense[float64]) *matrix.Dense[float64] {
 	c := matrix.New[float64](a.Rows(), b.Cols())
-	native.Gemm(false, false, 1, a.Raw(), b.Raw(), 0, c.Raw())
+	backend.Gemm(false, false, 1, Raw(a), Raw(b), 0, Raw(c))
 	return c
 }

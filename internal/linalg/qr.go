@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // GramFactor is the Cholesky factor R of a Gram matrix AᵀA, so that A·R⁻¹ has
@@ -26,7 +26,7 @@ func (f *GramFactor) Accurate() bool { return f != nil && f.Growth <= 32 }
 func FactorGram[T matrix.Float](ctx context.Context, gram *matrix.Dense[T]) (*GramFactor, error) {
 	n, eps := gram.Rows(), Epsilon[T]()
 	tiny := 0x1p-900
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		tiny = 0x1p-90
 	}
 	for i := range n {
@@ -38,13 +38,13 @@ func FactorGram[T matrix.Float](ctx context.Context, gram *matrix.Dense[T]) (*Gr
 	if definite, err := Cholesky(ctx, f.R); !definite {
 		return nil, err
 	}
-	if err := native.Solve(ctx, false, f.R.Raw(), f.Inverse.Raw()); err != nil {
+	if err := backend.Solve(ctx, false, Raw(f.R), Raw(f.Inverse)); err != nil {
 		return nil, err
 	}
 	unit := make([]float64, n)
 	for i := range n {
-		simd.Scale(unit, math.Sqrt(float64(gram.At(i, i))), f.Inverse.Row(i))
-		f.Growth += simd.Dot(unit, unit) - 1
+		vec.Scale(unit, math.Sqrt(float64(gram.At(i, i))), f.Inverse.Row(i))
+		f.Growth += vec.Dot(unit, unit) - 1
 	}
 	if !(f.Growth < 0.05/eps) {
 		return nil, nil
@@ -94,10 +94,10 @@ func DeferredQR[T matrix.Float](ctx context.Context, a *matrix.Dense[T]) (r, pen
 		}
 	}
 	transposed := a.Transpose()
-	l, err := native.LQ(ctx, transposed.Raw(), true)
+	l, err := backend.LQ(ctx, Raw(transposed), true)
 	if err != nil {
 		return nil, nil, err
 	}
-	native.Transpose(a.Raw(), transposed.Raw())
-	return Small(As[float64](matrix.FromRaw(l).Transpose()), r), Identity[float64](a.Cols()), nil
+	backend.Transpose(Raw(a), Raw(transposed))
+	return Small(As[float64](FromRaw(l).Transpose()), r), Identity[float64](a.Cols()), nil
 }

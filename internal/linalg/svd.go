@@ -3,18 +3,18 @@ package linalg
 import (
 	"context"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
 )
 
 // SVD returns the thin decomposition A = U·diag(values)·Vᵀ, by LAPACK. It destroys A.
 func SVD[T matrix.Float](ctx context.Context, a *matrix.Dense[T]) (u *matrix.Dense[T], values []float64, v *matrix.Dense[T], err error) {
-	left, s, vt, err := native.SVD(ctx, a.Raw())
+	left, s, vt, err := backend.SVD(ctx, Raw(a))
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	return matrix.FromRaw(left), Vector[float64](s), matrix.FromRaw(vt).Transpose(), nil
+	return FromRaw(left), Vector[float64](s), FromRaw(vt).Transpose(), nil
 }
 
 // TallSVD is [SVD] for a tall, thin A, at the speed of matrix products. U replaces
@@ -53,11 +53,11 @@ func RightSVD[T matrix.Float](ctx context.Context, src matrix.Source[T]) (values
 
 // wideSVD is RightSVD through A = L·Q. It destroys A.
 func wideSVD[T matrix.Float](ctx context.Context, a *matrix.Dense[T]) ([]float64, *matrix.Dense[T], error) {
-	l, err := native.LQ(ctx, a.Raw(), true)
+	l, err := backend.LQ(ctx, Raw(a), true)
 	if err != nil {
 		return nil, nil, err
 	}
-	_, values, v, err := SVD(ctx, matrix.FromRaw(l))
+	_, values, v, err := SVD(ctx, FromRaw(l))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -77,7 +77,7 @@ func Triangle[T matrix.Float](ctx context.Context, src matrix.Source[T]) (*matri
 		return nil, err
 	}
 	for i := range stacks {
-		stacks[i] = &stack[T]{columns: native.NewMat[T](cols, height|8), tile: native.NewMat[T](32, cols)}
+		stacks[i] = &stack[T]{columns: backend.NewMat[T](cols, height|8), tile: backend.NewMat[T](32, cols)}
 	}
 	inner := ctx
 	if len(stacks) > 1 {
@@ -105,8 +105,8 @@ func Triangle[T matrix.Float](ctx context.Context, src matrix.Source[T]) (*matri
 
 // stack holds a triangle and the rows added since, transposed as LAPACK wants them.
 type stack[T matrix.Float] struct {
-	columns native.Mat[T]
-	tile    native.Mat[T]
+	columns backend.Mat[T]
+	tile    backend.Mat[T]
 	height  int
 	pending bool // rows were added since the last fold
 }
@@ -123,7 +123,7 @@ func (s *stack[T]) push(ctx context.Context, block matrix.Matrix[T]) error {
 		for i := range n {
 			block.CopyRow(s.tile.Row(i), lo+i)
 		}
-		native.Transpose(s.columns.Slice(0, cols, s.height, s.height+n), s.tile.Slice(0, n, 0, cols))
+		backend.Transpose(s.columns.Slice(0, cols, s.height, s.height+n), s.tile.Slice(0, n, 0, cols))
 		lo, s.height, s.pending = lo+n, s.height+n, true
 	}
 	return nil
@@ -134,16 +134,16 @@ func (s *stack[T]) fold(ctx context.Context) error {
 		return nil
 	}
 	cols := s.columns.Rows
-	l, err := native.LQ(ctx, s.columns.Slice(0, cols, 0, s.height), false)
+	l, err := backend.LQ(ctx, s.columns.Slice(0, cols, 0, s.height), false)
 	if err != nil {
 		return err
 	}
-	native.Copy(s.columns.Slice(0, cols, 0, l.Cols), l)
+	backend.Copy(s.columns.Slice(0, cols, 0, l.Cols), l)
 	s.height, s.pending = l.Cols, false
 	return nil
 }
 
 func (s *stack[T]) triangle() *matrix.Dense[T] {
 	cols := s.columns.Rows
-	return matrix.FromRaw(s.columns.Slice(0, cols, 0, cols)).Transpose()
+	return FromRaw(s.columns.Slice(0, cols, 0, cols)).Transpose()
 }

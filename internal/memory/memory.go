@@ -4,15 +4,11 @@ package memory
 import (
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"unsafe"
 )
 
-const (
-	hugeFrom      = 4 << 20  // the size from which huge pages repay the system call
-	unclearedFrom = 32 << 10 // the size from which an allocation starts on a page, whatever its type
-)
+const hugeFrom = 4 << 20 // the size from which huge pages repay the system call
 
 type number interface {
 	~float32 | ~float64 | ~uint32 | ~int32 | ~int64 | ~byte
@@ -22,23 +18,6 @@ type number interface {
 // faults to fill and fewer TLB misses to read at random.
 func Make[E any](n int) []E {
 	s := make([]E, n)
-	if pages := largePages(s); pages != nil {
-		adviseHuge(pages)
-	}
-	return s
-}
-
-// Uncleared is [Make] for numbers that the caller overwrites, all of them. It
-// saves a pass over them, which for a cheap result is much of the time.
-func Uncleared[E number](n int) []E {
-	size := n * int(unsafe.Sizeof(E(0)))
-	if size < unclearedFrom {
-		return make([]E, n)
-	}
-	var b strings.Builder // the standard library's one way to memory that is not zeroed
-	b.Grow(size)
-	b.WriteByte(0)
-	s := unsafe.Slice((*E)(unsafe.Pointer(unsafe.StringData(b.String()))), n)
 	if pages := largePages(s); pages != nil {
 		adviseHuge(pages)
 	}

@@ -3,7 +3,6 @@ package memory
 import (
 	"math"
 	"os"
-	"slices"
 	"testing"
 	"testing/fstest"
 )
@@ -21,18 +20,6 @@ func TestGroupLimitIsTheTightestAmongAncestors(t *testing.T) {
 	for groups, want := range map[string]int64{"0::/pod/app\n": 4096, "5:cpu:/pod\n4:memory:/gone\n": 8192, "0::/\n": math.MaxInt64} {
 		if got := groupLimit(root, groups); got != want {
 			t.Errorf("%q: got %d, want %d", groups, got, want)
-		}
-	}
-}
-
-func TestUnclearedHasItsLengthAndIsItsOwn(t *testing.T) {
-	for _, n := range []int{0, 5, unclearedFrom/8 + 1, hugeFrom} {
-		a, b := Uncleared[float64](n), Uncleared[float64](n)
-		for i := range n {
-			a[i], b[i] = 1, 2
-		}
-		if len(a) != n || cap(a) != n || slices.Contains(a, 2) {
-			t.Errorf("%d elements: length %d, capacity %d, or shared memory", n, len(a), cap(a))
 		}
 	}
 }

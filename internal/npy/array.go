@@ -59,7 +59,7 @@ func Load[E Number](ctx context.Context, a *Array, check func([]E) error) ([]E, 
 	if need := float64(a.Count()) * float64(TypeOf[E]().Size); need > float64(memory.Limit()) {
 		return nil, fmt.Errorf("%w: an array of shape %v takes %s, and memory is %s", matrix.ErrTooLarge, a.Shape, memory.Format(need), memory.Format(float64(memory.Limit())))
 	}
-	all := Uncleared[E](a.Count())
+	all := memory.Make[E](a.Count())
 	return all, scan(ctx, a, all, 0, len(all), check)
 }
 

@@ -7,7 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/lowrank-go/lowrank/internal/memory"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // Integer is any integer element type.
@@ -41,11 +42,8 @@ func View[To, From Number](x []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(&x[0])), size/unsafe.Sizeof(To(0)))
 }
 
-// Aligned returns n bytes that are aligned for any element type, and not cleared.
-func Aligned(n int) []byte { return View[byte](memory.Uncleared[int64]((n + 7) / 8))[:n] }
-
-// Uncleared is memory.Uncleared for any element type.
-func Uncleared[E Number](n int) []E { return View[E](Aligned(n * TypeOf[E]().Size)) }
+// Aligned returns n bytes that are aligned for any element type.
+func Aligned(n int) []byte { return View[byte](memory.Make[int64]((n + 7) / 8))[:n] }
 
 // decode converts the aligned elements in raw, which it may change, into dst.
 // An integer that dst cannot hold is an error.
@@ -89,9 +87,9 @@ func decode[E Number](dst []E, raw []byte, t Type) error {
 
 func decodeFloats[E Number, S simd.Float](dst []E, src []S) {
 	if TypeOf[E]().Size == 4 {
-		simd.Convert(View[float32](dst), src)
+		vec.Convert(View[float32](dst), src)
 	} else {
-		simd.Convert(View[float64](dst), src)
+		vec.Convert(View[float64](dst), src)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -40,8 +41,8 @@ func WriteRows[T matrix.Float](ctx context.Context, w io.Writer, src matrix.Sour
 		if written += n; width != cols {
 			return fmt.Errorf("%w: a block has %d columns, want %d", matrix.ErrShape, width, cols)
 		}
-		if dense, ok := block.(*matrix.Dense[T]); ok && dense.Raw().Stride == cols {
-			return WriteData(ctx, w, dense.Raw().Data[:n*cols])
+		if dense, ok := block.(*matrix.Dense[T]); ok && linalg.Raw(dense).Stride == cols {
+			return WriteData(ctx, w, linalg.Raw(dense).Data[:n*cols])
 		}
 		buffered, row := bufio.NewWriterSize(w, min(chunkBytes, n*cols*8)), make([]T, cols)
 		for i := range n {

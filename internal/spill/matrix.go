@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/internal/pipe"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -49,14 +50,14 @@ func (m *Matrix[T]) Append(ctx context.Context, block matrix.Matrix[T]) error {
 		parts = [][]byte{npy.View[byte](offsets), npy.View[byte](values), npy.View[byte](indices)} // widest first, for alignment
 	} else {
 		dense, ok := block.(*matrix.Dense[T])
-		if !ok || dense.Raw().Stride != cols {
+		if !ok || linalg.Raw(dense).Stride != cols {
 			var err error
 			if dense, err = matrix.Collect(ctx, block); err != nil {
 				return err
 			}
 		}
 		shape.entries = rows * cols
-		parts = [][]byte{npy.View[byte](dense.Raw().Data[:shape.entries])}
+		parts = [][]byte{npy.View[byte](linalg.Raw(dense).Data[:shape.entries])}
 	}
 	if err := m.records.Append(parts...); err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native"
+	"github.com/lowrank-go/lowrank/internal/simd"
 )
 
 // Places plans a counting sort of entries that come in parts, each with the rows that
@@ -37,9 +37,9 @@ func Places[K int | uint32](ctx context.Context, offsets []int64, parts int, key
 }
 
 // Group returns a copy of checked entries, by row and otherwise in their order.
-func Group[K int | uint32, T native.Float](ctx context.Context, rows int, is, js []K, values []T) (Rows[T], error) {
+func Group[K int | uint32, T simd.Float](ctx context.Context, rows int, is, js []K, values []T) (Rows[T], error) {
 	n := len(is)
-	a := Rows[T]{memory.Make[int64](rows + 1), memory.Uncleared[uint32](n), memory.Uncleared[T](n)}
+	a := Rows[T]{memory.Make[int64](rows + 1), memory.Make[uint32](n), memory.Make[T](n)}
 	parts := min(parallel.Parts(ctx, n, 4), 1+n/(4*rows+1))
 	next, err := Places(ctx, a.Offsets, parts, func(part int) []K {
 		lo, hi := parallel.Part(n, parts, part)
@@ -55,7 +55,7 @@ func Group[K int | uint32, T native.Float](ctx context.Context, rows int, is, js
 	})
 }
 
-func place[K int | uint32, T native.Float](indices []uint32, values []T, next []int64, is, js []K, from []T) {
+func place[K int | uint32, T simd.Float](indices []uint32, values []T, next []int64, is, js []K, from []T) {
 	for e, i := range is {
 		at := next[i]
 		indices[at], values[at], next[i] = uint32(js[e]), from[e], at+1
@@ -73,7 +73,7 @@ func (a Rows[T]) Sort(ctx context.Context) error {
 	})
 }
 
-type rowSorter[T native.Float] struct {
+type rowSorter[T simd.Float] struct {
 	keys   []uint64 // column<<32 | place in the row
 	values []T
 }

@@ -3,10 +3,11 @@ package spmm
 import (
 	"context"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // stripVectors is the widest strip of a transposed product. A narrow strip keeps
@@ -20,7 +21,7 @@ func SumParts(ctx context.Context, entries, cols, entryCost int) int {
 }
 
 // Scatterer holds the sums of transposed products with one matrix, between uses.
-type Scatterer[T native.Float] struct {
+type Scatterer[T simd.Float] struct {
 	Cols, Entries int
 	InTurn        bool // the rows come from a stream, so only one strip can read them at a time
 	workers       []Sums[T]
@@ -75,13 +76,13 @@ func (s *Scatterer[T]) Release() {
 }
 
 // Sums accumulates Aᵀ·B for one strip, in a sum for each part of the rows.
-type Sums[T native.Float] struct {
+type Sums[T simd.Float] struct {
 	Spare Tile[T] // for the strip's own use
 	parts []partSum[T]
 }
 
-type partSum[T native.Float] struct {
-	sum  native.Mat[T]
+type partSum[T simd.Float] struct {
+	sum  backend.Mat[T]
 	tile Tile[T]
 }
 
@@ -94,13 +95,13 @@ func (s *Sums[T]) shape(parts, rows, width, widest int) {
 		if len(data) < rows*width {
 			data = memory.Make[T](rows * widest)
 		}
-		s.parts[i].sum = native.Mat[T]{Rows: rows, Cols: width, Stride: width, Data: data}
+		s.parts[i].sum = backend.Mat[T]{Rows: rows, Cols: width, Stride: width, Data: data}
 	}
 }
 
 // Add adds Aᵀ·B. weights returns rows lo to hi-1 of B, padded to whole vectors,
 // and may build them in the tile.
-func (s *Sums[T]) Add(ctx context.Context, a Rows[T], weights func(tile *Tile[T], lo, hi int) native.Mat[T]) error {
+func (s *Sums[T]) Add(ctx context.Context, a Rows[T], weights func(tile *Tile[T], lo, hi int) backend.Mat[T]) error {
 	return parallel.For(ctx, len(s.parts), func(_, part int) error {
 		first, end := a.Part(len(s.parts), part)
 		own, sum := a.Slice(first, end), s.parts[part].sum
@@ -114,11 +115,11 @@ func (s *Sums[T]) Add(ctx context.Context, a Rows[T], weights func(tile *Tile[T]
 }
 
 // fold moves rows lo to hi-1 of every part's sum into the first, and returns them.
-func (s *Sums[T]) fold(lo, hi int) native.Mat[T] {
+func (s *Sums[T]) fold(lo, hi int) backend.Mat[T] {
 	total := s.parts[0].sum.Slice(lo, hi, 0, s.parts[0].sum.Cols)
 	for _, part := range s.parts[1:] {
 		term := part.sum.Slice(lo, hi, 0, total.Cols).Data
-		simd.Axpy(total.Data, 1, term)
+		vec.Axpy(total.Data, 1, term)
 		clear(term)
 	}
 	return total
@@ -129,16 +130,16 @@ func (s *Sums[T]) eachRun(ctx context.Context, run func(lo, hi int)) error {
 }
 
 // Drain moves the total into dst.
-func (s *Sums[T]) Drain(ctx context.Context, dst native.Mat[T]) error {
+func (s *Sums[T]) Drain(ctx context.Context, dst backend.Mat[T]) error {
 	return s.eachRun(ctx, func(lo, hi int) {
 		total := s.fold(lo, hi)
-		native.Copy(dst.Slice(lo, hi, 0, dst.Cols), total.Slice(0, hi-lo, 0, dst.Cols))
+		backend.Copy(dst.Slice(lo, hi, 0, dst.Cols), total.Slice(0, hi-lo, 0, dst.Cols))
 		clear(total.Data)
 	})
 }
 
 // Use calls read on the total, and then zeroes it.
-func (s *Sums[T]) Use(ctx context.Context, read func(total native.Mat[T]) error) error {
+func (s *Sums[T]) Use(ctx context.Context, read func(total backend.Mat[T]) error) error {
 	if err := s.eachRun(ctx, func(lo, hi int) { s.fold(lo, hi) }); err != nil {
 		return err
 	}

@@ -10,10 +10,10 @@ import (
 	"context"
 	"sort"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
 )
 
 // taskWork is the multiply-adds in one call of a kernel: well under a millisecond,
@@ -21,7 +21,7 @@ import (
 const taskWork = 1 << 20
 
 // Rows is a run of sparse rows.
-type Rows[T native.Float] simd.Rows[T]
+type Rows[T simd.Float] simd.Rows[T]
 
 // Len returns the number of rows.
 func (a Rows[T]) Len() int { return len(a.Offsets) - 1 }
@@ -47,31 +47,31 @@ func (a Rows[T]) tasks(width int) int {
 }
 
 // Gather sets dst = A·b on the calling goroutine.
-func (a Rows[T]) Gather(dst, b native.Mat[T]) {
+func (a Rows[T]) Gather(dst, b backend.Mat[T]) {
 	simd.Gather(dst.Data, dst.Stride, simd.Rows[T](a), b.Data, b.Stride, dst.Cols)
 }
 
 // Padded returns width rounded up to whole vectors.
-func Padded[T native.Float](width int) int {
+func Padded[T simd.Float](width int) int {
 	return (width + simd.Lanes[T]() - 1) &^ (simd.Lanes[T]() - 1)
 }
 
 // Tile is scratch space for a few dense rows.
-type Tile[T native.Float] struct{ data []T }
+type Tile[T simd.Float] struct{ data []T }
 
 // Shaped returns the tile as a matrix, whose entries are finite leftovers.
-func (t *Tile[T]) Shaped(rows, cols int) native.Mat[T] {
+func (t *Tile[T]) Shaped(rows, cols int) backend.Mat[T] {
 	if len(t.data) < rows*cols {
-		t.data = native.NewMat[T](rows+rows/8, cols).Data
+		t.data = backend.NewMat[T](rows+rows/8, cols).Data
 	}
-	return native.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: t.data[:rows*cols]}
+	return backend.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: t.data[:rows*cols]}
 }
 
 // Release hands the tile's memory back.
 func (t *Tile[T]) Release() { memory.Release(t.data) }
 
 // Whole returns b with its rows padded to whole vectors: b itself or a copy in the tile.
-func (t *Tile[T]) Whole(b native.Mat[T]) native.Mat[T] {
+func (t *Tile[T]) Whole(b backend.Mat[T]) backend.Mat[T] {
 	if b.Cols == Padded[T](b.Cols) {
 		return b
 	}
@@ -80,18 +80,18 @@ func (t *Tile[T]) Whole(b native.Mat[T]) native.Mat[T] {
 
 // Packed returns b with its rows padded to whole vectors and next to each other.
 // That is b itself or a copy in the tile.
-func (t *Tile[T]) Packed(b native.Mat[T]) native.Mat[T] {
+func (t *Tile[T]) Packed(b backend.Mat[T]) backend.Mat[T] {
 	width := Padded[T](b.Cols)
 	if b.Cols == width && b.Stride == width {
 		return b
 	}
 	packed := t.Shaped(b.Rows, width)
-	native.Copy(packed.Slice(0, b.Rows, 0, b.Cols), b)
+	backend.Copy(packed.Slice(0, b.Rows, 0, b.Cols), b)
 	return packed
 }
 
 // Mul sets dst = A·b, where b may have more columns than dst.
-func Mul[T native.Float](ctx context.Context, dst native.Mat[T], a Rows[T], b native.Mat[T]) error {
+func Mul[T simd.Float](ctx context.Context, dst backend.Mat[T], a Rows[T], b backend.Mat[T]) error {
 	width := dst.Cols
 	narrow := width > 1 && width < simd.Lanes[T]() // worth widening to a whole vector
 	if narrow && b.Cols < simd.Lanes[T]() && a.Entries() > b.Rows {
@@ -115,7 +115,7 @@ func Mul[T native.Float](ctx context.Context, dst native.Mat[T], a Rows[T], b na
 		default:
 			wide := tiles[worker].Shaped(hi-lo, simd.Lanes[T]())
 			a.Slice(lo, hi).Gather(wide, b)
-			native.Copy(own, wide.Slice(0, hi-lo, 0, width))
+			backend.Copy(own, wide.Slice(0, hi-lo, 0, width))
 		}
 		return nil
 	})

@@ -9,9 +9,11 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/labels"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // Code returns the classes of a fit and each row's code. There must be a label
@@ -34,11 +36,11 @@ func AddBiases[T matrix.Float](ctx context.Context, scores *matrix.Dense[T], bia
 	grain := max(1, min(scores.Rows(), 4096/classes))
 	repeated := slices.Repeat(biases, grain)
 	return parallel.Ranges(ctx, scores.Rows(), grain, func(_, lo, hi int) error {
-		run := scores.Raw().Data[lo*classes : hi*classes]
+		run := linalg.Raw(scores).Data[lo*classes : hi*classes]
 		if at := matrix.FirstNotFinite(run); at >= 0 {
 			return fmt.Errorf("%w: the scores of row %d overflow", matrix.ErrData, lo+at/classes)
 		}
-		simd.Axpy(run, 1, repeated[:len(run)])
+		vec.Axpy(run, 1, repeated[:len(run)])
 		finish(run, classes)
 		return nil
 	})

@@ -7,11 +7,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -29,7 +31,7 @@ type Map[T matrix.Float] struct {
 
 // New returns the map with the given shifts and factors.
 func New[T matrix.Float](shift, factor []float64, passNaN bool) *Map[T] {
-	m := &Map[T]{len(shift), shift, factor, simd.MaxAbs(shift) != 0, passNaN}
+	m := &Map[T]{len(shift), shift, factor, vec.MaxAbs(shift) != 0, passNaN}
 	if run := runLength / len(shift); run > 1 {
 		m.shift, m.factor = slices.Repeat(shift, run), slices.Repeat(factor, run)
 	}
@@ -57,9 +59,9 @@ func (m *Map[T]) refuses(v T) bool {
 }
 
 // Tile maps the rows of x into dst, which may be x, on the calling goroutine.
-func (m *Map[T]) Tile(dst, x native.Mat[T]) error { return m.tile(dst, x, 0, x.Rows) }
+func (m *Map[T]) Tile(dst, x backend.Mat[T]) error { return m.tile(dst, x, 0, x.Rows) }
 
-func (m *Map[T]) tile(dst, x native.Mat[T], lo, hi int) error {
+func (m *Map[T]) tile(dst, x backend.Mat[T], lo, hi int) error {
 	step := 1
 	if x.Stride == m.cols && dst.Stride == m.cols {
 		step = len(m.shift) / m.cols
@@ -77,7 +79,7 @@ func (m *Map[T]) Into(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix
 	// Tasks of a huge page or more, or two workers would wait on one page fault.
 	return parallel.Ranges(ctx, dst.Rows(), 4*parallel.Grain(m.cols), func(_, lo, hi int) error {
 		if dense, ok := x.(*matrix.Dense[T]); ok {
-			return m.tile(dst.Raw(), dense.Raw(), lo, hi)
+			return m.tile(linalg.Raw(dst), linalg.Raw(dense), lo, hi)
 		}
 		for i := lo; i < hi; i++ {
 			x.CopyRow(dst.Row(i), i)
@@ -96,7 +98,7 @@ func (m *Map[T]) Sparse(ctx context.Context, x *sparse.CSR[T]) (*sparse.CSR[T], 
 		return nil, err
 	}
 	offsets, indices, values := x.Raw()
-	mapped := memory.Uncleared[T](len(values))
+	mapped := memory.Make[T](len(values))
 	err = parallel.Ranges(ctx, len(values), parallel.Grain(2), func(_, lo, hi int) error {
 		if m.entries(mapped[lo:hi], indices[lo:hi], values[lo:hi]); matrix.FirstNotFinite(values[lo:hi]) < 0 {
 			return nil

@@ -3,7 +3,7 @@ package linear
 import (
 	"math"
 
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // twofold is a sum carried to twice float64's precision (Ogita, Rump and Oishi,
@@ -30,8 +30,8 @@ func (m *Map[T]) sumOffsetExactly() {
 // cancels takes mean·W from z, and reports whether too few digits are left.
 func (m *Map[T]) cancels(z []T) bool {
 	if len(z) > 16 {
-		simd.Axpy(z, -1, m.offset)
-		return float64(simd.MaxAbs(z)) < m.cancelsBelow
+		vec.Axpy(z, -1, m.offset)
+		return float64(vec.MaxAbs(z)) < m.cancelsBelow
 	}
 	var largest float64
 	for c, offset := range m.offset {
@@ -54,6 +54,6 @@ func (m *Map[T]) finishSparse(z []T, indices []uint32, values []T) {
 		}
 	}
 	if m.scale != nil {
-		simd.Multiply(z, m.factors)
+		vec.Multiply(z, m.factors)
 	}
 }

@@ -9,13 +9,14 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -40,10 +41,10 @@ type Map[T matrix.Float] struct {
 // onDemand is a map that is laid out on first use.
 type onDemand[T matrix.Float] struct {
 	once   sync.Once
-	affine *native.Affine[T]
+	affine *backend.Affine[T]
 }
 
-func (d *onDemand[T]) get(build func() *native.Affine[T]) *native.Affine[T] {
+func (d *onDemand[T]) get(build func() *backend.Affine[T]) *backend.Affine[T] {
 	d.once.Do(func() { d.affine = build() })
 	return d.affine
 }
@@ -57,16 +58,16 @@ func New[T matrix.Float](weights *matrix.Dense[T], mean, scale []float64) *Map[T
 	}
 	m.center = linalg.Vector[T](mean)
 	lossAllowed := 0x1p-12
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		lossAllowed = 0x1p-6
 	}
 	offset, rest, row := make([]float64, weights.Cols()), make([]float64, weights.Cols()), make([]float64, weights.Cols())
 	for j, mu := range mean {
-		simd.Convert(row, weights.Row(j))
-		simd.Axpy(offset, mu, row)
-		m.cancelsBelow = max(m.cancelsBelow, math.Abs(mu)*simd.MaxAbs(row)*lossAllowed)
+		vec.Convert(row, weights.Row(j))
+		vec.Axpy(offset, mu, row)
+		m.cancelsBelow = max(m.cancelsBelow, math.Abs(mu)*vec.MaxAbs(row)*lossAllowed)
 		if lost := mu - float64(m.center[j]); lost != 0 {
-			simd.Axpy(rest, lost, row)
+			vec.Axpy(rest, lost, row)
 		}
 	}
 	m.offset, m.rest = linalg.Vector[T](offset), linalg.Vector[T](rest)
@@ -95,7 +96,7 @@ func (m *Map[T]) Transform(ctx context.Context, x matrix.Source[T]) (*matrix.Den
 		return nil, err
 	}
 	rows, _ := x.Dims()
-	z, err := linalg.Uncleared[T](rows, out)
+	z, err := matrix.Allocate[T](rows, out)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +143,7 @@ func (m *Map[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matr
 // transformDense centres each block before it multiplies, so that an offset costs no
 // digits. A value that is not finite spoils its row's scores, which are fewer to check.
 func (m *Map[T]) transformDense(ctx context.Context, dst, x *matrix.Dense[T]) error {
-	return m.forward.get(m.newForward).Apply(ctx, dst.Raw(), x.Raw(), func(lo, hi int) error {
+	return m.forward.get(m.newForward).Apply(ctx, linalg.Raw(dst), linalg.Raw(x), func(lo, hi int) error {
 		if _, spoilt := dst.RowRange(lo, hi).MaxAbs(ctx); spoilt == nil {
 			return nil
 		}
@@ -154,27 +155,27 @@ func (m *Map[T]) transformDense(ctx context.Context, dst, x *matrix.Dense[T]) er
 	})
 }
 
-func (m *Map[T]) newForward() *native.Affine[T] {
+func (m *Map[T]) newForward() *backend.Affine[T] {
 	bias := make([]T, len(m.rest))
-	simd.Axpy(bias, -1, m.rest)
-	simd.Multiply(bias, m.factors[:min(len(bias), len(m.factors))])
-	return native.NewAffine(m.center, m.scaledWeights(m.factors), false, bias)
+	vec.Axpy(bias, -1, m.rest)
+	vec.Multiply(bias, m.factors[:min(len(bias), len(m.factors))])
+	return backend.NewAffine(m.center, m.scaledWeights(m.factors), false, bias)
 }
 
-func (m *Map[T]) newBack() *native.Affine[T] {
-	return native.NewAffine(nil, m.scaledWeights(linalg.Vector[T](moments.Reciprocals(m.scale))), true, m.center)
+func (m *Map[T]) newBack() *backend.Affine[T] {
+	return backend.NewAffine(nil, m.scaledWeights(linalg.Vector[T](moments.Reciprocals(m.scale))), true, m.center)
 }
 
 // scaledWeights returns the weights with column c times factors[c], if there are any.
-func (m *Map[T]) scaledWeights(factors []T) native.Mat[T] {
+func (m *Map[T]) scaledWeights(factors []T) backend.Mat[T] {
 	if len(factors) == 0 {
-		return m.weights.Raw()
+		return linalg.Raw(m.weights)
 	}
 	scaled := m.weights.Clone()
 	for j := range scaled.Rows() {
-		simd.Multiply(scaled.Row(j), factors)
+		vec.Multiply(scaled.Row(j), factors)
 	}
-	return scaled.Raw()
+	return linalg.Raw(scaled)
 }
 
 // TransformRow maps one row into dst, which must not overlap it. It does not allocate.
@@ -184,10 +185,10 @@ func (m *Map[T]) TransformRow(dst, row []T) error {
 		return err
 	}
 	clear(dst)
-	weights := m.weights.Raw()
+	weights := linalg.Raw(m.weights)
 	simd.AddRows(dst, row, m.center, simd.Strided[T]{Data: weights.Data, Stride: weights.Stride})
-	simd.Axpy(dst, -1, m.rest)
-	simd.Multiply(dst, m.factors)
+	vec.Axpy(dst, -1, m.rest)
+	vec.Multiply(dst, m.factors)
 	return nil
 }
 
@@ -197,7 +198,7 @@ func (m *Map[T]) TransformEntries(dst []T, indices []uint32, values []T) error {
 	if err := check.Entries(dst, indices, values, in, out); err != nil {
 		return err
 	}
-	weights, offsets := m.weights.Raw(), [2]int64{0, int64(len(indices))}
+	weights, offsets := linalg.Raw(m.weights), [2]int64{0, int64(len(indices))}
 	simd.Gather(dst, out, simd.Rows[T]{Offsets: offsets[:], Indices: indices, Values: values}, weights.Data, weights.Stride, out)
 	m.finishSparse(dst, indices, values)
 	return nil
@@ -211,5 +212,5 @@ func (m *Map[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error
 	if _, err := z.MaxAbs(ctx); err != nil {
 		return err
 	}
-	return m.back.get(m.newBack).Apply(ctx, dst.Raw(), z.Raw(), nil)
+	return m.back.get(m.newBack).Apply(ctx, linalg.Raw(dst), linalg.Raw(z), nil)
 }

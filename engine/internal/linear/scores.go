@@ -3,6 +3,7 @@ package linear
 import (
 	"context"
 
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -27,7 +28,7 @@ func (s scores[T]) Blocks(ctx context.Context, visit func(first int, block matri
 	_, out := s.Dims()
 	return matrix.Visit(ctx, matrix.Chunks(s.x, 1<<20/out), func(first int, block matrix.Matrix[T]) error {
 		rows, _ := block.Dims()
-		z := matrix.FromRaw(tile.Shaped(rows, out))
+		z := linalg.FromRaw(tile.Shaped(rows, out))
 		if err := s.m.TransformInto(ctx, z, block); err != nil {
 			return err
 		}

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const (
@@ -24,7 +25,7 @@ var tens = [places + 1]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e
 // Append appends the shortest text that reads back as v, with an exponent only
 // where Python would print one. It may change the spare capacity of dst.
 func Append[T matrix.Float](dst []byte, v T) []byte {
-	return appendShortest(dst, float64(v), simd.Single[T]())
+	return appendShortest(dst, float64(v), vec.Single[T]())
 }
 
 // AppendIndex is [Append] for a whole number that is not negative.

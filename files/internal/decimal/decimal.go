@@ -15,8 +15,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // maxDigits is the most decimal digits that always fit in a uint64.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 func agree[T matrix.Float](t *testing.T, text string, size int) {

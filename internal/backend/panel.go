@@ -1,7 +1,7 @@
-package native
+package backend
 
 import (
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
 )
 
 const (

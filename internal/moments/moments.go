@@ -96,7 +96,7 @@ func (s *Stats) Merge(o *Stats) {
 
 // Means returns the mean of each column.
 func (s *Stats) Means() []float64 {
-	means := memory.Uncleared[float64](len(s.Columns))
+	means := memory.Make[float64](len(s.Columns))
 	for j := range means {
 		means[j] = s.Columns[j].Mean
 	}
@@ -105,7 +105,7 @@ func (s *Stats) Means() []float64 {
 
 // Devs returns the standard deviation of each column, with divisor n.
 func (s *Stats) Devs() []float64 {
-	devs := memory.Uncleared[float64](len(s.Columns))
+	devs := memory.Make[float64](len(s.Columns))
 	for j := range devs {
 		devs[j] = s.Columns[j].Dev
 	}

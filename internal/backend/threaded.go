@@ -1,10 +1,10 @@
-package native
+package backend
 
 import (
 	"context"
 
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 const (
@@ -91,7 +91,7 @@ func Add[T Float](ctx context.Context, c Mat[T], terms ...Mat[T]) error {
 	return parallel.Each(ctx, c.Rows, c.Cols*len(terms), func(lo, hi int) {
 		for _, term := range terms {
 			for i := lo; i < hi; i++ {
-				simd.Axpy(c.Row(i), 1, term.Row(i))
+				vec.Axpy(c.Row(i), 1, term.Row(i))
 			}
 		}
 	})

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -29,7 +30,7 @@ func TestEveryMethodGivesTheDefinition(t *testing.T) {
 func methodsAgree[T matrix.Float](t *testing.T) {
 	const rows, cols = 603, 53
 	tolerance := rows * 0x1p-24 * simd.OuterDepth // rounding in one float32 tile
-	if !simd.Single[T]() {
+	if !vec.Single[T]() {
 		tolerance = 1e-10
 	}
 	noise, whole := testkit.Normal[T](1, rows, cols), testkit.G(rows, cols)

@@ -1,4 +1,4 @@
-package native
+package backend
 
 import (
 	"fmt"
@@ -7,7 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // Gemm sets C = alpha·op(A)·op(B) + beta·C on the calling goroutine, where op
@@ -31,7 +32,7 @@ func Gemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) 
 	default:
 		defer enter()()
 		ta, tb := transpose(transA), transpose(transB)
-		if simd.Single[T]() {
+		if vec.Single[T]() {
 			library.Sgemm(ta, tb, c.Rows, c.Cols, depth, float32(alpha), f32(a), a.Stride, f32(b), b.Stride, float32(beta), f32(c), c.Stride)
 		} else {
 			library.Dgemm(ta, tb, c.Rows, c.Cols, depth, float64(alpha), f64(a), a.Stride, f64(b), b.Stride, float64(beta), f64(c), c.Stride)
@@ -44,9 +45,9 @@ func gemv[T Float](transA bool, alpha T, a Mat[T], x []T, beta T, y []T) {
 	Mat[T]{1, len(y), len(y), y}.scaleBy(beta)
 	for i := range a.Rows {
 		if transA {
-			simd.Axpy(y, alpha*x[i], a.Row(i))
+			vec.Axpy(y, alpha*x[i], a.Row(i))
 		} else {
-			y[i] += alpha * simd.Dot(a.Row(i), x)
+			y[i] += alpha * vec.Dot(a.Row(i), x)
 		}
 	}
 }
@@ -73,13 +74,13 @@ func flippedGemm[T Float](alpha T, a, b, c Mat[T]) {
 func preferLibrary[T Float](transA bool, width int) bool {
 	panel := simd.PanelWidth[T]()
 	narrow := width <= 2*panel && width%simd.Lanes[T]() == 0 || !transA && width <= 4*panel
-	return backend == "openblas" && !(narrow && simd.Kernels() == "avx2")
+	return Name == "openblas" && !(narrow && simd.Kernels() == "avx2")
 }
 
 // WideVectors reports whether the BLAS library has AVX-512 kernels, which package
 // simd matches only on products that wait on memory.
 var WideVectors = sync.OnceValue(func() bool {
-	return slices.Contains([]string{"SkylakeX", "Cooperlake", "SapphireRapids"}, core())
+	return slices.Contains([]string{"SkylakeX", "Cooperlake", "SapphireRapids"}, Core())
 })
 
 // preferPacked reports whether simd.Packed is the best kernel for a right operand of this shape.
@@ -88,7 +89,7 @@ func preferPacked[T Float](depth, width int) bool {
 	if WideVectors() {
 		limit = 4 * simd.PanelWidth[T]()
 	}
-	return simd.Kernels() == "avx2" && (min(depth, width) <= limit || backend != "openblas")
+	return simd.Kernels() == "avx2" && (min(depth, width) <= limit || Name != "openblas")
 }
 
 // productDepth returns the inner dimension of op(A)·op(B), which must fit C.
@@ -96,7 +97,7 @@ func productDepth[T Float](transA, transB bool, a, b, c Mat[T]) int {
 	rows, depth := a.dims(transA)
 	inner, cols := b.dims(transB)
 	if depth != inner || rows != c.Rows || cols != c.Cols {
-		panic(fmt.Sprintf("native: product of %d×%d and %d×%d into %d×%d", rows, depth, inner, cols, c.Rows, c.Cols))
+		panic(fmt.Sprintf("backend: product of %d×%d and %d×%d into %d×%d", rows, depth, inner, cols, c.Rows, c.Cols))
 	}
 	return depth
 }
@@ -114,7 +115,7 @@ func Syrk[T Float](trans bool, alpha T, a Mat[T], beta T, c Mat[T]) {
 		return
 	}
 	defer enter()()
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		library.Ssyrk(blas.Upper, transpose(trans), n, depth, float32(alpha), f32(a), a.Stride, float32(beta), f32(c), c.Stride)
 	} else {
 		library.Dsyrk(blas.Upper, transpose(trans), n, depth, float64(alpha), f64(a), a.Stride, float64(beta), f64(c), c.Stride)
@@ -127,7 +128,7 @@ func Trsm[T Float](trans bool, r, b Mat[T]) {
 		return
 	}
 	defer enter()()
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		library.Strsm(blas.Left, blas.Upper, transpose(trans), blas.NonUnit, b.Rows, b.Cols, 1, f32(r), r.Stride, f32(b), b.Stride)
 	} else {
 		library.Dtrsm(blas.Left, blas.Upper, transpose(trans), blas.NonUnit, b.Rows, b.Cols, 1, f64(r), r.Stride, f64(b), b.Stride)

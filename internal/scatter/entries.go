@@ -5,9 +5,10 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/engine/internal/columns"
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -100,6 +101,6 @@ func (e *entries[T]) scale(ctx context.Context, block matrix.Matrix[T]) (*sparse
 }
 
 func (e *entries[T]) Finish(_ context.Context, total *matrix.Dense[float64]) error {
-	simd.Axpy(total.Raw().Data, 1, e.sums.Raw().Data)
+	vec.Axpy(linalg.Raw(total).Data, 1, linalg.Raw(e.sums).Data)
 	return nil
 }

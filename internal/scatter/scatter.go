@@ -14,12 +14,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/work"
 )
 
@@ -46,7 +46,7 @@ func (t *Terms) group(row int) int {
 func (t *Terms) factors(group int) []float64 {
 	factors := moments.Reciprocals(t.Units)
 	if t.Weights != nil {
-		simd.Scale(factors, math.Sqrt(t.Weights[group]), factors)
+		vec.Scale(factors, math.Sqrt(t.Weights[group]), factors)
 	}
 	return factors
 }
@@ -139,7 +139,7 @@ func recentre(ctx context.Context, sum *matrix.Dense[float64], terms *Terms, ori
 			gaps.Set(g, j, root*factor*(math.FMA(-origins[g][j], step, c.Mean)+c.Low))
 		}
 	}
-	defer native.Mirror(sum.Raw())
+	defer backend.Mirror(linalg.Raw(sum))
 	return linalg.Gemm(ctx, true, false, -1, gaps, gaps, 1, sum)
 }
 
@@ -162,8 +162,8 @@ func Correlation[T matrix.Float](ctx context.Context, src matrix.Source[T], stat
 // Rescale multiplies entry (i, j) of a square matrix by factors[i]·factors[j].
 func Rescale(a *matrix.Dense[float64], factors []float64) {
 	for i, factor := range factors {
-		simd.Scale(a.Row(i), factor, a.Row(i))
-		simd.Multiply(a.Row(i), factors)
+		vec.Scale(a.Row(i), factor, a.Row(i))
+		vec.Multiply(a.Row(i), factors)
 	}
 }
 

@@ -6,12 +6,14 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/engine/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 const (
@@ -23,7 +25,7 @@ var errNotWhole = errors.New("a value is not a small whole number of steps")
 
 // libraryWins reports whether BLAS multiplies float64 tiles faster than simd.Outer,
 // which has AVX2 and no other vector instructions.
-func libraryWins() bool { return simd.Kernels() != "avx2" || native.WideVectors() }
+func libraryWins() bool { return simd.Kernels() != "avx2" || backend.WideVectors() }
 
 // tile holds rows in panels of a few columns each, and the sums of their products.
 type tile[T, P matrix.Float] struct {
@@ -35,7 +37,7 @@ type tile[T, P matrix.Float] struct {
 	// sums holds, for each panel, its products with all columns from its own first.
 	sums []float64
 	// pack writes rows of one group, the first of them to the row that dst starts at.
-	pack     func(dst []P, rows native.Mat[T], group int) error
+	pack     func(dst []P, rows backend.Mat[T], group int) error
 	multiply func(ctx context.Context, depth int) error
 	factors  []float64 // of the columns, if pack has not applied them
 }
@@ -67,7 +69,7 @@ func (t *tile[T, P]) Add(ctx context.Context, first int, block matrix.Matrix[T])
 		dense = matrix.New[T](1, cols)
 	}
 	for lo, hi := 0, 1; lo < rows; lo, hi = hi, hi+1 {
-		group, run := t.terms.group(first+lo), dense.Raw()
+		group, run := t.terms.group(first+lo), linalg.Raw(dense)
 		if group < 0 {
 			continue
 		}
@@ -128,16 +130,16 @@ func (t *tile[T, P]) Finish(ctx context.Context, total *matrix.Dense[float64]) e
 		buffer := make([]float64, 4*cols)
 		for i := 4 * lo; i < 4*hi; i += 4 {
 			own, n := i%t.width, cols-i
-			sums := native.Mat[float64]{Rows: n, Cols: 4, Stride: t.width, Data: t.sums[t.sumsBefore(i/t.width)+own*t.width+own:]}
-			rows := native.Mat[float64]{Rows: 4, Cols: n, Stride: n, Data: buffer}
-			native.Transpose(rows, sums)
+			sums := backend.Mat[float64]{Rows: n, Cols: 4, Stride: t.width, Data: t.sums[t.sumsBefore(i/t.width)+own*t.width+own:]}
+			rows := backend.Mat[float64]{Rows: 4, Cols: n, Stride: n, Data: buffer}
+			backend.Transpose(rows, sums)
 			for r := range min(4, n) {
 				factor := 1.0
 				if t.factors != nil {
 					factor = t.factors[i+r]
-					simd.Multiply(rows.Row(r), t.factors[i:])
+					vec.Multiply(rows.Row(r), t.factors[i:])
 				}
-				simd.Axpy(total.Row(i + r)[i:], factor, rows.Row(r))
+				vec.Axpy(total.Row(i + r)[i:], factor, rows.Row(r))
 			}
 		}
 	})
@@ -145,7 +147,7 @@ func (t *tile[T, P]) Finish(ctx context.Context, total *matrix.Dense[float64]) e
 
 // byFloatTiles suits any data.
 func byFloatTiles[T matrix.Float](terms *Terms) *method[T] {
-	m := &method[T]{step: 1, rough: terms.Rough && simd.Single[T]() && simd.Kernels() == "avx2"}
+	m := &method[T]{step: 1, rough: terms.Rough && vec.Single[T]() && simd.Kernels() == "avx2"}
 	var factors [][]float64
 	for g, stats := range terms.Groups {
 		m.origins, factors = append(m.origins, stats.Means()), append(factors, terms.factors(g))
@@ -159,8 +161,8 @@ func byFloatTiles[T matrix.Float](terms *Terms) *method[T] {
 		}
 		t := floatTile[T, float64](terms, roundUp(len(terms.Units), 8), min(rows, libraryDepth), m.origins, factors)
 		t.multiply = func(ctx context.Context, depth int) error {
-			only := native.Mat[float64]{Rows: depth, Cols: t.width, Stride: t.width, Data: t.packed}
-			return native.Gram(ctx, true, only, 1, native.Mat[float64]{Rows: t.width, Cols: t.width, Stride: t.width, Data: t.sums})
+			only := backend.Mat[float64]{Rows: depth, Cols: t.width, Stride: t.width, Data: t.packed}
+			return backend.Gram(ctx, true, only, 1, backend.Mat[float64]{Rows: t.width, Cols: t.width, Stride: t.width, Data: t.sums})
 		}
 		return t
 	}
@@ -169,7 +171,7 @@ func byFloatTiles[T matrix.Float](terms *Terms) *method[T] {
 
 func floatTile[T, P matrix.Float](terms *Terms, width, depth int, origins, factors [][]float64) *tile[T, P] {
 	t := newTile[T, P](terms, width, depth)
-	t.pack = func(dst []P, rows native.Mat[T], group int) error {
+	t.pack = func(dst []P, rows backend.Mat[T], group int) error {
 		simd.Pack(dst, t.places, width, rows.Data, rows.Stride, rows.Rows, origins[group], factors[group])
 		return nil
 	}
@@ -195,11 +197,11 @@ func byWholeTiles[T matrix.Float](block matrix.Matrix[T], rows int, terms *Terms
 		m.origins = append(m.origins, origin)
 	}
 	factors := moments.Reciprocals(terms.Units)
-	simd.Scale(factors, m.step, factors)
+	vec.Scale(factors, m.step, factors)
 	m.newSum = func(rows int) partial[T] {
 		t := newTile[T, float32](terms, simd.OuterWidth[float32](), min(rows, simd.OuterDepth))
 		t.factors = factors
-		t.pack = func(dst []float32, run native.Mat[T], group int) error {
+		t.pack = func(dst []float32, run backend.Mat[T], group int) error {
 			if !simd.PackWhole(dst, t.places, t.width, run.Data, run.Stride, run.Rows, m.origins[group], 1/m.step) {
 				return errNotWhole
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -54,7 +55,7 @@ func addRows[T matrix.Float](ctx context.Context, s *Stats, block matrix.Matrix[
 		for to, from := range some {
 			block.CopyRow(tile.Row(to), from)
 		}
-		if err := addDense(ctx, s, tile.Raw(), 0, len(some), false); err != nil {
+		if err := addDense(ctx, s, linalg.Raw(tile), 0, len(some), false); err != nil {
 			return err
 		}
 	}

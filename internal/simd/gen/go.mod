@@ -1,4 +1,4 @@
-module github.com/lowrank-go/lowrank/native/simd/gen
+module github.com/lowrank-go/lowrank/internal/simd/gen
 
 go 1.26.0
 

@@ -1,4 +1,4 @@
-package native_test
+package backend_test
 
 import (
 	"fmt"
@@ -9,11 +9,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	kit "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 )
 
 // strided returns a copy of m, or of its transpose, inside a frame of NaN.
@@ -26,7 +26,7 @@ func strided[T matrix.Float](m *matrix.Dense[T], transposed bool) *matrix.Dense[
 		return m.Clone() // the path for one column needs it in one piece
 	}
 	inside := kit.Fill[T](rows+2, cols+3, func(int, int) float64 { return math.NaN() }).Slice(1, rows+1, 1, cols+1)
-	native.Copy(inside.Raw(), m.Raw())
+	backend.Copy(linalg.Raw(inside), linalg.Raw(m))
 	return inside
 }
 
@@ -44,7 +44,7 @@ func testProducts[T matrix.Float](t *testing.T) {
 		for variant := range 8 {
 			transA, transB, beta := variant&1 > 0, variant&2 > 0, float64(variant/4*2)
 			got := strided(kit.Affine(c, 1/beta, 0), false) // not finite when beta is 0, which must erase it
-			if err := native.Multiply(t.Context(), transA, transB, -1, strided(a, transA).Raw(), strided(b, transB).Raw(), T(beta), got.Raw()); err != nil {
+			if err := backend.Multiply(t.Context(), transA, transB, -1, linalg.Raw(strided(a, transA)), linalg.Raw(strided(b, transB)), T(beta), linalg.Raw(got)); err != nil {
 				t.Fatal(err)
 			}
 			want := kit.Fill[float64](rows, cols, func(i, j int) float64 { return beta/2*float64(c.At(i, j)) - product.At(i, j) })
@@ -52,7 +52,7 @@ func testProducts[T matrix.Float](t *testing.T) {
 		}
 		for _, trans := range []bool{false, true} {
 			got := strided(matrix.New[T](rows, rows), false)
-			if err := native.Gram(t.Context(), trans, strided(a, trans).Raw(), 0, got.Raw()); err != nil {
+			if err := backend.Gram(t.Context(), trans, linalg.Raw(strided(a, trans)), 0, linalg.Raw(got)); err != nil {
 				t.Fatal(err)
 			}
 			kit.CloseMatrix(t, fmt.Sprint("Gram matrix ", s, trans), got, square, tolerance, tolerance)
@@ -86,8 +86,8 @@ func testAffine[T matrix.Float](t *testing.T) {
 			if transposed {
 				got = strided(got, false)
 			}
-			f := native.NewAffine(shift, strided(w, transposed).Raw(), transposed, bias)
-			if err := f.Apply(t.Context(), got.Raw(), strided(x, false).Raw(), nil); err != nil {
+			f := backend.NewAffine(shift, linalg.Raw(strided(w, transposed)), transposed, bias)
+			if err := f.Apply(t.Context(), linalg.Raw(got), linalg.Raw(strided(x, false)), nil); err != nil {
 				t.Fatal(err)
 			}
 			kit.CloseMatrix(t, fmt.Sprint("map ", s, variant), got, want, 0, 8*float64(in)*linalg.Epsilon[T]())
@@ -99,9 +99,9 @@ func TestCopyKeepsToItsColumns(t *testing.T) {
 	for cols := 2; cols <= 20; cols++ {
 		narrow := strided(kit.Normal[float32](1, 5, cols), false)
 		wide := strided(matrix.New[float64](5, cols), false)
-		native.Copy(wide.Raw(), narrow.Raw())
+		backend.Copy(linalg.Raw(wide), linalg.Raw(narrow))
 		kit.CloseMatrix(t, "copies", strided(wide, false), kit.Normal[float32](1, 5, cols), 0, 0)
-		if !math.IsNaN(wide.Raw().Data[cols]) || !math.IsNaN(float64(narrow.Raw().Data[cols])) {
+		if !math.IsNaN(linalg.Raw(wide).Data[cols]) || !math.IsNaN(float64(linalg.Raw(narrow).Data[cols])) {
 			t.Fatalf("%d columns: the frame was overwritten", cols)
 		}
 	}
@@ -118,7 +118,7 @@ func testEigenpairs[T matrix.Float](t *testing.T, huge float64) {
 		few, tolerance := kit.Normal[float64](1, n, 3), 8*float64(n)*linalg.Epsilon[T]()
 		for name, entry := range map[string]func(i, j int) float64{
 			"zero":     func(int, int) float64 { return 0 },
-			"low rank": func(i, j int) float64 { return simd.Dot(few.Row(i), few.Row(j)) / float64(n) },
+			"low rank": func(i, j int) float64 { return vec.Dot(few.Row(i), few.Row(j)) / float64(n) },
 			"tied":     func(i, j int) float64 { return float64(1-min(1, i^j)) * float64(i%3-1) },
 			"repeated": func(i, j int) float64 { return float64(1-min(1, i^j)) - 1/float64(n) },
 			"paired":   func(i, j int) float64 { return wilkinson(i-n/2, j-n/2) / float64(n) },
@@ -126,17 +126,17 @@ func testEigenpairs[T matrix.Float](t *testing.T, huge float64) {
 		} {
 			a := kit.Fill[float64](n, n, entry)
 			var reference mat.EigenSym
-			reference.Factorize(mat.NewSymDense(n, a.Raw().Data), false)
+			reference.Factorize(mat.NewSymDense(n, linalg.Raw(a).Data), false)
 			all := reference.Values(nil)
 			for _, scale := range []float64{1, huge, 1 / huge} {
-				values, rows, err := native.Eigen(t.Context(), matrix.Convert[T](kit.Affine(a, scale, 0)).Raw(), k)
+				values, rows, err := backend.Eigen(t.Context(), linalg.Raw(matrix.Convert[T](kit.Affine(a, scale, 0))), k)
 				if err != nil || !slices.IsSorted(values) {
 					t.Fatal(name, s, scale, values, err)
 				}
 				if least := values[0] / scale; !(math.Abs(least-all[n-k]) <= tolerance) {
 					t.Errorf("%s %v %g: the least value is %g, want %g", name, s, scale, least, all[n-k])
 				}
-				v := matrix.Convert[float64](matrix.FromRaw(rows)).Transpose()
+				v := matrix.Convert[float64](linalg.FromRaw(rows)).Transpose()
 				want := kit.Fill[float64](n, k, func(i, c int) float64 { return v.At(i, c) * values[c] / scale })
 				kit.CloseMatrix(t, fmt.Sprint(name, s, scale), kit.Product(a, v), want, 0, tolerance)
 				kit.Orthonormal(t, name, v, tolerance)
@@ -149,13 +149,13 @@ func testEigenpairs[T matrix.Float](t *testing.T, huge float64) {
 func TestEigenpairsOfALargeMatrix(t *testing.T) {
 	const n = 905
 	a := kit.Fill[float64](n, n, func(i, j int) float64 { return float64(1 + min(i, j)) })
-	values, rows, err := native.Eigen(t.Context(), a.Clone().Raw(), 3)
+	values, rows, err := backend.Eigen(t.Context(), linalg.Raw(a.Clone()), 3)
 	if err != nil {
 		t.Fatal(err)
 	}
 	want := kit.Sequence(3, func(i float64) float64 { return 0.25 / math.Pow(math.Sin((5-2*i)*math.Pi/(4*n+2)), 2) })
 	kit.Close(t, "values", values, want, 1e-12, 0)
-	v := matrix.FromRaw(rows).Transpose()
+	v := linalg.FromRaw(rows).Transpose()
 	kit.Orthonormal(t, "vectors", v, 1e-13)
 	kit.CloseMatrix(t, "A·V", kit.Product(a, v), kit.Fill[float64](n, 3, func(i, c int) float64 { return v.At(i, c) * want[c] }), 0, 1e-13*want[2])
 }
@@ -174,22 +174,22 @@ func wilkinson(i, j int) float64 {
 func TestLAPACKRefusesWhatItWouldGetWrong(t *testing.T) {
 	a := kit.B(4, 4)
 	a.Set(1, 2, math.Inf(1))
-	_, _, _, err := native.SVD(t.Context(), a.Raw())
+	_, _, _, err := backend.SVD(t.Context(), linalg.Raw(a))
 	kit.Fails(t, err, matrix.ErrNotFinite)
-	_, _, err = native.Eigen(t.Context(), a.Raw(), 4)
+	_, _, err = backend.Eigen(t.Context(), linalg.Raw(a), 4)
 	kit.Fails(t, err, matrix.ErrNotFinite)
-	_, _, err = native.Eigen(t.Context(), native.Mat[float64]{Rows: 50000, Cols: 50000, Stride: 50000}, 1)
+	_, _, err = backend.Eigen(t.Context(), backend.Mat[float64]{Rows: 50000, Cols: 50000, Stride: 50000}, 1)
 	kit.Fails(t, err, matrix.ErrTooLarge, "32-bit")
 }
 
 func TestThousandsOfCallersChangeNothing(t *testing.T) {
 	a, want := kit.Normal[float64](1, 70, 70), matrix.New[float64](70, 70)
-	native.Gemm(false, false, 1, a.Raw(), a.Raw(), 0, want.Raw())
+	backend.Gemm(false, false, 1, linalg.Raw(a), linalg.Raw(a), 0, linalg.Raw(want))
 	var callers sync.WaitGroup
 	for range 2000 {
 		callers.Go(func() {
-			got := native.NewMat[float64](70, 70)
-			if native.Gemm(false, false, 1, a.Raw(), a.Raw(), 0, got); got.Row(69)[69] != want.At(69, 69) {
+			got := backend.NewMat[float64](70, 70)
+			if backend.Gemm(false, false, 1, linalg.Raw(a), linalg.Raw(a), 0, got); got.Row(69)[69] != want.At(69, 69) {
 				t.Error("a concurrent product differs")
 			}
 		})

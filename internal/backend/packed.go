@@ -1,9 +1,10 @@
-package native
+package backend
 
 import (
 	"sync"
 
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 const (
@@ -170,7 +171,7 @@ func packedGemm[T Float](transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) {
 			data, loan := borrow[T]((k1 - k0) * simd.Padded[T](j1-j0))
 			p := newPacked(data, b.part(transB, k0, k1, j0, j1), transB)
 			if alpha != 1 {
-				simd.Scale(data, alpha, data)
+				vec.Scale(data, alpha, data)
 			}
 			var term Mat[T]
 			if beta != 0 || k0 > 0 {

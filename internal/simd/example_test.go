@@ -3,7 +3,7 @@ package simd_test
 import (
 	"fmt"
 
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
 )
 
 func Example() {

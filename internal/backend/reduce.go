@@ -1,11 +1,12 @@
-package native
+package backend
 
 import (
 	"context"
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // tridiagonal is the B of a symmetric matrix A = Q·B·Qᵀ.
@@ -35,8 +36,8 @@ func reduceInOnePass[T Float](ctx context.Context, upper Mat[T]) (*tridiagonal[T
 			return nil, err
 		}
 		u := a.Row(i)
-		simd.Axpy(u[i:], -v[i], w[i:])
-		simd.Axpy(u[i:], -w[i], v[i:])
+		vec.Axpy(u[i:], -v[i], w[i:])
+		vec.Axpy(u[i:], -w[i], v[i:])
 		t.diagonal[i], v[i], w[i] = float64(u[i]), 0, 0
 		if clear(u[:i+1]); i == n-1 {
 			break
@@ -46,7 +47,7 @@ func reduceInOnePass[T Float](ctx context.Context, upper Mat[T]) (*tridiagonal[T
 		clear(y)
 		simd.Downdate(a.from(first, first), v[first:], w[first:], u[first:], y[first:])
 		clear(y[:i+1])
-		simd.Axpy(y[first:], -simd.Dot(y[first:], u[first:])/2, u[first:])
+		vec.Axpy(y[first:], -vec.Dot(y[first:], u[first:])/2, u[first:])
 		copy(v, u)
 		w, y = y, w
 	}
@@ -56,17 +57,17 @@ func reduceInOnePass[T Float](ctx context.Context, upper Mat[T]) (*tridiagonal[T
 // toReflection replaces x with the u for which (I - u·uᵀ)·x is 0 after its first entry, which it returns.
 func toReflection[T Float](x []T) float64 {
 	negligible := 0x1p-400
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		negligible = 0x1p-90
 	}
-	first, rest := float64(x[0]), float64(simd.Dot(x[1:], x[1:]))
+	first, rest := float64(x[0]), float64(vec.Dot(x[1:], x[1:]))
 	if rest < negligible {
 		clear(x)
 		return first
 	}
 	length := math.Copysign(math.Sqrt(first*first+rest), first)
 	x[0] = T(first + length)
-	simd.Scale(x, T(1/math.Sqrt(length*(first+length))), x)
+	vec.Scale(x, T(1/math.Sqrt(length*(first+length))), x)
 	return -length
 }
 

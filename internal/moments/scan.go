@@ -6,11 +6,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/native"
-	"github.com/lowrank-go/lowrank/native/simd"
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
@@ -83,7 +85,7 @@ func addBlock[T matrix.Float](ctx context.Context, total *Stats, block matrix.Ma
 		parts := parallel.Parts(ctx, rows, (cols+1)/2)
 		return inParts(ctx, total, parts, func(s *Stats, part int) error {
 			lo, hi := parallel.Part(rows, parts, part)
-			return addDense(ctx, s, x.Raw(), lo, hi, skipNaN)
+			return addDense(ctx, s, linalg.Raw(x), lo, hi, skipNaN)
 		})
 	default:
 		dense, err := matrix.Collect(ctx, block)
@@ -116,7 +118,7 @@ func inParts(ctx context.Context, total *Stats, parts int, add func(s *Stats, pa
 // are taken several at a time as one, so that they fill whole vectors.
 type runSums[T matrix.Float] struct{ origin, sum, squares, largest []float64 }
 
-func newRunSums[T matrix.Float](x native.Mat[T]) runSums[T] {
+func newRunSums[T matrix.Float](x backend.Mat[T]) runSums[T] {
 	n := x.Cols
 	if n == x.Stride && n < 64 && (n < 16 || n%4 != 0) {
 		n *= 4 * (1 + 4/n)
@@ -126,7 +128,7 @@ func newRunSums[T matrix.Float](x native.Mat[T]) runSums[T] {
 }
 
 // take sums the run about the origin's first row, into the first row of the others.
-func (s runSums[T]) take(run native.Mat[T]) {
+func (s runSums[T]) take(run backend.Mat[T]) {
 	d, fold := run.Cols, len(s.origin)/run.Cols
 	clear(s.sum)
 	clear(s.squares)
@@ -145,7 +147,7 @@ func (s runSums[T]) take(run native.Mat[T]) {
 	}
 }
 
-func addDense[T matrix.Float](ctx context.Context, s *Stats, x native.Mat[T], lo, end int, skipNaN bool) error {
+func addDense[T matrix.Float](ctx context.Context, s *Stats, x backend.Mat[T], lo, end int, skipNaN bool) error {
 	d := x.Cols
 	sums := newRunSums(x)
 	origin, sum, squares, largest := sums.origin[:d], sums.sum[:d], sums.squares[:d], sums.largest[:d]
@@ -239,9 +241,9 @@ func fromSums(count, origin, sum, squares float64) Column {
 // describe takes two passes over rescaled values, without NaN. It destroys them.
 func describe(values []float64) Column {
 	values = slices.DeleteFunc(values, math.IsNaN)
-	_, exponent := math.Frexp(simd.MaxAbs(values))
+	_, exponent := math.Frexp(vec.MaxAbs(values))
 	exponent = max(-1000, min(1000, exponent))
-	simd.Scale(values, math.Ldexp(1, -exponent), values)
+	vec.Scale(values, math.Ldexp(1, -exponent), values)
 	var c Column
 	for range 2 {
 		var sum, squares float64

@@ -1,6 +1,6 @@
 //go:build openblas && cgo
 
-package native
+package backend
 
 import (
 	"context"
@@ -15,12 +15,14 @@ import (
 	netblas "gonum.org/v1/netlib/blas/netlib"
 	netlapack "gonum.org/v1/netlib/lapack/netlib"
 
+	"github.com/lowrank-go/lowrank/internal/openblas"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native/openblas"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
-const backend = "openblas"
+// Name names the library under this build.
+const Name = "openblas"
 
 const (
 	threadedFrom  = 640 // the order from which a near-square factorisation gains from threads
@@ -44,7 +46,8 @@ func init() {
 	lapack64.Use(netlapack.Implementation{})
 }
 
-func core() string { return openblas.Core() }
+// Core names the CPU type whose kernels OpenBLAS chose, if it is linked.
+func Core() string { return openblas.Core() }
 
 // enter waits for a turn in OpenBLAS and returns the function that ends it.
 func enter() func() {
@@ -105,8 +108,8 @@ func reduce[T Float](ctx context.Context, a Mat[T]) (*tridiagonal[T], error) {
 	t := &tridiagonal[T]{diagonal: make([]float64, n), beside: make([]float64, n)}
 	return t, inLibrary(ctx, n, func() error {
 		diagonal, beside, tau := openblas.Sytrd(n, a.Data, a.Stride)
-		simd.Convert(t.diagonal, diagonal)
-		simd.Convert(t.beside, beside)
+		vec.Convert(t.diagonal, diagonal)
+		vec.Convert(t.beside, beside)
 		t.restore = func(ctx context.Context, rows Mat[T]) error {
 			return inLibrary(ctx, n, func() error { return status(openblas.Ormtr(a.Data, a.Stride, tau, rows.Rows, rows.Data)) })
 		}
@@ -124,10 +127,10 @@ func (t *tridiagonal[T]) all(ctx context.Context, k int) ([]float64, Mat[T], err
 		return nil, Mat[T]{}, err
 	}
 	diagonal, beside, vectors := make([]T, n), make([]T, n), NewMat[T](n, n)
-	simd.Convert(diagonal, t.diagonal)
-	simd.Convert(beside, t.beside)
+	vec.Convert(diagonal, t.diagonal)
+	vec.Convert(beside, t.beside)
 	err := inLibrary(ctx, n, func() error { return status(openblas.Stedc(diagonal, beside, vectors.Data)) })
-	simd.Convert(t.diagonal, diagonal)
+	vec.Convert(t.diagonal, diagonal)
 	return t.diagonal[n-k:], vectors.Slice(n-k, n, 0, n), err
 }
 

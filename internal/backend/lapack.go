@@ -1,11 +1,11 @@
-package native
+package backend
 
 import (
 	"context"
 	"fmt"
 	"math"
 
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // SVD returns the thin decomposition A = U·diag(s)·Vᵀ, with s descending. It destroys A.
@@ -44,7 +44,7 @@ func LQ[T Float](ctx context.Context, a Mat[T], wantQ bool) (l Mat[T], err error
 // upper triangular R of A = RᵀR. It reports whether A was positive definite.
 func Cholesky[T Float](ctx context.Context, a Mat[T]) (definite bool, err error) {
 	if a.Rows != a.Cols {
-		panic(fmt.Sprintf("native: Cholesky factor of a %d×%d matrix", a.Rows, a.Cols))
+		panic(fmt.Sprintf("backend: Cholesky factor of a %d×%d matrix", a.Rows, a.Cols))
 	}
 	err = factor(ctx, "Cholesky factorisation", a, func() error {
 		definite = potrf(a)
@@ -65,13 +65,13 @@ func factor[T Float](ctx context.Context, name string, a Mat[T], run func() erro
 // in 32 bits, and can report success on input that is not finite.
 func guard[T Float](name string, a Mat[T], run func() error) error {
 	if min(a.Rows, a.Cols) == 0 {
-		panic("native: " + name + " of an empty matrix")
+		panic("backend: " + name + " of an empty matrix")
 	}
 	if a.Rows*a.Stride > math.MaxInt32 {
 		return fmt.Errorf("%s of a %d×%d matrix: %w for LAPACK's 32-bit indices", name, a.Rows, a.Cols, ErrTooLarge)
 	}
 	for i := range a.Rows {
-		if math.IsNaN(float64(simd.MaxAbs(a.Row(i)))) {
+		if math.IsNaN(float64(vec.MaxAbs(a.Row(i)))) {
 			return fmt.Errorf("%s: an entry overflowed or is %w", name, ErrNotFinite)
 		}
 	}

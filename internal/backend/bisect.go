@@ -1,4 +1,4 @@
-package native
+package backend
 
 import (
 	"context"
@@ -10,7 +10,8 @@ import (
 	gonumlapack "gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 // iteration (Demmel, Applied Numerical Linear Algebra, section 5.3.4). Among values
 // that tie that can fail, and then it returns none.
 func (t *tridiagonal[T]) few(ctx context.Context, k int) (values []float64, vectors Mat[T], err error) {
-	n, norm := len(t.diagonal), simd.MaxAbs(t.diagonal)+2*simd.MaxAbs(t.beside)
+	n, norm := len(t.diagonal), vec.MaxAbs(t.diagonal)+2*vec.MaxAbs(t.beside)
 	if values, err = t.bisect(ctx, k, norm); err != nil {
 		return nil, vectors, err
 	}
@@ -108,7 +109,7 @@ func (s *inverseIteration) orthonormalize(i int) bool {
 	x := s.found.Row(i)
 	for range 2 {
 		for j := range i {
-			simd.Axpy(x, -simd.Dot(s.found.Row(j), x), s.found.Row(j))
+			vec.Axpy(x, -vec.Dot(s.found.Row(j), x), s.found.Row(j))
 		}
 		if toUnitLength(x) > 0.5 {
 			return true
@@ -130,7 +131,7 @@ func (s *inverseIteration) residual(x []float64, value float64) float64 {
 
 // toUnitLength returns the length that x had.
 func toUnitLength(x []float64) float64 {
-	length := math.Sqrt(simd.Dot(x, x))
-	simd.Scale(x, 1/length, x)
+	length := math.Sqrt(vec.Dot(x, x))
+	vec.Scale(x, 1/length, x)
 	return length
 }

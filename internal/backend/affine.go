@@ -1,11 +1,12 @@
-package native
+package backend
 
 import (
 	"context"
 
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 const (
@@ -38,7 +39,7 @@ func NewAffine[T Float](shift []T, weights Mat[T], transposed bool, bias []T) *A
 		copy(f.bias, bias)
 	}
 	if size := f.in * simd.Padded[T](f.out); size <= maxPacked && preferPacked[T](f.in, f.out) {
-		f.packed = newPacked(memory.Uncleared[T](size), weights, transposed)
+		f.packed = newPacked(memory.Make[T](size), weights, transposed)
 	}
 	return f
 }
@@ -100,7 +101,7 @@ func (f *Affine[T]) byProduct(z, x Mat[T], product func(a, b Mat[T], beta T, c M
 		}
 	}
 	for i := 0; i < z.Rows && f.bias != nil; i++ {
-		simd.Axpy(z.Row(i), 1, f.bias[:f.out])
+		vec.Axpy(z.Row(i), 1, f.bias[:f.out])
 	}
 	return nil
 }

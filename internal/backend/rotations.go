@@ -1,4 +1,4 @@
-package native
+package backend
 
 import (
 	"cmp"
@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // byRotations finds all of B's eigenpairs by QR steps with Wilkinson's shift (Golub and
@@ -47,7 +48,7 @@ func (t *tridiagonal[T]) byRotations(ctx context.Context, k int) (values []float
 	values, vectors = make([]float64, k), NewMat[T](k, n)
 	for to, from := range order[n-k:] {
 		values[to] = diagonal[from]
-		simd.Convert(vectors.Row(to), q.Row(from)[:n])
+		vec.Convert(vectors.Row(to), q.Row(from)[:n])
 	}
 	return values, vectors, nil
 }

@@ -1,11 +1,11 @@
-package native
+package backend
 
 import (
 	"context"
 	"fmt"
 	"math"
 
-	"github.com/lowrank-go/lowrank/native/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 const (
@@ -17,16 +17,16 @@ const (
 // their eigenvectors as rows. It reads the upper triangle and destroys A.
 func Eigen[T Float](ctx context.Context, a Mat[T], k int) (values []float64, vectors Mat[T], err error) {
 	if a.Rows != a.Cols || k < 1 || k > a.Rows {
-		panic(fmt.Sprintf("native: %d eigenvalues of a %d×%d matrix", k, a.Rows, a.Cols))
+		panic(fmt.Sprintf("backend: %d eigenvalues of a %d×%d matrix", k, a.Rows, a.Cols))
 	}
 	err = guard("eigendecomposition", a, func() (err error) {
 		unit := normalize(a)
-		if simd.Single[T]() && a.Rows <= widenedUpTo {
+		if vec.Single[T]() && a.Rows <= widenedUpTo {
 			values, vectors, err = eigenWidened(ctx, a, k)
 		} else {
 			values, vectors, err = eigen(ctx, a, k)
 		}
-		simd.Scale(values, float64(unit), values)
+		vec.Scale(values, float64(unit), values)
 		return err
 	})
 	return values, vectors, err
@@ -60,11 +60,11 @@ func eigen[T Float](ctx context.Context, a Mat[T], k int) (values []float64, vec
 func normalize[T Float](a Mat[T]) (unit T) {
 	var largest T
 	for i := range a.Rows {
-		largest = max(largest, simd.MaxAbs(a.Row(i)[i:]))
+		largest = max(largest, vec.MaxAbs(a.Row(i)[i:]))
 	}
 	_, exponent := math.Frexp(float64(largest))
 	limit := 1020
-	if simd.Single[T]() {
+	if vec.Single[T]() {
 		limit = 125
 	}
 	unit = T(math.Ldexp(1, max(-limit, min(limit, exponent))))

@@ -1,6 +1,6 @@
 //go:build !openblas || !cgo
 
-package native
+package backend
 
 import (
 	"context"
@@ -11,14 +11,16 @@ import (
 	gonumlapack "gonum.org/v1/gonum/lapack/gonum"
 )
 
-const backend = "gonum"
+// Name names the library under this build.
+const Name = "gonum"
 
 var (
 	library  gonumblas.Implementation
 	routines gonumlapack.Implementation
 )
 
-func core() string { return "" }
+// Core names the CPU type whose kernels OpenBLAS chose, if it is linked.
+func Core() string { return "" }
 
 func enter() func() { return func() {} }
 
