@@ -6,8 +6,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/lowrank-go/lowrank/files/internal/decimal"
 )
 
 // dialect is the punctuation of a CSV file. encoding/csv cannot share one file
@@ -115,11 +113,6 @@ func filled(cells [][]byte) (n int) {
 		}
 	}
 	return n
-}
-
-func isNumber(cell []byte, point byte) bool {
-	_, n := decimal.Parse[float64](cell, point)
-	return n > 0 && n == len(cell)
 }
 
 // isMissing reports whether a cell is one of the usual spellings of no value.

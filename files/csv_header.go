@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-
-	"github.com/lowrank-go/lowrank/files/internal/decimal"
 )
 
 // tally returns what a record has in the numeric columns.
@@ -113,7 +111,7 @@ func (s *sample) isOrdered(r record) bool {
 	_, numbers := s.tally(r)
 	rises, falls, previous := true, true, 0.0
 	for j, cell := range numbers {
-		value, _ := decimal.Parse[float64](bytes.ReplaceAll(cell, []byte(","), []byte(".")), '.')
+		value, _ := parseFloat[float64](bytes.ReplaceAll(cell, []byte(","), []byte(".")), '.')
 		if j > 0 {
 			rises, falls = rises && value > previous, falls && value < previous
 		}
@@ -139,8 +137,8 @@ func (s *sample) hasFractions() bool {
 func ascending(cells [][]byte) bool {
 	previous := -1
 	for _, cell := range cells {
-		value, n := decimal.Index(cell)
-		if n != len(cell) || value <= previous {
+		value, ok := parseIndex(cell)
+		if !ok || value <= previous {
 			return false
 		}
 		previous = value

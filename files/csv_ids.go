@@ -3,8 +3,6 @@ package files
 import (
 	"regexp"
 	"slices"
-
-	"github.com/lowrank-go/lowrank/files/internal/decimal"
 )
 
 var (
@@ -57,11 +55,11 @@ func (c idJudge) isUnique(j int) bool {
 		if j >= len(r.cells) {
 			return false
 		}
-		value, n := decimal.Index(r.cells[j])
-		if n == 0 || n != len(r.cells[j]) || slices.Contains(values, value) {
+		value, ok := parseIndex(r.cells[j])
+		if !ok || slices.Contains(values, value) {
 			return false
 		}
-		values, shortest = append(values, value), min(shortest, n)
+		values, shortest = append(values, value), min(shortest, len(r.cells[j]))
 	}
 	return len(values) >= many || len(values) >= few && shortest == long
 }
@@ -71,8 +69,8 @@ func (c idJudge) isUnique(j int) bool {
 func (c idJudge) isMeasured(j int) bool {
 	cells, fractions := c.column(c.first, j), false
 	for _, cell := range cells {
-		value, n := decimal.Parse[float64](cell, '.')
-		if n == 0 || n != len(cell) {
+		value, ok := parseFloat[float64](cell, '.')
+		if !ok {
 			return false
 		}
 		fractions = fractions || value != float64(int64(value)) && value < 1<<53

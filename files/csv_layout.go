@@ -25,8 +25,6 @@ type layout struct {
 	id, label, text int
 	missing         bool
 	numeric         []bool // the columns that hold numbers near the top
-	runs            []int  // from each column on, how many fill consecutive slots
-	follows         []byte // what follows each cell: of one row, or of several if the row is one run
 	marks           []mark // the first row, and each that is not on the line after the last
 }
 
@@ -48,24 +46,6 @@ func (in *Input) openCSV(texts bool) (*layout, *chunker, error) {
 		}
 	}
 	return l, c, err
-}
-
-// findRuns prepares for reading many bare numbers at once.
-func (l *layout) findRuns() {
-	width := len(l.slots)
-	l.runs, l.follows = make([]int, width+1), append(bytes.Repeat([]byte{l.delimiter}, width-1), '\n')
-	for j, slot := range slices.Backward(l.slots) {
-		switch {
-		case slot < 0 || l.point == l.delimiter:
-		case j+1 < width && l.slots[j+1] == slot+1:
-			l.runs[j] = 1 + l.runs[j+1]
-		default:
-			l.runs[j] = 1
-		}
-	}
-	if l.runs[0] == width {
-		l.follows = bytes.Repeat(l.follows, max(2, 2048/width))
-	}
 }
 
 func (in *Input) sampleCSV(texts bool) (*chunker, *sample, error) {

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/lowrank-go/lowrank/files/internal/decimal"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -32,7 +31,6 @@ func readCSV[T matrix.Float](ctx context.Context, in *Input, room room, names *N
 	if err != nil {
 		return nil, err
 	}
-	l.findRuns()
 	rows, done := &store[T]{in: in, room: room, cols: len(l.features)}, 0
 	var gaps gapFinder
 	var ids, labels textPile
@@ -87,29 +85,12 @@ func (out *csvRows[T]) parse(l *layout, c *chunk) error {
 			return err
 		}
 		out.rows++
-		if len(l.follows) > len(l.slots) {
-			at = out.parseBareRows(l, c.data, at, line+bytes.Count(c.data[counted:at], newline))
-		}
 	}
 	text, start := string(out.idText), 0
 	for _, end := range out.idEnds {
 		out.ids, start = append(out.ids, text[start:end]), end
 	}
 	return nil
-}
-
-// parseBareRows reads rows of bare numbers from data[at] on, which starts the given
-// line, and returns their end.
-func (out *csvRows[T]) parseBareRows(l *layout, data []byte, at, line int) int {
-	n, width := len(out.values), len(l.slots)
-	out.values = slices.Grow(out.values, len(l.follows))
-	count, next := decimal.ParseRun(out.values[n:n+len(l.follows)], data, at, l.follows, l.point)
-	rows := count / width
-	for i := range rows {
-		out.lines = append(out.lines, line+i)
-	}
-	out.values, out.rows = out.values[:n+rows*width], out.rows+rows
-	return at + wholeLines(data[at:next])
 }
 
 // gapFinder points out the first row of empty cells that has data below it. It may
@@ -150,10 +131,6 @@ func (out *csvRows[T]) parseRow(l *layout, c *chunk, start int, row []T) (int, e
 		if ended {
 			return 0, l.ragged(c, start)
 		}
-		if n, next := parseNumbers(l, j, data, at, row); n > 0 {
-			j, at, ended = j+n-1, next, data[next-1] == '\n'
-			continue
-		}
 		cell, next := l.field(data, at)
 		if next == 0 {
 			return 0, &Error{Line: c.lineAt(at), Column: j + 1, Name: l.name(j), Err: badData(unclosedQuote)}
@@ -174,24 +151,6 @@ func (out *csvRows[T]) parseRow(l *layout, c *chunk, start int, row []T) (int, e
 		at, ended = next, data[next-1] == '\n'
 	}
 	return at, nil
-}
-
-// parseNumbers reads the common case from column j on: a run of bare numbers, or
-// one in quotes. It returns how many cells that is, and the start of the next.
-func parseNumbers[T matrix.Float](l *layout, j int, data []byte, at int, row []T) (cells, next int) {
-	slot := l.slots[j]
-	switch {
-	case slot < 0:
-		return 0, at
-	case data[at] != '"':
-		return decimal.ParseRun(row[slot:slot+l.runs[j]], data, at, l.follows[j:], l.point)
-	}
-	value, n := decimal.Parse[T](data[at+1:], l.point)
-	if closing := at + 1 + n; n > 0 && data[closing] == '"' && data[closing+1] == l.follows[j] && l.delimiter != ' ' {
-		row[slot] = value
-		return 1, closing + 2
-	}
-	return 0, at
 }
 
 // keep stores the cell of column j according to the column's role.
@@ -227,9 +186,9 @@ func parseCell[T matrix.Float](l *layout, j int, cell []byte) (T, error) {
 	if rest, ok := bytes.CutPrefix(cell, []byte("−")); ok {
 		number = append([]byte("-"), rest...)
 	}
-	value, n := decimal.Parse[T](number, l.point)
+	value, ok := parseFloat[T](number, l.point)
 	switch {
-	case n > 0 && n == len(number):
+	case ok:
 		return value, nil
 	case l.missing && isMissing(cell):
 		return T(math.NaN()), nil

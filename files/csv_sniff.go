@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/lowrank-go/lowrank/files/internal/decimal"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -181,11 +180,11 @@ func (s *sample) isSerial(first, j int) bool {
 		if j >= len(r.cells) {
 			return false
 		}
-		value, n := decimal.Index(r.cells[j])
+		value, ok := parseIndex(r.cells[j])
 		if i == 0 {
 			start = value
 		}
-		if n == 0 || n != len(r.cells[j]) || value != start+i {
+		if !ok || value != start+i {
 			return false
 		}
 	}

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"github.com/lowrank-go/lowrank/files/internal/decimal"
 )
 
 // jsonObject is the members of one object, in order.
@@ -161,7 +159,7 @@ func (o *jsonObject) split(line []byte) bool {
 		value := rest[:stringLength(rest)]
 		if len(value) == 0 {
 			value = bytes.TrimRight(rest[:valueLength(rest)], " \t\r")
-			if _, n := decimal.Index(value); (n == 0 || n < len(value) || value[0] == '0') && !json.Valid(value) {
+			if !json.Valid(value) {
 				return false
 			}
 		}

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/lowrank-go/lowrank/files/internal/decimal"
 	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -199,7 +198,7 @@ func arrayLabels(ctx context.Context, a *npy.Array) ([]string, error) {
 	case a.Kind != 'f':
 		return spellLabels(ctx, a, func(v int64) string { return strconv.FormatInt(v, 10) })
 	}
-	labels, err := spellLabels(ctx, a, func(v float64) string { return string(decimal.Append(nil, v)) })
+	labels, err := spellLabels(ctx, a, func(v float64) string { return string(appendFloat(nil, v)) })
 	if i := slices.Index(labels, "NaN"); i >= 0 {
 		return nil, because(matrix.ErrNotFinite, "the label at index %d is NaN", i)
 	}

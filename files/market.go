@@ -7,9 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/files/internal/decimal"
 	"github.com/lowrank-go/lowrank/internal/npy"
-	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -37,16 +35,13 @@ func (w *words) skipLine() { w.at += bytes.IndexByte(w.data[w.at:], '\n') + 1 }
 
 // word returns the word at the cursor.
 func (w *words) word() []byte {
-	return w.data[w.at : w.at+bytes.IndexAny(w.data[w.at:], " \t\r\n")]
-}
-
-// take moves past the n bytes of a number, if they are the whole word.
-func (w *words) take(n int) bool {
-	if n == 0 || w.data[w.at+n] > ' ' {
-		return false
+	rest := w.data[w.at:]
+	for i, c := range rest {
+		if c <= ' ' && (isBlank(c) || c == '\n') {
+			return rest[:i]
+		}
 	}
-	w.at += n
-	return true
+	return rest
 }
 
 // unexpected returns the error for the word at the cursor.
@@ -60,25 +55,28 @@ func (w *words) unexpected(want string) error {
 // index reads a number from 1 to limit and returns one less.
 func (w *words) index(what string, limit int) (uint32, error) {
 	w.next()
-	value, n := decimal.Parse[float64](w.data[w.at:], '.')
-	i, ok := asIndex(value, limit)
-	if !ok || !w.take(n) {
+	word := w.word()
+	i, ok := parseIndex(word)
+	if !ok { // MATLAB's save -ascii and numpy's savetxt write indices as 1.0e+00
+		value, isNumber := parseFloat[float64](word, '.')
+		i = int(value)
+		ok = isNumber && float64(i) == value
+	}
+	if !ok || i < 1 || i > limit {
 		return 0, w.unexpected("a " + what + " from 1 to " + strconv.Itoa(limit))
 	}
-	return i, nil
-}
-
-func asIndex(value float64, limit int) (index uint32, ok bool) {
-	i := int64(value)
-	return uint32(i - 1), float64(i) == value && uint64(i-1) < uint64(limit)
+	w.at += len(word)
+	return uint32(i - 1), nil
 }
 
 func number[T matrix.Float](w *words) (T, error) {
 	w.next()
-	value, n := decimal.Parse[T](w.data[w.at:], '.')
-	if !w.take(n) {
+	word := w.word()
+	value, ok := parseFloat[T](word, '.')
+	if !ok {
 		return 0, w.unexpected("a finite number")
 	}
+	w.at += len(word)
 	return value, nil
 }
 
@@ -87,7 +85,6 @@ type market struct {
 	coordinate, pattern bool
 	mirror              int // what an entry is multiplied by across the diagonal: 0, 1 or -1
 	rows, cols, entries int
-	follows             []byte // what follows each number, in a run of the plainest lines
 }
 
 func readMarketHeader(c *chunker) (m market, err error) {
@@ -115,27 +112,15 @@ func readMarketHeader(c *chunker) (m market, err error) {
 		sizes = sizes[:2]
 	}
 	for i, size := range sizes {
-		n := 0
+		ok := false
 		if len(fields) == len(sizes) {
-			*size, n = decimal.Index(fields[i])
+			*size, ok = parseIndex(fields[i])
 		}
-		if n == 0 || n != len(fields[i]) {
+		if !ok {
 			return m, badLine(c.line-1, "want the matrix's size as %d whole numbers", len(sizes))
 		}
 	}
-	m.follows = bytes.Repeat([]byte("  \n")[3-m.width():], 512)
 	return m, m.check(c)
-}
-
-// width returns how many numbers an entry has.
-func (m *market) width() int {
-	switch {
-	case m.pattern:
-		return 2
-	case m.coordinate:
-		return 3
-	}
-	return 1
 }
 
 // check completes the header and refuses one that claims more than the file holds.
@@ -160,71 +145,28 @@ func (m *market) check(c *chunker) error {
 type marketEntries[T matrix.Float] struct {
 	triplets[T]
 	listed int // not counting mirror images
-	run    []float64
 }
 
 func (out *marketEntries[T]) parse(m *market, c *chunk) error {
 	out.clear()
 	out.listed = 0
 	for w := (words{chunk: c}); w.at < len(c.data); {
-		for end := out.parseRun(m, &w); w.at <= end && w.at < len(c.data); {
-			switch w.next() {
-			case '\n':
-				w.at++
-			case '%':
-				w.skipLine()
-			default:
-				if err := out.parseEntry(m, &w); err != nil {
-					return err
-				}
-				out.listed++
+		switch w.next() {
+		case '\n':
+			w.at++
+		case '%':
+			w.skipLine()
+		default:
+			if err := out.parseEntry(m, &w); err != nil {
+				return err
 			}
+			out.listed++
 		}
 	}
 	if m.mirror != 0 {
 		out.reflect(T(m.mirror))
 	}
 	return nil
-}
-
-// parseRun takes many plain lines at once. It returns the last byte of what must
-// then be read an entry at a time: the next line, or the run itself if it has a fault.
-func (out *marketEntries[T]) parseRun(m *market, w *words) (end int) {
-	count, next := decimal.ParseRun(resize(&out.run, len(m.follows)), w.data, w.at, m.follows, '.')
-	next = w.at + wholeLines(w.data[w.at:next])
-	if lines := count / m.width(); out.addRun(m, lines) {
-		w.at, out.listed = next, out.listed+lines
-	}
-	return next + max(0, bytes.IndexByte(w.data[next:], '\n'))
-}
-
-// addRun adds the first lines of out.run, unless one of them needs a closer look.
-func (out *marketEntries[T]) addRun(m *market, lines int) bool {
-	width, n := m.width(), len(out.values)
-	values := slices.Grow(out.values, lines)[:n+lines]
-	for e := range lines {
-		value := out.run[e*width+width-1]
-		if m.pattern {
-			value = 1
-		}
-		if values[n+e] = T(value); vec.Single[T]() && !decimal.RoundsOnce(value) {
-			return false
-		}
-	}
-	if !m.coordinate {
-		out.values = values
-		return true
-	}
-	rows, cols := slices.Grow(out.rows, lines)[:n+lines], slices.Grow(out.cols, lines)[:n+lines]
-	for e := range lines {
-		i, isRow := asIndex(out.run[e*width], m.rows)
-		j, isColumn := asIndex(out.run[e*width+1], m.cols)
-		if rows[n+e], cols[n+e] = i, j; !isRow || !isColumn {
-			return false
-		}
-	}
-	out.triplets = triplets[T]{rows, cols, values}
-	return true
 }
 
 // reflect adds the mirror image of each entry off the diagonal.

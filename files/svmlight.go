@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/files/internal/decimal"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -102,15 +101,17 @@ func (out *svmRows[T]) parse(c *chunk) error {
 			w.at += len(w.word())
 		}
 		for w.next() != '\n' && w.next() != '#' {
-			j, n := decimal.Index(c.data[w.at:])
-			if n == 0 || c.data[w.at+n] != ':' || j >= sparse.MaxCols {
+			pair, _, _ := bytes.Cut(w.word(), []byte("#"))
+			index, number, _ := bytes.Cut(pair, []byte(":"))
+			j, ok := parseIndex(index)
+			if !ok || j >= sparse.MaxCols {
 				return w.unexpected("index:value, with an index below 2³²")
 			}
-			value, length := decimal.Parse[T](c.data[w.at+n+1:], '.')
-			if after := c.data[w.at+n+1+length]; length == 0 || after > ' ' && after != '#' {
+			value, ok := parseFloat[T](number, '.')
+			if !ok {
 				return w.unexpected("index:value, with a finite value")
 			}
-			w.at += n + 1 + length
+			w.at += len(pair)
 			out.indices, out.values = append(out.indices, uint32(j)), append(out.values, value)
 		}
 		out.rows, out.ends = out.rows+1, append(out.ends, int64(len(out.values)))

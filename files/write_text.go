@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/files/internal/decimal"
 	"github.com/lowrank-go/lowrank/internal/pipe"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -97,7 +96,7 @@ func writeCSV[T matrix.Float](ctx context.Context, w io.Writer, src matrix.Sourc
 				}
 				block.CopyRow(row, i)
 				for _, v := range row {
-					text = append(decimal.Append(text, v), delimiter)
+					text = append(appendFloat(text, v), delimiter)
 				}
 				if len(names.Labels) > 0 {
 					text = append(appendCell(text, names.Labels[first+i], delimiter), delimiter)
@@ -140,7 +139,7 @@ func writeMarket[T matrix.Float](ctx context.Context, w io.Writer, src matrix.So
 					run[k] = dense.At(i+k, j)
 				}
 				for _, v := range run[:n] {
-					text = append(decimal.Append(text, v), '\n')
+					text = append(appendFloat(text, v), '\n')
 				}
 				e += n
 			}
@@ -153,10 +152,10 @@ func writeMarket[T matrix.Float](ctx context.Context, w io.Writer, src matrix.So
 		}
 		return writeEntries(ctx, w, src, func(text []byte, i int, indices []uint32, values []T) []byte {
 			var buffer [24]byte
-			row := append(decimal.AppendIndex(buffer[:0], uint64(i)+1), ' ')
+			row := append(appendIndex(buffer[:0], uint64(i)+1), ' ')
 			for e, j := range indices {
-				text = append(decimal.AppendIndex(append(text, row...), uint64(j)+1), ' ')
-				text = append(decimal.Append(text, values[e]), '\n')
+				text = append(appendIndex(append(text, row...), uint64(j)+1), ' ')
+				text = append(appendFloat(text, values[e]), '\n')
 			}
 			return text
 		})
@@ -178,7 +177,7 @@ func writeSVMLight[T matrix.Float](ctx context.Context, w io.Writer, src matrix.
 		}
 		text = append(text, label...)
 		for e, j := range indices {
-			text = decimal.Append(append(decimal.AppendIndex(append(text, ' '), uint64(j)+1), ':'), values[e])
+			text = appendFloat(append(appendIndex(append(text, ' '), uint64(j)+1), ':'), values[e])
 		}
 		if i == 0 && cols > 0 && !slices.Contains(indices, uint32(cols-1)) {
 			text = fmt.Appendf(text, " %d:0", cols)
