@@ -38,7 +38,7 @@ func newDenseMethod[T matrix.Float](j *job[T], x, y backend.Mat[T]) *denseMethod
 	m.shorts = j.basis <= squares && min(j.rows, j.cols, j.depth) >= shortsFrom && j.largest <= largestShort &&
 		simd.Kernels() == "avx2" && wholeNumbers(x) && (j.self || wholeNumbers(y))
 	step, width := chunking[T](j.depth)
-	roundings := step + ceilDiv(j.depth, step)
+	roundings := step + min(ceilDiv(j.depth, step), drainChunks+2)
 	j.width, j.pairWork = width, j.depth
 	if m.shorts {
 		_, j.width = chunking[float32](ceilDiv(j.depth, 2))
@@ -142,7 +142,7 @@ type denseTiler[T matrix.Float] struct {
 func (m *denseMethod[T]) NewTiler() tiler[T] {
 	t := &denseTiler[T]{method: m, referee: referee[T]{formula: m.formula}}
 	t.finisher = finisher[T]{formula: m.formula, shortcut: m.shortcut, units: m.units, doubt: m.doubt, x: m.profiles, exact: t.exact}
-	t.cross = crossBy[T](m.pairing)
+	t.cross, t.panels.maxima = crossBy[T](m.pairing), m.pairing == simd.LargestGap
 	return t
 }
 

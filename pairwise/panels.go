@@ -12,6 +12,7 @@ const (
 	panelBytes   = 64        // one row of a panel
 	chunkBytes   = 256 << 10 // the panels of one chunk stay in the L2 cache
 	packedBytes  = 2 << 20   // all chunks stay in the L3 cache
+	drainChunks  = 64        // after so many, sums move to float64, which bounds their error at any depth
 	maxTileWidth = 512       // a few rows of a tile stay in the L1 cache
 )
 
@@ -33,6 +34,8 @@ func chunking[T matrix.Float](depth int) (step, width int) {
 type panels[T matrix.Float] struct {
 	data               []T
 	count, depth, step int
+	maxima             bool           // the results are not sums
+	totals             []float64      // of long rows
 	deferred           backend.Mat[T] // the rows, if data holds only the chunk in use
 }
 
@@ -118,14 +121,36 @@ func crossInto[T, Out, In matrix.Float](cross crossFunc[Out, In], dst backend.Ma
 // crossPanels pairs the rows of a with the packed rows into dst, which is as wide
 // as the panels. It calls done on each row of dst while that is still in the L1 cache.
 func crossPanels[Out, In matrix.Float](cross crossFunc[Out, In], dst backend.Mat[Out], a backend.Mat[In], p *panels[In], done func(i int)) {
+	var totals []float64
+	run := p.depth
+	if p.depth > drainChunks*p.step && !p.maxima {
+		run, p.totals = drainChunks*p.step, resized(p.totals, a.Rows*dst.Cols)
+		totals = p.totals
+		clear(totals)
+	}
 	for k := 0; k < p.depth; k += p.step {
 		step, chunk := min(p.step, p.depth-k), p.chunk(k)
+		last, drains := k+step == p.depth, (k+step)%run == 0
 		for i := 0; i < a.Rows; i += simd.CrossHeight {
 			height := min(simd.CrossHeight, a.Rows-i)
-			cross(dst.Data[i*dst.Stride:], dst.Stride, a.Data[i*a.Stride+k:], a.Stride, chunk, height, p.count, step, k > 0)
-			for row := i; k+step == p.depth && row < i+height; row++ {
-				done(row)
+			cross(dst.Data[i*dst.Stride:], dst.Stride, a.Data[i*a.Stride+k:], a.Stride, chunk, height, p.count, step, k%run > 0)
+			for row := i; row < i+height && (last || drains); row++ {
+				if len(totals) > 0 {
+					drain(totals[row*dst.Cols:][:dst.Cols], dst.Row(row), last)
+				}
+				if last {
+					done(row)
+				}
 			}
+		}
+	}
+}
+
+// drain moves sums into totals or, if they are the last, totals into sums.
+func drain[T matrix.Float](totals []float64, sums []T, last bool) {
+	for j, sum := range sums {
+		if totals[j] += float64(sum); last {
+			sums[j] = T(totals[j])
 		}
 	}
 }

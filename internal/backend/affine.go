@@ -38,7 +38,7 @@ func NewAffine[T Float](shift []T, weights Mat[T], transposed bool, bias []T) *A
 		f.bias = make([]T, simd.Padded[T](f.out))
 		copy(f.bias, bias)
 	}
-	if size := f.in * simd.Padded[T](f.out); size <= maxPacked && preferPacked[T](f.in, f.out) {
+	if size := f.in * simd.Padded[T](f.out); size <= maxPacked && f.in <= longestSum[T]() && preferPacked[T](f.in, f.out) {
 		f.packed = newPacked(memory.Make[T](size), weights, transposed)
 	}
 	return f
@@ -80,8 +80,8 @@ func (f *Affine[T]) taskRows(ctx context.Context, rows int) int {
 	return (grain/simd.PackedHeight + 1) * simd.PackedHeight
 }
 
-func (f *Affine[T]) byProduct(z, x Mat[T], product func(a, b Mat[T], beta T, c Mat[T]) error) error {
-	step, beta := f.in, T(0)
+func (f *Affine[T]) byProduct(z, x Mat[T], product func(a, b Mat[T], beta T, c Mat[T]) error) (err error) {
+	step := f.in
 	var centred Mat[T]
 	if f.shift != nil {
 		step = min(f.in, panelDepth)
@@ -89,19 +89,19 @@ func (f *Affine[T]) byProduct(z, x Mat[T], product func(a, b Mat[T], beta T, c M
 		defer scratchPool.Put(loan)
 		centred = Mat[T]{x.Rows, step, simd.Padded[T](step), data}
 	}
-	for k := 0; k < f.in; k, beta = k+step, 1 {
-		end := min(f.in, k+step)
-		left := x.Slice(0, x.Rows, k, end)
-		if f.shift != nil {
-			simd.SubtractRows(centred.from(0, 0), left.from(0, 0), x.Rows, f.shift[k:end])
-			left = centred.Slice(0, x.Rows, 0, end-k)
+	sumByHalves(0, f.in, 0, z, func(lo, hi int, beta T, sum Mat[T]) {
+		for k := lo; k < hi && err == nil; k, beta = k+step, 1 {
+			end := min(hi, k+step)
+			left := x.Slice(0, x.Rows, k, end)
+			if f.shift != nil {
+				simd.SubtractRows(centred.from(0, 0), left.from(0, 0), x.Rows, f.shift[k:end])
+				left = centred.Slice(0, x.Rows, 0, end-k)
+			}
+			err = product(left, f.weights.part(f.transposed, k, end, 0, f.out), beta, sum)
 		}
-		if err := product(left, f.weights.part(f.transposed, k, end, 0, f.out), beta, z); err != nil {
-			return err
-		}
-	}
+	})
 	for i := 0; i < z.Rows && f.bias != nil; i++ {
 		vec.Axpy(z.Row(i), 1, f.bias[:f.out])
 	}
-	return nil
+	return err
 }

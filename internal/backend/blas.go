@@ -18,6 +18,10 @@ func Gemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) 
 	case c.Rows == 0 || c.Cols == 0:
 	case depth == 0:
 		c.scaleBy(beta)
+	case depth > longestSum[T]():
+		sumByHalves(0, depth, beta, c, func(lo, hi int, beta T, sum Mat[T]) {
+			Gemm(transA, transB, alpha, a.part(transA, 0, c.Rows, lo, hi), b.part(transB, lo, hi, 0, c.Cols), beta, sum)
+		})
 	case c.Cols == 1 && c.Stride == 1 && (transB || b.Stride == 1) && a.Cols >= 2*simd.PanelWidth[T]():
 		gemv(transA, alpha, a, b.Data[:depth], beta, c.Data[:c.Rows])
 	case c.Rows == 1 && !transA && !transB && alpha == 1:
@@ -43,12 +47,15 @@ func Gemm[T Float](transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) 
 // gemv is Gemm for one column, which reads each row of A once and packs nothing.
 func gemv[T Float](transA bool, alpha T, a Mat[T], x []T, beta T, y []T) {
 	Mat[T]{1, len(y), len(y), y}.scaleBy(beta)
+	if transA {
+		scaled, loan := borrow[T](len(x))
+		defer scratchPool.Put(loan)
+		vec.Scale(scaled, alpha, x)
+		simd.AddRows(y, scaled, nil, a.from(0, 0))
+		return
+	}
 	for i := range a.Rows {
-		if transA {
-			vec.Axpy(y, alpha*x[i], a.Row(i))
-		} else {
-			y[i] += alpha * vec.Dot(a.Row(i), x)
-		}
+		y[i] += alpha * vec.Dot(a.Row(i), x)
 	}
 }
 
@@ -106,6 +113,12 @@ func productDepth[T Float](transA, transB bool, a, b, c Mat[T]) int {
 // alpha·Aᵀ·A + beta·C, on the calling goroutine. The lower triangle is undefined after it.
 func Syrk[T Float](trans bool, alpha T, a Mat[T], beta T, c Mat[T]) {
 	n, depth := c.Rows, productDepth(trans, !trans, a, a, c)
+	if depth > longestSum[T]() {
+		sumByHalves(0, depth, beta, c, func(lo, hi int, beta T, sum Mat[T]) {
+			Syrk(trans, alpha, a.part(trans, 0, n, lo, hi), beta, sum)
+		})
+		return
+	}
 	if depth == 0 || n == 0 || !preferLibrary[T](true, n) || !trans && n >= 256 && preferPacked[T](n, n) {
 		const strip = 48
 		for lo := 0; lo < n; lo += strip {

@@ -75,15 +75,45 @@ func sumOver[T Float](ctx context.Context, depth int, beta T, c Mat[T], add func
 			sums[part], factor = NewMat[T](c.Rows, c.Cols), 0
 		}
 		lo, end := parallel.Part(depth, len(sums), part)
-		for first := true; (first || lo < end) && ctx.Err() == nil; first, lo, factor = false, lo+step, 1 {
-			add(lo, min(end, lo+step), factor, sums[part])
-		}
+		sumByHalves(lo, end, factor, sums[part], func(lo, hi int, beta T, sum Mat[T]) {
+			for first := true; (first || lo < hi) && ctx.Err() == nil; first, lo, beta = false, lo+step, 1 {
+				add(lo, min(hi, lo+step), beta, sum)
+			}
+		})
 		return ctx.Err()
 	})
 	if err != nil {
 		return err
 	}
 	return Add(ctx, c, sums[1:]...)
+}
+
+// longestSum returns how many terms of a product are summed in order. The kernels
+// take them in runs of 32 to 256, so in float32 a term goes through fewer than 600 roundings.
+func longestSum[T Float]() int {
+	if vec.Single[T]() {
+		return 1 << 13
+	}
+	return 1 << 18
+}
+
+// sumByHalves is [sumOver] on one goroutine, for the range from lo to hi. It is pairwise
+// summation: each doubling of the range past [longestSum] adds only one rounding.
+func sumByHalves[T Float](lo, hi int, beta T, c Mat[T], add func(lo, hi int, beta T, sum Mat[T])) {
+	if hi-lo <= longestSum[T]() {
+		add(lo, hi, beta, c)
+		return
+	}
+	middle := lo + (hi-lo)/2&^(panelDepth-1)
+	sumByHalves(lo, middle, beta, c, add)
+	data, loan := borrow[T](c.Rows * c.Cols)
+	defer scratchPool.Put(loan)
+	rest := Mat[T]{c.Rows, c.Cols, c.Cols, data}
+	rest.scaleBy(0) // a triangular product leaves the other entries as they were
+	sumByHalves(middle, hi, 0, rest, add)
+	for i := range c.Rows {
+		vec.Axpy(c.Row(i), 1, rest.Row(i))
+	}
 }
 
 // Add adds the terms to C, in order.

@@ -6,6 +6,10 @@ package simd
 // or underscore, for the first 64·len(words) bytes. With lower it also lowers
 // those letters in place. It reports whether all the bytes are ASCII.
 func ScanASCII(text []byte, words []uint64, lower bool) bool {
+	if h := split(len(words), 8); h > 0 {
+		first := ScanASCII(text, words[:h], lower)
+		return ScanASCII(text[64*h:], words[h:], lower) && first
+	}
 	text = text[:64*len(words)]
 	var fold byte
 	if lower {

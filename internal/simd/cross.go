@@ -2,6 +2,7 @@ package simd
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 )
 
@@ -24,6 +25,8 @@ const (
 	CrossHeight = 6
 	// alongDepth is the number of terms that [Along] sums before it starts a new sum.
 	alongDepth = 1024
+	// alongRuns is how many of those sums it adds in order. Longer rows are summed by halves.
+	alongRuns = 16
 )
 
 type (
@@ -181,6 +184,21 @@ func Along[T Float](p Pairing, c, a []T, aRow int, b []T, bRow, depth int) {
 		return
 	}
 	_, _ = a[(len(c)-1)*aRow+depth-1], b[(len(c)-1)*bRow+depth-1]
+	if h := split(len(c), depth); h > 0 {
+		Along(p, c[:h], a, aRow, b, bRow, depth)
+		Along(p, c[h:], a[h*aRow:], aRow, b[h*bRow:], bRow, depth)
+		return
+	}
+	if depth > alongRuns*alongDepth {
+		for i := range c {
+			a, b, h := a[i*aRow:], b[i*bRow:], depth/2
+			Along(p, c[i:i+1], a, 0, b, 0, h)
+			first := c[i]
+			Along(p, c[i:i+1], a[h:], 0, b[h:], 0, depth-h)
+			c[i] = joinSums(p, first, c[i], true)
+		}
+		return
+	}
 	for k := 0; k < depth; k += alongDepth {
 		switch a, b, terms := a[k:], b[k:], min(alongDepth, depth-k); {
 		case !hasAVX2:
@@ -195,7 +213,7 @@ func Along[T Float](p Pairing, c, a []T, aRow int, b []T, bRow, depth int) {
 
 // AlongRoundings returns the most roundings that a term of [Along] goes through.
 func AlongRoundings[T Float](depth int) int {
-	return min(depth, alongDepth)/PanelWidth[T]()/2 + depth/alongDepth + 10
+	return min(depth, alongDepth)/PanelWidth[T]()/2 + min(depth/alongDepth, alongRuns) + bits.Len(uint(depth/alongDepth/alongRuns)) + 10
 }
 
 // alongGo sums in runs, to round no more often than the assembly does.

@@ -8,6 +8,10 @@ import "math"
 // A value that is not finite or not above slack + slacks[j] becomes NaN instead.
 // It reports whether any did.
 func Expand[T Float](v, sizes, slacks []T, size, slack T, root bool) bool {
+	if h := split(len(v), 1); h > 0 {
+		first := Expand(v[:h], sizes, slacks, size, slack, root)
+		return Expand(v[h:], sizes[h:], slacks[h:], size, slack, root) || first
+	}
 	sizes, slacks = sizes[:len(v)], slacks[:len(v)]
 	switch {
 	case !hasAVX2:
@@ -38,6 +42,10 @@ func settle[T Float](v, floor T, root bool) T {
 
 // Guard is [Expand] for the value scale·v[j] + shift and one floor for all.
 func Guard[T Float](v []T, scale, shift, floor T, root bool) bool {
+	if h := split(len(v), 1); h > 0 {
+		first := Guard(v[:h], scale, shift, floor, root)
+		return Guard(v[h:], scale, shift, floor, root) || first
+	}
 	switch {
 	case !hasAVX2:
 		return guardGo(v, scale, shift, floor, root)
@@ -57,6 +65,11 @@ func guardGo[T Float](v []T, scale, shift, floor T, root bool) (doubts bool) {
 
 // Cosines sets v[j] to v[j]·(scale·scales[j]), clipped to [-1, 1]. NaN stays NaN.
 func Cosines[T Float](v, scales []T, scale T) {
+	if h := split(len(v), 1); h > 0 {
+		Cosines(v[:h], scales, scale)
+		Cosines(v[h:], scales[h:], scale)
+		return
+	}
 	scales = scales[:len(v)]
 	switch {
 	case !hasAVX2:
@@ -77,6 +90,12 @@ func cosinesGo[T Float](v, scales []T, scale T) {
 // FirstWithin returns the index of the first element that is NaN or not above
 // bound, or len(v) if there is none.
 func FirstWithin[T Float](v []T, bound T) int {
+	if h := split(len(v), 1); h > 0 {
+		if j := FirstWithin(v[:h], bound); j < h {
+			return j
+		}
+		return h + FirstWithin(v[h:], bound)
+	}
 	switch {
 	case !hasAVX2:
 		return firstWithinGo(v, bound)

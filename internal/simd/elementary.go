@@ -7,6 +7,11 @@ import "math"
 // Decay sets v[j] to exp(-rate·v[j]), where neither factor is negative. Results
 // near the subnormal range become 0.
 func Decay[T Float](v []T, rate T) {
+	if h := split(len(v), 4); h > 0 {
+		Decay(v[:h], rate)
+		Decay(v[h:], rate)
+		return
+	}
 	switch {
 	case !hasAVX2:
 		decayGo(v, rate)
@@ -33,6 +38,11 @@ func decayGo[T Float](v []T, rate T) {
 
 // Tanh sets v[j] to tanh(scale·v[j] + shift).
 func Tanh[T Float](v []T, scale, shift T) {
+	if h := split(len(v), 4); h > 0 {
+		Tanh(v[:h], scale, shift)
+		Tanh(v[h:], scale, shift)
+		return
+	}
 	switch {
 	case !hasAVX2:
 		tanhGo(v, scale, shift)
@@ -51,6 +61,11 @@ func tanhGo[T Float](v []T, scale, shift T) {
 
 // Power sets v[j] to scale·v[j] + shift raised to a degree that is not negative.
 func Power[T Float](v []T, scale, shift T, degree int) {
+	if h := split(len(v), 4); h > 0 {
+		Power(v[:h], scale, shift, degree)
+		Power(v[h:], scale, shift, degree)
+		return
+	}
 	switch {
 	case !hasAVX2:
 		powerGo(v, scale, shift, degree)

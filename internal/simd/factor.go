@@ -50,6 +50,9 @@ func descendGo[T Float](w, b, coupling, terms []T, k int) (moved T) {
 // max(0, next + momentum·(next - last)) and last to next. It returns the product
 // of the step with next - last, which is negative if the momentum overshot.
 func Extrapolate[T Float](ahead, last, next []T, momentum T) (agreement T) {
+	if h := splitSum[T](len(next)); h > 0 {
+		return Extrapolate(ahead, last, next[:h], momentum) + Extrapolate(ahead[h:], last[h:], next[h:], momentum)
+	}
 	ahead, last = ahead[:len(next)], last[:len(next)]
 	n := whole[T](len(next))
 	switch {
@@ -73,6 +76,11 @@ func extrapolateGo[T Float](ahead, last, next []T, momentum T) (agreement T) {
 
 // Quotient sets dst to x / max(y, floor). It may be the same slice as either.
 func Quotient[T Float](dst, x, y []T, floor T) {
+	if h := split(len(dst), 1); h > 0 {
+		Quotient(dst[:h], x, y, floor)
+		Quotient(dst[h:], x[h:], y[h:], floor)
+		return
+	}
 	x, y = x[:len(dst)], y[:len(dst)]
 	n := whole[T](len(dst))
 	switch {
@@ -97,15 +105,21 @@ func Sample[T Float](dst []T, pattern Rows[T], a, b []T, width int) {
 	first := pattern.Offsets[0]
 	for i := range len(pattern.Offsets) - 1 {
 		lo, hi := pattern.Offsets[i], pattern.Offsets[i+1]
-		cells, own, indices := dst[lo-first:hi-first], a[i*width:][:width], pattern.Indices[lo:]
-		switch {
-		case !hasAVX2:
-			sampleGo(cells, own, b, indices)
-		case Single[T]():
-			sampleF32(As[float32](cells), As[float32](own), As[float32](b), indices)
-		default:
-			sampleF64(As[float64](cells), As[float64](own), As[float64](b), indices)
-		}
+		sampleRow(dst[lo-first:hi-first], a[i*width:][:width], b, pattern.Indices[lo:])
+	}
+}
+
+func sampleRow[T Float](dst, own, table []T, indices []uint32) {
+	switch h := split(len(dst), len(own)); {
+	case h > 0:
+		sampleRow(dst[:h], own, table, indices)
+		sampleRow(dst[h:], own, table, indices[h:])
+	case !hasAVX2:
+		sampleGo(dst, own, table, indices)
+	case Single[T]():
+		sampleF32(As[float32](dst), As[float32](own), As[float32](table), indices)
+	default:
+		sampleF64(As[float64](dst), As[float64](own), As[float64](table), indices)
 	}
 }
 

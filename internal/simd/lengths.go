@@ -7,6 +7,11 @@ import "math"
 // RowLengths sets lengths[i] to the Euclidean length of values[offsets[i]:offsets[i+1]].
 // The offsets must ascend. A row gets the same bits wherever it lies.
 func RowLengths[T Float](lengths []float64, values []T, offsets []int64) {
+	if h := splitRows(offsets[:len(lengths)+1], 1); h > 0 {
+		RowLengths(lengths[:h], values, offsets)
+		RowLengths(lengths[h:], values, offsets[h:])
+		return
+	}
 	n := rowsWithRoom(values, offsets[:len(lengths)+1])
 	switch {
 	case n == 0:
@@ -20,6 +25,11 @@ func RowLengths[T Float](lengths []float64, values []T, offsets []int64) {
 
 // DivideRows divides each of those rows by its length, in float64.
 func DivideRows[T Float](values []T, offsets []int64, lengths []float64) {
+	if h := splitRows(offsets[:len(lengths)+1], 1); h > 0 {
+		DivideRows(values, offsets, lengths[:h])
+		DivideRows(values, offsets[h:], lengths[h:])
+		return
+	}
 	n := rowsWithRoom(values, offsets[:len(lengths)+1])
 	switch {
 	case n == 0:

@@ -9,6 +9,16 @@ import "math"
 // sum[j] and d² to squares[j], and raises largest[j] to |d|. Only the sums are
 // sure to keep a NaN.
 func Deviations[T Float](sum, squares, largest, shift []float64, x []T, stride, rows int) {
+	if h := split(rows, len(shift)) &^ 3; h > 0 {
+		Deviations(sum, squares, largest, shift, x, stride, h)
+		Deviations(sum, squares, largest, shift, x[h*stride:], stride, rows-h)
+		return
+	}
+	if h := split(len(shift), rows); h > 0 {
+		Deviations(sum, squares, largest, shift[:h], x, stride, rows)
+		Deviations(sum[h:], squares[h:], largest[h:], shift[h:], x[h:], stride, rows)
+		return
+	}
 	cols := len(shift)
 	if rows == 0 || cols == 0 {
 		return

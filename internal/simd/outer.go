@@ -46,6 +46,11 @@ func outerGo[T Float](c []float64, a, b []T, depth int) {
 // dst[i·dstRow + places[j/4] + j%4]. The rows of x are stride apart and as long
 // as shift, and zeros complete their last four. places must ascend, and P must be no narrower than T.
 func Pack[P, T Float](dst []P, places []int, dstRow int, x []T, stride, rows int, shift, factor []float64) {
+	if h := split(rows, len(shift)); h > 0 {
+		Pack(dst, places, dstRow, x, stride, h, shift, factor)
+		Pack(dst[h*dstRow:], places, dstRow, x[h*stride:], stride, rows-h, shift, factor)
+		return
+	}
 	last := len(shift) - 1
 	lastPlace := places[last/4]
 	_, _, _ = dst[(rows-1)*dstRow+lastPlace+3], x[(rows-1)*stride+last], factor[last]

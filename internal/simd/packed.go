@@ -11,6 +11,8 @@ type Strided[T Float] struct {
 	Stride int
 }
 
+func (s Strided[T]) from(i, j int) Strided[T] { return Strided[T]{s.Data[i*s.Stride+j:], s.Stride} }
+
 func (s Strided[T]) row(i int) *T { return &s.Data[i*s.Stride] }
 
 // Packed sets C = A·B + D, where A is rows × depth, and C and D have width columns,
@@ -113,6 +115,11 @@ func packedGo[T Float](c, d, a Strided[T], b []T, rows, depth, width int) {
 // SubtractRows sets each row of y to that of x less shift, and pads it with zeros
 // to whole vectors.
 func SubtractRows[T Float](y, x Strided[T], rows int, shift []T) {
+	if h := split(rows, len(shift)); h > 0 {
+		SubtractRows(y, x, h, shift)
+		SubtractRows(y.from(h, 0), x.from(h, 0), rows-h, shift)
+		return
+	}
 	_, _ = y.Data[(rows-1)*y.Stride+Padded[T](len(shift))-1], x.Data[(rows-1)*x.Stride+len(shift)-1]
 	switch {
 	case !hasAVX2:

@@ -10,6 +10,11 @@ func PanelWidth[T Float]() int { return 2 * Lanes[T]() }
 // transposed. B and C have width columns, in whole vectors, and rows bRow and cRow
 // apart. rows and depth must be positive.
 func Panel[T Float](c []T, cRow int, a []T, aRow, aCol int, b []T, bRow, rows, depth, width int, alpha T, add bool) {
+	if h := split(rows/12, depth*width) * 12; h > 0 {
+		Panel(c, cRow, a, aRow, aCol, b, bRow, h, depth, width, alpha, add)
+		Panel(c[h*cRow:], cRow, a[h*aRow:], aRow, aCol, b, bRow, rows-h, depth, width, alpha, add)
+		return
+	}
 	_, _, _ = c[(rows-1)*cRow+width-1], a[(rows-1)*aRow+(depth-1)*aCol], b[(depth-1)*bRow+width-1]
 	if !hasAVX2 {
 		panelGo(c, cRow, a, aRow, aCol, b, bRow, rows, depth, width, alpha, add)

@@ -9,6 +9,11 @@ import (
 
 // QuantizeBytes sets codes[j] to the integer nearest scale·x[j], which must fit.
 func QuantizeBytes[T Float](codes []int8, x []T, scale T) {
+	if h := split(len(x), 1); h > 0 {
+		QuantizeBytes(codes, x[:h], scale)
+		QuantizeBytes(codes[h:], x[h:], scale)
+		return
+	}
 	codes = codes[:len(x)]
 	n := whole[float32](len(x))
 	switch {
@@ -23,6 +28,11 @@ func QuantizeBytes[T Float](codes []int8, x []T, scale T) {
 
 // QuantizeShorts is [QuantizeBytes] for 16 bits.
 func QuantizeShorts[T Float](codes []int16, x []T, scale T) {
+	if h := split(len(x), 1); h > 0 {
+		QuantizeShorts(codes, x[:h], scale)
+		QuantizeShorts(codes[h:], x[h:], scale)
+		return
+	}
 	codes = codes[:len(x)]
 	n := whole[float32](len(x))
 	switch {
@@ -43,6 +53,9 @@ func quantizeGo[C int8 | int16, T Float](codes []C, x []T, scale T) {
 
 // Whole reports whether every element is a whole number.
 func Whole[T Float](x []T) bool {
+	if h := split(len(x), 1); h > 0 {
+		return Whole(x[:h]) && Whole(x[h:])
+	}
 	switch {
 	case !hasAVX2:
 		return wholeGo(x)
@@ -60,6 +73,11 @@ func wholeGo[T Float](x []T) bool {
 // the query with the codes from i·stride on, and must fit 32 bits. The query's
 // length must be a positive multiple of 16.
 func ByteProducts(c, steps []float32, codes []int8, stride int, query []int16, scale, shift float32) {
+	if h := split(len(c), len(query)/4); h > 0 {
+		ByteProducts(c[:h], steps, codes, stride, query, scale, shift)
+		ByteProducts(c[h:], steps[h:], codes[h*stride:], stride, query, scale, shift)
+		return
+	}
 	if len(c) == 0 {
 		return
 	}

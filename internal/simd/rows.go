@@ -2,7 +2,10 @@ package simd
 
 //go:generate go run -C gen . rows
 
-const stripVectors = 4
+const (
+	stripVectors = 4
+	longestRows  = 2048 // that [AddRows] sums in order
+)
 
 // zeros stands for a missing operand.
 var zeros [256]float64
@@ -10,6 +13,15 @@ var zeros [256]float64
 // AddRows adds Σ (x[i] - shift[i])·wᵢ to y, for rows wᵢ as long as y. shift may be
 // empty, and then a run of zeros in x costs little.
 func AddRows[T Float](y, x, shift []T, w Strided[T]) {
+	if len(x) > longestRows {
+		addManyRows(y, x, shift, w)
+		return
+	}
+	if h := split(len(y), len(x)); h > 0 {
+		AddRows(y[:h], x, shift, w)
+		AddRows(y[h:], x, shift, w.from(0, h))
+		return
+	}
 	_ = w.Data[(len(x)-1)*w.Stride+len(y)-1]
 	if !hasAVX2 {
 		addRowsGo(y, x, shift, w)
@@ -43,6 +55,19 @@ func AddRows[T Float](y, x, shift []T, w Strided[T]) {
 	Axpy(y[full:], 1, rest[:len(y)-full])
 }
 
+// addManyRows sums each half of the rows apart, so that rounding errors grow only with their logarithm.
+func addManyRows[T Float](y, x, shift []T, w Strided[T]) {
+	var buffer [512]T
+	h := len(x) / 2
+	AddRows(y, x[:h], shift, w)
+	for j := 0; j < len(y); j += len(buffer) {
+		sum := buffer[:min(len(buffer), len(y)-j)]
+		clear(sum)
+		AddRows(sum, x[h:], shift[min(h, len(shift)):], w.from(h, j))
+		Axpy(y[j:], 1, sum)
+	}
+}
+
 func addRowsGo[T Float](y, x, shift []T, w Strided[T]) {
 	for i, v := range x {
 		if len(shift) > 0 {
@@ -58,6 +83,11 @@ func addRowsGo[T Float](y, x, shift []T, w Strided[T]) {
 // cosine c and sine s of each step, which takes rows (u, v) to (c·u + s·v, c·v - s·u).
 // Rows have cols columns, in whole vectors.
 func RotateRows[T Float](x Strided[T], cols int, turns []T) {
+	if h := split(cols/Lanes[T](), len(turns)) * Lanes[T](); h > 0 {
+		RotateRows(x, h, turns)
+		RotateRows(x.from(0, h), cols-h, turns)
+		return
+	}
 	_ = x.Data[len(turns)/2*x.Stride+cols-1]
 	switch {
 	case !hasAVX2:

@@ -17,8 +17,39 @@ type Rows[T Float] struct {
 	Values  []T
 }
 
+func (a Rows[T]) slice(lo, hi int) Rows[T] { return Rows[T]{a.Offsets[lo : hi+1], a.Indices, a.Values} }
+
+// entryCost is the work of one entry in one pass, which may also miss the cache.
+func entryCost(width int) int { return 8 + min(width, 128)/4 }
+
+// halves cuts a sole row that is too long for one call.
+func (a Rows[T]) halves(width int) (first, second Rows[T], long bool) {
+	if len(a.Offsets) != 2 {
+		return a, a, false
+	}
+	lo, hi := a.Offsets[0], a.Offsets[1]
+	h := int64(split(int(hi-lo), entryCost(width)))
+	if h == 0 {
+		return a, a, false
+	}
+	cut := Rows[T]{[]int64{lo, lo + h, hi}, a.Indices, a.Values}
+	return cut.slice(0, 1), cut.slice(1, 2), true
+}
+
 // Gather sets C = A·B on width columns. The rows of B and C are bRow and cRow apart.
 func Gather[T Float](c []T, cRow int, a Rows[T], b []T, bRow, width int) {
+	if h := splitRows(a.Offsets, entryCost(width)); h > 0 {
+		Gather(c, cRow, a.slice(0, h), b, bRow, width)
+		Gather(c[h*cRow:], cRow, a.slice(h, len(a.Offsets)-1), b, bRow, width)
+		return
+	}
+	if first, second, long := a.halves(width); long {
+		rest := make([]T, width)
+		Gather(c, cRow, first, b, bRow, width)
+		Gather(rest, width, second, b, bRow, width)
+		Axpy(c, 1, rest)
+		return
+	}
 	lanes := Lanes[T]()
 	if len(a.Offsets) < 2 || whole[T](width) == 0 {
 		gatherGo(c, cRow, a, b, bRow, width)
@@ -61,6 +92,16 @@ func gatherGo[T Float](c []T, cRow int, a Rows[T], b []T, bRow, width int) {
 // Scatter adds Aᵀ·B to C on width columns. The rows of B and C are bRow and cRow
 // apart. Columns past the last whole vector are slow: pad both blocks.
 func Scatter[T Float](c []T, cRow int, a Rows[T], b []T, bRow, width int) {
+	if h := splitRows(a.Offsets, entryCost(width)); h > 0 {
+		Scatter(c, cRow, a.slice(0, h), b, bRow, width)
+		Scatter(c, cRow, a.slice(h, len(a.Offsets)-1), b[h*bRow:], bRow, width)
+		return
+	}
+	if first, second, long := a.halves(width); long {
+		Scatter(c, cRow, first, b, bRow, width)
+		Scatter(c, cRow, second, b, bRow, width)
+		return
+	}
 	if len(a.Offsets) < 2 || width == 0 {
 		return
 	}

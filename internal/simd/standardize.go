@@ -7,6 +7,10 @@ import "math"
 // Standardize sets y to (x - shift)·factor, worked out in float64, over the length
 // of x. y may be x. It reports whether all of x was finite.
 func Standardize[T Float](y, x []T, shift, factor []float64) (finite bool) {
+	if h := split(len(x), 1); h > 0 {
+		finite = Standardize(y, x[:h], shift, factor)
+		return Standardize(y[h:], x[h:], shift[h:], factor[h:]) && finite
+	}
 	y, shift, factor = y[:len(x)], shift[:len(x)], factor[:len(x)]
 	var poison float64
 	n := whole[float64](len(x))
@@ -31,6 +35,9 @@ func standardizeGo[T Float](y, x []T, shift, factor []float64) (poison float64) 
 
 // SumAbs returns Σ |x[i]|.
 func SumAbs[T Float](x []T) T {
+	if h := splitSum[T](len(x)); h > 0 {
+		return SumAbs(x[:h]) + SumAbs(x[h:])
+	}
 	var sum T
 	n := whole[T](len(x))
 	switch {

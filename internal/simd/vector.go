@@ -6,6 +6,9 @@ import "math"
 
 // Dot returns Σ x[i]·y[i] over the length of x.
 func Dot[T Float](x, y []T) T {
+	if h := splitSum[T](len(x)); h > 0 {
+		return Dot(x[:h], y) + Dot(x[h:], y[h:])
+	}
 	y = y[:len(x)]
 	var sum T
 	n := whole[T](len(x))
@@ -33,6 +36,11 @@ func dotGo[T Float](x, y []T) T {
 
 // Axpy adds alpha·x to y, over the length of x.
 func Axpy[T Float](y []T, alpha T, x []T) {
+	if h := split(len(x), 1); h > 0 {
+		Axpy(y, alpha, x[:h])
+		Axpy(y[h:], alpha, x[h:])
+		return
+	}
 	y = y[:len(x)]
 	n := whole[T](len(x))
 	switch {
@@ -54,6 +62,11 @@ func axpyGo[T Float](y []T, alpha T, x []T) {
 
 // Scale sets y to alpha·x, over the length of x. They may be the same slice.
 func Scale[T Float](y []T, alpha T, x []T) {
+	if h := split(len(x), 1); h > 0 {
+		Scale(y, alpha, x[:h])
+		Scale(y[h:], alpha, x[h:])
+		return
+	}
 	y = y[:len(x)]
 	n := whole[T](len(x))
 	switch {
@@ -70,6 +83,11 @@ func Scale[T Float](y []T, alpha T, x []T) {
 
 // Multiply sets y[i] to y[i]·x[i], over the length of x.
 func Multiply[T Float](y, x []T) {
+	if h := split(len(x), 1); h > 0 {
+		Multiply(y, x[:h])
+		Multiply(y[h:], x[h:])
+		return
+	}
 	y = y[:len(x)]
 	n := whole[T](len(x))
 	switch {
@@ -86,6 +104,11 @@ func Multiply[T Float](y, x []T) {
 
 // Extend widens each interval from low[i] to high[i] to hold x[i], which is not NaN.
 func Extend[T Float](low, high, x []T) {
+	if h := split(len(x), 1); h > 0 {
+		Extend(low, high, x[:h])
+		Extend(low[h:], high[h:], x[h:])
+		return
+	}
 	low, high = low[:len(x)], high[:len(x)]
 	n := whole[T](len(x))
 	switch {
@@ -102,6 +125,9 @@ func Extend[T Float](low, high, x []T) {
 
 // MaxAbs returns the largest magnitude in x, or NaN if x holds NaN or an infinity.
 func MaxAbs[T Float](x []T) T {
+	if h := split(len(x), 1); h > 0 {
+		return max(MaxAbs(x[:h]), MaxAbs(x[h:]))
+	}
 	var largest T
 	n := whole[T](len(x))
 	switch {
@@ -127,6 +153,11 @@ func maxAbsGo[T Float](x []T) T {
 
 // Convert copies x into y, in y's precision.
 func Convert[U, T Float](y []U, x []T) {
+	if h := split(len(x), 1); h > 0 {
+		Convert(y, x[:h])
+		Convert(y[h:], x[h:])
+		return
+	}
 	y = y[:len(x)]
 	n := whole[float64](len(x))
 	switch {

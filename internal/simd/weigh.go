@@ -1,6 +1,9 @@
 package simd
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 //go:generate go run -C gen . weigh
 
@@ -17,6 +20,9 @@ type Coded struct {
 // over the row's norm. A code past the end of byCode stands for the last. It reports
 // whether all the columns are in byColumn.
 func Weigh[T Float](columns []uint32, values []T, a Coded, byCode, byColumn []float64) bool {
+	if split(len(a.Entries)/4, 1) > 0 {
+		return weighInPieces(columns, values, a, byCode, byColumn)
+	}
 	rows, n := len(a.Ends), int64(len(a.Entries)/4)
 	columns, values, a.Norms = columns[:n], values[:n], a.Norms[:rows]
 	_, _ = byCode[0], byColumn[0]
@@ -32,6 +38,18 @@ func Weigh[T Float](columns []uint32, values []T, a Coded, byCode, byColumn []fl
 		bad = weighF64(columns, As[float64](values), a.Entries, a.Ends[:rows], a.Norms, byCode, byColumn, uint64(a.Shift))
 	}
 	return weighGo(columns, values, a, rows, byCode, byColumn) && bad == 0
+}
+
+// weighInPieces cuts the entries in two, through a row if need be.
+func weighInPieces[T Float](columns []uint32, values []T, a Coded, byCode, byColumn []float64) bool {
+	h := int64(len(a.Entries) / 8)
+	row, _ := slices.BinarySearch(a.Ends, h+1)
+	first := Coded{a.Entries[:4*h], a.Shift, append(a.Ends[:row:row], h), a.Norms}
+	second := Coded{a.Entries[4*h:], a.Shift, slices.Clone(a.Ends[row:]), a.Norms[row:]}
+	for i := range second.Ends {
+		second.Ends[i] -= h
+	}
+	return Weigh(columns, values, first, byCode, byColumn) && Weigh(columns[h:], values[h:], second, byCode, byColumn)
 }
 
 // weighGo does the rows from first on.
