@@ -12,7 +12,7 @@ import (
 type Analyzer struct {
 	config    Config
 	pattern   *pattern
-	stopWords *table
+	stopWords *stopSet
 }
 
 // NewAnalyzer checks the settings and returns their analyzer.
@@ -27,21 +27,11 @@ func NewAnalyzer(config Config) (*Analyzer, error) {
 			return nil, badConfig("Pattern: %v", err)
 		}
 	}
-	if len(config.StopWords) == 0 {
-		return a, nil
-	}
-	var stop List
-	var s scanner
-	for i, word := range config.StopWords {
-		if config.Tokenizer == Unicode { // scikit-learn takes the list as it is
-			if _, err := s.normalize(&config, word); err != nil {
-				return nil, badConfig("stop word %d: %v", i, err)
-			}
-			word = string(s.text)
+	if len(config.StopWords) > 0 {
+		if a.stopWords, err = newStopSet(a); err != nil {
+			return nil, err
 		}
-		stop.Append(word)
 	}
-	a.stopWords, _ = tableOf(&stop)
 	return a, nil
 }
 
@@ -79,6 +69,8 @@ type scanner struct {
 	spareSpans []span
 	words      []uint64 // a bit for each byte of text that is in a word
 	ids        []uint32
+	stems      *stemCache
+	unstemmed  bool // leave the words as they are, for the caller to stem
 	composer   *norm.Iter
 	matcher    matcher
 }
@@ -103,8 +95,11 @@ func (s *scanner) scan(ctx context.Context, a *Analyzer, section string) error {
 		if len(s.text) > piece && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if a.stopWords != nil {
+		if a.stopWords != nil && !a.config.KeepForms {
 			s.drop(a.stopWords)
+		}
+		if a.config.stems() && !s.unstemmed {
+			s.stem(a.config.Language)
 		}
 		if most > 1 {
 			s.wordNGrams(least, most)
@@ -128,9 +123,9 @@ func (s *scanner) tokenize(ctx context.Context, a *Analyzer, ascii bool) {
 	case a.pattern != nil:
 		s.spans = s.matcher.appendMatches(ctx, s.spans[:0], a.pattern, s.text)
 	case ascii:
-		s.splitWords()
+		s.splitWords(a.config.SingleCharacters)
 	default:
-		s.splitWideWords(a.config.Tokenizer)
+		s.splitWideWords(&a.config)
 	}
 }
 
@@ -139,13 +134,5 @@ func (t *terms) add(term string) {
 	t.text = append(t.text, term...)
 }
 
-// drop removes the tokens that are in the table.
-func (s *scanner) drop(stopWords *table) {
-	s.ids = stopWords.find(s.ids, s.terms)
-	kept := 0
-	for i, id := range s.ids {
-		s.spans[kept] = s.spans[i]
-		kept += count(id == absent)
-	}
-	s.spans = s.spans[:kept]
-}
+// term returns term i, which is valid until the text changes.
+func (t *terms) term(i int) string { return view(t.text[t.spans[i][0]:t.spans[i][1]]) }

@@ -27,8 +27,8 @@ func TestTokenizers(t *testing.T) {
 		{"我喜欢猫", "我喜 喜欢 欢猫", "我喜欢猫"},
 		{"我 喜欢 猫", "我 喜欢 猫", "喜欢"},
 		{"PCA方法 und コーヒーx2", "pca 方法 und コー ーヒ ヒー x2", "pca方法 und コーヒーx2"},
-		{"か\u3099き 葛\U000E0100城", "がき 葛\U000E0100城", ""},
-		{"한국어 \u1112\u1161\u11ab\u1100\u1173\u11af", "한국어 한글", "한국어 \u1112\u1161\u11ab\u1100\u1173\u11af"},
+		{"か\u3099き 葛\U000E0100城", "がき 葛城", ""},
+		{"한국어 \u1112\u1161\u11ab\u1100\u1173\u11af", "한국 국어 한글", "한국어 \u1112\u1161\u11ab\u1100\u1173\u11af"},
 		{"☀\ufe0f\ufe0fsun", "sun", "sun"},
 	} {
 		for tokenizer, want := range []string{Unicode: c.unicode, Sklearn: c.sklearn} {
@@ -47,7 +47,7 @@ func TestSettings(t *testing.T) {
 	}{
 		{Config{NGrams: [2]int{1, 2}, StopWords: []string{"The", "on"}}, "The cat on the mat", "cat|mat|cat mat"},
 		{Config{Tokenizer: Sklearn, StopWords: []string{"The"}}, "The cat", "the|cat"},
-		{Config{Accents: StripUnicode}, "™ab Søren café 한글", "TMab|søren|cafe|한글"},
+		{Config{Accents: StripUnicode}, "™ab Søren café 한글", "ab|søren|cafe|한글"},
 		{Config{Accents: StripASCII, KeepCase: true}, "Søren café 猫", "Sren|cafe"},
 		{Config{Unit: Chars, NGrams: [2]int{2, 2}}, "a\tb \u2003é", "a\t|\tb|b | é"},
 		{Config{Unit: CharsInWords, NGrams: [2]int{4, 5}}, " a  bcd", " a | bcd|bcd | bcd "},
@@ -96,8 +96,8 @@ func FuzzWords(f *testing.F) {
 		f.Add(strings.Repeat(" ", pad) + "a bc é 猫 \U0001d400b" + strings.Repeat("x", 2*pad))
 	}
 	word := regexp.MustCompile(`[\pL\pN_\x{2EBF0}-\x{2EE5D}]{2,}`)
-	plain, composed := testkit.Must(NewAnalyzer(Config{Tokenizer: Sklearn})), Config{KeepCase: true}
-	others := []Config{{NGrams: [2]int{1, 3}}, {Unit: Chars, Accents: StripUnicode}, {Unit: CharsInWords, Accents: StripASCII, NGrams: [2]int{2, 5}}}
+	plain, composed := testkit.Must(NewAnalyzer(Config{Tokenizer: Sklearn})), Config{KeepCase: true, Tokenizer: UnicodeV1}
+	others := []Config{{NGrams: [2]int{1, 3}}, {Language: Turkish, SingleCharacters: true, StopWords: []string{"a-bc", "我喜欢"}}, {Unit: Chars, Accents: StripUnicode}, {Unit: CharsInWords, Accents: StripASCII, NGrams: [2]int{2, 5}}}
 	f.Fuzz(func(t *testing.T, document string) {
 		got, err := plain.Terms(document)
 		if !utf8.ValidString(document) {

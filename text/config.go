@@ -1,8 +1,8 @@
 // Package text turns documents into terms, and counts them in parallel.
 //
 // An [Analyzer] lowers the case of a document, strips accents if asked, cuts it
-// into tokens, drops stop words and forms n-grams. A [Counter] counts the terms
-// of a corpus whose vocabulary is not yet known, reading it once; an [Indexer]
+// into tokens, drops stop words, takes stems and forms n-grams. A [Counter] counts
+// the terms of a corpus whose vocabulary is not yet known, reading it once; an [Indexer]
 // counts them against a fixed [Vocabulary] or by hashing. Package tfidf puts
 // these together, and is what most programs want.
 //
@@ -11,7 +11,8 @@
 // Results do not depend on the number of threads.
 //
 // Reference: the rules are those of scikit-learn's CountVectorizer and
-// HashingVectorizer, with the additions that [Unicode] describes.
+// HashingVectorizer, with the additions that [Unicode] describes. The stemmers are
+// Snowball's: Porter, Snowball: A language for stemming algorithms, 2001.
 package text
 
 import (
@@ -34,8 +35,20 @@ type Config struct {
 	NGrams   [2]int  `json:"ngrams"`
 	KeepCase bool    `json:"keep_case"`
 	Accents  Accents `json:"accents"`
-	// StopWords are dropped before n-grams form. See [EnglishStopWords].
+	// FoldCase goes beyond lower case, so that ß equals ss, ς equals σ and ² equals 2.
+	FoldCase bool `json:"fold_case,omitempty"`
+	// Language, if set, reduces each word to its stem. It implies FoldCase, by the
+	// language's own rule: Turkish lowers I to ı. It adds nothing to StopWords.
+	Language Language `json:"language,omitempty"`
+	// StopWords are dropped before stems and n-grams form. See [Language.StopWords]
+	// and [EnglishStopWords].
 	StopWords []string `json:"stop_words"`
+	// KeepForms leaves stop words in and words unstemmed, for a caller that applies
+	// [Analyzer.IsStopWord] and [Analyzer.Stem] itself, as a search index does.
+	KeepForms bool `json:"keep_forms,omitempty"`
+	// SingleCharacters counts words of one character too, and in scripts that are
+	// cut into pairs, each character beside the pairs.
+	SingleCharacters bool `json:"single_characters,omitempty"`
 	// Pattern, if set, finds the tokens: its matches, or those of its one group,
 	// that are not empty. The syntax is package regexp's, but \w, \d, \s and \b
 	// cover all of Unicode, as in Python.
@@ -52,12 +65,17 @@ type Config struct {
 type Tokenizer int
 
 const (
-	// Unicode gives the tokens of Sklearn on composed Latin, Greek and Cyrillic text.
-	// It also composes accents (NFC), keeps combining marks inside words, lowers İ
-	// to i, and cuts Chinese and Japanese into overlapping pairs of characters.
+	// Unicode gives the tokens of Sklearn on ordinary Latin, Greek and Cyrillic text.
+	// It also gives one spelling to accents, ligatures and wide letters, ignores
+	// invisible characters and optional vowel marks, keeps combining marks inside
+	// words, and lowers İ to i. It cuts Korean, and scripts without spaces such as
+	// Chinese, Japanese and Thai, into overlapping pairs of characters.
 	Unicode Tokenizer = iota
 	// Sklearn is scikit-learn's rule: runs of two or more letters, numbers and underscores.
 	Sklearn
+	// UnicodeV1 is the Unicode of models in version 1 of the file format. To Sklearn it
+	// adds only composed accents, marks inside words, İ, and pairs of Chinese and Japanese.
+	UnicodeV1
 )
 
 // Unit is what n-grams are made of.
@@ -81,7 +99,7 @@ const (
 )
 
 var (
-	tokenizerNames = enum.New[Tokenizer]("tokenizer", "unicode", "sklearn")
+	tokenizerNames = enum.New[Tokenizer]("tokenizer", "unicode", "sklearn", "unicode-v1")
 	unitNames      = enum.New[Unit]("unit", "word", "char", "char_wb")
 	accentNames    = enum.New[Accents]("way to treat accents", "keep", "unicode", "ascii")
 )
@@ -116,9 +134,9 @@ func Register(name string, tokenize func(document string) []string) {
 	registered.Store(name, tokenize)
 }
 
-// resolve checks c, and fills in its n-grams and its registered tokenizer.
+// resolve checks c, and fills in its n-grams, its folding and its registered tokenizer.
 func (c Config) resolve() (Config, error) {
-	for _, err := range []error{tokenizerNames.Check(c.Tokenizer), unitNames.Check(c.Unit), accentNames.Check(c.Accents)} {
+	for _, err := range []error{tokenizerNames.Check(c.Tokenizer), unitNames.Check(c.Unit), accentNames.Check(c.Accents), languageNames.Check(c.Language)} {
 		if err != nil {
 			return c, fmt.Errorf("text: %w", err)
 		}
@@ -126,6 +144,7 @@ func (c Config) resolve() (Config, error) {
 	if c.NGrams == [2]int{} {
 		c.NGrams = [2]int{1, 1}
 	}
+	c.FoldCase = c.FoldCase || c.Language != NoLanguage
 	rules := count(c.Pattern != "") + count(c.Tokenize != nil) + count(c.Registered != "")
 	switch {
 	case c.NGrams[0] < 1 || c.NGrams[0] > c.NGrams[1] || c.NGrams[1] > maxNGram:
@@ -134,6 +153,10 @@ func (c Config) resolve() (Config, error) {
 		return c, badConfig("set only one of Pattern, Tokenize and Registered")
 	case c.Unit != Words && (rules > 0 || len(c.StopWords) > 0):
 		return c, badConfig("stop words and rules for tokens apply to words, and Unit is %v", c.Unit)
+	case c.KeepCase && c.FoldCase:
+		return c, badConfig("KeepCase does not go with Language or FoldCase, which fold the case")
+	case c.SingleCharacters && (c.Unit != Words || rules > 0):
+		return c, badConfig("SingleCharacters applies only to the words that Tokenizer finds")
 	case c.Registered != "":
 		found, _ := registered.Load(c.Registered)
 		if c.Tokenize, _ = found.(func(string) []string); c.Tokenize == nil {
@@ -142,6 +165,8 @@ func (c Config) resolve() (Config, error) {
 	}
 	return c, nil
 }
+
+func (c *Config) stems() bool { return c.Language != NoLanguage && c.Unit == Words && !c.KeepForms }
 
 func badConfig(format string, args ...any) error {
 	return fmt.Errorf("text: %w: %s", matrix.ErrConfig, fmt.Sprintf(format, args...))

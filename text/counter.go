@@ -26,6 +26,7 @@ type Counter struct {
 type shard struct {
 	scanner
 	table  table
+	words  wordTable // in use if the scanner leaves words unstemmed
 	counts []Frequency
 	latest []uint32 // for each term, one more than its latest entry in block, or 0
 	block  Block
@@ -40,7 +41,10 @@ func (c *Counter) Add(ctx context.Context, documents []string) ([]*Block, error)
 		return nil, badConfig("Counter.Add comes before Counter.Frequencies")
 	}
 	for len(c.shards) < parallel.Workers(ctx) {
-		c.shards = append(c.shards, &shard{table: table{list: new(List)}})
+		s := &shard{table: table{list: new(List)}, words: wordTable{table: table{list: new(List)}}}
+		config := &c.analyzer.config
+		s.unstemmed = config.stems() && config.NGrams[1] == 1
+		c.shards = append(c.shards, s)
 	}
 	c.documents += int64(len(documents))
 	return c.analyzer.countBlocks(ctx, documents, func(worker, first int, run []string) (*Block, error) {
@@ -62,14 +66,18 @@ func (c *Counter) Add(ctx context.Context, documents []string) ([]*Block, error)
 // addRow adds the terms of a document to the block, each once with its count.
 func (s *shard) addRow(ctx context.Context, a *Analyzer, document string) error {
 	start := uint32(len(s.block.Columns))
-	err := s.each(ctx, a, document, func(in terms) { s.extendRow(start, in) })
+	err := s.each(ctx, a, document, func(in terms) { s.extendRow(start, in, a.config.Language) })
 	s.block.Offsets = append(s.block.Offsets, int64(len(s.block.Columns)))
 	return err
 }
 
 // extendRow counts terms into the block's last row, whose first entry is start.
-func (s *shard) extendRow(start uint32, in terms) {
-	s.ids = s.table.intern(s.ids, in)
+func (s *shard) extendRow(start uint32, in terms, language Language) {
+	if s.unstemmed {
+		s.ids = s.words.internStems(s.ids, in, language, &s.table)
+	} else {
+		s.ids = s.table.intern(s.ids, in)
+	}
 	if known := s.table.list.Len(); known > len(s.counts) {
 		s.counts, s.latest = roomFor(s.counts, known-len(s.counts))[:known], roomFor(s.latest, known-len(s.latest))[:known]
 	}
@@ -95,6 +103,7 @@ func (c *Counter) Size() int64 {
 	var size int64
 	for _, s := range c.shards {
 		size += 2*s.table.list.Size() + int64(16*len(s.table.slots)+20*cap(s.counts)+merging*len(s.counts))
+		size += s.words.list.Size() + int64(16*len(s.words.slots)+4*cap(s.words.terms))
 	}
 	return size
 }
@@ -144,15 +153,8 @@ func (c *Counter) Finish(ctx context.Context, blocks []*Block) error {
 	sorters := make([]*rowSorter, parallel.Workers(ctx))
 	return parallel.For(ctx, len(blocks), func(worker, task int) error {
 		b := blocks[task]
-		if b.Shard < 0 || b.Shard >= len(c.columns) {
-			return errBadBlock
-		}
-		columns := c.columns[b.Shard]
-		for e, id := range b.Columns {
-			if int(id) >= len(columns) {
-				return errBadBlock
-			}
-			b.Columns[e] = columns[id]
+		if err := c.renumber(b); err != nil {
+			return err
 		}
 		if sorters[worker] == nil {
 			sorters[worker] = new(rowSorter)
@@ -161,4 +163,24 @@ func (c *Counter) Finish(ctx context.Context, blocks []*Block) error {
 		sorters[worker].finish(b, c.width)
 		return nil
 	})
+}
+
+// Renumber is [Counter.Finish] that leaves each row's terms in the order of their first
+// occurrence. A term that [Counter.Keep] left out gets the column math.MaxUint32.
+func (c *Counter) Renumber(ctx context.Context, blocks []*Block) error {
+	return parallel.For(ctx, len(blocks), func(_, task int) error { return c.renumber(blocks[task]) })
+}
+
+func (c *Counter) renumber(b *Block) error {
+	if b.Shard < 0 || b.Shard >= len(c.columns) {
+		return errBadBlock
+	}
+	columns := c.columns[b.Shard]
+	for e, id := range b.Columns {
+		if int(id) >= len(columns) {
+			return errBadBlock
+		}
+		b.Columns[e] = columns[id]
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -17,7 +18,10 @@ import (
 // maxDocument is the most bytes that one document may have.
 const maxDocument = 1 << 30
 
-const dotAbove = '\u0307'
+const (
+	acute    = '\u0301'
+	dotAbove = '\u0307'
+)
 
 // normalize puts the document in s.text, with its case, accents and composition
 // as the settings ask, and marks its ASCII word characters in s.words.
@@ -27,7 +31,7 @@ func (s *scanner) normalize(c *Config, document string) (ascii bool, err error) 
 		return false, err
 	}
 	s.text = append(s.text[:0], document...)
-	if s.scanASCII(!c.KeepCase) {
+	if s.scanASCII(!c.KeepCase && c.Language != Turkish) && c.Language != Turkish {
 		return true, nil
 	}
 	found, err := survey(s.text, s.start)
@@ -38,13 +42,29 @@ func (s *scanner) normalize(c *Config, document string) (ascii bool, err error) 
 	rewrite := func(text []byte, classes class) {
 		s.text, s.spare, found, rewritten = text, s.text, classes, true
 	}
-	if !c.KeepCase && (found&lowers != 0 || found&mark != 0 && c.Tokenizer == Unicode) {
+	if c.Tokenizer == Unicode && found&toStandard.changes() != 0 {
+		rewrite(appendMapped(s.spare[:0], s.text, toStandard, false))
+	}
+	if c.Language == Turkish {
+		rewrite(appendDotless(s.spare[:0], s.text))
+	}
+	if rewritten && !c.KeepCase {
+		s.scanASCII(true)
+	}
+	if !c.KeepCase && (found&lowers != 0 || found&mark != 0 && c.Tokenizer != Sklearn) {
 		rewrite(appendLower(s.spare[:0], s.text, c.Tokenizer))
 	}
-	if c.Accents == StripASCII || c.Accents == StripUnicode && found&decomposes != 0 {
-		rewrite(appendPlain(s.spare[:0], s.text, c.Accents == StripASCII))
+	if c.FoldCase && found&toFolded.changes() != 0 {
+		rewrite(appendMapped(s.spare[:0], s.text, toFolded, false))
 	}
-	if c.Tokenizer == Unicode && found&composes != 0 {
+	strip := toDecomposed
+	if c.Tokenizer == Unicode {
+		strip = toUnaccented
+	}
+	if c.Accents == StripASCII || c.Accents == StripUnicode && found&strip.changes() != 0 {
+		rewrite(appendMapped(s.spare[:0], s.text, strip, c.Accents == StripASCII))
+	}
+	if c.Tokenizer != Sklearn && found&composes != 0 {
 		rewrite(s.appendComposed(s.spare[:0], s.text), found)
 	}
 	return rewritten && s.scanASCII(false), checkLength(len(s.text))
@@ -99,12 +119,12 @@ func survey(text []byte, start int) (found class, err error) {
 }
 
 // appendLower finishes Python's str.lower on text whose ASCII is lowered already.
-// The Unicode tokenizer leaves out the dot that İ would keep, composed or not.
+// The Unicode tokenizers leave out the dot that İ would keep, composed or not.
 func appendLower(dst, text []byte, tokenizer Tokenizer) (lowered []byte, found class) {
 	copied := 0
 	for i := nextWide(text, 0); i < len(text); i = nextWide(text, i) {
 		r, size := utf8.DecodeRune(text[i:])
-		needless := r == dotAbove && tokenizer == Unicode && i > 0 && text[i-1] == 'i'
+		needless := r == dotAbove && tokenizer != Sklearn && i > 0 && text[i-1] == 'i'
 		if classOf(r)&lowers != 0 || needless {
 			dst, copied = append(dst, text[copied:i]...), i+size
 			switch {
@@ -126,26 +146,50 @@ func appendLower(dst, text []byte, tokenizer Tokenizer) (lowered []byte, found c
 	return append(dst, text[copied:]...), found
 }
 
-// appendPlain strips accents one character at a time. That equals NFKD of the
-// whole, since NFKD reorders only the characters that are then dropped.
-func appendPlain(dst, text []byte, onlyASCII bool) (stripped []byte, found class) {
-	copied := 0
+// appendDotless lowers each I to ı, as Turkish does, unless a mark makes it another letter.
+func appendDotless(dst, text []byte) (lowered []byte, found class) {
+	for i, r := range view(text) {
+		if r == 'I' {
+			if next, _ := utf8.DecodeRune(text[i+1:]); classOf(next)&mark == 0 {
+				r = 'ı'
+			}
+		}
+		if dst = utf8.AppendRune(dst, r); r >= utf8.RuneSelf {
+			found |= classOf(r)
+		}
+	}
+	return dst, found
+}
+
+// appendMapped applies a mapping to each character. For accents that equals NFKD of
+// the whole, since NFKD reorders only the characters that are then dropped.
+func appendMapped(dst, text []byte, m mapping, onlyASCII bool) (mapped []byte, found class) {
+	copied, changes := 0, m.changes()
 	for i := nextWide(text, 0); i < len(text); i = nextWide(text, i) {
 		r, size := utf8.DecodeRune(text[i:])
-		if classOf(r)&decomposes != 0 || onlyASCII {
+		switch c := classOf(r); {
+		case c&changes != 0 && (m != toStandard || r != acute || endsInCyrillicVowel(text[:i])):
 			dst, copied = append(dst, text[copied:i]...), i+size
-			for _, part := range pageOf(r).plain[uint8(r)] {
+			for _, part := range pageOf(r).mapped[m][uint8(r)] {
 				if part < utf8.RuneSelf || !onlyASCII {
 					dst = utf8.AppendRune(dst, part)
 					found |= classOf(part)
 				}
 			}
-		} else {
-			found |= classOf(r)
+		case onlyASCII:
+			dst, copied = append(dst, text[copied:i]...), i+size
+		default:
+			found |= c
 		}
 		i += size
 	}
 	return append(dst, text[copied:]...), found
+}
+
+// endsInCyrillicVowel reports whether an acute accent after text would only show stress.
+func endsInCyrillicVowel(text []byte) bool {
+	r, _ := utf8.DecodeLastRune(text)
+	return strings.ContainsRune("аеёиоуыэюяєіїАЕЁИОУЫЭЮЯЄІЇ", r)
 }
 
 // appendComposed appends the NFC form of text. Only the characters that NFC may

@@ -10,24 +10,25 @@ import (
 )
 
 // class is a set of properties of a character.
-type class uint8
+type class uint16
 
 const (
-	wordy      class = 1 << iota // Python's \w
-	mark                         // a combining mark
-	unspaced                     // a word character of Chinese or Japanese
-	space                        // Python's \s
-	lowers                       // lower case changes it
-	decomposes                   // stripping accents changes it
-	composes                     // NFC may change it, or join it to the character before
+	wordy     class = 1 << iota // Python's \w
+	mark                        // a combining mark
+	hanOrKana                   // a word character of Chinese or Japanese
+	paired                      // one of those, or a letter of another script that is cut into pairs
+	space                       // Python's \s
+	lowers                      // lower case changes it
+	composes                    // NFC may change it, or join it to the character before
+	changed                     // by the first mapping; each further mapping has the next bit
 )
 
 // page describes 256 characters in a row. Pages are filled on first use, so that
 // a program pays only for the scripts that it meets.
 type page struct {
-	class [256]class
-	lower [256]rune
-	plain [256]string // without accents, where that differs
+	class  [256]class
+	lower  [256]rune
+	mapped [len(mappings)]*[256]string // where that differs from the character
 }
 
 var pages [unicode.MaxRune>>8 + 1]atomic.Pointer[page]
@@ -47,37 +48,46 @@ var ideographsI = &unicode.RangeTable{R32: []unicode.Range32{{Lo: 0x2EBF0, Hi: 0
 // sharedKana are letters of Japanese that Unicode gives to no script.
 const sharedKana = "〆〱〲〳〴〵ーｰﾞﾟ"
 
+// unspacedScripts put no spaces between words, or like Korean none before a particle.
+var unspacedScripts = []*unicode.RangeTable{
+	unicode.Hangul, unicode.Bopomofo, unicode.Yi, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+	unicode.Tai_Le, unicode.New_Tai_Lue, unicode.Tai_Tham, unicode.Tai_Viet, unicode.Javanese, unicode.Balinese,
+}
+
+func isWordy(r rune) bool { return r == '_' || unicode.In(r, unicode.L, unicode.N, ideographsI) }
+
 func fillPage(member rune) *page {
 	p := new(page)
 	for i := range p.class {
 		r := member&^0xFF | rune(i)
-		char := string(r)
+		char, word := string(r), isWordy(r)
 		p.lower[i] = unicode.ToLower(r)
-		plain := strings.Map(dropCombining, norm.NFKD.String(char))
-		if plain != char {
-			p.plain[i] = plain
-		}
-		word := r == '_' || unicode.In(r, unicode.L, unicode.N, ideographsI)
+		cjk := word && (unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, ideographsI) || strings.ContainsRune(sharedKana, r))
 		p.class[i] = wordy.when(word) |
 			mark.when(unicode.IsMark(r)) |
-			unspaced.when(word && (unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, ideographsI) || strings.ContainsRune(sharedKana, r))) |
+			hanOrKana.when(cjk) |
+			paired.when(cjk || unicode.IsLetter(r) && unicode.In(r, unspacedScripts...)) |
 			space.when(unicode.IsSpace(r) || r >= 0x1C && r <= 0x1F) |
 			lowers.when(p.lower[i] != r) |
-			decomposes.when(plain != char) |
 			composes.when(!norm.NFC.PropertiesString(char).BoundaryBefore() || !norm.NFC.IsNormalString(char))
+		for m, apply := range mappings {
+			if r < utf8.RuneSelf {
+				break
+			}
+			if result := apply(r, char); result != char {
+				if p.mapped[m] == nil {
+					p.mapped[m] = new([256]string)
+				}
+				p.mapped[m][i] = result
+				p.class[i] |= mapping(m).changes()
+			}
+		}
 	}
 	pages[member>>8].Store(p)
 	return p
 }
 
 func (c class) when(holds bool) class { return c * class(count(holds)) }
-
-func dropCombining(r rune) rune {
-	if norm.NFD.PropertiesString(string(r)).CCC() != 0 {
-		return -1
-	}
-	return r
-}
 
 // endsWord reports whether the capital sigma between before and after lowers to
 // its final form, by Unicode's Final_Sigma rule.

@@ -1,32 +1,137 @@
 package text
 
-import "strings"
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
 
-// EnglishStopWords returns the 318 words of scikit-learn's "english" list, which
-// comes from the Glasgow Information Retrieval Group. It has some that carry
-// meaning, such as "system", "bill" and "fire".
-func EnglishStopWords() []string { return strings.Fields(english) }
+// stopSet finds the stop words among tokens.
+type stopSet struct {
+	table     *table       // of the first tokens of compounds, and then the other stop words
+	compounds [][]compound // for each of those first tokens
+	alone     []bool       // for each too, whether it is a stop word by itself
+}
 
-//nolint:misspell // the list has its own spellings
-const english = `
-a about above across after afterwards again against all almost alone along already also although
-always am among amongst amoungst amount an and another any anyhow anyone anything anyway anywhere
-are around as at back be became because become becomes becoming been before beforehand behind being
-below beside besides between beyond bill both bottom but by call can cannot cant co con could
-couldnt cry de describe detail do done down due during each eg eight either eleven else elsewhere
-empty enough etc even ever every everyone everything everywhere except few fifteen fifty fill find
-fire first five for former formerly forty found four from front full further get give go had has
-hasnt have he hence her here hereafter hereby herein hereupon hers herself him himself his how
-however hundred i ie if in inc indeed interest into is it its itself keep last latter latterly least
-less ltd made many may me meanwhile might mill mine more moreover most mostly move much must my
-myself name namely neither never nevertheless next nine no nobody none noone nor not nothing now
-nowhere of off often on once one only onto or other others otherwise our ours ourselves out over own
-part per perhaps please put rather re same see seem seemed seeming seems serious several she should
-show side since sincere six sixty so some somehow someone something sometime sometimes somewhere
-still such system take ten than that the their them themselves then thence there thereafter thereby
-therefore therein thereupon these they thick thin third this those though three through throughout
-thru thus to together too top toward towards twelve twenty two un under until up upon us very via
-was we well were what whatever when whence whenever where whereafter whereas whereby wherein
-whereupon wherever whether which while whither who whoever whole whom whose why will with within
-without would yet you your yours yourself yourselves
-`
+// compound is a stop word that the tokenizer cuts up, such as "won't". Its tokens
+// are stop words only inside it, so "won" stays a word.
+type compound struct {
+	text   string
+	offset int // of its first token
+}
+
+var apostrophes = []string{"'", "’", "ʼ"}
+
+// newStopSet prepares the stop words of an analyzer that is otherwise complete.
+func newStopSet(a *Analyzer) (*stopSet, error) {
+	c := &a.config
+	var s scanner
+	var words, firsts []string
+	compounds := map[string][]compound{}
+	for i, word := range c.StopWords {
+		if c.Tokenizer == Sklearn && !c.FoldCase { // scikit-learn takes the list as it is
+			words = append(words, word)
+			continue
+		}
+		for _, spelling := range spellings(word, c.Tokenizer) {
+			ascii, err := s.normalize(c, spelling)
+			if err != nil {
+				return nil, badConfig("stop word %d: %v", i, err)
+			}
+			word := string(s.text)
+			words = append(words, word)
+			if c.Tokenizer != Unicode || a.pattern != nil || c.Tokenize != nil || strings.ContainsAny(word, " \t\n") {
+				continue
+			}
+			if s.tokenize(context.Background(), a, ascii); len(s.spans) > 0 && s.term(0) != word {
+				first := word[s.spans[0][0]:s.spans[0][1]]
+				if compounds[first] == nil {
+					firsts = append(firsts, first)
+				}
+				compounds[first] = append(compounds[first], compound{word, int(s.spans[0][0])})
+			}
+		}
+	}
+	set := new(stopSet)
+	slices.Sort(words)
+	for _, first := range firsts {
+		_, alone := slices.BinarySearch(words, first)
+		set.compounds, set.alone = append(set.compounds, compounds[first]), append(set.alone, alone)
+	}
+	set.table, _ = tableOf(ListOf(append(firsts, words...))) // a repeat keeps its first number
+	return set, nil
+}
+
+// spellings returns word with each kind of apostrophe in place of its own.
+func spellings(word string, tokenizer Tokenizer) []string {
+	all := []string{word}
+	for _, own := range apostrophes {
+		for _, other := range apostrophes {
+			if tokenizer == Unicode && other != own && strings.Contains(word, own) {
+				all = append(all, strings.ReplaceAll(word, own, other))
+			}
+		}
+	}
+	return all
+}
+
+// find returns, in the memory of ids, absent for each token that is not a stop word.
+func (set *stopSet) find(ids []uint32, in terms) []uint32 {
+	ids = set.table.find(ids, in)
+	if len(set.compounds) == 0 {
+		return ids
+	}
+	matched := 0 // where the last compound ends
+	for i, id := range ids {
+		if id < uint32(len(set.compounds)) {
+			for _, c := range set.compounds[id] {
+				if start := int(in.spans[i][0]) - c.offset; c.startsAt(view(in.text), start) {
+					matched = max(matched, start+len(c.text))
+				}
+			}
+			if !set.alone[id] {
+				ids[i] = absent
+			}
+		}
+		if int(in.spans[i][1]) <= matched {
+			ids[i] = 0
+		}
+	}
+	return ids
+}
+
+// startsAt reports whether text has c at start, and not as part of a longer word.
+func (c compound) startsAt(text string, start int) bool {
+	if start < 0 || !strings.HasPrefix(text[start:], c.text) {
+		return false
+	}
+	end := start + len(c.text)
+	return !insideWord(text[:start], text[start:]) && !insideWord(text[:end], text[end:])
+}
+
+func insideWord(before, after string) bool {
+	last, _ := utf8.DecodeLastRuneInString(before)
+	next, _ := utf8.DecodeRuneInString(after)
+	return classOf(last)&(wordy|paired) == wordy && classOf(next)&(wordy|paired) == wordy
+}
+
+// IsStopWord reports whether a token, as the analyzer finds it, is one of the stop words.
+func (a *Analyzer) IsStopWord(token string) bool {
+	if a.stopWords == nil {
+		return false
+	}
+	id := a.stopWords.table.findOne(token)
+	return id != absent && (int(id) >= len(a.stopWords.alone) || a.stopWords.alone[id])
+}
+
+// drop removes the stop words.
+func (s *scanner) drop(stopWords *stopSet) {
+	s.ids = stopWords.find(s.ids, s.terms)
+	kept := 0
+	for i, id := range s.ids {
+		s.spans[kept] = s.spans[i]
+		kept += count(id == absent)
+	}
+	s.spans = s.spans[:kept]
+}

@@ -87,6 +87,19 @@ func (t *table) probe(key slot, text []byte, at span) *slot {
 // find returns the id of each term, or absent, in the memory of ids.
 func (t *table) find(ids []uint32, in terms) []uint32 { return t.lookUp(ids, in, false) }
 
+// findOne is find for one term.
+func (t *table) findOne(term string) uint32 {
+	var short [2 * slack]byte
+	var key [1]slot
+	var id [1]uint32
+	text, at := slices.Grow(append(short[:0], term...), slack), span{0, uint32(len(term))}
+	t.prepare(key[:], id[:], text, []span{at})
+	if s := t.probe(key[0], text, at); s.tail != 0 {
+		return s.id
+	}
+	return absent
+}
+
 // intern is find, with a new id for each new term.
 func (t *table) intern(ids []uint32, in terms) []uint32 { return t.lookUp(ids, in, true) }
 

@@ -52,8 +52,6 @@ func (v *Vocabulary) Terms() *List { return v.terms }
 
 // Column returns the column of a term.
 func (v *Vocabulary) Column(term string) (column int, ok bool) {
-	in := terms{text: make([]byte, 0, len(term)+slack)}
-	in.add(term)
-	id := v.table().find(nil, in)[0]
+	id := v.table().findOne(term)
 	return int(id), id != absent
 }

@@ -6,8 +6,9 @@ import (
 	"unicode/utf8"
 )
 
-// splitWords sets s.spans to the runs of two or more set bits in s.words.
-func (s *scanner) splitWords() {
+// splitWords sets s.spans to the runs of set bits in s.words: those of two or more, unless singles.
+func (s *scanner) splitWords(singles bool) {
+	lone := -uint64(count(singles))
 	spans, edges := s.spans[:0], 0
 	var before, inWord uint64
 	for w, mask := range s.words {
@@ -15,64 +16,66 @@ func (s *scanner) splitWords() {
 		if w+1 < len(s.words) {
 			after = s.words[w+1]
 		}
-		paired := mask & (mask<<1 | before>>63 | mask>>1 | after<<63)
+		kept := mask & (lone | mask<<1 | before>>63 | mask>>1 | after<<63)
 		spans = slices.Grow(spans[:(edges+1)/2], 33)
 		spans = spans[:cap(spans)]
-		for changes := paired ^ (paired<<1 | inWord); changes != 0; changes &= changes - 1 {
+		for changes := kept ^ (kept<<1 | inWord); changes != 0; changes &= changes - 1 {
 			spans[edges>>1][edges&1] = uint32(64*w + bits.TrailingZeros64(changes))
 			edges++
 		}
-		before, inWord = mask, paired>>63
+		before, inWord = mask, kept>>63
 	}
 	s.spans = spans[:edges/2]
 }
 
 // splitWideWords is splitWords for text that is not all ASCII.
-func (s *scanner) splitWideWords(tokenizer Tokenizer) {
+func (s *scanner) splitWideWords(config *Config) {
+	inPairs := [...]class{Unicode: paired, Sklearn: 0, UnicodeV1: hanOrKana}[config.Tokenizer]
 	text, pairs := s.text, s.spareSpans[:0]
 	for i := nextWide(text, 0); i < len(text); i = nextWide(text, i) {
 		r, size := utf8.DecodeRune(text[i:])
 		c := classOf(r)
-		if tokenizer == Unicode && c&unspaced != 0 {
-			pairs, i = appendPairs(pairs, text, i)
+		if c&inPairs != 0 {
+			pairs, i = appendPairs(pairs, text, i, inPairs, config.SingleCharacters)
 			continue
 		}
-		if c&wordy != 0 || tokenizer == Unicode && c&mark != 0 && i > 0 && s.words[(i-1)/64]>>((i-1)%64)&1 != 0 {
+		if c&wordy != 0 || config.Tokenizer != Sklearn && c&mark != 0 && i > 0 && s.words[(i-1)/64]>>((i-1)%64)&1 != 0 {
 			char := uint64(1)<<size - 1
 			s.words[i/64] |= char << (i % 64)
 			s.words[(i+size)/64] |= char >> (64 - i%64)
 		}
 		i += size
 	}
-	s.splitWords()
+	s.splitWords(config.SingleCharacters)
 	kept := 0
 	for _, at := range s.spans {
 		s.spans[kept] = at
-		kept += count(int(at[1]-at[0]) > bits.LeadingZeros8(^text[at[0]])) // more than one character
+		kept += count(config.SingleCharacters || int(at[1]-at[0]) > bits.LeadingZeros8(^text[at[0]])) // more than one character
 	}
 	s.spans, s.spareSpans = mergeSpans(s.spans[:kept], pairs), pairs
 }
 
-// appendPairs appends the overlapping pairs of the run of Chinese or Japanese
-// that starts at i, or its only character, and returns where the run ends.
-func appendPairs(pairs []span, text []byte, i int) ([]span, int) {
-	previous, current := -1, -1
-	for i < len(text) {
-		r, size := utf8.DecodeRune(text[i:])
-		if c := classOf(r); c&unspaced != 0 {
-			if previous >= 0 {
-				pairs = append(pairs, span{uint32(previous), uint32(i)})
-			}
-			previous, current = current, i
-		} else if c&mark == 0 {
-			break
+// appendPairs appends the overlapping pairs of the run of characters of the given class
+// that starts at i, and returns where the run ends. A character includes its marks. It
+// is a token by itself if it is the whole run, or if singles.
+func appendPairs(pairs []span, text []byte, i int, run class, singles bool) ([]span, int) {
+	first, previous := i, i
+	r, size := utf8.DecodeRune(text[i:])
+	for c := run; c&run != 0; {
+		start := i
+		for c = mark; c&mark != 0; c = classOf(r) { // past the end, r is U+FFFD
+			i += size
+			r, size = utf8.DecodeRune(text[i:])
 		}
-		i += size
+		if start > first {
+			pairs = append(pairs, span{uint32(previous), uint32(i)})
+		}
+		if singles || start == first && c&run == 0 {
+			pairs = append(pairs, span{uint32(start), uint32(i)})
+		}
+		previous = start
 	}
-	if previous < 0 {
-		previous = current
-	}
-	return append(pairs, span{uint32(previous), uint32(i)}), i
+	return pairs, i
 }
 
 // mergeSpans adds others to spans, in the order of the text.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -31,9 +32,10 @@ func (s *session) tfidf() *cobra.Command {
 
 // tfidfFlags is the flags of every method that reads text.
 type tfidfFlags struct {
-	config                tfidf.Config
-	ngrams                []int
-	stopWords, vocabulary string
+	config     tfidf.Config
+	ngrams     []int
+	stopWords  []string
+	vocabulary string
 }
 
 func (o *tfidfFlags) declare(f option.Set) {
@@ -42,10 +44,18 @@ func (o *tfidfFlags) declare(f option.Set) {
 	f.CountOrShare(&c.MinDF, 0, &c.MinShare, option.Unit, "min-df", "drop terms in fewer documents than this count, or share if it has a decimal point").For("MinDF", "MinShare")
 	f.CountOrShare(&c.MaxDF, 1, &c.MaxShare, option.Share, "max-df", "drop terms in more documents than this count or share").For("MaxDF", "MaxShare")
 	f.Int(&c.MaxFeatures, 1, "max-features", "keep only the most frequent terms").For("MaxFeatures")
-	f.String(&o.stopWords, "stop-words", "drop the words of a `LIST`: english, or a file of them").For("StopWords")
+	f.Func("language", "take stems, fold case and drop stop words by the rules of `NAME`, such as english (default none)", func(name string) error {
+		return c.Text.Language.UnmarshalText([]byte(name))
+	}).For("Language", "FoldCase")
+	f.Func("stop-words", "drop the words of a `LIST`: a language, a file, or none; may be repeated", func(list string) error {
+		if o.stopWords = append(o.stopWords, list); list == "" {
+			return errors.New("it is empty")
+		}
+		return nil
+	}).For("StopWords")
 	f.Ints(&o.ngrams, ",", "ngrams", "terms have `MIN,MAX` words or characters, such as 1,2 (default 1,1)").For("NGrams")
 	f.Enum(&c.Text.Unit, "analyzer", "what terms are made of", "word", "char", "char_wb").For("Unit")
-	f.Enum(&c.Text.Tokenizer, "tokenizer", "the rule that finds words", "unicode", "sklearn").For("Tokenizer")
+	f.Enum(&c.Text.Tokenizer, "tokenizer", "the rule that finds words", "unicode", "sklearn", "unicode-v1").For("Tokenizer")
 	f.String(&c.Text.Pattern, "token-pattern", "words are the matches of `REGEXP`").For("Pattern")
 	f.Bool(&c.Text.KeepCase, "keep-case", "tell upper case from lower").For("KeepCase")
 	f.Enum(&c.Text.Accents, "strip-accents", "drop accents, or all but ASCII", "keep", "unicode", "ascii").For("Accents")
@@ -66,21 +76,14 @@ func (o *tfidfFlags) prepare(s *session, shared *fitFlags) (err error) {
 	} else if len(o.ngrams) > 0 {
 		c.Text.NGrams = [2]int{o.ngrams[0], o.ngrams[len(o.ngrams)-1]}
 	}
+	if c.Text.KeepCase && c.Text.Language != text.NoLanguage {
+		return usagef("--language folds the case, so it does not go with --keep-case")
+	}
 	if err := s.usage(s.flags(textFlags).OneOf("hash", "vocabulary-out")); err != nil {
 		return err
 	}
-	if o.stopWords == "english" {
-		c.Text.StopWords = text.EnglishStopWords()
-	} else if o.stopWords != "" {
-		lines, err := s.readList("--stop-words", o.stopWords, shared)
-		if err != nil {
-			return err
-		}
-		words := strings.Join(lines, " ")
-		if !c.Text.KeepCase {
-			words = strings.ToLower(words)
-		}
-		c.Text.StopWords = strings.Fields(words)
+	if c.Text.StopWords, err = s.stopWords(o.stopWords, &c.Text, shared); err != nil {
+		return err
 	}
 	if o.vocabulary != "" {
 		if c.Vocabulary, err = s.readList("--vocabulary", o.vocabulary, shared); err != nil {
@@ -88,6 +91,35 @@ func (o *tfidfFlags) prepare(s *session, shared *fitFlags) (err error) {
 		}
 	}
 	return s.usage(c.Check())
+}
+
+// stopWords returns the words of the lists that --stop-words names, and unless one
+// of those is "none", the stop words of the language.
+func (s *session) stopWords(lists []string, c *text.Config, shared *fitFlags) (words []string, err error) {
+	if c.Unit == text.Words && !slices.Contains(lists, "none") {
+		words = c.Language.StopWords()
+	}
+	for _, list := range lists {
+		switch language := slices.Index(text.LanguageNames(), list); {
+		case list == "english":
+			words = append(words, text.EnglishStopWords()...)
+		case language >= 0:
+			words = append(words, text.Language(language).StopWords()...)
+		default:
+			lines, err := s.readList("--stop-words", list, shared)
+			if errors.Is(err, fs.ErrNotExist) {
+				return nil, fmt.Errorf("%w; the built-in lists are %s", err, strings.Join(text.LanguageNames()[1:], ", "))
+			} else if err != nil {
+				return nil, err
+			}
+			all := strings.Join(lines, " ")
+			if c.Tokenizer == text.Sklearn && !c.KeepCase && c.Language == text.NoLanguage { // otherwise the analyzer does it
+				all = strings.ToLower(all)
+			}
+			words = append(words, strings.Fields(all)...)
+		}
+	}
+	return words, nil
 }
 
 // readList returns the lines that are not empty of the file that a flag names.

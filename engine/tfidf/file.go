@@ -3,6 +3,7 @@ package tfidf
 import (
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/text"
 )
 
 type settings struct {
@@ -10,6 +11,8 @@ type settings struct {
 	Fixed     bool `json:"fixed_vocabulary"`
 	Columns   int  `json:"n_features"`
 	Documents int  `json:"n_samples"`
+	// TextRules is 2 if the text settings mean something that version 1 of the format lacks.
+	TextRules int `json:"text_rules,omitempty"`
 }
 
 // Kind returns "tfidf", the model's name in a file.
@@ -21,7 +24,15 @@ func (m *Model[T]) Encode(e *archive.Encoder) {
 		e.Fail(named(badConfig("a model file cannot hold the function Tokenize: give it a name with text.Register, and set Registered")))
 	}
 	archive.SetPrecision[T](e)
-	e.Settings(settings{m.config, m.fixed, m.columns, m.documents})
+	s := settings{Config: m.config, Fixed: m.fixed, Columns: m.columns, Documents: m.documents}
+	switch c := &s.Text; {
+	case m.indexer == nil:
+	case c.Tokenizer == text.Unicode || c.FoldCase || c.Language != text.NoLanguage || c.KeepForms || c.SingleCharacters:
+		s.TextRules = 2
+	case c.Tokenizer == text.UnicodeV1:
+		c.Tokenizer = text.Unicode // its name in version 1
+	}
+	e.Settings(s)
 	if m.vocabulary != nil {
 		archive.PutStrings(e, "terms", m.Terms())
 	}
@@ -40,12 +51,16 @@ func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
+	hasTerms := s.Hash == 0 && (d.Has("terms") || s.readsText())
+	if s.TextRules == 0 && s.Text.Tokenizer == text.Unicode && (hasTerms || s.Hash != 0) {
+		s.Text.Tokenizer = text.UnicodeV1
+	}
 	m, err := newModel[T](s.Config)
 	if err != nil {
 		return nil, named(err)
 	}
 	m.fixed, m.columns, m.documents = s.Fixed, s.Columns, s.Documents
-	if s.Hash == 0 && (d.Has("terms") || s.readsText()) {
+	if hasTerms {
 		d.Fail(m.setTerms(archive.Strings(d, "terms", s.Columns)))
 	}
 	if !s.NoIDF {
