@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/lowrank-go/lowrank/engine/internal/columns"
+	"github.com/lowrank-go/lowrank/internal/columns"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/vec"
