@@ -2,12 +2,14 @@
 # Prints the folder of one of the project's conda-forge environments, and makes it first if need be.
 set -eu
 
+wheels='' # from PyPI, for what conda-forge lacks
 case "${1:-}" in
 peers) packages='scikit-learn=1.9.1 scipy faiss-cpu pandas' ;;
 gensim) packages='gensim=4.4' ;;
+search) packages='python=3.13 pip scipy' wheels='tantivy onnxruntime tokenizers' ;;
 linters) packages='golangci-lint=2.12.2 ruff=0.16 mypy=2.3' ;;
 *)
-	echo "usage: $0 peers|gensim|linters" >&2
+	echo "usage: $0 peers|gensim|search|linters" >&2
 	exit 2
 	;;
 esac
@@ -23,6 +25,8 @@ if ! grep -qsxF "$packages" "$prefix/packages.txt"; then
 	rm -rf "$prefix"
 	# shellcheck disable=SC2086 # a word for each package
 	micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge $packages >&2
+	# shellcheck disable=SC2086 # likewise
+	[ -z "$wheels" ] || "$prefix/bin/python" -m pip install --quiet $wheels >&2
 	echo "$packages" >"$prefix/packages.txt"
 fi
 echo "$prefix"
