@@ -23,7 +23,7 @@ import (
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-var addFiles = flag.Bool("add-files", false, "write the files that testdata lacks for the current format version")
+var addFiles = flag.Bool("add-files", false, "write the files that testdata lacks")
 
 func encode(t testing.TB, m engine.Model) []byte {
 	t.Helper()
@@ -63,10 +63,10 @@ func survivesReload[T matrix.Float](t *testing.T, sub subject[T]) {
 func TestEarlierFilesStillLoad(t *testing.T) {
 	for name, sub := range subjects[float64]() {
 		stem := filepath.Join("testdata", fmt.Sprint("v", archive.Version), name)
-		if _, err := os.Stat(stem + ".lowrank"); err == nil {
+		if len(testkit.Must(filepath.Glob("testdata/v*/"+name+".lowrank"))) > 0 {
 			continue
 		} else if !*addFiles {
-			t.Errorf("%v; run go test ./engine -add-files", err)
+			t.Errorf("testdata has no file of %s; run go test ./engine -add-files", name)
 			continue
 		}
 		m := sub.fitted(t)

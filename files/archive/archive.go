@@ -28,6 +28,7 @@
 package archive
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,11 +38,13 @@ import (
 	"strings"
 
 	"github.com/lowrank-go/lowrank/internal/atomicfile"
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// Version is the format version that this package writes, and the newest it reads.
-const Version = 1
+// Version is the newest format version that this package reads. A file gets the
+// oldest version that can hold its model: see [Encoder.NeedVersion].
+const Version = 2
 
 // Errors from loading wrap one of these, and each of these wraps [matrix.ErrData].
 var (
@@ -146,6 +149,20 @@ func Read[M any](ctx context.Context, r io.ReaderAt, size int64, decode func(*De
 		return m, err
 	}
 	return run(d, decode)
+}
+
+// ReadStream is [Read] from a plain reader, such as an object store's. A zip's
+// directory comes last, so it holds the file in memory while it decodes.
+func ReadStream[M any](ctx context.Context, r io.Reader, decode func(*Decoder) (M, error)) (m M, err error) {
+	limit := memory.Limit() / 2
+	content, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if err != nil {
+		return m, err
+	}
+	if int64(len(content)) > limit {
+		return m, fmt.Errorf("%w: the model takes over half of the memory; copy it to a file and load that", matrix.ErrTooLarge)
+	}
+	return Read(ctx, bytes.NewReader(content), int64(len(content)), decode)
 }
 
 func run[M any](d *Decoder, decode func(*Decoder) (M, error)) (none M, err error) {

@@ -151,7 +151,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		is       error
 		says     string
 	}{
-		{`"version": 1`, `"version": 2`, archive.ErrVersion, "upgrade"},
+		{`"version": 1`, `"version": 3`, archive.ErrVersion, "upgrade"},
 		{`"toy"`, `"pca"`, archive.ErrKind, `"pca"`},
 		{`(3,)`, `(2,)`, archive.ErrDamaged, `"mean"`},
 		{`(2,3,)`, `(9,9,)`, archive.ErrDamaged, "cut short"},

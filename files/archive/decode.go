@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +29,9 @@ type Decoder struct {
 
 // Err returns the first fault.
 func (d *Decoder) Err() error { return d.err }
+
+// Context returns that of the load, for a model that computes as it decodes.
+func (d *Decoder) Context() context.Context { return d.ctx }
 
 // Fail records err as a fault in the model, unless it is nil.
 func (d *Decoder) Fail(err error) {

@@ -27,8 +27,9 @@ type Encoder struct {
 
 // contents is shared by a model and its parts.
 type contents struct {
-	arrays []array
-	err    error
+	arrays  []array
+	version int
+	err     error
 }
 
 type array struct {
@@ -44,6 +45,10 @@ func (e *Encoder) Fail(err error) {
 		e.err = err
 	}
 }
+
+// NeedVersion gives the file at least format version v, so that a release that
+// would misread the model refuses it. Without a call the version is 1.
+func (e *Encoder) NeedVersion(v int) { e.version = max(e.version, v) }
 
 // Settings stores v, a struct or map, as JSON. Several calls add up their keys.
 func (e *Encoder) Settings(v any) {

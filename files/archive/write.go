@@ -26,11 +26,11 @@ func seal(sum uint32) string { return fmt.Sprintf("%s%08x", sealPrefix, sum) }
 
 // Write writes the model file of m to w. The same model gives the same bytes.
 func Write(ctx context.Context, w io.Writer, m Model) error {
-	var c contents
-	top := manifest{Format: formatName, Version: Version}
+	c, top := contents{version: 1}, manifest{Format: formatName}
 	if c.encode(&top.node, "", m); c.err != nil {
 		return c.err
 	}
+	top.Version = c.version
 	if err := top.checkParts(new(int)); err != nil {
 		return fmt.Errorf("archive: %w: %w", matrix.ErrConfig, err)
 	}
