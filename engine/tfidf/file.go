@@ -29,6 +29,7 @@ func (m *Model[T]) Encode(e *archive.Encoder) {
 	case m.indexer == nil:
 	case c.Tokenizer == text.Unicode || c.FoldCase || c.Language != text.NoLanguage || c.KeepForms || c.SingleCharacters:
 		s.TextRules = 2
+		e.NeedVersion(2)
 	case c.Tokenizer == text.UnicodeV1:
 		c.Tokenizer = text.Unicode // its name in version 1
 	}
