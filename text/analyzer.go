@@ -24,7 +24,7 @@ func NewAnalyzer(config Config) (*Analyzer, error) {
 	a := &Analyzer{config: config}
 	if config.Pattern != "" {
 		if a.pattern, err = compilePattern(config.Pattern); err != nil {
-			return nil, badConfig("Pattern: %v", err)
+			return nil, badConfig("{Pattern}: %v", err)
 		}
 	}
 	if len(config.StopWords) > 0 {

@@ -74,6 +74,9 @@ func TestBadSettings(t *testing.T) {
 		"only one":  {Pattern: "a", Tokenize: strings.Fields},
 		"Unit":      {Unit: Chars, StopWords: []string{"a"}},
 		"Register":  {Registered: "nothing"},
+		"language":  {Language: 99},
+		"KeepCase":  {KeepCase: true, Language: German},
+		"Single":    {SingleCharacters: true, Pattern: "a"},
 		"groups":    {Pattern: "(a)(b)"},
 		"(?=":       {Pattern: `\w(?=a)`},
 	} {

@@ -20,6 +20,7 @@ import (
 	"sync"
 
 	"github.com/lowrank-go/lowrank/internal/enum"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -148,15 +149,15 @@ func (c Config) resolve() (Config, error) {
 	rules := count(c.Pattern != "") + count(c.Tokenize != nil) + count(c.Registered != "")
 	switch {
 	case c.NGrams[0] < 1 || c.NGrams[0] > c.NGrams[1] || c.NGrams[1] > maxNGram:
-		return c, badConfig("NGrams is %v, want two ascending lengths from 1 to %d", c.NGrams, maxNGram)
+		return c, badConfig("{NGrams} is %v, want two ascending lengths from 1 to %d", c.NGrams, maxNGram)
 	case rules > 1:
-		return c, badConfig("set only one of Pattern, Tokenize and Registered")
+		return c, badConfig("set only one of {Pattern}, Tokenize and Registered")
 	case c.Unit != Words && (rules > 0 || len(c.StopWords) > 0):
-		return c, badConfig("stop words and rules for tokens apply to words, and Unit is %v", c.Unit)
+		return c, badConfig("stop words and rules for tokens apply to words, and {Unit} is %v", c.Unit)
 	case c.KeepCase && c.FoldCase:
-		return c, badConfig("KeepCase does not go with Language or FoldCase, which fold the case")
+		return c, badConfig("{KeepCase} does not go with folding the case, as {Language} does")
 	case c.SingleCharacters && (c.Unit != Words || rules > 0):
-		return c, badConfig("SingleCharacters applies only to the words that Tokenizer finds")
+		return c, badConfig("{SingleCharacters} applies only to the words that {Tokenizer} finds")
 	case c.Registered != "":
 		found, _ := registered.Load(c.Registered)
 		if c.Tokenize, _ = found.(func(string) []string); c.Tokenize == nil {
@@ -169,7 +170,7 @@ func (c Config) resolve() (Config, error) {
 func (c *Config) stems() bool { return c.Language != NoLanguage && c.Unit == Words && !c.KeepForms }
 
 func badConfig(format string, args ...any) error {
-	return fmt.Errorf("text: %w: %s", matrix.ErrConfig, fmt.Sprintf(format, args...))
+	return setting.Errorf("text: %w: "+format, append([]any{matrix.ErrConfig}, args...)...)
 }
 
 // count is 1 for true. It compiles to no branch, which the hot loops rely on.

@@ -193,7 +193,8 @@ func endsInCyrillicVowel(text []byte) bool {
 }
 
 // appendComposed appends the NFC form of text. Only the characters that NFC may
-// change, with the one before them, go through the slow general routine.
+// change, with the one before them, go through the slow general routine. Unlike
+// norm.NFC.Append, it allocates nothing.
 func (s *scanner) appendComposed(dst, text []byte) []byte {
 	if s.composer == nil {
 		s.composer = new(norm.Iter)

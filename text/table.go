@@ -15,7 +15,7 @@ const (
 	absent = math.MaxUint32 // the id of a term that a table lacks
 	inline = 11             // the longest term that is its own key
 	long   = 0xFF << 24     // marks the key of a longer one
-	batch  = 128            // terms whose slots are fetched together
+	batch  = 128            // terms that are hashed before any is looked up, so that the cache misses overlap
 )
 
 // The seeds are random so that no corpus can be made to collide. Ids, and so all
@@ -53,10 +53,9 @@ func (t *table) home(key slot) uint32 {
 	return uint32((hi ^ lo) * 0x9E3779B97F4A7C15 >> (t.shift & 63))
 }
 
-// prepare computes the keys of a batch, each with its home for an id. It then reads
-// the homes in a loop without branches, so that their cache misses overlap.
-func (t *table) prepare(keys []slot, ids []uint32, text []byte, spans []span) {
-	keys, ids = keys[:len(spans)], ids[:len(spans)]
+// prepare computes the keys of a batch, each with its home for an id.
+func (t *table) prepare(keys []slot, text []byte, spans []span) {
+	keys = keys[:len(spans)]
 	for i, at := range spans {
 		var key slot
 		if n := at[1] - at[0]; n <= inline {
@@ -67,10 +66,6 @@ func (t *table) prepare(keys []slot, ids []uint32, text []byte, spans []span) {
 		}
 		key.id = t.home(key)
 		keys[i] = key
-	}
-	slots := t.slots
-	for i := range keys {
-		ids[i] = slots[keys[i].id].id
 	}
 }
 
@@ -91,9 +86,8 @@ func (t *table) find(ids []uint32, in terms) []uint32 { return t.lookUp(ids, in,
 func (t *table) findOne(term string) uint32 {
 	var short [2 * slack]byte
 	var key [1]slot
-	var id [1]uint32
 	text, at := slices.Grow(append(short[:0], term...), slack), span{0, uint32(len(term))}
-	t.prepare(key[:], id[:], text, []span{at})
+	t.prepare(key[:], text, []span{at})
 	if s := t.probe(key[0], text, at); s.tail != 0 {
 		return s.id
 	}
@@ -112,7 +106,7 @@ func (t *table) lookUp(ids []uint32, in terms, add bool) []uint32 {
 		if add {
 			t.reserve(t.list.Len() + len(spans))
 		}
-		t.prepare(keys[:], found, in.text, spans)
+		t.prepare(keys[:], in.text, spans)
 		slots := t.slots
 		for i, key := range keys[:len(spans)] {
 			if s := &slots[key.id]; s.head == key.head && s.tail == key.tail && key.tail != long {
@@ -172,14 +166,13 @@ func tableOf(list *List) (t *table, repeat int) {
 	t.reserve(list.Len())
 	var in terms
 	var keys [batch]slot
-	var ids [batch]uint32
 	for first := 0; first < list.Len(); first += batch {
 		in.text, in.spans = in.text[:0], in.spans[:0]
 		for i := first; i < min(first+batch, list.Len()); i++ {
 			in.add(list.At(i))
 		}
 		in.text = slices.Grow(in.text, slack)
-		t.prepare(keys[:], ids[:], in.text, in.spans)
+		t.prepare(keys[:], in.text, in.spans)
 		for i, at := range in.spans {
 			if s := t.probe(keys[i], in.text, at); s.tail == 0 {
 				*s = slot{keys[i].head, keys[i].tail, uint32(first + i)}

@@ -46,7 +46,7 @@ func (o *tfidfFlags) declare(f option.Set) {
 	f.Int(&c.MaxFeatures, 1, "max-features", "keep only the most frequent terms").For("MaxFeatures")
 	f.Func("language", "take stems, fold case and drop stop words by the rules of `NAME`, such as english (default none)", func(name string) error {
 		return c.Text.Language.UnmarshalText([]byte(name))
-	}).For("Language", "FoldCase")
+	}).For("Language")
 	f.Func("stop-words", "drop the words of a `LIST`: a language, a file, or none; may be repeated", func(list string) error {
 		if o.stopWords = append(o.stopWords, list); list == "" {
 			return errors.New("it is empty")
@@ -75,9 +75,6 @@ func (o *tfidfFlags) prepare(s *session, shared *fitFlags) (err error) {
 		return usagef("--ngrams takes the least and the most, such as 1,2")
 	} else if len(o.ngrams) > 0 {
 		c.Text.NGrams = [2]int{o.ngrams[0], o.ngrams[len(o.ngrams)-1]}
-	}
-	if c.Text.KeepCase && c.Text.Language != text.NoLanguage {
-		return usagef("--language folds the case, so it does not go with --keep-case")
 	}
 	if err := s.usage(s.flags(textFlags).OneOf("hash", "vocabulary-out")); err != nil {
 		return err

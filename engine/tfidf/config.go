@@ -8,6 +8,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/enum"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/text"
 )
@@ -78,21 +79,21 @@ func (c Config) readsText() bool {
 func (c Config) check() error {
 	switch {
 	case min(c.MinDF, c.MaxDF, c.MaxFeatures) < 0:
-		return badConfig("MinDF, MaxDF and MaxFeatures are %d, %d and %d, want none below 0", c.MinDF, c.MaxDF, c.MaxFeatures)
+		return badConfig("{MinDF}, {MaxDF} and {MaxFeatures} are %d, %d and %d, want none below 0", c.MinDF, c.MaxDF, c.MaxFeatures)
 	case !(min(c.MinShare, c.MaxShare) >= 0 && max(c.MinShare, c.MaxShare) <= 1):
-		return badConfig("MinShare and MaxShare are %g and %g, want 0 to 1", c.MinShare, c.MaxShare)
+		return badConfig("{MinShare} and {MaxShare} are %g and %g, want 0 to 1", c.MinShare, c.MaxShare)
 	case c.MaxDF != 0 && c.MaxDF < c.MinDF:
-		return badConfig("MaxDF is %d, below MinDF of %d", c.MaxDF, c.MinDF)
+		return badConfig("{MaxDF} is %d, below {MinDF} of %d", c.MaxDF, c.MinDF)
 	case cmp.Or(c.MaxShare, 1) < c.MinShare:
-		return badConfig("MaxShare is %g, below MinShare of %g", c.MaxShare, c.MinShare)
+		return badConfig("{MaxShare} is %g, below {MinShare} of %g", c.MaxShare, c.MinShare)
 	case c.Hash != 0 && c.Vocabulary != nil:
-		return badConfig("set only one of Hash and Vocabulary")
+		return badConfig("set only one of {Hash} and {Vocabulary}")
 	case c.prunes() && (c.Hash != 0 || c.Vocabulary != nil):
-		return badConfig("MinDF, MaxDF and MaxFeatures choose a vocabulary, so they cannot go with Hash or Vocabulary")
+		return badConfig("{MinDF}, {MaxDF} and {MaxFeatures} choose a vocabulary, so they cannot go with {Hash} or {Vocabulary}")
 	case c.Unsigned && c.Hash == 0:
-		return badConfig("Unsigned is for Hash")
+		return badConfig("{Unsigned} is for {Hash}")
 	case c.NoSmoothing && c.NoIDF:
-		return badConfig("NoSmoothing is for the idf, which NoIDF turns off")
+		return badConfig("{NoSmoothing} is for the idf, which {NoIDF} turns off")
 	}
 	return normNames.Check(c.Norm)
 }
@@ -112,7 +113,7 @@ func (c Config) choose(f *text.Frequencies) ([]uint32, error) {
 		}
 	}
 	if len(kept) == 0 {
-		return nil, fmt.Errorf("%w: the vocabulary is empty: none of the %d terms of %d documents is within the limits; lower MinDF or raise MaxDF", matrix.ErrEmpty, f.Len(), f.Documents())
+		return nil, setting.Errorf("%w: the vocabulary is empty: none of the %d terms of %d documents is within the limits; lower {MinDF} or raise {MaxDF}", matrix.ErrEmpty, f.Len(), f.Documents())
 	}
 	if c.MaxFeatures == 0 || len(kept) <= c.MaxFeatures {
 		return kept, nil
@@ -145,7 +146,7 @@ func mostFrequent(terms []uint32, n int, count func(term uint32) int64) []uint32
 }
 
 func badConfig(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", matrix.ErrConfig, fmt.Sprintf(format, args...))
+	return setting.Errorf("%w: "+format, append([]any{matrix.ErrConfig}, args...)...)
 }
 
 func named(err error) error { return check.Named("tfidf", err) }

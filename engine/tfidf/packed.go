@@ -7,7 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/text"
 )
@@ -130,8 +130,8 @@ func (w *weigher[T]) weigh(m *Model[T], dst arrays[T], p *packed) error {
 		for i := range w.norms {
 			w.norms[i] = math.Float64frombits(binary.LittleEndian.Uint64(p.rows[i*rowBytes+4:]))
 		}
-		rows := simd.Coded{Entries: p.entries[:4*len(dst.columns)], Shift: uint(p.ColumnBits), Ends: dst.offsets, Norms: w.norms}
-		if !simd.Weigh(dst.columns, dst.values, rows, m.frequencies[p.Least+commonCounts:], m.idf) {
+		rows := vec.CodedRows{Entries: p.entries[:4*len(dst.columns)], Shift: uint(p.ColumnBits), Ends: dst.offsets, Norms: w.norms}
+		if !vec.DecodeRows(dst.columns, dst.values, rows, m.frequencies[p.Least+commonCounts:], m.idf) {
 			return errDamaged
 		}
 		return nil

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/text"
 	"github.com/lowrank-go/lowrank/work"
@@ -147,7 +148,7 @@ func (b Budget) check(terms, ids int64, documents int) error {
 	case ids > terms:
 		return fmt.Errorf("%w; raise the budget, or let the documents go by number", &BudgetError{need, b.Limit(), fmt.Sprintf("naming the first %d documents", documents)})
 	}
-	return fmt.Errorf("%w; raise the budget, or shrink the vocabulary with a small Hash or shorter NGrams",
+	return setting.Errorf("%w; raise the budget, or shrink the vocabulary with a small {Hash} or shorter {NGrams}",
 		&BudgetError{need, b.Limit(), fmt.Sprintf("counting the terms of the first %d documents", documents)})
 }
 

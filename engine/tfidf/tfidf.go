@@ -212,7 +212,7 @@ func (m *Model[T]) adopt(ctx context.Context, all *text.Frequencies) error {
 	case m.config.NoIDF:
 		return nil
 	case m.config.Hash != 0:
-		return badConfig("the idf of hashed columns does not follow from the frequencies of terms: set NoIDF, or leave out Hash")
+		return badConfig("the idf of hashed columns does not follow from the frequencies of terms: set {NoIDF}, or leave out {Hash}")
 	}
 	df := make([]float64, m.columns)
 	for i := range all.Len() {
@@ -233,7 +233,7 @@ func FitCounts[T matrix.Float](ctx context.Context, counts *sparse.CSR[T], confi
 
 func fitCounts[T matrix.Float](ctx context.Context, counts *sparse.CSR[T], config Config) (*Model[T], error) {
 	if config.readsText() {
-		return nil, badConfig("a matrix of counts takes only Binary, Sublinear, NoIDF, NoSmoothing and Norm")
+		return nil, badConfig("a matrix of counts takes only {Binary}, {Sublinear}, {NoIDF}, {NoSmoothing} and {Norm}")
 	}
 	m, err := newModel[T](config)
 	if err != nil {

@@ -227,3 +227,17 @@ func TestStreamNamesItsRows(t *testing.T) {
 	defer rows.Close()
 	same(t, "ids", rows.IDs().Strings(), []string{"1", "2", "third", "4"})
 }
+
+func TestLongRowsAreNormalisedAccurately(t *testing.T) {
+	const n = 1 << 21
+	columns := make([]uint32, n)
+	for j := range columns {
+		columns[j] = uint32(j)
+	}
+	counts := testkit.Must(sparse.New(1, n, []int64{0, n}, columns, slices.Repeat([]float64{0.1}, n)))
+	for norm, want := range map[Norm]float64{L1: 1.0 / n, L2: 1 / math.Sqrt(n)} {
+		m := testkit.Must(FitCounts(t.Context(), counts, Config{NoIDF: true, Norm: norm}))
+		_, values := testkit.Must(m.TransformCounts(t.Context(), counts)).Row(0)
+		testkit.Close(t, norm.String(), values[:1], []float64{want}, 1e-12, 0)
+	}
+}

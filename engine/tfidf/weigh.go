@@ -7,7 +7,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -151,7 +150,7 @@ func (m *Model[T]) normalizeRows(offsets []int64, values []T) {
 				lengths[i] = rescale(values, offsets[i:i+2], norm)
 			}
 		}
-		simd.DivideRows(values, offsets, lengths)
+		vec.DivideRows(values, offsets, lengths)
 		offsets = offsets[len(lengths):]
 	}
 }
@@ -162,22 +161,40 @@ func rescale[T matrix.Float](values []T, bounds []int64, norm Norm) float64 {
 	if !(size[0] > 0) {
 		return 1
 	}
-	simd.DivideRows(values, bounds, size[:])
+	vec.DivideRows(values, bounds, size[:])
 	measure(size[:], values, bounds, norm)
 	return size[0]
 }
 
+// longRow is the most entries that are summed one after another. A longer row is summed by
+// halves, which keeps the relative error below 1e-12 at any length.
+const longRow = 1 << 12
+
 // measure writes the lengths of the first rows.
 func measure[T matrix.Float](lengths []float64, values []T, offsets []int64, norm Norm) {
 	if norm == L2 {
-		simd.RowLengths(lengths, values, offsets)
-		return
+		vec.RowLengths(lengths, values, offsets)
 	}
 	for i := range lengths {
-		var sum float64
-		for _, v := range values[offsets[i]:offsets[i+1]] {
-			sum += math.Abs(float64(v))
+		if norm == L1 || offsets[i+1]-offsets[i] > longRow {
+			lengths[i] = length(values[offsets[i]:offsets[i+1]], norm)
 		}
-		lengths[i] = sum
 	}
+}
+
+func length[T matrix.Float](row []T, norm Norm) float64 {
+	var result [1]float64
+	switch half := len(row) / 2; {
+	case len(row) > longRow && norm == L2:
+		return math.Hypot(length(row[:half], norm), length(row[half:], norm))
+	case len(row) > longRow:
+		return length(row[:half], norm) + length(row[half:], norm)
+	case norm == L2:
+		vec.RowLengths(result[:], row, []int64{0, int64(len(row))})
+	default:
+		for _, v := range row {
+			result[0] += math.Abs(float64(v))
+		}
+	}
+	return result[0]
 }

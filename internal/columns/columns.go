@@ -11,7 +11,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -43,7 +42,7 @@ func (m *Map[T]) Row(dst, row []T) error { return m.run(dst, row, 0) }
 
 // run maps adjacent rows, of which the first has the given index.
 func (m *Map[T]) run(dst, rows []T, first int) error {
-	if simd.Standardize(dst, rows, m.shift, m.factor) {
+	if vec.Standardize(dst, rows, m.shift, m.factor) {
 		return nil
 	}
 	for at, v := range dst[:len(rows)] { // the output, since it may have replaced the input
