@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/memory"
 )
 
 // Errors from every package of this module wrap one of these, for errors.Is.
@@ -30,6 +31,32 @@ func (e *CellError) Error() string {
 }
 
 func (e *CellError) Unwrap() error { return e.Err }
+
+// BudgetError tells that a job does not fit in the memory that it was given. It wraps [ErrTooLarge].
+type BudgetError struct {
+	Need, Have int64  // bytes
+	What       string // needs the memory
+}
+
+func (e *BudgetError) Error() string {
+	return fmt.Sprintf("%v: %s needs %s of memory, and the budget is %s", ErrTooLarge, e.What, memory.Format(float64(e.Need)), memory.Format(float64(e.Have)))
+}
+
+func (*BudgetError) Unwrap() error { return ErrTooLarge }
+
+// ConvergenceError says how far an iteration got before it reached its limit. It wraps [ErrNoConvergence].
+type ConvergenceError struct {
+	Converged, Wanted   int
+	Residual, Tolerance float64 // the worst relative residual, and the one asked for
+	Restarts, Products  int
+}
+
+func (e *ConvergenceError) Error() string {
+	return fmt.Sprintf("%v: %d of %d values after %d restarts and %d products; the worst residual is %.2g, and the tolerance %.2g",
+		ErrNoConvergence, e.Converged, e.Wanted, e.Restarts, e.Products, e.Residual, e.Tolerance)
+}
+
+func (*ConvergenceError) Unwrap() error { return ErrNoConvergence }
 
 // CheckProduct returns an error unless dst can hold the product of a rows × cols
 // matrix and b. It is for implementations of [Operator].

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 )
 
@@ -87,19 +88,15 @@ func (s streamed[T]) MulTrans(ctx context.Context, dst, b *Dense[T]) error {
 	if err := CheckProduct(cols, rows, dst, b); err != nil {
 		return err
 	}
-	var term *Dense[T]
-	return s.Blocks(ctx, func(first int, block Matrix[T]) error {
+	total := backend.NewMat[float64](cols, b.Cols()) // since a stream may have any number of blocks
+	defer memory.Release(total.Data)
+	err := s.Blocks(ctx, func(first int, block Matrix[T]) error {
 		n, _ := block.Dims()
-		own := b.Slice(first, first+n, 0, b.Cols())
-		if first == 0 {
-			return block.MulTrans(ctx, dst, own)
-		}
-		if term == nil {
-			term = New[T](dst.Dims())
-		}
-		if err := block.MulTrans(ctx, term, own); err != nil {
+		if err := block.MulTrans(ctx, dst, b.Slice(first, first+n, 0, b.Cols())); err != nil {
 			return err
 		}
-		return backend.Add(ctx, dst.raw, term.raw)
+		return backend.Accumulate(ctx, total, dst.raw)
 	})
+	backend.Copy(dst.raw, total)
+	return err
 }

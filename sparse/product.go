@@ -34,6 +34,11 @@ func (m *CSR[T]) MulTrans(ctx context.Context, dst, b *matrix.Dense[T]) error {
 	}
 	scatterer := spmm.Scatterer[T]{Cols: m.cols, Entries: m.NNZ()}
 	defer scatterer.Release()
+	if spmm.HasLongSums[T](m.Rows()) {
+		counts := make(spmm.Counts, m.cols)
+		counts.Add(m.indices[m.offsets[0]:m.offsets[m.Rows()]])
+		scatterer.Frequent = spmm.Frequent[T](counts)
+	}
 	return scatterer.Strips(ctx, b.Cols(), func(sums *spmm.Sums[T], j0, j1 int) error {
 		err := sums.Add(ctx, m.rows(), func(tile *spmm.Tile[T], lo, hi int) backend.Mat[T] {
 			return tile.Whole(linalg.Raw(b).Slice(lo, hi, j0, j1))

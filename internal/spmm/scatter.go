@@ -23,7 +23,8 @@ func SumParts(ctx context.Context, entries, cols, entryCost int) int {
 // Scatterer holds the sums of transposed products with one matrix, between uses.
 type Scatterer[T simd.Float] struct {
 	Cols, Entries int
-	InTurn        bool // the rows come from a stream, so only one strip can read them at a time
+	Frequent      []uint32 // the columns that [Frequent] returns
+	InTurn        bool     // the rows come from a stream, so only one strip can read them at a time
 	workers       []Sums[T]
 }
 
@@ -55,6 +56,7 @@ func (s *Scatterer[T]) Strips(ctx context.Context, width int, run func(sums *Sum
 			first, end := parallel.Part(lines, strips, strip)
 			j0, j1 := 2*lanes*first, min(width, 2*lanes*end)
 			sums := &s.workers[worker]
+			sums.frequent = s.Frequent
 			sums.shape(parts, s.Cols, Padded[T](j1-j0), min(vectors, 2*((lines+strips-1)/strips))*lanes)
 			if err := run(sums, j0, j1); err != nil {
 				return err
@@ -77,13 +79,18 @@ func (s *Scatterer[T]) Release() {
 
 // Sums accumulates Aᵀ·B for one strip, in a sum for each part of the rows.
 type Sums[T simd.Float] struct {
-	Spare Tile[T] // for the strip's own use
-	parts []partSum[T]
+	Spare    Tile[T] // for the strip's own use
+	parts    []partSum[T]
+	frequent []uint32
 }
 
 type partSum[T simd.Float] struct {
 	sum  backend.Mat[T]
 	tile Tile[T]
+
+	totals  []float64 // of the frequent columns
+	rows    int       // added since they were last drained
+	drained bool
 }
 
 func (s *Sums[T]) shape(parts, rows, width, widest int) {
@@ -104,11 +111,16 @@ func (s *Sums[T]) shape(parts, rows, width, widest int) {
 func (s *Sums[T]) Add(ctx context.Context, a Rows[T], weights func(tile *Tile[T], lo, hi int) backend.Mat[T]) error {
 	return parallel.For(ctx, len(s.parts), func(_, part int) error {
 		first, end := a.Part(len(s.parts), part)
-		own, sum := a.Slice(first, end), s.parts[part].sum
-		for task, tasks := 0, own.tasks(sum.Cols); task < tasks && own.Entries() > 0 && ctx.Err() == nil; task++ {
-			lo, hi := own.Part(tasks, task)
-			b := weights(&s.parts[part].tile, first+lo, first+hi)
-			simd.Scatter(sum.Data, sum.Stride, simd.Rows[T](own.Slice(lo, hi)), b.Data, b.Stride, sum.Cols)
+		own, p := a.Slice(first, end), &s.parts[part]
+		for task, tasks := 0, own.tasks(p.sum.Cols); task < tasks && own.Entries() > 0 && ctx.Err() == nil; task++ {
+			for lo, last := own.Part(tasks, task); lo < last; {
+				hi := min(last, lo+runLength[T]()-p.rows)
+				b := weights(&p.tile, first+lo, first+hi)
+				simd.Scatter(p.sum.Data, p.sum.Stride, simd.Rows[T](own.Slice(lo, hi)), b.Data, b.Stride, p.sum.Cols)
+				if p.rows, lo = p.rows+hi-lo, hi; p.rows == runLength[T]() {
+					p.drain(s.frequent)
+				}
+			}
 		}
 		return ctx.Err()
 	})
@@ -125,7 +137,11 @@ func (s *Sums[T]) fold(lo, hi int) backend.Mat[T] {
 	return total
 }
 
+// eachRun completes the sums, and calls run on ranges of their rows.
 func (s *Sums[T]) eachRun(ctx context.Context, run func(lo, hi int)) error {
+	for i := range s.parts {
+		s.parts[i].restore(s.frequent)
+	}
 	return parallel.Each(ctx, s.parts[0].sum.Rows, s.parts[0].sum.Cols*len(s.parts), run)
 }
 

@@ -46,11 +46,6 @@ func (a Rows[T]) tasks(width int) int {
 	return 1 + (a.Entries()+a.Len())*max(width, simd.PanelWidth[T]())/taskWork
 }
 
-// Gather sets dst = A·b on the calling goroutine.
-func (a Rows[T]) Gather(dst, b backend.Mat[T]) {
-	simd.Gather(dst.Data, dst.Stride, simd.Rows[T](a), b.Data, b.Stride, dst.Cols)
-}
-
 // Padded returns width rounded up to whole vectors.
 func Padded[T simd.Float](width int) int {
 	return (width + simd.Lanes[T]() - 1) &^ (simd.Lanes[T]() - 1)

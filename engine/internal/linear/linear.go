@@ -15,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -198,8 +199,9 @@ func (m *Map[T]) TransformEntries(dst []T, indices []uint32, values []T) error {
 	if err := check.Entries(dst, indices, values, in, out); err != nil {
 		return err
 	}
-	weights, offsets := linalg.Raw(m.weights), [2]int64{0, int64(len(indices))}
-	simd.Gather(dst, out, simd.Rows[T]{Offsets: offsets[:], Indices: indices, Values: values}, weights.Data, weights.Stride, out)
+	offsets := [2]int64{0, int64(len(indices))}
+	row := spmm.Rows[T]{Offsets: offsets[:], Indices: indices, Values: values}
+	row.Gather(backend.Mat[T]{Rows: 1, Cols: out, Stride: out, Data: dst}, linalg.Raw(m.weights))
 	m.finishSparse(dst, indices, values)
 	return nil
 }
