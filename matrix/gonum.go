@@ -5,6 +5,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
+	_ "github.com/lowrank-go/lowrank/internal/backend/adapter" // the OpenBLAS build installs gonum's back end
 )
 
 // FromGonum returns a view of a *mat.Dense, or a copy of any other gonum matrix.

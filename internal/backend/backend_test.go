@@ -145,7 +145,7 @@ func testEigenpairs[T matrix.Float](t *testing.T, huge float64) {
 	}
 }
 
-// This order is past that at which the OpenBLAS build leaves the reduction to LAPACK's threads.
+// At this order the workers share each step of the reduction.
 func TestEigenpairsOfALargeMatrix(t *testing.T) {
 	const n = 905
 	a := kit.Fill[float64](n, n, func(i, j int) float64 { return float64(1 + min(i, j)) })

@@ -19,17 +19,17 @@ const (
 	maxSolves = 5
 )
 
-// few returns B's k largest eigenvalues by bisection, and their vectors by inverse
+// largestByBisection returns B's k largest eigenvalues, and their vectors by inverse
 // iteration (Demmel, Applied Numerical Linear Algebra, section 5.3.4). Among values
 // that tie that can fail, and then it returns none.
-func (t *tridiagonal[T]) few(ctx context.Context, k int) (values []float64, vectors Mat[T], err error) {
-	n, norm := len(t.diagonal), vec.MaxAbs(t.diagonal)+2*vec.MaxAbs(t.beside)
+func (t *tridiagonal[T]) largestByBisection(ctx context.Context, k int) (values []float64, vectors Mat[T], err error) {
+	n, norm := len(t.diagonal), vec.MaxAbs(t.diagonal)+2*vec.MaxAbs(t.offDiagonal)
 	if values, err = t.bisect(ctx, k, norm); err != nil {
 		return nil, vectors, err
 	}
 	search := inverseIteration{
-		diagonal: t.diagonal, beside: t.beside[:n-1], rounding: 0x1p-52 * norm,
-		found: NewMat[float64](k, n), room: NewMat[float64](4, n),
+		diagonal: t.diagonal, offDiagonal: t.offDiagonal[:n-1], rounding: 0x1p-52 * norm,
+		found: NewMat[float64](k, n), scratch: NewMat[float64](4, n),
 	}
 	for i, value := range values {
 		if ctx.Err() != nil || !search.find(i, value) {
@@ -45,7 +45,7 @@ func (t *tridiagonal[T]) few(ctx context.Context, k int) (values []float64, vect
 func (t *tridiagonal[T]) bisect(ctx context.Context, k int, norm float64) ([]float64, error) {
 	n := len(t.diagonal)
 	squares, values := make([]float64, n), make([]float64, k+simd.Shifts)
-	for i, b := range t.beside[:n-1] {
+	for i, b := range t.offDiagonal[:n-1] {
 		squares[i+1] = max(b*b, 0x1p-400)
 	}
 	err := parallel.Ranges(ctx, k, simd.Shifts, func(_, lo, _ int) error {
@@ -64,9 +64,9 @@ func (t *tridiagonal[T]) bisect(ctx context.Context, k int, norm float64) ([]flo
 
 // inverseIteration finds the eigenvectors of a tridiagonal matrix in turn.
 type inverseIteration struct {
-	diagonal, beside []float64
+	diagonal, offDiagonal []float64
 	rounding         float64 // of the largest eigenvalue
-	found, room      Mat[float64]
+	found, scratch      Mat[float64]
 	starts           rand.PCG
 }
 
@@ -90,10 +90,10 @@ func (s *inverseIteration) find(i int, value float64) bool {
 
 // solve replaces x with (B - shift·I)⁻¹·x at unit length, unless that is singular.
 func (s *inverseIteration) solve(x []float64, shift float64) bool {
-	below, diagonal, above, before := s.room.Row(0), s.room.Row(1), s.room.Row(2), s.room.Row(3)
+	below, diagonal, above, before := s.scratch.Row(0), s.scratch.Row(1), s.scratch.Row(2), s.scratch.Row(3)
 	copy(before, x)
-	copy(below, s.beside)
-	copy(above, s.beside)
+	copy(below, s.offDiagonal)
+	copy(above, s.offDiagonal)
 	copy(diagonal, s.diagonal)
 	floats.AddConst(-shift, diagonal)
 	if !(gonumlapack.Implementation{}).Dgtsv(len(x), 1, below, diagonal, above, x, 1) {
@@ -104,7 +104,7 @@ func (s *inverseIteration) solve(x []float64, shift float64) bool {
 	return true
 }
 
-// orthonormalize clears row i of the rows before it. It reports whether enough was left to be accurate.
+// orthonormalize makes row i orthogonal to the rows before it. It reports whether enough was left to be accurate.
 func (s *inverseIteration) orthonormalize(i int) bool {
 	x := s.found.Row(i)
 	for range 2 {
@@ -121,11 +121,11 @@ func (s *inverseIteration) orthonormalize(i int) bool {
 // residual returns ‖B·x - value·x‖.
 func (s *inverseIteration) residual(x []float64, value float64) float64 {
 	var squares, fromAbove float64
-	for j, b := range s.beside {
+	for j, b := range s.offDiagonal {
 		r := fromAbove + (s.diagonal[j]-value)*x[j] + b*x[j+1]
 		squares, fromAbove = squares+r*r, b*x[j]
 	}
-	last := len(s.beside)
+	last := len(s.offDiagonal)
 	return math.Hypot(math.Sqrt(squares), fromAbove+(s.diagonal[last]-value)*x[last])
 }
 

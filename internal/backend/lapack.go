@@ -11,9 +11,12 @@ import (
 // SVD returns the thin decomposition A = U·diag(s)·Vᵀ, with s descending. It destroys A.
 func SVD[T Float](ctx context.Context, a Mat[T]) (u Mat[T], s []T, vt Mat[T], err error) {
 	r := min(a.Rows, a.Cols)
-	err = factor(ctx, "SVD", a, func() error {
+	err = checked("SVD", a, func() error {
 		u, s, vt = NewMat[T](a.Rows, r), make([]T, r), NewMat[T](r, a.Cols)
-		return gesdd(a, u, s, vt)
+		if r <= librarySVDUpTo {
+			return librarySVD(ctx, a, u, s, vt)
+		}
+		return FactorSVD(ctx, a, u, s, vt)
 	})
 	return u, s, vt, err
 }
@@ -23,19 +26,15 @@ func SVD[T Float](ctx context.Context, a Mat[T]) (u Mat[T], s []T, vt Mat[T], er
 // rows of A become Q's orthonormal rows; otherwise A is destroyed.
 func LQ[T Float](ctx context.Context, a Mat[T], wantQ bool) (l Mat[T], err error) {
 	r := min(a.Rows, a.Cols)
-	err = factor(ctx, "QR factorisation", a, func() error {
+	err = checked("QR factorisation", a, func() error {
 		tau := make([]T, r)
-		if err := gelqf(a, tau); err != nil {
+		if err := FactorLQ(ctx, a, tau); err != nil {
 			return err
 		}
-		l = NewMat[T](a.Rows, r)
-		for i := range a.Rows {
-			copy(l.Row(i), a.Row(i)[:min(i+1, r)])
-		}
-		if !wantQ {
+		if l = lowerTriangle(a); !wantQ {
 			return nil
 		}
-		return orglq(a.Slice(0, r, 0, a.Cols), tau)
+		return Reflectors[T]{a.Slice(0, r, 0, a.Cols), tau}.Expand(ctx)
 	})
 	return l, err
 }
@@ -46,24 +45,19 @@ func Cholesky[T Float](ctx context.Context, a Mat[T]) (definite bool, err error)
 	if a.Rows != a.Cols {
 		panic(fmt.Sprintf("backend: Cholesky factor of a %d×%d matrix", a.Rows, a.Cols))
 	}
-	err = factor(ctx, "Cholesky factorisation", a, func() error {
-		definite = potrf(a)
+	err = checked("Cholesky factorisation", a, func() (err error) {
+		definite, err = FactorCholesky(ctx, a)
 		for i := range a.Rows {
 			clear(a.Row(i)[:i])
 		}
-		return nil
+		return err
 	})
 	return definite, err
 }
 
-// factor makes one call into LAPACK.
-func factor[T Float](ctx context.Context, name string, a Mat[T], run func() error) error {
-	return guard(name, a, func() error { return inLibrary(ctx, min(a.Rows, a.Cols), run) })
-}
-
-// guard checks the operand of a factorisation, since LAPACK checks no lengths, counts
+// checked checks the operand of a factorisation, since LAPACK checks no lengths, counts
 // in 32 bits, and can report success on input that is not finite.
-func guard[T Float](name string, a Mat[T], run func() error) error {
+func checked[T Float](name string, a Mat[T], run func() error) error {
 	if min(a.Rows, a.Cols) == 0 {
 		panic("backend: " + name + " of an empty matrix")
 	}

@@ -1,27 +1,25 @@
 package backend
 
 import (
-	"cmp"
-	"context"
 	"math"
-	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/simd"
-	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
-// byRotations finds all of B's eigenpairs by QR steps with Wilkinson's shift (Golub and
-// Van Loan, Matrix Computations, section 8.3), and returns the k largest. It destroys B.
-func (t *tridiagonal[T]) byRotations(ctx context.Context, k int) (values []float64, vectors Mat[T], err error) {
-	n, diagonal, beside := len(t.diagonal), t.diagonal, t.beside
-	q := NewMat[float64](n, simd.Padded[float64](n))
+// diagonalizeByRotations takes QR steps with Wilkinson's shift on a small tridiagonal matrix (Golub and Van Loan,
+// Matrix Computations, section 8.3). It leaves the eigenvalues in diagonal, unsorted, and their vectors as rows.
+func diagonalizeByRotations[T Float](diagonal, offDiagonal []float64, vectors Mat[T]) error {
+	n := len(diagonal)
+	q, loan := borrowMat[float64](n+2, simd.Padded[float64](n))
+	defer scratchPool.Put(loan)
+	clear(q.Data)
 	for i := range n {
 		q.Row(i)[i] = 1
 	}
-	turns, stepsLeft := make([]float64, 2*n), 30*n
+	rotations, stepsLeft := q.Data[n*q.Stride:], 30*n
 	for hi := n - 1; hi > 0; {
 		lo := hi
-		for lo > 0 && math.Abs(beside[lo-1]) > 0x1p-53*(math.Abs(diagonal[lo-1])+math.Abs(diagonal[lo]))+0x1p-200 {
+		for lo > 0 && math.Abs(offDiagonal[lo-1]) > 0x1p-53*(math.Abs(diagonal[lo-1])+math.Abs(diagonal[lo]))+0x1p-200 {
 			lo--
 		}
 		if lo == hi {
@@ -29,37 +27,25 @@ func (t *tridiagonal[T]) byRotations(ctx context.Context, k int) (values []float
 			continue
 		}
 		if stepsLeft--; stepsLeft < 0 {
-			return nil, vectors, ErrNoConvergence
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, vectors, err
+			return ErrNoConvergence
 		}
 		if lo > 0 {
-			beside[lo-1] = 0
+			offDiagonal[lo-1] = 0
 		}
-		chaseBulge(diagonal[lo:hi+1], beside[lo:hi], turns)
-		simd.RotateRows(q.from(lo, 0), q.Cols, turns[:2*(hi-lo)])
+		chaseBulge(diagonal[lo:hi+1], offDiagonal[lo:hi], rotations)
+		simd.RotateRows(q.from(lo, 0), q.Cols, rotations[:2*(hi-lo)])
 	}
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(diagonal[i], diagonal[j]), i-j) })
-	values, vectors = make([]float64, k), NewMat[T](k, n)
-	for to, from := range order[n-k:] {
-		values[to] = diagonal[from]
-		vec.Convert(vectors.Row(to), q.Row(from)[:n])
-	}
-	return values, vectors, nil
+	Copy(vectors, q.Slice(0, n, 0, n))
+	return nil
 }
 
-// chaseBulge takes one QR step on a tridiagonal matrix, and notes its rotations in turns.
-func chaseBulge(diagonal, beside, turns []float64) {
-	last := len(beside)
-	half, corner := (diagonal[last-1]-diagonal[last])/2, beside[last-1]
+// chaseBulge takes one QR step on a tridiagonal matrix, and records the cosine and sine of each rotation.
+func chaseBulge(diagonal, offDiagonal, rotations []float64) {
+	last := len(offDiagonal)
+	half, corner := (diagonal[last-1]-diagonal[last])/2, offDiagonal[last-1]
 	shift := diagonal[last] - corner*corner/(half+math.Copysign(math.Sqrt(half*half+corner*corner), half))
-	x, bulge, b := diagonal[0]-shift, beside[0], beside[0]
-	for i := range beside {
+	x, bulge, b := diagonal[0]-shift, offDiagonal[0], offDiagonal[0]
+	for i := range offDiagonal {
 		r := math.Sqrt(x*x + bulge*bulge)
 		c, s := x/r, bulge/r
 		if r < 0x1p-450 { // the squares have underflowed
@@ -67,14 +53,14 @@ func chaseBulge(diagonal, beside, turns []float64) {
 			r = c*x + s*bulge
 		}
 		if i > 0 {
-			beside[i-1] = r
+			offDiagonal[i-1] = r
 		}
 		t := s*(diagonal[i+1]-diagonal[i]) + 2*c*b
 		diagonal[i], diagonal[i+1], x = diagonal[i]+s*t, diagonal[i+1]-s*t, c*t-b
 		if i+1 < last {
-			bulge, b = s*beside[i+1], c*beside[i+1]
+			bulge, b = s*offDiagonal[i+1], c*offDiagonal[i+1]
 		}
-		turns[2*i], turns[2*i+1] = c, s
+		rotations[2*i], rotations[2*i+1] = c, s
 	}
-	beside[last-1] = x
+	offDiagonal[last-1] = x
 }

@@ -3,24 +3,72 @@
 package openblas
 
 /*
+#define _GNU_SOURCE
+#include <stddef.h>
+#ifndef _WIN32
+#include <dlfcn.h>
+#endif
+
 void openblas_set_num_threads(int);
+int openblas_get_parallel(void);
 char *openblas_get_corename(void);
+char *openblas_get_config(void);
 
-// OpenBLAS stops its pool with this before a fork, and starts it again on demand.
-// Builds without a pool lack it.
-extern int blas_thread_shutdown_(void) __attribute__((weak));
+static int (*get_team)(void);
+static void (*set_team)(int);
 
-static void stop_pool(void) { if (blas_thread_shutdown_) blas_thread_shutdown_(); }
+// The OpenMP runtime is looked up and not linked, since only some builds of OpenBLAS load one.
+static int find_openmp(void) {
+#ifndef _WIN32
+	if (openblas_get_parallel() == 2) {
+		get_team = dlsym(RTLD_DEFAULT, "omp_get_max_threads");
+		set_team = dlsym(RTLD_DEFAULT, "omp_set_num_threads");
+	}
+#endif
+	return get_team && set_team;
+}
+
+static int swap_team(int size) {
+	int before = get_team();
+	set_team(size);
+	return before;
+}
 */
 import "C"
 
-// SetThreads sets OpenBLAS's process-wide thread count. No call may be running.
-// Going back to one thread stops the others, which would spin for a tenth of a second.
-func SetThreads(n int) {
-	C.openblas_set_num_threads(C.int(n))
-	if n == 1 {
-		C.stop_pool()
+import (
+	"regexp"
+	"runtime"
+	"strconv"
+)
+
+var hasOpenMP = C.find_openmp() != 0
+
+// The count is process-wide, and changing it under a running call is unsafe, so it is set once.
+func init() { C.openblas_set_num_threads(1) }
+
+// KeepToOneThread holds the calling goroutine's calls to one thread until it calls release.
+// That takes a step only under OpenMP, where each thread of the system has its own count.
+func KeepToOneThread() (release func()) {
+	if !hasOpenMP {
+		return func() {}
 	}
+	runtime.LockOSThread()
+	before := C.swap_team(1)
+	return func() {
+		C.swap_team(before)
+		runtime.UnlockOSThread()
+	}
+}
+
+// MaxCallers returns how many calls may run at once. Each takes a buffer, and OpenBLAS crashes when they
+// run out. It has two for each thread that it was built for and at least 50, and its own threads hold one each.
+func MaxCallers() int {
+	threads := 1
+	if found := regexp.MustCompile(`MAX_THREADS=(\d+)`).FindStringSubmatch(C.GoString(C.openblas_get_config())); found != nil {
+		threads, _ = strconv.Atoi(found[1])
+	}
+	return max(50, 2*threads) - threads
 }
 
 // Core returns the CPU type whose kernels OpenBLAS chose.

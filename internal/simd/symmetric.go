@@ -7,9 +7,10 @@ import "math"
 // Downdate sets A to A - v·wᵀ - w·vᵀ and adds its product with u to y, in one pass.
 // A is symmetric and of y's length, which is whole vectors. It is given by the square
 // blocks, one vector wide, on and above the diagonal.
-func Downdate[T Float](a Strided[T], v, w, u, y []T) {
+func Downdate[T Float](a Strided[T], rows int, v, w, u, y []T) {
 	last := len(y) - 1
 	_, _, _, _ = a.Data[last*a.Stride+last], v[last], w[last], u[last]
+	v = v[:rows] // the kernels take the number of rows from its length, and read on past it
 	switch {
 	case !hasAVX2:
 		downdateGo(a, v, w, u, y)
@@ -21,7 +22,9 @@ func Downdate[T Float](a Strided[T], v, w, u, y []T) {
 }
 
 func downdateGo[T Float](a Strided[T], v, w, u, y []T) {
-	for i := range y {
+	rows := len(v)
+	v = v[:len(y)]
+	for i := range rows {
 		block, row := i&^(Lanes[T]()-1), a.Data[i*a.Stride:][:len(y)]
 		vOwn, wOwn, uOwn, dot := v[i], w[i], u[i], T(0)
 		for j := block; j < len(row); j++ {

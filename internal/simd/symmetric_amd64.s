@@ -16,7 +16,8 @@ TEXT ·downdateF32(SB), NOSPLIT, $0-128
 	MOVQ w_base+56(FP), DI
 	MOVQ u_base+80(FP), R8
 	MOVQ y_base+104(FP), R9
-	LEAQ -2(DX), R10
+	MOVQ v_len+40(FP), R10
+	LEAQ -2(R10), R10
 	CMPQ BX, R10
 	JG   rowsDone
 
@@ -219,7 +220,8 @@ TEXT ·downdateF64(SB), NOSPLIT, $0-128
 	MOVQ w_base+56(FP), DI
 	MOVQ u_base+80(FP), R8
 	MOVQ y_base+104(FP), R9
-	LEAQ -2(DX), R10
+	MOVQ v_len+40(FP), R10
+	LEAQ -2(R10), R10
 	CMPQ BX, R10
 	JG   rowsDone
 

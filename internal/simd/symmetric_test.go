@@ -15,7 +15,7 @@ func downdateTwins[T Float](t *testing.T, rng *rand.Rand) {
 	for n := Lanes[T](); n < 80; n += Lanes[T]() {
 		v, w, u, gotY, gotA := fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, (n-1)*(n+3)+n)
 		wantY, wantA := slices.Clone(gotY), slices.Clone(gotA)
-		Downdate(Strided[T]{gotA, n + 3}, v, w, u, gotY)
+		Downdate(Strided[T]{gotA, n + 3}, n, v, w, u, gotY)
 		downdateGo(Strided[T]{wantA, n + 3}, v, w, u, wantY)
 		assertTwins(t, gotA, wantA, 2)
 		assertTwins(t, gotY, wantY, n)

@@ -20,7 +20,7 @@ func downdate(p precision) {
 	p.function("downdate", "func(a []$, aRow int, v, w, u, y []$)")
 	upper, aRow, n, i := base("a"), p.byteStride("aRow"), length("y"), counter()
 	v, w, u, y := base("v"), base("w"), base("u"), base("y")
-	stride("rows", i, n, 2, func() {
+	stride("rows", i, length("v"), 2, func() {
 		lower, j, dots := asm.GP64(), asm.GP64(), vectors(2)
 		asm.LEAQ(operand.Mem{Base: upper, Index: aRow, Scale: 1}, lower)
 		asm.MOVQ(i, j)
