@@ -8,11 +8,9 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -25,25 +23,20 @@ const (
 	chunkBytes = 256 << 10 // parsed at once, while it is in cache
 	maxRecord  = 256 << 20 // the longest line, CSV row or document
 
-	notUTF8 = "the text is not UTF-8; name its encoding with --encoding, such as windows-1252"
+	notUTF8 = "the text is not UTF-8; name its encoding with {Encoding}, such as windows-1252"
 )
 
 var newline = []byte{'\n'}
 
-// lookUpEncoding knows the web's and IANA's names, in Python's spelling too.
 func lookUpEncoding(name string) (encoding.Encoding, error) {
 	if name == "" {
 		return encoding.Nop, nil
 	}
-	for _, spelling := range []string{name, strings.ReplaceAll(name, "_", "-"), strings.ReplaceAll(strings.TrimSuffix(name, "-sig"), "-", "")} {
-		if found, err := htmlindex.Get(spelling); err == nil && found != encoding.Replacement {
-			return found, nil
-		}
-		if found, err := ianaindex.IANA.Encoding(spelling); err == nil && found != nil {
-			return found, nil
-		}
+	found, err := htmlindex.Get(name)
+	if err != nil || found == encoding.Replacement { // which stands for encodings that x/text does not read
+		return nil, because(matrix.ErrConfig, "unknown encoding %s; use a WHATWG name, such as utf-8, utf-16le, latin1, windows-1252, shift_jis or gbk", quote(name))
 	}
-	return nil, because(matrix.ErrConfig, "unknown encoding %s; try utf-8, utf-16le, windows-1252, shift_jis or gbk", quote(name))
+	return found, nil
 }
 
 // decoder returns what turns text with these first bytes into UTF-8, or nil if nothing needs to.
@@ -106,7 +99,7 @@ func (in *Input) chunker() (*chunker, error) {
 		return nil, err
 	}
 	if isBinary(start) {
-		return nil, badData("it is a binary file in no known format: unpack it, or save it as CSV or .npy; for UTF-16 without a byte-order mark, add --encoding utf-16le")
+		return nil, badData("it is a binary file in no known format: unpack it, or save it as CSV or .npy; for UTF-16 without a byte-order mark, add {Encoding} utf-16le")
 	}
 	c := &chunker{in: in, r: text, whole: wholeLines, line: 1, step: int(min(chunkBytes, cmp.Or(in.size, chunkBytes)+16))}
 	if bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(start[:max(0, len(start)-1)], '\r') >= 0 {
@@ -164,6 +157,16 @@ func (c *chunker) readLine() (line []byte, err error) {
 	return line, err
 }
 
+// skipTo consumes the lines above the given one.
+func (c *chunker) skipTo(line int) error {
+	for c.line < line {
+		if skipped, err := c.readLine(); err != nil || len(skipped) == 0 {
+			return err
+		}
+	}
+	return nil
+}
+
 func (c *chunker) next(out *chunk) (more bool, err error) {
 	data, end := append(out.data[:0], c.rest...), 0
 	if len(data) >= c.step {
@@ -201,5 +204,5 @@ func parseChunks[P any](ctx context.Context, c *chunker, parse, commit func(*chu
 
 // scaleUp estimates how many items the input holds, if a chunk of it holds n.
 func (in *Input) scaleUp(n int, c *chunk) int {
-	return int(float64(n) * min(1.1*float64(in.size)/float64(len(c.data)), 1<<30))
+	return int(float64(n) * min(1.1*float64(in.size)/float64(max(1, len(c.data))), 1<<30))
 }

@@ -88,15 +88,13 @@ func TestCSVHeadersAndColumns(t *testing.T) {
 		{content: "Unnamed: 0,userId,grid\n0,17,5\n1,18,6\n", columns: "grid", ids: "0 1", rows: [][]float64{{5}, {6}}, notice: "left out"},
 		{content: "a,Patient No\n1,70412\n2,31005\n1,55210\n", columns: "a", ids: "70412 31005 55210", rows: [][]float64{{1}, {2}, {1}}, notice: "row ids"},
 		{content: "a,zip_code\n1,70412\n2,70412\n1,55210\n", columns: "a zip_code", rows: [][]float64{{1, 70412}, {2, 70412}, {1, 55210}}},
-		{content: "patient,a\n70412,1\n31005,2\n55210,1\n", columns: "patient a", rows: [][]float64{{70412, 1}, {31005, 2}, {55210, 1}}, notice: "--id 1"},
 		{content: "mass,index\n3,1.52\n4,1.33\n", columns: "mass index", rows: [][]float64{{3, 1.52}, {4, 1.33}}},
 		{content: "id,a\n1.1,5\n1.2,6\n", columns: "a", ids: "1.1 1.2", rows: [][]float64{{5}, {6}}, notice: "row ids"},
 		{content: "user_id,a\n0,5\n0,6\n", columns: "a", ids: "0 0", rows: [][]float64{{5}, {6}}, notice: "row ids"},
 		{content: "cat,id,label,zoo\n1,0,0,2\n0,0,0,1\n", columns: "cat id label zoo", rows: [][]float64{{1, 0, 0, 2}, {0, 0, 0, 1}}},
-		{content: "0,1\n.5,2\n3,.4\n", columns: "0 1", rows: [][]float64{{.5, 2}, {3, .4}}, notice: "--header no"},
-		{content: "0,1\n2,3\n4,5\n", rows: [][]float64{{0, 1}, {2, 3}, {4, 5}}, notice: "--header yes"},
-		{content: "1,9\n2,9\n3,9\n4,9\n5,9\n", rows: [][]float64{{1, 9}, {2, 9}, {3, 9}, {4, 9}, {5, 9}}, notice: "--id 1"},
-		{content: "land,2019,2020\nPeru,1,2\n", opts: files.Options{ID: "land"}, columns: "2019 2020", ids: "Peru", rows: [][]float64{{1, 2}}, notice: "--header no"},
+		{content: "0,1\n2,3\n4,5\n", rows: [][]float64{{0, 1}, {2, 3}, {4, 5}}},
+		{content: "1,9\n2,9\n3,9\n4,9\n5,9\n", rows: [][]float64{{1, 9}, {2, 9}, {3, 9}, {4, 9}, {5, 9}}},
+		{content: "land,2019,2020\nPeru,1,2\n", opts: files.Options{ID: "land"}, columns: "2019 2020", ids: "Peru", rows: [][]float64{{1, 2}}},
 		{content: "400,500\n1,2\n", opts: files.Options{Header: files.WithHeader}, columns: "400 500", rows: [][]float64{{1, 2}}},
 		{content: "a,b\nc,d\n1,2\n", opts: files.Options{SkipRows: 1}, columns: "c d", rows: [][]float64{{1, 2}}},
 		{content: "id,a,b\n1,2,3\n", opts: files.Options{Columns: []string{"3", "id"}}, columns: "b id", rows: [][]float64{{3, 1}}},
@@ -105,23 +103,16 @@ func TestCSVHeadersAndColumns(t *testing.T) {
 		{content: "1,2\n", opts: files.Options{Match: []string{"b", "a"}}, rows: [][]float64{{1, 2}}},
 		{content: "1,,\n,,\nNA,2,3\n", opts: files.Options{Missing: true}, rows: [][]float64{{1, nan, nan}, {nan, nan, nan}, {nan, 2, 3}}},
 		{content: "a;b\n1,234;5\n", opts: files.Options{Decimal: files.DecimalComma}, columns: "a b", rows: [][]float64{{1.234, 5}}},
-		{content: "\xe9t\xe9,b\n1,2\n", opts: files.Options{Encoding: "latin-1"}, columns: "été b", rows: [][]float64{{1, 2}}},
-		{content: "a,y\n1,1\n2,1.0\n", opts: files.Options{Label: "y"}, columns: "a", rows: [][]float64{{1}, {2}}, notice: "different classes"},
-		{content: "x\n1,5\n2\n3,25\n", columns: "x", rows: [][]float64{{1.5}, {2}, {3.25}}, notice: "one column"},
+		{content: "\xe9t\xe9,b\n1,2\n", opts: files.Options{Encoding: "latin1"}, columns: "été b", rows: [][]float64{{1, 2}}},
+		{content: "x\n1,5\n2\n3,25\n", columns: "x", rows: [][]float64{{1.5}, {2}, {3.25}}},
 		{content: "x\n7,5\n3,25\n", opts: files.Options{Delimiter: ','}, rows: [][]float64{{7, 5}, {3, 25}}, notice: "starts on line 2"},
 		{content: "\"x\"\n\"1\" 5.5\n\"2\" 6\n", columns: "x", ids: "1 2", rows: [][]float64{{5.5}, {6}}, notice: "row ids"},
-		{content: ",400.5,300\n0,5,6\n1,7,8\n", columns: "400.5 300", ids: "0 1", rows: [][]float64{{5, 6}, {7, 8}}, notice: "--header no"},
-		{content: "0\n1.5\n2.5\n", rows: [][]float64{{0}, {1.5}, {2.5}}, notice: "--header yes"},
-		{content: "400,410,420\n3,2,5\n5,1,2\n6,7,1\n", rows: [][]float64{{400, 410, 420}, {3, 2, 5}, {5, 1, 2}, {6, 7, 1}}, notice: "--header yes"},
-		{content: "x\n1.5\n\"\"\n3.5\n", columns: "x", rows: [][]float64{{1.5}, {3.5}}, notice: "line 3 has only empty cells"},
-		{content: "a,b\n1,2\n,\n3,4\n", columns: "a b", rows: [][]float64{{1, 2}, {3, 4}}, notice: "line 3 has only empty cells"},
+		{content: ",400.5,300\n0,5,6\n1,7,8\n", columns: "400.5 300", ids: "0 1", rows: [][]float64{{5, 6}, {7, 8}}, notice: "row ids"},
+		{content: "a,b\n1,2\n,\n3,4\n", columns: "a b", rows: [][]float64{{1, 2}, {3, 4}}},
 		{content: "a,b\n1,2\n\n3,4\n,\n", columns: "a b", rows: [][]float64{{1, 2}, {3, 4}}},
-		{content: "9,101\n9,102\n9,103\n9,104\n9,105\n", rows: [][]float64{{9, 101}, {9, 102}, {9, 103}, {9, 104}, {9, 105}}, notice: "--id 2"},
-		{content: "a;b\n1.200;3\n900;4\n", columns: "a b", rows: [][]float64{{1.2, 3}, {900, 4}}, notice: "thousands"},
+		{content: "9,101\n9,102\n9,103\n9,104\n9,105\n", rows: [][]float64{{9, 101}, {9, 102}, {9, 103}, {9, 104}, {9, 105}}},
 		{content: "a;b\n1.200;3\n0.900;4\n", columns: "a b", rows: [][]float64{{1.2, 3}, {0.9, 4}}},
 		{content: "x\n\"1,5\"\n\"2,5\"\n", columns: "x", rows: [][]float64{{1.5}, {2.5}}},
-		{content: "a,Target\n5,1\n", columns: "a Target", rows: [][]float64{{5, 1}}, notice: "--label Target"},
-		{content: "id,a\nx,1\nTotal,1\n", columns: "a", ids: "x Total", rows: [][]float64{{1}, {1}}, notice: "totals"},
 	} {
 		in := open(t, "-", piped(c.content, c.opts))
 		got, err := files.ReadTable[float64](t.Context(), in)
@@ -143,8 +134,8 @@ func TestCSVFaultsNameThePlaceAndTheRemedy(t *testing.T) {
 		opts    files.Options
 		says    []string
 	}{
-		{content: flowers, says: []string{"data.csv: line 2, column 4", `"setosa"`, "--label class"}},
-		{content: "a,b\n1,2\n3,\n", says: []string{"line 3, column 2", "empty", "--drop b"}},
+		{content: flowers, says: []string{"data.csv: line 2, column 4", `"setosa"`, "Label"}},
+		{content: "a,b\n1,2\n3,\n", says: []string{"line 3, column 2", "empty", "Drop b"}},
 		{content: "a,b\n1,2\n3,NaN\n", says: []string{"line 3, column 2", "missing"}},
 		{content: "a,b\n1,2\n3,-inf\n", says: []string{"line 3, column 2", "infinite"}},
 		{content: "a,b\n1,2\n3,1e999\n", says: []string{"line 3, column 2", "too large"}},
@@ -153,21 +144,19 @@ func TestCSVFaultsNameThePlaceAndTheRemedy(t *testing.T) {
 		{content: "a,b\n1,2\n3,4,5\n4,5\n", says: []string{"line 3, column 3", "3 cells"}},
 		{content: "a,b,c\n1,2\n3,4\n", says: []string{"line 2", "2 cells"}},
 		{content: "1,2,3\n4,5\n6,7\n", says: []string{"line 1", "3 cells"}},
-		{content: "1,x,3\n4,5,6\n7,8,9\n", says: []string{"line 1, column 2", "--header yes"}},
+		{content: "1,x,3\n4,5,6\n7,8,9\n", says: []string{"line 1, column 2", "Header yes"}},
 		{content: "1.5,x\n4,5\n7,8\n", says: []string{"line 1, column 2"}},
 		{content: ",2,3\n4,5,6\n7,8,9\n", says: []string{"line 1, column 1", "empty"}},
 		{content: "a,b\ncm,g\n1,2\n3,4\n", says: []string{"line 2, column 1", `"cm"`}},
-		{content: "a,b\n1,\"1,200.5\"\n", says: []string{"line 2, column 2", "thousands"}},
-		{content: "a;b\n1,5;1.200,5\n", says: []string{"line 2, column 2", "thousands"}},
-		{content: "a\tb\n1,200\t3\n", says: []string{`"1,200"`, "--decimal comma"}},
+		{content: "a\tb\n1,200\t3\n", says: []string{`"1,200"`, "Decimal comma"}},
 		{content: "a,b\n1,2\n3,\"4\n5,6\n", says: []string{"line 3, column 2", "quote"}},
-		{content: "a,b\n1,caf\xe9\n", opts: files.Options{Label: "b"}, says: []string{"line 2, column 2", "--encoding"}},
-		{content: "\xe9,b\n1,2\n", says: []string{"line 1", "--encoding"}},
+		{content: "a,b\n1,caf\xe9\n", opts: files.Options{Label: "b"}, says: []string{"line 2, column 2", "Encoding"}},
+		{content: "\xe9,b\n1,2\n", says: []string{"line 1", "Encoding"}},
 		{content: "1\x00,\x002\x00\n\x003\x00,\x004\x00", says: []string{"utf-16le"}},
 		{content: "a,b\n1,\x1b[31m\n", says: []string{`\x1b`}},
-		{content: flowers, opts: files.Options{Label: "kind"}, says: []string{`--label "kind"`, `"class"`}},
+		{content: flowers, opts: files.Options{Label: "kind"}, says: []string{`Label "kind"`, `"class"`}},
 		{content: flowers, opts: files.Options{Match: []string{"mass", "width"}}, says: []string{`"width"`}},
-		{content: flowers, opts: files.Options{Glob: "*"}, says: []string{"--glob does not apply"}},
+		{content: flowers, opts: files.Options{Glob: "*"}, says: []string{"Glob does not apply"}},
 		{content: "a,b\n", says: []string{"no rows"}},
 		{content: "", says: []string{"no rows"}},
 	} {
@@ -230,7 +219,7 @@ func TestEndlessRowIsRefused(t *testing.T) {
 	says(t, err, "line 1", "limit")
 }
 
-// Long runs of bare numbers take a path of their own, which must give way at any cell.
+// Bare numbers take a path of their own, which must give way at any cell.
 func TestCSVRowsOfAnyFormAmongPlainOnes(t *testing.T) {
 	forms := []string{"%d,%d.5,-%de1\n", "%d,%d.5,-%de1\r\n", "%d, %d.5 ,-%de1\n", "\"%d\",%d.5,\"-%de1\"\n", "\n+%d,%d.5,-%de1,\n"}
 	text, want := []byte("a,b,c\n"), [][]float64(nil)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -16,7 +17,7 @@ import (
 type Error struct {
 	Path   string
 	Line   int    // from 1; 0 for the file as a whole
-	Column int    // the field of a CSV row, from 1; otherwise 0
+	Column int    // the column of a table, from 1; otherwise 0
 	Name   string // the column's name, if it has one
 	Err    error
 }
@@ -38,17 +39,18 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.Err }
 
 // cause is a message that counts as one of package matrix's errors.
-type cause struct {
-	kind error
-	text string
-}
+type cause struct{ kind, message error }
 
-func (c *cause) Error() string { return c.text }
-func (c *cause) Unwrap() error { return c.kind }
+func (c *cause) Error() string   { return c.message.Error() }
+func (c *cause) Unwrap() []error { return []error{c.kind, c.message} }
 
+// because returns an error of a kind. The format has the names of options in braces.
 func because(kind error, format string, args ...any) error {
-	return &cause{kind, fmt.Sprintf(format, args...)}
+	return &cause{kind, setting.Errorf(format, args...)}
 }
+
+// optionName is the name of a field of Options, as an argument of because.
+type optionName = setting.Name
 
 func badData(format string, args ...any) error { return because(matrix.ErrData, format, args...) }
 
@@ -89,8 +91,9 @@ func printable(path string) string {
 }
 
 // list quotes the first few names.
-func list(names []string) string {
-	const shown = 12
+func list(names []string) string { return listUpTo(names, 12) }
+
+func listUpTo(names []string, shown int) string {
 	quoted := make([]string, min(len(names), shown))
 	for i := range quoted {
 		quoted[i] = quote(names[i])
@@ -99,4 +102,11 @@ func list(names []string) string {
 		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-shown))
 	}
 	return strings.Join(quoted, ", ")
+}
+
+func countOf(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
 }

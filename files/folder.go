@@ -55,10 +55,10 @@ func (in *Input) readFolder(ctx context.Context, emit func(*Corpus) error) error
 		return emit(&b.texts)
 	})
 	if len(binary) > 0 {
-		in.notice("binary files are skipped: %s, %d in all; --glob chooses the files", quote(binary[0]), len(binary))
+		in.notice("binary files are skipped: %s, %d in all", quote(binary[0]), len(binary))
 	}
 	if len(notUTF8) > 0 {
-		in.notice("bad bytes are replaced in files that are not UTF-8: %s, %d in all; --encoding names their encoding", quote(notUTF8[0]), len(notUTF8))
+		in.notice("bad bytes are replaced in files that are not UTF-8: %s, %d in all", quote(notUTF8[0]), len(notUTF8))
 	}
 	return err
 }
@@ -90,7 +90,7 @@ func (b *folderBatch) read(in *Input, full, relative string) error {
 	}
 	text := b.buffer.Bytes()
 	if len(text) > maxRecord {
-		return because(matrix.ErrTooLarge, "a document may have up to %s; leave the file out with --glob", memory.Format(maxRecord))
+		return because(matrix.ErrTooLarge, "a document may have up to %s; leave the file out with {Glob}", memory.Format(maxRecord))
 	}
 	if decoder != nil {
 		if text, _, err = transform.Bytes(decoder, text); err != nil {
@@ -120,7 +120,7 @@ func listFolder(ctx context.Context, root, glob string) (paths []string, err err
 	}
 	for _, part := range pattern {
 		if _, err := path.Match(part, ""); err != nil {
-			return nil, because(matrix.ErrConfig, "--glob %s is not a valid pattern", quote(glob))
+			return nil, because(matrix.ErrConfig, "{Glob} %s is not a valid pattern", quote(glob))
 		}
 	}
 	root = filepath.Clean(root) + string(filepath.Separator) // so that the root itself may be a link
@@ -142,7 +142,7 @@ func listFolder(ctx context.Context, root, glob string) (paths []string, err err
 		return err
 	})
 	if err == nil && len(paths) == 0 && glob != "" {
-		return nil, because(matrix.ErrEmpty, "no file in it matches --glob %s", quote(glob))
+		return nil, because(matrix.ErrEmpty, "no file in it matches {Glob} %s", quote(glob))
 	}
 	return paths, err
 }

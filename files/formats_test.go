@@ -2,6 +2,7 @@ package files_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -158,7 +159,7 @@ func TestBadMatrixFiles(t *testing.T) {
 
 func TestSVMLightTakesTheModelsWidth(t *testing.T) {
 	const content = "+1 2:5 1:4 # note\n-1\n"
-	for base, want := range map[files.IndexBase][]float64{files.AutoBase: {4, 5, 0}, files.ZeroBased: {0, 4, 5}} {
+	for base, want := range map[files.IndexBase][]float64{files.OneBased: {4, 5, 0}, files.ZeroBased: {0, 4, 5}} {
 		got, err := files.Load[float64](t.Context(), "-", piped(content, files.Options{Width: 3, IndexBase: base}))
 		must(t, err)
 		if !slices.Equal(rowsOf(t, got.X)[0], want) || !slices.Equal(got.Labels, []string{"1", "-1"}) {
@@ -167,6 +168,8 @@ func TestSVMLightTakesTheModelsWidth(t *testing.T) {
 	}
 	_, err := files.Load[float64](t.Context(), "-", piped(content, files.Options{Width: 1}))
 	says(t, err, "index of 2", "1 columns")
+	_, err = files.Load[float64](t.Context(), "-", piped(content, files.Options{Width: 3}))
+	says(t, err, "IndexBase 0", "IndexBase 1")
 }
 
 func TestLabelsInAFileOfTheirOwn(t *testing.T) {
@@ -188,18 +191,40 @@ func TestLabelsInAFileOfTheirOwn(t *testing.T) {
 }
 
 func TestLabelsReachTheirOwnRows(t *testing.T) {
-	for _, c := range []struct{ name, content, want, notice string }{
-		{"y.csv", "id,y\nr3,b\nr1,a\nr4,b\nr2,a\n", "a|a|b|b", "by id"},
-		{"y.csv", "y,id\nb,r3\na,r1\nb,r4\na,r2\n", "a|a|b|b", "by id"},
-		{"y.csv", "name,class_id\nr1,7\nr2,7\nr3,8\nr4,8\n", "7|7|8|8", "header"},
-		{"y.csv", "0,b\n1,a\n2,b\n3,a\n", "b|a|b|a", "by position"},
-		{"y.csv", "y\n0\n0\n1\n", "y|0|0|1", "one label short"},
-		{"y.txt", "0,a\n1,a\n2,b\n3,b\n", "0,a|1,a|2,b|3,b", "no label repeats"},
+	const named, bare = "id,x\nr1,1\nr2,5\nr3,2\nr4,3\n", "1\n5\n2\n3\n"
+	for _, c := range []struct {
+		data        string
+		opts        files.Options
+		name, file  string
+		label, want string
+	}{
+		{data: named, file: "id,y\nr3,b\nr1,a\nr4,b\nr2,a\n", want: "a|a|b|b"},
+		{data: named, file: "y,id\nb,r3\na,r1\nb,r4\na,r2\n", want: "a|a|b|b"},
+		{data: named, file: "Groups\n\nr3;b\nr1;a\nr4;b\nr2;a\n", want: "a|a|b|b"},
+		{data: named, file: "age,ID,y\n5,r3,b\n6,r1,a\n7,r4,b\n8,r2,a\n", label: "y", want: "a|a|b|b"},
+		{data: named, name: "y.txt", file: "r3 b\nr1 a\nr4 b\nr2 a\n", want: "a|a|b|b"},
+		{data: named, file: "name,class_id\nr1,7\nr2,7.0\nr3,8\nr4,8\n", want: "7|7|8|8"},
+		{data: named, file: ",y\n0,b\n1,a\n2,b\n3,a\n", want: "b|a|b|a"},
+		{data: named, file: "id,y\nr3,b\nR1,a\nr4,b\nr2,a\n", want: `its id "R1" is not in the data, and it lacks the data's "r1"`},
+		{data: named, file: "R1,a\nr3,b\nr4,b\nr2,a\n", want: `its id "R1" is not in the data`},
+		{data: named, file: "id,y\nr3,b\nr1,a\nr4,b\nr2,a\nr5,a\n", want: `its id "r5" is not in the data`},
+		{data: named, file: "id,y\nr3,b\nr1,a\nr1,b\nr2,a\n", want: `"r1" has the labels "a" and "b"`},
+		{data: named, file: "id,y\nr3,b\nr1,NA\nr4,b\nr2,a\n", want: "row 1 is missing"},
+		{data: named, opts: files.Options{Drop: []string{"id"}}, file: "id,y\nr3,b\nr1,a\nr4,b\nr2,a\n", want: "ID COLUMN"},
+		{data: named, opts: files.Options{Drop: []string{"id"}, ID: files.None}, file: "id,y\nr3,b\nr1,a\nr4,b\nr2,a\n", want: "b|a|b|a"},
+		{data: named + "r5,NA\n", opts: files.Options{DropIncomplete: true}, file: "id,y\nr5,c\nr3,b\nr1,a\nr4,b\nr2,a\n", want: "a|a|b|b"},
+		{data: "1\nNA\n5\n2\n3\n", opts: files.Options{DropIncomplete: true}, file: "a\nNA\na\nb\nb\n", want: "a|a|b|b"},
+		{data: bare, file: "id,y\ns1,b\ns2,a\ns3,b\ns4,a\n", want: "b|a|b|a"},
+		{data: bare, file: "id,y\n3,b\n1,a\n4,b\n2,a\n", want: "ID none"},
+		{data: bare, file: "y\n0\n0\n1\n", want: "3 labels for 4 rows"},
 	} {
-		in := open(t, create(t, c.name, c.content), files.Options{RowIDs: []string{"r1", "r2", "r3", "r4"}})
-		got, err := files.ReadLabels(t.Context(), in, 4)
-		if err != nil || strings.Join(got, "|") != c.want || !strings.Contains(strings.Join(in.Notices(), "\n"), c.notice) {
-			t.Errorf("%q: got %q, %v and the notices %q", c.content, got, err, in.Notices())
+		data := open(t, "-", piped(c.data, c.opts))
+		table, err := files.ReadTable[float64](t.Context(), data)
+		must(t, err)
+		in := open(t, create(t, cmp.Or(c.name, "y.csv"), c.file), files.Options{RowIDs: table.IDs, Label: c.label})
+		got, err := files.ReadLabelsOf(t.Context(), in, data, 4)
+		if err != nil && !strings.Contains(err.Error(), c.want) || err == nil && strings.Join(got, "|") != c.want {
+			t.Errorf("%q for %q: got %q, %v, want %s", c.file, c.data, got, err, c.want)
 		}
 	}
 }

@@ -27,10 +27,16 @@ func checkKind(t *testing.T, err error) {
 func fuzzFormat(f *testing.F, format files.Format, seeds ...string) {
 	f.Helper()
 	for _, seed := range seeds {
-		f.Add(seed, uint8(0))
+		for choice := range uint8(14) {
+			f.Add(seed, choice)
+		}
 	}
 	f.Fuzz(func(t *testing.T, content string, choice uint8) {
-		opts := []files.Options{{}, {}, {Missing: true}, {Label: "2"}, {ID: "id", Header: files.WithHeader}, {Delimiter: ' '}, {Decimal: files.DecimalComma}}[choice%7]
+		opts := []files.Options{
+			{}, {}, {Missing: true}, {Label: "2"}, {ID: "id", Header: files.WithHeader}, {Delimiter: ' '}, {Decimal: files.DecimalComma},
+			{Numeric: true, DropIncomplete: true}, {Transpose: true}, {Triplets: []string{"1", "2", "3"}}, {Categorical: []string{"1"}, Fields: []string{"2"}, Totals: files.Yes},
+			{Quotes: files.No, SkipRows: files.SkipNone}, {Match: []string{"a", "b"}, Width: 2, MatchID: "1", Transpose: choice > 127}, {Text: "1,2", Label: "3", DropIncomplete: true},
+		}[choice%14]
 		opts.Format = format
 		with := func(opts files.Options, read func(*files.Input) error) {
 			in, err := files.Open(t.Context(), "-", piped(content, opts))

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
@@ -45,9 +45,18 @@ type Input struct {
 	content  *bufio.Reader
 	arrays   *arrays // of NPY and NPZ
 
-	layout *layout // of a CSV table that has been read
-	used   bool
-	feeds  []*feed
+	// What reading has found.
+	layout          *layout // of a table
+	tripletNames    *Names
+	idColumn        string
+	numbered        bool // the documents' ids are only their lines
+	indexBase       IndexBase
+	omitted         []int // the rows that were left out, in order
+	omittedIDs      []string
+	omittedFeatures []int // the same, before a transposition
+
+	used  bool
+	feeds []*feed
 
 	mu      sync.Mutex // guards the rest
 	notices []string
@@ -78,8 +87,15 @@ func (in *Input) Float32() bool {
 	return in.arrays != nil && in.arrays.values.Kind == 'f' && in.arrays.values.Size == 4
 }
 
-// Notices returns what reading has decided on the user's behalf, such as a
-// column left out or a title skipped. A program should show them.
+// IDColumn returns the column or JSON field that names the rows or documents, as
+// Options.ID would give it, or "" if there is none. It is valid once any have been read.
+func (in *Input) IDColumn() string { return in.idColumn }
+
+// IndexBase returns the first index of an svmlight file that has been read, and otherwise [AutoBase].
+func (in *Input) IndexBase() IndexBase { return in.indexBase }
+
+// Notices returns what reading has left out, such as a title or the columns without
+// numbers. A program should show them.
 func (in *Input) Notices() []string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -259,7 +275,7 @@ func damagedStream(err error) error {
 	return badData("the compressed data is cut short or damaged (%v)", err)
 }
 
-var svmlightStart = regexp.MustCompile(`^(#.*\n|\r?\n|[-+.,\deE]+ *\r?\n)*[-+.,\deE]*([ \t]+qid:\d+)?([ \t]+\d+:[-+.\deE]+)+[ \t]*(#|\r?\n|\S*$)`)
+var svmlightStart = regexp.MustCompile(`^(#.*\n|\r?\n|[-+.,\deE]+ *\r?\n)*[-+.,\deE]*(:[-+.\deE]+)?([ \t]+qid:\d+)?([ \t]+\d+:[-+.\deE]+)+[ \t]*(#|\r?\n|\S*$)`)
 
 func (in *Input) detect(ctx context.Context, path string) error {
 	start, err := head(in.content)
@@ -274,15 +290,15 @@ func (in *Input) detect(ctx context.Context, path string) error {
 		in.format = NPY
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
 		in.format = NPZ
-	case bytes.HasPrefix(start, []byte(marketBanner)):
+	case isMarket(start):
 		in.format = MatrixMarket
 	case suggested != AutoFormat && suggested != Lines:
 		in.format = suggested
 	default:
 		in.format, in.guessed = Lines, true
 		first, _, _ := bytes.Cut(bytes.TrimPrefix(start, []byte("\uFEFF")), []byte("\n"))
-		namesFields := in.opts.Text != "" || in.opts.ID != ""
-		if bytes.HasPrefix(first, []byte("{")) && (namesFields || suggested != Lines && json.Valid(first)) {
+		namesFields := in.opts.namesFields()
+		if bytes.HasPrefix(first, []byte("{")) && (namesFields || suggested != Lines && jsontext.Value(first).IsValid(lenientJSON...)) {
 			in.format, in.guessed = JSONLines, false
 		} else if svmlightStart.Match(start[:min(len(start), 4096)]) {
 			in.format = SVMLight
@@ -302,13 +318,13 @@ func (in *Input) begin(format Format, texts bool) error {
 		return errUsed
 	}
 	in.used, in.format = true, format
-	switch flag := in.opts.unused(format, texts); {
-	case flag == "--label" && format != SVMLight:
-		return because(matrix.ErrConfig, "%s input has no named columns for --label; give the labels in a file of their own with --labels", format)
-	case flag != "" && texts:
-		return because(matrix.ErrConfig, "%s does not apply to texts in %s format", flag, format)
-	case flag != "":
-		return because(matrix.ErrConfig, "%s does not apply to a matrix in %s format", flag, format)
+	switch option := optionName(in.opts.unused(format, texts)); {
+	case option == "Label" && format != SVMLight:
+		return because(matrix.ErrConfig, "%s input has no named columns for {Label}; give the labels in a file of their own with {ReadLabels}", format)
+	case option != "" && texts:
+		return because(matrix.ErrConfig, "%s does not apply to texts in %s format", option, format)
+	case option != "":
+		return because(matrix.ErrConfig, "%s does not apply to a matrix in %s format", option, format)
 	}
 	return nil
 }

@@ -3,190 +3,271 @@ package files
 import (
 	"bytes"
 	"context"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
 // ReadLabels reads the class labels of so many rows from a file of their own: an
-// array of numbers or strings, a label a line, or a CSV column. That is the one
+// array of numbers or strings, a label a line, or a column of a table. That is the one
 // named by Options.Label, or else the last of at most two, so that ids may come first.
-// One line too many is a header. If the file has the ids of Options.RowIDs, each row
-// gets the label of its id; otherwise labels go by position.
+//
+// If the file and Options.RowIDs both have ids, each row gets the label of its id, and
+// an id that is in only one of them is an error. Otherwise labels go by position, and
+// one line too many is a header.
 func ReadLabels(ctx context.Context, in *Input, rows int) ([]string, error) {
-	labels, ids, err := in.readLabels(ctx, rows)
-	if err == nil && len(labels) != rows {
-		err = because(matrix.ErrShape, "it has %d labels for %d rows of data", len(labels), rows)
+	return ReadLabelsOf(ctx, in, new(Input), rows)
+}
+
+// ReadLabelsOf is [ReadLabels] for the rows that have been read from data. It passes
+// over the labels of rows that were left out, and does not go by position if data has
+// an unused column that may hold the file's ids.
+func ReadLabelsOf(ctx context.Context, in, data *Input, rows int) ([]string, error) {
+	file, err := in.readLabelFile(ctx, data)
+	if err != nil {
+		return nil, in.named(ctx, err)
+	}
+	labels, err := file.assign(data, in.opts.RowIDs, rows)
+	if i := slices.IndexFunc(labels, func(label string) bool { return in.opts.isMissingClass([]byte(label)) }); err == nil && i >= 0 {
+		err = badData("the label of row %d is missing (%s); fill it in, or if it names a class, list what is missing with {NA}", beforeOmitting(i, data.omitted)+1, quote(labels[i]))
+	}
+	if err == nil {
+		err = unifyLabels(labels, in.opts.IgnoreCase)
 	}
 	if err != nil {
 		return nil, in.named(ctx, err)
 	}
-	in.noticeLookalikes(labels)
-	in.noticeStrays(labels)
-	return in.orderByID(labels, ids), nil
+	return labels, nil
 }
 
-// noticeStrays points out labels that seem to be something else.
-func (in *Input) noticeStrays(labels []string) {
+// labelFile is the content of a file of labels.
+type labelFile struct {
+	labels, ids []string
+	idName      string
+	mayHaveName bool // the first line may be a header
+}
+
+func (f *labelFile) dropHeader() {
+	if f.labels = f.labels[1:]; f.ids != nil {
+		f.idName, f.ids = f.ids[0], f.ids[1:]
+	}
+}
+
+// assign returns the label of each of the data's rows.
+func (f *labelFile) assign(data *Input, rowIDs []string, rows int) ([]string, error) {
+	if len(f.labels) == 0 {
+		return nil, errNoRows
+	}
+	if f.ids != nil && rowIDs != nil && !data.numbered && !f.onlyCounts(rowIDs) {
+		return f.join(rowIDs, data.omittedIDs)
+	}
+	n, top := len(f.labels), f.labels[0]
 	isWord := func(label string) bool { return !isNumber([]byte(label), '.') }
-	top := labels[:min(len(labels), 1000)]
+	fits := func(n int) bool { return n == rows || n == rows+len(data.omitted) }
 	switch {
-	case len(labels) < 4:
-	case isWord(labels[0]) && !slices.ContainsFunc(labels[1:], isWord):
-		in.notice("its first line, %s, is taken for a label; if it is a header, the file is one label short", quote(labels[0]))
-	case !repeats(top):
-		in.notice("no label repeats, and the first is %s; if that holds an id, give a .csv file of ids and then labels", quote(labels[0]))
+	case !f.mayHaveName:
+	case fits(n-1) && (top == "0" && !fits(n) || !slices.Contains(f.labels[1:], top)): // pandas names the column 0
+		f.dropHeader()
+	case fits(n) && n > 3 && isWord(top) && !slices.Contains(f.labels[1:], top) && (isLabelName(top) || !slices.ContainsFunc(f.labels[1:], isWord)):
+		return nil, because(matrix.ErrShape, "its first line, %s, is a header, so it has %d labels for %d rows of data", quote(top), n-1, rows)
 	}
+	if !fits(len(f.labels)) {
+		return nil, because(matrix.ErrShape, "it has %d labels for %d rows of data", len(f.labels), rows)
+	}
+	if f.ids != nil && data.opts.ID != None && !countsRows(f.ids) && (data.mayHaveIDs(f.idName) || areRowNumbers(f.ids)) {
+		return nil, badData("it has ids such as %s, and the data has none: name the data's column of ids ({ID} COLUMN), or assign the labels by position ({ID} none)", quote(f.ids[0]))
+	}
+	if len(f.labels) > rows {
+		return without(f.labels, data.omitted, 1), nil
+	}
+	return f.labels, nil
 }
 
-// orderByID returns the labels in the order of Options.RowIDs, if ids has just those.
-func (in *Input) orderByID(labels, ids []string) []string {
-	want := in.opts.RowIDs
-	if len(ids) != len(want) || slices.Equal(ids, want) {
-		return labels
+// onlyCounts reports whether the file's ids are its row numbers in order, as pandas
+// writes them, and the data's ids are words.
+func (f *labelFile) onlyCounts(rowIDs []string) bool {
+	return (countsRows(f.ids) || f.mayHaveName && countsRows(f.ids[1:])) && !slices.ContainsFunc(rowIDs, func(id string) bool { return isNumber([]byte(id), '.') })
+}
+
+// mayHaveIDs reports whether the input has a column that was left out or has the given name.
+func (in *Input) mayHaveIDs(name string) bool {
+	l := in.layout
+	return l != nil && !in.opts.Transpose && (name != "" && l.finder()(name) != noColumn ||
+		slices.ContainsFunc(l.columns, func(c column) bool { return c.feature == noColumn && !c.spacer && !c.document }))
+}
+
+// areRowNumbers reports whether ids count the rows in some order.
+func areRowNumbers(ids []string) bool {
+	sorted := slices.Clone(ids)
+	slices.SortFunc(sorted, compareNumerals)
+	return countsRows(sorted)
+}
+
+// join returns the label of each id in want. The file may also have those in spare.
+func (f *labelFile) join(want, spare []string) ([]string, error) {
+	known := map[string]bool{}
+	for _, id := range slices.Concat(want, spare) {
+		known[id] = true
 	}
-	byID := make(map[string]string, len(ids))
-	for i, id := range ids {
-		byID[id] = labels[i]
+	// The first line is a header unless its label is one of the classes.
+	if f.mayHaveName && !known[f.ids[0]] && (f.labels[0] == "0" || !slices.Contains(f.labels[1:], f.labels[0])) {
+		f.dropHeader()
 	}
-	ordered := make([]string, len(want))
+	if slices.Equal(f.ids, want) {
+		return f.labels, nil
+	}
+	byID := make(map[string]string, len(f.ids))
+	var unknown, lacking []string
+	for i, id := range f.ids {
+		if earlier, found := byID[id]; found && earlier != f.labels[i] {
+			return nil, badData("the id %s has the labels %s and %s", quote(id), quote(earlier), quote(f.labels[i]))
+		}
+		if byID[id] = f.labels[i]; !known[id] {
+			unknown = append(unknown, id)
+		}
+	}
+	labels := make([]string, len(want))
 	for i, id := range want {
-		label, found := byID[id]
-		if !found {
-			in.notice("it lacks the data's id %s, so labels go to rows by position", quote(id))
-			return labels
+		var found bool
+		if labels[i], found = byID[id]; !found {
+			lacking = append(lacking, id)
 		}
-		ordered[i] = label
 	}
-	if len(byID) < len(ids) {
-		in.notice("its ids repeat, so labels go to rows by position")
-		return labels
+	switch {
+	case unknown != nil && lacking != nil:
+		return nil, badData("its id %s is not in the data, and it lacks the data's %s", list(unknown), list(lacking))
+	case unknown != nil:
+		return nil, badData("its id %s is not in the data", list(unknown))
+	case lacking != nil:
+		return nil, badData("it lacks the data's id %s", list(lacking))
 	}
-	in.notice("its ids are in another order than the data's, so labels go to rows by id")
-	return ordered
+	return labels, nil
 }
 
-// noticeLookalikes points out one class that seems to be spelled in two ways.
-func (in *Input) noticeLookalikes(labels []string) {
-	const maxClasses = 1000
-	seen, spellings := map[string]bool{}, map[string]string{}
-	for _, label := range labels {
-		if seen[label] {
-			continue
-		}
-		key := strings.TrimRight(strings.ToLower(norm.NFKC.String(label)), ".")
-		if number, err := strconv.ParseFloat(key, 64); err == nil && math.Abs(number) < 1<<53 {
-			key = strconv.FormatFloat(number, 'g', -1, 64)
-		}
-		if other, found := spellings[key]; found {
-			in.notice("%s and %s are different classes; if they are one, spell them alike", quote(other), quote(label))
-			return
-		}
-		if seen[label], spellings[key] = true, label; len(seen) > maxClasses {
-			return
-		}
-	}
-}
-
-func (in *Input) readLabels(ctx context.Context, rows int) (labels, ids []string, err error) {
-	format := in.format
-	if in.guessed {
+func (in *Input) readLabelFile(ctx context.Context, data *Input) (*labelFile, error) {
+	o, format := &in.opts, in.format
+	if in.guessed && (o.Label != "" || o.Delimiter != 0) {
 		format = CSV
+	} else if in.guessed {
+		format = Lines
 	}
-	if format != CSV && format != TSV && format != Lines && (in.arrays == nil || in.arrays.format != "") {
-		return nil, nil, badData("labels cannot be read from %s input; give a label a line, a CSV column or a .npy array", format)
+	if !format.isTable() && format != Lines && (in.arrays == nil || in.arrays.format != "") {
+		return nil, badData("labels cannot be read from %s input; give a label a line, a column of a table or a .npy array", format)
 	}
-	if in.arrays != nil {
-		if err := in.begin(format, false); err != nil {
-			return nil, nil, err
-		}
-		labels, err = arrayLabels(ctx, in.arrays.values)
-		return labels, nil, err
-	}
-	if o := &in.opts; format == Lines || in.guessed && o.Label == "" && o.Delimiter == 0 {
-		labels, err = in.lineLabels(ctx)
-	} else {
-		labels, ids, err = in.columnLabels(ctx, format)
-	}
-	// Among numbered classes, an odd first number is a surplus label; pandas names the column 0.
-	if len(labels) == rows+1 && in.opts.Header == AutoHeader && in.opts.Label == "" && (labels[0] == "0" || !slices.Contains(labels[1:], labels[0])) {
-		in.notice("its first line, %s, is taken for a header", quote(labels[0]))
-		labels, ids = labels[1:], ids[min(1, len(ids)):]
-	}
-	return labels, ids, err
-}
-
-func (in *Input) lineLabels(ctx context.Context) (labels []string, err error) {
-	if err := in.begin(Lines, true); err != nil {
+	if err := in.begin(format, in.arrays == nil); err != nil {
 		return nil, err
 	}
-	var shared labelSet
-	err = in.readLines(ctx, func(part *Corpus) error {
+	switch {
+	case in.arrays != nil:
+		labels, err := arrayLabels(ctx, in.arrays.values)
+		return &labelFile{labels: labels}, err
+	case format == Lines:
+		return in.lineLabels(ctx)
+	}
+	return in.columnLabels(ctx, data.idColumn)
+}
+
+func (in *Input) lineLabels(ctx context.Context) (*labelFile, error) {
+	f := &labelFile{mayHaveName: true}
+	err := in.readLines(ctx, func(part *Corpus) error {
 		for _, line := range part.Texts {
-			labels = append(labels, shared.get(bytes.TrimSpace([]byte(line))))
+			f.labels = append(f.labels, cellText(bytes.TrimSpace([]byte(line))))
 		}
 		return nil
 	})
-	for len(labels) > 0 && labels[len(labels)-1] == "" {
-		labels = labels[:len(labels)-1]
+	for len(f.labels) > 0 && f.labels[len(f.labels)-1] == "" {
+		f.labels = f.labels[:len(f.labels)-1]
 	}
-	if i := slices.Index(labels, ""); err == nil && i >= 0 {
+	if i := slices.Index(f.labels, ""); err == nil && i >= 0 {
 		return nil, badLine(i+1, "the label is empty")
 	}
-	return labels, err
+	if err == nil && !repeats(f.labels[:min(len(f.labels), 1000)]) {
+		f.splitIDs()
+	}
+	return f, err
 }
 
-func (in *Input) columnLabels(ctx context.Context, format Format) (labels, ids []string, err error) {
-	if err := in.begin(format, true); err != nil {
-		return nil, nil, err
+// splitIDs reads lines that all differ as an id and a label, if the labels then repeat.
+func (f *labelFile) splitIDs() {
+	for _, delimiter := range []string{"\t", ";", ",", " "} {
+		var ids, labels []string
+		for _, line := range f.labels {
+			if id, label, found := strings.Cut(line, delimiter); found {
+				ids, labels = append(ids, strings.Trim(id, `" `)), append(labels, strings.Trim(label, `" `))
+			}
+		}
+		if len(ids) == len(f.labels) && repeats(labels) && !repeats(ids) {
+			f.ids, f.labels = ids, labels
+			return
+		}
 	}
-	chunks, s, err := in.sampleCSV(true)
+}
+
+// columnLabels reads labels from a table. idName is the name of the data's column of ids.
+func (in *Input) columnLabels(ctx context.Context, idName string) (*labelFile, error) {
+	o := in.opts
+	// Words above words say nothing, so the header is found later, from the ids or the count.
+	f := &labelFile{mayHaveName: o.Header == AutoHeader && len(o.namedColumns(maxColumns)) == 0}
+	if f.mayHaveName {
+		o.Header = NoHeader
+	}
+	l, table, err := in.openLayout(ctx, &o, true)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	l := &layout{dialect: s.dialect, slots: make([]int, s.width), id: noColumn, label: s.width - 1, text: noColumn}
-	if in.opts.Label != "" || in.opts.Header == WithHeader {
-		if l, _, err = in.findTable(chunks, s, true); err != nil {
-			return nil, nil, err
+	f.mayHaveName = f.mayHaveName && l.names == nil
+	label, err := l.resolveOne("Label", o.Label)
+	if err != nil {
+		return nil, err
+	}
+	id, err := l.resolveOne("ID", o.ID)
+	if err != nil {
+		return nil, err
+	}
+	names := l.names
+	if names == nil {
+		names = cellTexts(l.records[0].cells)
+	}
+	if label == noColumn && len(l.columns) > 2 {
+		return nil, badData("it has %d columns; say which holds the labels with {Label}: %s", len(l.columns), list(names))
+	}
+	if o.ID == "" && len(l.columns) > 1 {
+		id = l.labelIDs(names[:min(len(names), len(l.columns))], idName, label)
+	}
+	if label == noColumn {
+		if label = len(l.columns) - 1; label == id {
+			label = 0
 		}
-		l.label = len(l.slots) - 1
 	}
-	if in.opts.Label == "" && len(l.slots) > 2 {
-		return nil, nil, badData("it has %d columns; say which holds the labels with --label", len(l.slots))
+	if l.keepText(label); id != noColumn {
+		l.ids, f.idName = l.keepText(id), l.name(id)
 	}
-	if in.opts.Label == "" && len(l.slots) == 2 {
-		l.id, l.label = 0, 1
-		if top := s.records[0].cells; len(top) == 2 && isIDName(cellText(top[1])) && len(top[0]) > 0 && !isIDName(cellText(top[0])) && !repeats(s.column(1, 1)) {
-			l.id, l.label = 1, 0
-		}
-	}
-	for j := range l.slots {
-		l.slots[j] = aside
-	}
-	if err := l.chooseRoles(&in.opts); err != nil {
-		return nil, nil, err
-	}
-	err = parseChunks(ctx, chunks,
-		func(c *chunk, out *csvRows[float64]) error { return out.parse(l, c) },
-		func(_ *chunk, out *csvRows[float64]) error {
-			labels, ids = append(labels, out.labels...), append(ids, out.ids...)
-			return nil
-		})
-	return labels, ids, err
+	return f, l.scan(ctx, table, func(_ int, b *block) error {
+		f.labels, f.ids = append(f.labels, b.cellsOf(label)...), append(f.ids, b.joined(l.ids, "")...)
+		return nil
+	})
 }
 
-func repeats[S string | []byte](texts []S) bool {
-	seen := map[string]bool{}
-	for _, text := range texts {
-		seen[string(text)] = true
+// labelIDs returns the column of ids in a table of labels: the one named as the data's
+// is, or else one that is named like an id, or else the first.
+func (l *layout) labelIDs(names []string, idName string, label int) int {
+	for _, suits := range []func(j int) bool{
+		func(j int) bool { return idName != "" && strings.EqualFold(names[j], idName) },
+		func(j int) bool {
+			return (isIDName(names[j]) || j == 0 && names[j] == "") && !repeats(columnOf(l.records, j))
+		},
+		func(j int) bool { return len(names) == 2 || j == 0 && !repeats(columnOf(l.records, j)) },
+	} {
+		for j := range names {
+			if j != label && suits(j) {
+				return j
+			}
+		}
 	}
-	return len(seen) < len(texts)
+	return noColumn
 }
 
 func arrayLabels(ctx context.Context, a *npy.Array) ([]string, error) {

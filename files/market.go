@@ -13,6 +13,13 @@ import (
 
 const marketBanner = "%%MatrixMarket"
 
+// isMarket reports whether text starts with the banner, in any case. Some writers put one percent sign, not two.
+func isMarket(start []byte) bool {
+	start = bytes.TrimLeft(start, "\uFEFF \t\r\n")
+	name := bytes.TrimLeft(start, "%")
+	return len(name) < len(start) && bytes.EqualFold(name[:min(len(name), 12)], []byte(marketBanner[2:]))
+}
+
 // words reads the blank-separated words of a chunk.
 type words struct {
 	*chunk
@@ -89,20 +96,23 @@ type market struct {
 
 func readMarketHeader(c *chunker) (m market, err error) {
 	line, err := c.readLine()
+	for err == nil && len(line) > 0 && len(bytes.TrimSpace(line)) == 0 {
+		line, err = c.readLine()
+	}
 	if err != nil {
 		return m, err
 	}
 	banner := strings.Fields(strings.ToLower(string(line)))
-	if len(banner) != 5 || banner[0] != strings.ToLower(marketBanner) || banner[1] != "matrix" {
+	if len(banner) != 5 || !isMarket(line) || banner[1] != "matrix" {
 		return m, badLine(1, "want a line such as %q", marketBanner+" matrix coordinate real general")
 	}
 	m.coordinate, m.pattern = banner[2] == "coordinate", banner[3] == "pattern"
 	mirror, known := map[string]int{"general": 0, "symmetric": 1, "hermitian": 1, "skew-symmetric": -1}[banner[4]]
 	if m.mirror = mirror; !known || !m.coordinate && (banner[2] != "array" || m.pattern) ||
-		!slices.Contains([]string{"real", "double", "integer", "unsigned-integer", "pattern"}, banner[3]) {
+		!slices.Contains([]string{"real", "double", "float", "integer", "unsigned-integer", "pattern"}, banner[3]) {
 		return m, badLine(1, "a matrix of kind %s cannot be read; want coordinate or array, of real, integer or pattern values", quote(strings.Join(banner[2:], " ")))
 	}
-	for len(line) > 0 && (line[0] == '%' || len(bytes.TrimSpace(line)) == 0) {
+	for len(line) > 0 && (bytes.HasPrefix(bytes.TrimSpace(line), []byte("%")) || len(bytes.TrimSpace(line)) == 0) {
 		if line, err = c.readLine(); err != nil {
 			return m, err
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+	"strings"
 	"unsafe"
 
 	"github.com/lowrank-go/lowrank/matrix"
@@ -60,3 +61,9 @@ func appendFloat[T matrix.Float](dst []byte, v T) []byte {
 }
 
 func appendIndex(dst []byte, n uint64) []byte { return strconv.AppendUint(dst, n, 10) }
+
+// overflows reports whether text is an infinity, or a number too large for T.
+func overflows[T matrix.Float](text []byte, point byte) bool {
+	value, _ := strconv.ParseFloat(strings.Replace(string(text), string(rune(point)), ".", 1), bitsOf[T]())
+	return math.IsInf(value, 0)
+}

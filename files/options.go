@@ -1,42 +1,70 @@
 package files
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lowrank-go/lowrank/internal/enum"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// Options says how to read an input. The zero value works out the rest from the
-// file. Messages name a field by its command-line flag, --skip-rows for SkipRows.
+// None, as Options.ID or Options.Label, says that no column has that role.
+const None = "none"
+
+// SkipNone, as Options.SkipRows, says that a table starts on the first line.
+const SkipNone = -1
+
+// Options says how to read an input. The zero value works out the rest from the file.
+// Where that has two readings with different results, reading fails with an error that
+// names the option for each.
 //
 // A column is given by its name, in any letter case, or by its number from 1.
 type Options struct {
 	Format   Format
-	Encoding string    // of text, such as "windows-1252"; by default UTF-8, or what a byte-order mark says
+	Encoding string    // of text, by its WHATWG name; by default UTF-8, or what a byte-order mark says
 	Stdin    io.Reader // what the path "-" stands for; by default os.Stdin
 
-	Delimiter byte // of CSV; ' ' stands for any run of spaces and tabs
-	Decimal   Decimal
-	Header    Header
-	SkipRows  int  // lines to pass over above a CSV table
-	Missing   bool // read an empty cell, NA or NaN as NaN, where it would be an error
+	Delimiter  byte   // of CSV; ' ' stands for any run of spaces and tabs
+	Quotes     Answer // whether a quote can open a cell of CSV
+	Decimal    Decimal
+	Header     Header
+	SkipRows   int    // lines above a table, or [SkipNone]; by default its titles and comments
+	Totals     Answer // whether rows that look like totals are totals, and so are left out
+	IgnoreCase Answer // whether labels or categories such as Red and red are one
 
-	Label   string   // the column or JSON field of class labels
-	ID      string   // the one that names each row
-	Text    string   // the one that holds each document
+	Missing        bool     // read a missing value as NaN, where it would be an error
+	DropIncomplete bool     // leave out the rows that lack a feature or their label
+	NA             []string // spellings of a missing value; in labels and categories they replace the usual ones
+	Ratings        bool     // the cells are ratings: none is given twice, and a table without gaps may be Triplets
+
+	Label   string   // the column or JSON field of class labels, or [None]
+	ID      string   // the one that names each row or document, or [None]
+	Text    string   // the one that holds each document, or several with commas between, which are joined
+	Fields  []string // those to carry along as text
 	Columns []string // the features, in order; by default every other column
 	Drop    []string // columns that are not features
+	Numeric bool     // columns of text are not features
+	// Categorical lists features whose values are names. The matrix holds their codes,
+	// for package onehot, and [Names] what they stand for.
+	Categorical []string
 
-	// Match and Width describe the input of a fitted model. If the file has a
-	// header, the features are the columns named in Match, in that order.
-	// An svmlight file, which does not state its width, gets Width columns.
-	Match     []string
-	Width     int
-	IndexBase IndexBase
+	Transpose bool // the file's columns are the samples
+	// Triplets says that each line is one cell of a sparse matrix. It names the columns with the
+	// cell's row, its column and, unless every line counts as 1, its value.
+	Triplets []string
+
+	// The rest of this group describes the input of a fitted model. If the file has a header,
+	// the features are the columns named in Match, in that order. An svmlight file, which
+	// does not state its width, gets Width columns.
+	Match           []string
+	MatchCategories map[int][]string // the values that have codes already, by feature
+	MatchID         string           // ID, if the file has such a column
+	MatchTriplets   []string         // Triplets, if the file has such columns
+	Width           int
+	IndexBase       IndexBase
 
 	RowIDs []string // the ids of the rows that [ReadLabels] reads labels for
 
@@ -46,47 +74,25 @@ type Options struct {
 	TempDir string // for what does not fit; by default os.TempDir
 }
 
-// Format is a kind of file.
-type Format int
+// Answer settles a question that the file may leave open.
+type Answer int
 
-// The formats.
+// The answers.
 const (
-	AutoFormat Format = iota // by the first bytes and the extension
-	CSV
-	TSV
-	NPY
-	NPZ
-	MatrixMarket
-	SVMLight
-	Lines
-	JSONLines
-	Folder
+	AutoAnswer Answer = iota // what the file shows, or else an error
+	Yes
+	No
 )
 
-var formats = enum.New[Format]("format", "auto", "csv", "tsv", "npy", "npz", "mtx", "svmlight", "lines", "jsonl", "folder")
+var answers = enum.New[Answer]("answer", "auto", "yes", "no")
 
-func (f Format) String() string { return formats.String(f) }
+func (a Answer) String() string { return answers.String(a) }
 
 // MarshalText implements encoding.TextMarshaler.
-func (f Format) MarshalText() ([]byte, error) { return formats.Marshal(f) }
+func (a Answer) MarshalText() ([]byte, error) { return answers.Marshal(a) }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (f *Format) UnmarshalText(text []byte) error { return formats.Unmarshal(f, text) }
-
-var extensions = map[string]Format{
-	".csv": CSV, ".tsv": TSV, ".tab": TSV, ".npy": NPY, ".npz": NPZ, ".mtx": MatrixMarket, ".mm": MatrixMarket,
-	".svm": SVMLight, ".svmlight": SVMLight, ".libsvm": SVMLight, ".txt": Lines,
-	".jsonl": JSONLines, ".ndjson": JSONLines, ".json": JSONLines,
-}
-
-// byExtension returns the format that a name suggests, and ".gz", ".zst" or "".
-func byExtension(name string) (format Format, compression string) {
-	name = strings.ToLower(name)
-	if ext := filepath.Ext(name); ext == ".gz" || ext == ".zst" {
-		name, compression = strings.TrimSuffix(name, ext), ext
-	}
-	return extensions[filepath.Ext(name)], compression
-}
+func (a *Answer) UnmarshalText(text []byte) error { return answers.Unmarshal(a, text) }
 
 // Decimal is the mark before the fraction of a number in CSV.
 type Decimal int
@@ -111,7 +117,7 @@ func (d *Decimal) UnmarshalText(text []byte) error { return decimals.Unmarshal(d
 // Header tells whether a CSV table starts with the names of its columns.
 type Header int
 
-// The answers.
+// The answers for a header.
 const (
 	AutoHeader Header = iota
 	WithHeader
@@ -171,42 +177,88 @@ func validDelimiter(c byte) bool {
 }
 
 func (o *Options) check() error {
-	for _, err := range []error{formats.Check(o.Format), decimals.Check(o.Decimal), headers.Check(o.Header), indexBases.Check(o.IndexBase)} {
-		if err != nil {
-			return err
-		}
+	if err := cmp.Or(formats.Check(o.Format), decimals.Check(o.Decimal), headers.Check(o.Header), indexBases.Check(o.IndexBase),
+		answers.Check(o.Quotes), answers.Check(o.Totals), answers.Check(o.IgnoreCase)); err != nil {
+		return err
 	}
-	if o.SkipRows < 0 || o.Width < 0 || o.Memory < 0 {
-		return fmt.Errorf("%w: SkipRows is %d, Width %d and Memory %d, want none negative", matrix.ErrConfig, o.SkipRows, o.Width, o.Memory)
+	if o.SkipRows < SkipNone || o.Width < 0 || o.Memory < 0 {
+		return because(matrix.ErrConfig, "{SkipRows} is %d, {Width} %d and {Memory} %d, want none negative", o.SkipRows, o.Width, o.Memory)
+	}
+	if len(o.Triplets) == 0 {
+		o.Triplets = nil
+	} else if len(o.Triplets) < 2 || len(o.Triplets) > 3 {
+		return because(matrix.ErrConfig, "{Triplets} has %s, want a row, a column and perhaps a value", countOf(len(o.Triplets), "name"))
+	}
+	for _, option := range o.uses(AutoFormat, false) {
+		if option.set && o.Triplets != nil && slices.Contains([]string{"Label", "ID", "Fields", "Columns", "Drop", "Numeric", "Categorical"}, option.name) {
+			return because(matrix.ErrConfig, "%s cannot go with {Triplets}, which names every column that is read", optionName(option.name))
+		}
+		if option.set && o.Transpose && slices.Contains([]string{"Label", "Fields", "Categorical"}, option.name) {
+			return because(matrix.ErrConfig, "%s cannot go with {Transpose}, since a column of the file is then a sample", optionName(option.name))
+		}
 	}
 	_, err := ParseDelimiter(strings.Trim(string([]byte{o.Delimiter}), "\x00"))
 	return err
 }
 
-// unused returns the flag of an option that is set and means nothing for the format.
+// use says whether an option is set, and whether it means anything for an input.
+type use struct {
+	name         string
+	set, applies bool
+}
+
+func (o *Options) uses(format Format, texts bool) []use {
+	delimited, table := format == CSV || format == TSV, format.isTable()
+	fields, features := table || format == JSONLines, table && !texts
+	return []use{
+		{"Label", o.Label != "" && o.Label != None, fields || format == SVMLight && o.Label == "1"},
+		{"ID", o.ID != "" && o.ID != None, fields},
+		{"Text", o.Text != "", fields && texts},
+		{"Fields", len(o.Fields) > 0, fields},
+		{"Columns", len(o.Columns) > 0, features},
+		{"Drop", len(o.Drop) > 0, features},
+		{"Numeric", o.Numeric, !texts},
+		{"Categorical", len(o.Categorical) > 0, features},
+		{"Triplets", len(o.Triplets) > 0, features},
+		{"Transpose", o.Transpose, !texts},
+		{"DropIncomplete", o.DropIncomplete, fields || !texts},
+		{"Totals", o.Totals != AutoAnswer, features},
+		{"Decimal", o.Decimal != AutoDecimal, features},
+		{"Delimiter", o.Delimiter != 0, delimited},
+		{"Quotes", o.Quotes != AutoAnswer, delimited},
+		{"Header", o.Header != AutoHeader, delimited},
+		{"SkipRows", o.SkipRows > 0, delimited},
+		{"IndexBase", o.IndexBase != AutoBase, format == SVMLight},
+		{"Glob", o.Glob != "", format == Folder},
+		{"Encoding", o.Encoding != "", format != NPY && format != NPZ},
+	}
+}
+
+// unused returns the name of an option that is set and means nothing for the format.
 func (o *Options) unused(format Format, texts bool) string {
-	table := format == CSV || format == TSV
-	fields := table || format == JSONLines
-	for _, option := range []struct {
-		flag       string
-		set, helps bool
-	}{
-		{"--label", o.Label != "", fields},
-		{"--id", o.ID != "", fields},
-		{"--text", o.Text != "", fields && texts},
-		{"--columns", len(o.Columns) > 0, table && !texts},
-		{"--drop", len(o.Drop) > 0, table && !texts},
-		{"--decimal", o.Decimal != AutoDecimal, table && !texts},
-		{"--delimiter", o.Delimiter != 0, table},
-		{"--header", o.Header != AutoHeader, table},
-		{"--skip-rows", o.SkipRows != 0, table},
-		{"--index-base", o.IndexBase != AutoBase, format == SVMLight},
-		{"--glob", o.Glob != "", format == Folder},
-		{"--encoding", o.Encoding != "", format != NPY && format != NPZ},
-	} {
-		if option.set && !option.helps {
-			return option.flag
+	for _, option := range o.uses(format, texts) {
+		if option.set && !option.applies {
+			return option.name
 		}
 	}
 	return ""
+}
+
+// givenColumns returns the columns that the user has asked for.
+func (o *Options) givenColumns() []string {
+	all := slices.Concat([]string{o.Label, o.ID}, strings.Split(o.Text, ","), o.Fields, o.Columns, o.Drop, o.Categorical, o.Triplets)
+	return slices.DeleteFunc(all, func(name string) bool { return name == "" || name == None })
+}
+
+// namedColumns is givenColumns without those that are numbers of a table's columns.
+func (o *Options) namedColumns(width int) []string {
+	return slices.DeleteFunc(o.givenColumns(), func(name string) bool {
+		number, isNumber := parseIndex([]byte(name))
+		return isNumber && number >= 1 && number <= width
+	})
+}
+
+// namesFields reports whether the options take documents to have columns or fields.
+func (o *Options) namesFields() bool {
+	return o.Text != "" || o.ID != "" && o.ID != None || len(o.Fields) > 0
 }

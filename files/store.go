@@ -103,15 +103,14 @@ func (r room) blockBytes(isSparse bool) int {
 // batch is consecutive rows from a parser. Sparse rows have indices, and ends,
 // which holds the number of entries up to the end of each row.
 type batch[T matrix.Float] struct {
-	rows        int
-	values      []T
-	indices     []uint32
-	ends        []int64
-	ids, labels []string
+	rows    int
+	values  []T
+	indices []uint32
+	ends    []int64
 }
 
 func (b *batch[T]) clear() {
-	*b = batch[T]{0, b.values[:0], b.indices[:0], b.ends[:0], b.ids[:0], b.labels[:0]}
+	*b = batch[T]{0, b.values[:0], b.indices[:0], b.ends[:0]}
 }
 
 // store gathers rows in memory, and moves them to disk once they outgrow their room.

@@ -13,7 +13,7 @@ import (
 // svmRows is the parsed rows of one chunk.
 type svmRows[T matrix.Float] struct {
 	batch[T]
-	shared labelSet
+	labels []string
 }
 
 func readSVMLight[T matrix.Float](ctx context.Context, in *Input, room room, names *Names) (matrix.Source[T], error) {
@@ -31,10 +31,11 @@ func readSVMLight[T matrix.Float](ctx context.Context, in *Input, room room, nam
 			base = declared
 		}
 	}
+	firstPair := in.readFirstPair(top)
 	rows := &store[T]{in: in, room: room, isSparse: true, cols: sparse.MaxCols}
 	lowest, highest := math.MaxInt, -1
 	err = parseChunks(ctx, chunks,
-		func(c *chunk, out *svmRows[T]) error { return out.parse(c) },
+		func(c *chunk, out *svmRows[T]) error { return out.parse(c, firstPair) },
 		func(c *chunk, out *svmRows[T]) error {
 			if len(out.indices) > 0 {
 				lowest, highest = min(lowest, int(slices.Min(out.indices))), max(highest, int(slices.Max(out.indices)))
@@ -74,29 +75,82 @@ func (in *Input) svmlightColumns(base IndexBase, lowest, highest int) (first, co
 	width := in.opts.Width
 	switch cols = highest + 1 - first; {
 	case lowest < first:
-		return 0, 0, badData("it has a column index of 0; if its indices start there, add --index-base 0")
+		return 0, 0, badData("it has a column index of 0; if its indices start there, add {IndexBase} 0")
 	case width > 0 && cols > width:
 		return 0, 0, because(matrix.ErrShape, "it has a column index of %d, and the model has %d columns, counted from %d", highest, width, first)
 	case width == 0 && cols <= 0:
 		return 0, 0, because(matrix.ErrEmpty, "it has no index:value pairs")
-	case cols < width && base == AutoBase && first == 1:
-		in.notice("its column indices are taken to start at 1; if they start at 0, add --index-base 0")
+	case cols < width && highest >= 0 && base == AutoBase && first == 1:
+		return 0, 0, badData("its column indices may start at 0 ({IndexBase} 0) or at 1 ({IndexBase} 1), and the model does not say which")
 	}
+	in.indexBase = []IndexBase{ZeroBased, OneBased}[first]
 	return first, max(cols, width), nil
 }
 
-func (out *svmRows[T]) parse(c *chunk) error {
+// pairReading is what a pair at the very start of a line is.
+type pairReading int
+
+const (
+	unknownPair  pairReading = iota
+	weightedPair             // a label and a weight, as XGBoost writes them
+	featurePair              // the first feature of a row without a label
+)
+
+// readFirstPair takes the reading from the options, or else from lines whose indices
+// ascend only if the first pair is not one of them.
+func (in *Input) readFirstPair(top []byte) pairReading {
+	if in.opts.Label == None {
+		return featurePair
+	}
+	weighted := false
+	for line := range bytes.Lines(top[:wholeLines(top[:min(len(top), headBytes)])]) {
+		line, _, _ = bytes.Cut(line, []byte("#"))
+		var indices []int
+		for _, word := range bytes.Fields(line) {
+			index, _, _ := bytes.Cut(word, []byte(":"))
+			j, ok := parseIndex(index)
+			if !ok && indices == nil {
+				j = math.MaxInt // a label such as -1 is no index
+			}
+			if ok || indices == nil {
+				indices = append(indices, j)
+			}
+		}
+		if len(indices) < 2 || isBlank(line[0]) || !bytes.Contains(bytes.Fields(line)[0], []byte(":")) {
+			continue
+		}
+		if weighted = weighted || indices[0] >= indices[1]; !slices.IsSorted(indices[1:]) {
+			weighted = false
+			break
+		}
+	}
+	if weighted {
+		in.notice("the weights of its labels are left out")
+	}
+	if weighted || in.opts.Label != "" {
+		return weightedPair
+	}
+	return unknownPair
+}
+
+func (out *svmRows[T]) parse(c *chunk, firstPair pairReading) error {
 	out.clear()
+	out.labels = out.labels[:0]
 	for w := (words{chunk: c}); w.at < len(c.data); w.skipLine() {
+		indented := isBlank(c.data[w.at]) // as scikit-learn writes a row without labels
 		if first := w.next(); first == '\n' || first == '#' {
 			continue
 		}
-		label := w.word()
-		if bytes.IndexByte(label, ':') >= 0 {
-			label = nil
+		word := w.word()
+		label, _, isPair := bytes.Cut(word, []byte(":"))
+		switch {
+		case isPair && (indented || firstPair == featurePair || view(label) == "qid"):
+			word, label = nil, nil
+		case isPair && firstPair == unknownPair:
+			return badLine(w.lineAt(w.at), "%s may be a label with its weight ({Label} 1), or the first feature of a row without a label ({Label} none)", quote(word))
 		}
-		w.at += len(label)
-		out.labels = append(out.labels, out.shared.get(bytes.TrimPrefix(label, []byte("+"))))
+		w.at += len(word)
+		out.labels = append(out.labels, string(bytes.TrimPrefix(label, []byte("+"))))
 		if w.next(); bytes.HasPrefix(c.data[w.at:], []byte("qid:")) {
 			w.at += len(w.word())
 		}

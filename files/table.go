@@ -14,6 +14,16 @@ type Names struct {
 	IDs       []string // one for each row
 	LabelName string
 	Labels    []string // the class of each row
+	Fields    []Field  // the columns of Options.Fields
+	// Categories holds, for each column of Options.Categorical by its index in the
+	// matrix, the values that the codes 0, 1, 2, … stand for. A missing value is NaN.
+	Categories map[int][]string
+}
+
+// Field is a column of text that is carried along with a matrix.
+type Field struct {
+	Name   string
+	Values []string // one for each row
 }
 
 // Table is a matrix in memory, with its names.
@@ -72,8 +82,9 @@ func readMatrix[T matrix.Float](ctx context.Context, in *Input, room room) (*Str
 		return nil, err
 	}
 	var (
-		stream Stream[T]
-		err    error
+		stream  Stream[T]
+		leftOut []int
+		err     error
 	)
 	switch format {
 	case NPY, NPZ:
@@ -83,10 +94,37 @@ func readMatrix[T matrix.Float](ctx context.Context, in *Input, room room) (*Str
 	case SVMLight:
 		stream.X, err = readSVMLight[T](ctx, in, room, &stream.Names)
 	default:
-		stream.X, err = readCSV[T](ctx, in, room, &stream.Names)
+		stream.X, leftOut, err = readRows[T](ctx, in, room, &stream.Names)
+	}
+	if err == nil {
+		err = omit(in, &stream, leftOut)
+	}
+	if err == nil && in.tripletNames == nil {
+		err = chooseSamples(ctx, in, room, &stream)
+	}
+	if err == nil {
+		err = unifyLabels(stream.Labels, in.opts.IgnoreCase)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return &stream, nil
+}
+
+// chooseSamples applies the options that work on a whole matrix, whatever its format.
+func chooseSamples[T matrix.Float](ctx context.Context, in *Input, room room, s *Stream[T]) error {
+	if in.opts.Transpose {
+		if err := transpose(ctx, in, room, s); err != nil {
+			return err
+		}
+	}
+	if !in.opts.DropIncomplete || in.format.isTable() && !in.opts.Transpose { // a table's gaps are found as it is read
+		return nil
+	}
+	rows, err := incompleteRows(ctx, s.X)
+	if err != nil {
+		return err
+	}
+	in.noticeIncomplete(len(rows))
+	return omit(in, s, rows)
 }

@@ -3,6 +3,7 @@ package files_test
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -25,12 +26,23 @@ func TestTexts(t *testing.T) {
 		{name: "a.txt", content: "caf\xe9\n", opts: files.Options{Encoding: "utf-8"}, texts: "caf\uFFFD"},
 		{name: "a.JSONL", content: "{\"text\":\"caf\\u00e9\\n\"}\r\n \n{\"n\":[{\"text\":1}],\"Text\":null}\n\"bare\"", texts: "café\n||bare", ids: "1|3|4"},
 		{name: "a", content: `{"id":12345678901234567890,"body":"x"}`, opts: files.Options{ID: "id"}, texts: "x", ids: "12345678901234567890"},
-		{name: "a.csv", content: "id,text\n7,\"a,\n\"\"b\"\"\"\n8,\n9,c; d\n", texts: "a,\n\"b\"||c; d", ids: "2|4|5"},
+		{name: "a.csv", content: "id,text\n7,\"a,\n\"\"b\"\"\"\n8,\n9,c; d\n", texts: "a,\n\"b\"||c; d", ids: "7|8|9"},
 		{name: "a.csv", content: "key;body;stars\nk1;good, cheap;5\nk2;bad;1\n", opts: files.Options{ID: "key"}, texts: "good, cheap|bad", ids: "k1|k2"},
 		{name: "a.csv", content: "review\nfine; ok\nbad; no\nso; so\n", texts: "fine; ok|bad; no|so; so", ids: "2|3|4"},
-		{name: "a.csv", content: ",text\n0,the cat\n1,a dog\n", texts: "the cat|a dog", ids: "2|3"},
-		{name: "a.csv", content: ",body\n7,the cat\n3,a dog\n", texts: "the cat|a dog", ids: "2|3"},
+		{name: "a.csv", content: ",text\n0,the cat\n1,a dog\n", texts: "the cat|a dog", ids: "0|1"},
+		{name: "a.csv", content: ",body\n7,the cat\n3,a dog\n", texts: "the cat|a dog", ids: "7|3"},
 		{name: "a.tsv", content: "ham\t\"Hi\" she said, 5\" tall\nspam\twin\n", opts: files.Options{Text: "2"}, texts: "\"Hi\" she said, 5\" tall|win", ids: "1|2"},
+		{name: "a.csv", content: "id,text\n7,a\n9,b\n", opts: files.Options{ID: files.None}, texts: "a|b", ids: "2|3"},
+		{name: "a.csv", content: "user_id,text\n7,a\n7,b\n", texts: "a|b", ids: "2|3"},
+		{name: "a.csv", content: "text\na cat\n\"\"\na dog\n", texts: "a cat||a dog", ids: "2|3|4"},
+		{name: "a.csv", content: "the cat sat on a mat\nthe dog ran\n", texts: "the cat sat on a mat|the dog ran", ids: "1|2"},
+		{name: "a.csv", content: "title,body\nx,y\n", opts: files.Options{Text: "title,body"}, texts: "x\ny", ids: "2"},
+		{name: "a.csv", content: "id,text\n1,\"one\ntwo, three\"\n", texts: "one\ntwo, three", ids: "1"},
+		{name: "a.tsv", content: "id\ttext\n1\t\"a\n2\tb\"\n", opts: files.Options{Quotes: files.No}, texts: "\"a|b\"", ids: "1|2"},
+		{name: "a.tsv", content: "id\ttext\n1\t\"a\n2\tb\"\n", opts: files.Options{Quotes: files.Yes}, texts: "a\n2\tb", ids: "1"},
+		{name: "a.jsonl", content: `{"text":"x","id":"b"}` + "\n" + `{"id":5,"text":"y"}`, texts: "x|y", ids: "b|5"},
+		{name: "a.jsonl", content: `{"_id":"b","title":"t","body":"x"}` + "\n" + `{"_id":"c","body":"y"}`, opts: files.Options{Text: "title,body"}, texts: "t\nx|\ny", ids: "b|c"},
+		{name: "a.jsonl", content: `{"text":"x","y":null}` + "\n" + `{"text":"y","y":1}`, opts: files.Options{Label: "y", DropIncomplete: true}, texts: "y", ids: "2"},
 		{name: "a", content: "title,body\nx,y\n", opts: files.Options{Text: "body", ID: "title"}, texts: "y", ids: "x"},
 	} {
 		path := create(t, c.name, c.content)
@@ -57,10 +69,16 @@ func TestBadTexts(t *testing.T) {
 		{"a.txt", "", "empty"},
 		{"a.txt", "fine\ncaf\xe9\n", "line 2: the text is not UTF-8"},
 		{"a.jsonl", "{\"text\":\"a\"}\n{\"text\":\"b\",}\n", "line 2"},
-		{"a.jsonl", `{"a":"x","b":"y"}`, `"a", "b" with --text`},
+		{"a.jsonl", `{"a":"x","b":"y"}`, `"a", "b" with Text`},
 		{"a.jsonl", `{"text":["x"]}`, "want a string"},
 		{"a.json", "[\n{}\n]", "jq"},
-		{"a.csv", "a,b\nx,y\n", "--text"},
+		{"a.jsonl", `{"text":"a"}{"text":"b"}`, "follows it"},
+		{"a.jsonl", `{"text":"a"`, "ends inside"},
+		{"a.jsonl", "{\"id\":1,\"text\":\"a\"}\n{\"text\":\"b\"}\n", `line 2: there is no field "id"`},
+		{"a.csv", "the cat sat\nthe dog ran\n", "Header no"},
+		{"a.csv", "id,text\nd1,\"wait, he said\nd2,cranes\nd3,now\"\n", "Quotes no"},
+		{"a.tsv", fixture(t, "tables/stray-quotes.tsv"), "lines 3 to 6 are one row"},
+		{"a.csv", "a,b\nx,y\n", "Text"},
 		{"a.npy", fixture(t, "plain-f8.npy"), "a matrix"},
 	} {
 		_, err := files.ReadTexts(t.Context(), open(t, create(t, c.name, c.content), files.Options{}))
@@ -130,12 +148,23 @@ func TestNumbersAreToldFromProse(t *testing.T) {
 	}
 }
 
-func TestNoDocumentOfACSVFileIsDroppedSilently(t *testing.T) {
-	for content, want := range map[string]string{"the cat sat\nthe dog ran\n": "--header no", "text\na cat\n\"\"\na dog\n": "line 3"} {
-		in := open(t, create(t, "a.csv", content), files.Options{})
-		_, err := files.ReadTexts(t.Context(), in)
-		if must(t, err); len(in.Notices()) != 1 || !strings.Contains(in.Notices()[0], want) {
-			t.Errorf("%q: the notices are %q", content, in.Notices())
+func TestRecordsCarryTheirFields(t *testing.T) {
+	for name, content := range map[string]string{
+		"a.csv":   "id,Topic,tags,text\nx,sea,a,ship\ny,,,cat\n",
+		"a.jsonl": `{"id":"x","Topic":"sea","tags":["a",null],"text":"ship"}` + "\n" + `{"id":"y","tags":null,"text":"cat"}`,
+	} {
+		path := create(t, name, content)
+		in := open(t, path, files.Options{Fields: []string{"topic", "tags"}})
+		var got []files.Record
+		for record, err := range files.Records(t.Context(), in) {
+			must(t, err)
+			got = append(got, record)
 		}
+		want := []files.Record{{ID: "x", Text: "ship", Fields: map[string][]string{"topic": {"sea"}, "tags": {"a"}}}, {ID: "y", Text: "cat", Fields: map[string][]string{}}}
+		if !reflect.DeepEqual(got, want) || in.IDColumn() != "id" {
+			t.Errorf("%s: got %q, named by %q", name, got, in.IDColumn())
+		}
+		_, err := files.ReadTexts(t.Context(), open(t, path, files.Options{Fields: []string{"year"}}))
+		says(t, err, `Fields "year"`)
 	}
 }

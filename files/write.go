@@ -33,6 +33,12 @@ func CheckOutput(name string) error {
 	return err
 }
 
+// KeepsNames reports whether a matrix that is written under that name has its ids, fields and column names.
+func KeepsNames(name string) bool {
+	format, _, err := outputFormat(name)
+	return err == nil && format.isTable()
+}
+
 func outputFormat(name string) (format Format, compression string, err error) {
 	switch format, compression = byExtension(name); {
 	case format == Lines, format == AutoFormat && filepath.Ext(name[:len(name)-len(compression)]) == "":
@@ -47,7 +53,7 @@ func outputFormat(name string) (format Format, compression string, err error) {
 // stands for. A name without one, such as "-", is CSV. It reads src once, a block
 // at a time, and every number reads back as the same float.
 //
-// CSV and TSV keep all of names, and svmlight keeps the labels.
+// CSV and TSV keep all of names but the categories, and svmlight keeps the labels.
 func WriteMatrix[T matrix.Float](ctx context.Context, w io.Writer, name string, src matrix.Source[T], names Names) error {
 	rows, cols := src.Dims()
 	return writeAs(ctx, w, name, func(w io.Writer, format Format) error {
@@ -122,6 +128,11 @@ func writeAs(ctx context.Context, w io.Writer, name string, write func(io.Writer
 }
 
 func (n *Names) check(rows, cols int) error {
+	for _, field := range n.Fields {
+		if len(field.Values) != rows {
+			return because(matrix.ErrShape, "files: %d values of %s for a %d×%d matrix", len(field.Values), quote(field.Name), rows, cols)
+		}
+	}
 	for _, part := range []struct {
 		what      string
 		got, want int

@@ -54,12 +54,15 @@ func appendCell(dst []byte, text string, delimiter byte) []byte {
 
 // header returns the first line of a CSV file, or nothing if there are no names.
 func (n *Names) header(cols int, delimiter byte) (line []byte) {
-	if len(n.Columns)+len(n.IDs)+len(n.Labels) == 0 {
+	if len(n.Columns)+len(n.IDs)+len(n.Labels)+len(n.Fields) == 0 {
 		return nil
 	}
 	cells := slices.Clone(n.Columns)
 	for j := len(cells); j < cols; j++ {
 		cells = append(cells, "x"+strconv.Itoa(j))
+	}
+	for _, field := range slices.Backward(n.Fields) {
+		cells = slices.Insert(cells, 0, field.Name)
 	}
 	if len(n.IDs) > 0 {
 		cells = slices.Insert(cells, 0, n.IDName)
@@ -93,6 +96,9 @@ func writeCSV[T matrix.Float](ctx context.Context, w io.Writer, src matrix.Sourc
 				start := len(text)
 				if len(names.IDs) > 0 {
 					text = append(appendCell(text, names.IDs[first+i], delimiter), delimiter)
+				}
+				for _, field := range names.Fields {
+					text = append(appendCell(text, field.Values[first+i], delimiter), delimiter)
 				}
 				block.CopyRow(row, i)
 				for _, v := range row {

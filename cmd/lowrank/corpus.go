@@ -91,8 +91,8 @@ func (in *input) documents(stream text.Stream) text.Stream {
 // setIDs names the documents, unless they go by their numbers anyway.
 func (in *input) setIDs(ids []string) {
 	n := 0
-	if in.how.ID != "" || slices.ContainsFunc(ids, func(id string) bool { n++; return id != strconv.Itoa(n) }) {
-		in.names.IDName, in.names.IDs = in.how.ID, ids
+	if in.file.IDColumn() != "" || slices.ContainsFunc(ids, func(id string) bool { n++; return id != strconv.Itoa(n) }) {
+		in.names.IDName, in.names.IDs = in.file.IDColumn(), ids
 	}
 }
 

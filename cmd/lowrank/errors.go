@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/terminal"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
 	"github.com/lowrank-go/lowrank/files"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/text"
 )
@@ -25,7 +26,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // usage returns the first of errs, if any, as wrong usage.
 func (s *session) usage(errs ...error) error {
 	if err := cmp.Or(errs...); err != nil {
-		return usagef("%s", s.reword(err.Error()))
+		return usagef("%s", s.describe(err))
 	}
 	return nil
 }
@@ -37,20 +38,44 @@ func (s *session) explain(err error, in *input) error {
 		return wrong
 	}
 	if cell, ok := errors.AsType[*matrix.CellError](err); ok {
-		_, rest, _ := strings.Cut(err.Error(), cell.Error())
-		return fmt.Errorf("%s: %s is %g: %s", in.name, in.file.Place(cell.Row, cell.Col), cell.Value, s.reword(cell.Err.Error()+rest))
+		return fmt.Errorf("%s: %s is %g: %s%s", in.name, in.file.Place(cell.Row, cell.Col), cell.Value, s.spell(cell.Err), s.after(cell, err))
 	}
 	if placed, ok := errors.AsType[*files.Error](err); ok {
 		return placed
 	}
 	if document, ok := errors.AsType[*text.DocumentError](err); ok {
-		return fmt.Errorf("%s: document %d: %s", in.name, document.Index+1, s.reword(document.Err.Error()))
+		return fmt.Errorf("%s: document %d: %s", in.name, document.Index+1, s.describe(document.Err))
 	}
 	if short, ok := errors.AsType[*tfidf.BudgetError](err); ok {
-		_, remedy, _ := strings.Cut(err.Error(), short.Error())
-		return fmt.Errorf("%s: %s%s", in.name, s.budget.textShortfall(short), s.reword(remedy))
+		return fmt.Errorf("%s: %s%s", in.name, s.budget.textShortfall(short), s.after(short, err))
 	}
-	return fmt.Errorf("%s: %s", in.name, s.reword(err.Error()))
+	return fmt.Errorf("%s: %s", in.name, s.describe(err))
+}
+
+// spell returns the message of err with the command's flag for each field that it names.
+func (s *session) spell(err error) string {
+	if s.cmd == nil {
+		return err.Error()
+	}
+	flags := option.Fields(s.cmd)
+	return setting.Spell(err, func(field string) string { return cmp.Or(flags[field], field) })
+}
+
+// after returns what outer adds to the message of inner, which it wraps.
+func (s *session) after(inner, outer error) string {
+	_, rest, _ := strings.Cut(s.spell(outer), s.spell(inner))
+	return s.reword(rest)
+}
+
+// describe is spell without the names of the packages that the error has come through.
+func (s *session) describe(err error) string {
+	message := s.spell(err)
+	for _, kind := range []error{matrix.ErrConfig, matrix.ErrShape, matrix.ErrEmpty, matrix.ErrData, matrix.ErrNotFinite, matrix.ErrTooLarge, matrix.ErrNoConvergence} {
+		if at := strings.Index(message, kind.Error()); at >= 0 && errors.Is(err, kind) {
+			return s.reword(message[at:])
+		}
+	}
+	return s.reword(message)
 }
 
 // reword drops the names of packages from the start of a library's message, and
@@ -65,8 +90,8 @@ func (s *session) reword(message string) string {
 }
 
 // oneLine returns the message of err as one line that is safe on a terminal.
-func oneLine(err error) string {
-	message := err.Error()
+func (s *session) oneLine(err error) string {
+	message := s.spell(err)
 	for _, kind := range []error{matrix.ErrConfig, matrix.ErrShape, matrix.ErrEmpty, matrix.ErrData} {
 		message = strings.Replace(message, kind.Error()+": ", "", 1) // what follows says it better
 	}

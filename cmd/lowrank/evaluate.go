@@ -121,7 +121,7 @@ func evaluate[T matrix.Float](ctx context.Context, j *job[T], o *evaluateFlags) 
 		if err != nil && (ctx.Err() != nil || c.steps == nil) {
 			return j.explain(err, j.in)
 		} else if err != nil {
-			j.notice("%s is left out: %s", c.name, oneLine(errors.New(j.reword(err.Error()))))
+			j.notice("%s is left out: %s", c.name, j.oneLine(errors.New(j.describe(err))))
 			continue
 		}
 		outcomes = append(outcomes, result)

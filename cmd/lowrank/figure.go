@@ -55,7 +55,7 @@ func (p *plotting) add(s *session, draw func(context.Context) (figure, error)) {
 		}
 		format, _ := chart.FormatOf(p.path) // checkTargets has passed it
 		if err := chart.Write(w, format, f, p.config); err != nil {
-			return fmt.Errorf("--plot %s: %s", p.path, s.reword(err.Error()))
+			return fmt.Errorf("--plot %s: %s", p.path, s.describe(err))
 		}
 		return nil
 	})

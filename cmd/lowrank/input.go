@@ -33,42 +33,59 @@ type reading struct {
 }
 
 func (r *reading) declare(f option.Set, holds content) {
-	formats := []string{"auto", "csv", "tsv"}
-	f.String(&r.Label, "label", "the `COLUMN` of class labels, by name or by number from 1")
+	formats, answers := []string{"auto", "csv", "tsv"}, []string{"auto", "yes", "no"}
+	f.String(&r.Label, "label", "the `COLUMN` of class labels, by name or by number from 1, or none").For("Label")
 	if holds&unlabelled == 0 {
-		f.String(&r.labelFile, "labels", "a `FILE` of class labels, one for each row")
+		f.String(&r.labelFile, "labels", "a `FILE` of class labels, by id or one for each row").For("ReadLabels")
 	}
-	f.String(&r.ID, "id", "the `COLUMN` or JSON field that names each row")
+	f.String(&r.ID, "id", "the `COLUMN` or JSON field that names each row, or none").For("ID")
 	if holds&texts != 0 {
 		formats = append(formats, "lines", "jsonl")
-		f.String(&r.Text, "text", "the `COLUMN` or JSON field that holds each document")
-		f.String(&r.Glob, "glob", "read only the files of a folder that match `PATTERN`, such as '*.md'")
+		f.String(&r.Text, "text", "the `COLUMN` or JSON field that holds each document, or several such as title,body").For("Text")
+		f.String(&r.Glob, "glob", "read only the files of a folder that match `PATTERN`, such as '*.md'").For("Glob")
 	}
 	if holds&numbers != 0 {
 		formats = append(formats, "npy", "npz", "mtx", "svmlight")
-		f.List(&r.Columns, "columns", "use only these `COLUMNS`, such as height,weight")
-		f.List(&r.Drop, "drop", "leave out these `COLUMNS`")
-		f.Enum(&r.Decimal, "decimal", "the decimal mark in CSV", "auto", "point", "comma")
-		f.Enum(&r.IndexBase, "index-base", "the first column's index in svmlight", "auto", "0", "1")
+		f.List(&r.Columns, "columns", "use only these `COLUMNS`, such as height,weight").For("Columns")
+		f.List(&r.Drop, "drop", "leave out these `COLUMNS`").For("Drop")
+		f.Bool(&r.Numeric, "numeric", "use the columns of numbers, and leave out those of text").For("Numeric")
+		f.Bool(&r.Transpose, "transpose", "the file's columns are the samples").For("Transpose")
+		f.List(&r.Triplets, "triplets", "each line is a cell of a sparse matrix, given by the `COLUMNS` row,column[,value]").For("Triplets")
+		f.Enum(&r.Totals, "totals", "whether rows that look like totals are totals, to be left out", answers...).For("Totals")
+		f.Enum(&r.Decimal, "decimal", "the decimal mark in CSV; the other mark then separates thousands", "auto", "point", "comma").For("Decimal")
+		f.Enum(&r.IndexBase, "index-base", "the first column's index in svmlight", "auto", "0", "1").For("IndexBase")
 	}
-	f.Enum(&r.Format, "format", "the input's format", formats...)
-	f.Enum(&r.Header, "header", "whether CSV starts with column names", "auto", "yes", "no")
-	f.Int(&r.SkipRows, 0, "skip-rows", "lines to pass over above a CSV table")
+	if holds != texts|unlabelled {
+		f.Bool(&r.DropIncomplete, "drop-incomplete", "leave out the rows that lack a value or their label").For("DropIncomplete")
+		f.Func("na", "the `SPELLINGS` of a missing value, such as -999,n.d.; with '' a class may be named NA", func(text string) error {
+			r.NA = append(r.NA, strings.Split(text, ",")...)
+			return nil
+		}).For("NA")
+		f.Enum(&r.IgnoreCase, "ignore-case", "whether labels or categories such as Red and red are one", answers...).For("IgnoreCase")
+	}
+	f.Enum(&r.Format, "format", "the input's format", formats...).For("Format")
+	f.Enum(&r.Header, "header", "whether the table starts with column names", answers...).For("Header")
+	f.Func("skip-rows", "pass over `N` lines above the table (default its titles and comments)", func(text string) error {
+		lines, err := option.ParseInt(text, 0)
+		r.SkipRows = cmp.Or(lines, files.SkipNone)
+		return err
+	}).For("SkipRows")
 	f.Func("delimiter", "the character `C` between CSV fields, or tab or space (default detected)", func(text string) (err error) {
 		r.Delimiter, err = files.ParseDelimiter(text)
 		return err
-	})
-	f.String(&r.Encoding, "encoding", "the `NAME` of the text's encoding, such as windows-1252 (default UTF-8)")
+	}).For("Delimiter")
+	f.Enum(&r.Quotes, "quotes", "whether a quote can open a cell of CSV, or is plain text", answers...).For("Quotes")
+	f.String(&r.Encoding, "encoding", "the `NAME` of the text's encoding, such as windows-1252 (default UTF-8)").For("Encoding")
 	f.Bool(&r.float32, "float32", "work and write in float32, as a float32 input implies")
 }
 
 // check returns the faults in the flags, given the paths of all else that is read.
-func (r *reading) check(s *session, paths ...string) error {
+func (r *reading) check(_ *session, paths ...string) error {
 	paths = append(paths, r.labelFile)
 	if i := slices.Index(paths, standardStream); i >= 0 && slices.Contains(paths[i+1:], standardStream) {
 		return usagef("standard input can be read only once")
 	}
-	return s.usage(s.flags(inputFlags).OneOf("label", "labels"))
+	return nil
 }
 
 // single reports whether to work in float32, given whether the inputs suggest it.
@@ -90,6 +107,9 @@ type input struct {
 func (s *session) open(ctx context.Context, path string, how reading) (*input, error) {
 	in := &input{name: path, flags: how, how: how}
 	in.how.Stdin, in.how.Memory, in.how.TempDir = s.stdin, s.budget.forInput(), s.budget.tempDir
+	if how.labelFile != "" && how.Label != files.None { // it is a column of that file
+		in.how.Label = ""
+	}
 	if name, ok := strings.CutPrefix(path, "@"); ok {
 		if _, err := os.Stat(path); err != nil || slices.Contains(datasets.Names(), name) {
 			if err := in.how.useDataset(ctx, name); err != nil {
@@ -115,7 +135,7 @@ func (r *reading) useDataset(ctx context.Context, name string) error {
 		return usagef("there is no data set @%s, only @%s", name, strings.Join(datasets.Names(), ", @"))
 	}
 	names := files.Names{Columns: set.Columns}
-	if r.labelFile == "" {
+	if r.labelFile == "" && !r.Transpose && r.Triplets == nil {
 		names.LabelName, names.Labels = "class", set.LabelNames()
 		r.Label = cmp.Or(r.Label, names.LabelName)
 	}
@@ -163,13 +183,17 @@ func (s *session) finishReading(ctx context.Context, in *input, rows int) error 
 	if in.how.labelFile == "" {
 		return nil
 	}
-	file, err := files.Open(ctx, in.how.labelFile, files.Options{Stdin: s.stdin, RowIDs: in.names.IDs})
+	how := files.Options{Stdin: s.stdin, RowIDs: in.names.IDs, NA: in.how.NA, IgnoreCase: in.how.IgnoreCase}
+	if in.flags.Label != files.None {
+		how.Label = in.flags.Label
+	}
+	file, err := files.Open(ctx, in.how.labelFile, how)
 	if err != nil {
 		return err
 	}
 	s.closeLater(file)
-	in.names.LabelName = "label"
-	in.names.Labels, err = files.ReadLabels(ctx, file, rows)
+	in.names.LabelName = cmp.Or(how.Label, "label")
+	in.names.Labels, err = files.ReadLabelsOf(ctx, file, in.file, rows)
 	for _, notice := range file.Notices() {
 		s.notice("%s", notice)
 	}

@@ -66,10 +66,10 @@ func (s *session) run(ctx context.Context, args []string) int {
 		fmt.Fprintln(s.stderr, interrupted)
 		return exitFailed
 	case isUsage || s.cmd == nil:
-		fmt.Fprintf(s.stderr, "lowrank: %s\nRun \"%s --help\" for usage.\n", oneLine(err), cmd.CommandPath())
+		fmt.Fprintf(s.stderr, "lowrank: %s\nRun \"%s --help\" for usage.\n", s.oneLine(err), cmd.CommandPath())
 		return exitUsage
 	}
-	fmt.Fprintf(s.stderr, "lowrank: %s\n", oneLine(err))
+	fmt.Fprintf(s.stderr, "lowrank: %s\n", s.oneLine(err))
 	return exitFailed
 }
 

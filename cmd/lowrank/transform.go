@@ -158,7 +158,7 @@ func inverse[T matrix.Float](ctx context.Context, a *application) error {
 		if _, isKernel := pipeline.Find[*kpca.Model[T]](m.Model); isKernel && errors.Is(err, matrix.ErrConfig) {
 			return fmt.Errorf("%s: it has no map back; fit it again with --inverse", a.modelPath)
 		}
-		return fmt.Errorf("%s: %s", a.modelPath, a.reword(err.Error()))
+		return fmt.Errorf("%s: %s", a.modelPath, a.describe(err))
 	}
 	how.Width = k
 	if how.Columns == nil {

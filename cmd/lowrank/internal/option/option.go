@@ -3,6 +3,7 @@
 package option
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,12 +38,12 @@ type Flag struct{ flag *pflag.Flag }
 // For names the fields of a library Config that the flag sets. See [Fields].
 func (f Flag) For(fields ...string) { f.flag.Annotations[fieldKey] = fields }
 
-// Fields maps the name of each Config field to the flag of cmd that sets it.
+// Fields maps the name of each Config field to the first flag of cmd that sets it.
 func Fields(cmd *cobra.Command) map[string]string {
 	flags := map[string]string{}
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		for _, field := range f.Annotations[fieldKey] {
-			flags[field] = Spell(f)
+			flags[field] = cmp.Or(flags[field], Spell(f))
 		}
 	})
 	return flags
