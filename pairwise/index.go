@@ -119,13 +119,10 @@ type scan struct {
 // Search returns the k rows most similar to the query, best first and with ties
 // by index. A row or query of zeros has similarity 0 to everything.
 func (x *Index[T]) Search(ctx context.Context, query []T, k int) ([]Match, error) {
+	if err := x.checkQuery(query); err != nil {
+		return nil, err
+	}
 	n, d := x.Dims()
-	if len(query) != d {
-		return nil, fmt.Errorf("pairwise: %w: the query has %d values, and the rows have %d", matrix.ErrShape, len(query), d)
-	}
-	if err := check.Row(nil, query, d, 0); err != nil {
-		return nil, named(inMatrix("query", err, true))
-	}
 	if k < 1 || k > n {
 		return nil, fmt.Errorf("pairwise: %w: %d matches asked among %d rows, want 1 to %[3]d", matrix.ErrConfig, k, n)
 	}
@@ -134,42 +131,72 @@ func (x *Index[T]) Search(ctx context.Context, query []T, k int) ([]Match, error
 	err := parallel.For(ctx, len(lists), func(_, part int) error {
 		lo, hi := parallel.Part(n, len(lists), part)
 		lists[part] = []shortlist[float64]{newShortlist(make([]Neighbor[float64], roomFor(k)), k, math.Inf(1))}
-		return x.searchRows(ctx, &p, &lists[part][0], lo, hi)
+		list := &lists[part][0]
+		return x.searchRows(ctx, &p, lo, hi, math.Inf(-1), func(row int, similarity float64) float64 {
+			list.offer(Neighbor[float64]{row, -similarity})
+			return -list.bound()
+		})
 	})
 	if err != nil {
 		return nil, named(err)
 	}
-	matches := make([]Match, k)
-	for rank, found := range merge(lists, 0) {
-		matches[rank] = Match{found.Index, 0 - found.Distance}
-	}
-	return matches, nil
+	return matchesOf(merge(lists, 0)), nil
 }
 
-func (x *Index[T]) searchRows(ctx context.Context, p *probe, list *shortlist[float64], lo, hi int) error {
+// Above calls visit, in order and on the calling goroutine, for each row whose
+// similarity to the query is above floor. visit returns the floor for the rows after
+// it, so with a [Top] it gives the best rows that pass a filter.
+func (x *Index[T]) Above(ctx context.Context, query []T, floor float64, visit func(row int, similarity float64) float64) error {
+	if err := x.checkQuery(query); err != nil {
+		return err
+	}
+	p := newProbe(query)
+	return named(x.searchRows(ctx, &p, 0, x.rows.Rows(), floor, visit))
+}
+
+func (x *Index[T]) checkQuery(query []T) error {
+	d := x.rows.Cols()
+	if len(query) != d {
+		return fmt.Errorf("pairwise: %w: the query has %d values, and the rows have %d", matrix.ErrShape, len(query), d)
+	}
+	if err := check.Row(nil, query, d, 0); err != nil {
+		return named(inMatrix("query", err, true))
+	}
+	return nil
+}
+
+func (x *Index[T]) searchRows(ctx context.Context, p *probe, lo, hi int, floor float64, visit func(row int, similarity float64) float64) error {
 	s := x.scans.Get().(*scan)
 	defer x.scans.Put(s)
-	d, reach := x.rows.Cols(), float32(math.Inf(1))
+	d, limit := x.rows.Cols(), boundLimit(floor)
 	for ; lo < hi; lo += scanRows {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		bounds := s.bounds[:min(scanRows, hi-lo)]
 		simd.ByteProducts(bounds, x.steps[lo:], x.codes[lo*d:], d, p.codes, p.scale, p.shift)
-		for j := simd.FirstWithin(bounds, reach); j < len(bounds); j += 1 + simd.FirstWithin(bounds[j+1:], reach) {
+		for j := simd.FirstWithin(bounds, limit); j < len(bounds); j += 1 + simd.FirstWithin(bounds[j+1:], limit) {
 			row := x.rows.Row(lo + j)
-			if d <= fewColumns && surelyBelow(row, p.unit, -list.bound()) {
+			if d <= fewColumns && surelyBelow(row, p.unit, floor) {
 				continue
 			}
 			vec.Convert(s.row, row)
 			normalize(s.row, s.row)
-			list.offer(Neighbor[float64]{lo + j, -min(1, max(-1, vec.Dot(s.row, p.unit)))})
-			if reach = float32(list.bound()); list.bound() == 0 {
-				reach = -math.SmallestNonzeroFloat32 // a later row of zeros would lose the tie
+			if similarity := min(1, max(-1, vec.Dot(s.row, p.unit))); similarity > floor {
+				floor = visit(lo+j, similarity)
+				limit = boundLimit(floor)
 			}
 		}
 	}
 	return nil
+}
+
+// boundLimit returns the largest bound on minus a similarity that a row above floor can have.
+func boundLimit(floor float64) float32 {
+	if floor == 0 {
+		return -math.SmallestNonzeroFloat32 // which leaves out rows of zeros
+	}
+	return float32(-floor)
 }
 
 // surelyBelow reports whether the similarity of a short row to a unit vector is below

@@ -35,7 +35,7 @@ func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	}
 	var s settings
 	d.Settings(&s)
-	vectors := archive.InPlace[T](d, "vectors", archive.Any, m.shelves.components)
+	vectors := archive.InPlace[T](d, "vectors", archive.Any, m.segments.components)
 	var ids *text.List
 	if documents, _ := vectors.Dims(); d.Has("ids") {
 		ids = text.ListOf(archive.Strings(d, "ids", documents))
@@ -43,7 +43,7 @@ func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
-	m.entries, m.shelves = s.Entries, m.shelves.with(vectors, ids)
+	m.entries, m.segments = s.Entries, m.segments.with(vectors, ids)
 	return m, nil
 }
 

@@ -24,7 +24,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
-	"github.com/lowrank-go/lowrank/text"
 )
 
 const defaultComponents = 100
@@ -36,7 +35,7 @@ type Config struct {
 	Components int
 	TFIDF      tfidf.Config
 	SVD        tsvd.Config // the solver's settings; leave its Components 0
-	// IDs, if not nil, names each document. Otherwise they go by number, counted from 1.
+	// IDs, if not nil, gives each document a name of its own. Otherwise they go by number, counted from 1.
 	IDs []string
 }
 
@@ -94,7 +93,7 @@ func fit[T matrix.Float](ctx context.Context, corpus []string, config Config) (*
 		return nil, withoutStep(err)
 	}
 	m := newModel(chain)
-	m.entries, m.shelves = entries, m.shelves.with(vectors, ids)
+	m.entries, m.segments = entries, m.segments.with(vectors, ids)
 	return m, nil
 }
 
@@ -114,17 +113,6 @@ func assemble[T matrix.Float](vectorizer *tfidf.Model[T], svd *tsvd.Model[T]) (*
 		return nil, err
 	}
 	return newModel(chain), nil
-}
-
-// listIDs returns nil if the documents go by their numbers.
-func listIDs(ids []string, documents int) (*text.List, error) {
-	switch {
-	case ids == nil:
-		return nil, nil
-	case len(ids) != documents:
-		return nil, fmt.Errorf("%w: %d ids for %d documents", matrix.ErrShape, len(ids), documents)
-	}
-	return text.ListOf(ids), nil
 }
 
 // withoutStep drops the number of the step from an error of the pipeline, since

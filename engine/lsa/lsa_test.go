@@ -110,8 +110,8 @@ func TestAddLeavesTheOldModel(t *testing.T) {
 		}
 		testkit.Must(m.Add(ctx, []string{"a branch that must not disturb m"}, nil))
 	}
-	if old.Documents() != 60 || old.IDs() != nil || !slices.Equal(m.IDs(), ids) || len(m.shelves.all) > 8 || m.ID(-1)+m.ID(160) != "" {
-		t.Fatalf("%d documents before; after, %d shelves and the ids %q", old.Documents(), len(m.shelves.all), m.IDs())
+	if old.Documents() != 60 || old.IDs() != nil || !slices.Equal(m.IDs(), ids) || len(m.segments.all) > 8 || m.ID(-1)+m.ID(160) != "" {
+		t.Fatalf("%d documents before; after, %d segments and the ids %q", old.Documents(), len(m.segments.all), m.IDs())
 	}
 	testkit.CloseMatrix(t, "vectors", vectorsOf(t, m), testkit.Must(old.Transform(ctx, corpus)), 0, 1e-12)
 	checkSearch(t, m, "wood2", 45)

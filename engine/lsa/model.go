@@ -18,19 +18,19 @@ type Model[T matrix.Float] struct {
 	svd        *tsvd.Model[T]
 	entries    int
 	noise      T
-	shelves    shelves[T]
-	spilled    io.Closer // the temporary file behind the first shelf, if there is one
+	segments   segments[T]
+	spilled    io.Closer // the temporary file behind the first segment, if there is one
 }
 
 // newModel takes a pipeline of a vectorizer and an SVD.
 func newModel[T matrix.Float](chain *pipeline.Model[T]) *Model[T] {
 	svd, _ := pipeline.Find[*tsvd.Model[T]](chain)
 	_, k := svd.Dims()
-	return &Model[T]{chain: chain, vectorizer: chain.Vectorizer(), svd: svd, noise: noiseOf(svd), shelves: shelves[T]{components: k}}
+	return &Model[T]{chain: chain, vectorizer: chain.Vectorizer(), svd: svd, noise: noiseOf(svd), segments: segments[T]{components: k}}
 }
 
 // Dims returns 0, since the input is text, and the number of components.
-func (m *Model[T]) Dims() (in, out int) { return 0, m.shelves.components }
+func (m *Model[T]) Dims() (in, out int) { return 0, m.segments.components }
 
 // Pipeline returns the two steps as one model, without the documents.
 func (m *Model[T]) Pipeline() *pipeline.Model[T] { return m.chain }

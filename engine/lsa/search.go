@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/engine/internal/documents"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
-	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
 )
 
 // ErrNoKnownTerm is the error for a query that gives nothing to search by. It wraps matrix.ErrEmpty.
-var ErrNoKnownTerm = fmt.Errorf("%w: the model knows no word of the query", matrix.ErrEmpty)
+var ErrNoKnownTerm = documents.ErrNoKnownTerm
 
 // Hit is a document that a search found.
 type Hit struct {
@@ -34,18 +34,59 @@ func (m *Model[T]) Search(query string, n int) ([]Hit, error) {
 
 // SearchContext is [Model.Search] with a thread limit and a way to cancel.
 func (m *Model[T]) SearchContext(ctx context.Context, query string, n int) ([]Hit, error) {
-	vector := make([]T, m.shelves.components)
-	if err := m.TransformDocument(vector, query); err != nil {
+	vector, err := m.queryVector(query)
+	if err != nil {
 		return nil, err
 	}
-	if vec.MaxAbs(vector) > m.noise {
-		return m.Nearest(ctx, vector, n)
+	return m.Nearest(ctx, vector, n)
+}
+
+// queryVector is [Model.TransformDocument] that refuses a vector without a direction.
+func (m *Model[T]) queryVector(query string) ([]T, error) {
+	vector := make([]T, m.segments.components)
+	if err := m.TransformDocument(vector, query); err != nil || vec.MaxAbs(vector) > m.noise {
+		return vector, err
 	}
 	var row tfidf.Row[T]
 	if m.vectorizer.TransformDocument(&row, query) == nil && len(row.Indices) > 0 && m.vectorizer.Config().Hash == 0 {
 		return nil, fmt.Errorf("lsa: %w %.80q: its words are in the corpus, but in none of the %d components", ErrNoKnownTerm, query, len(vector))
 	}
 	return nil, fmt.Errorf("lsa: %w %.80q", ErrNoKnownTerm, query)
+}
+
+// Related returns up to n other terms that occur in the same kind of document as the
+// word, nearest first. A term's weight is the cosine of the two rows of V·Σ.
+func (m *Model[T]) Related(ctx context.Context, word string, n int) ([]Term, error) {
+	switch {
+	case n < 1:
+		return nil, fmt.Errorf("lsa: %w: %d terms asked for, want 1 or more", matrix.ErrConfig, n)
+	case m.vectorizer.Config().Hash != 0:
+		return nil, fmt.Errorf("lsa: %w: the model hashes its terms, so it cannot name any", matrix.ErrConfig)
+	}
+	vector, err := m.queryVector(word)
+	var own tfidf.Row[T]
+	if err := cmp.Or(err, m.vectorizer.TransformDocument(&own, word)); err != nil {
+		return nil, err
+	}
+	values, row := m.svd.SingularValues(), make([]T, len(vector))
+	for c := range vector {
+		vector[c] *= T(values[c])
+	}
+	terms, _ := m.svd.Dims()
+	matches, err := documents.NearestTerms(ctx, vector, values, terms, n, func(term int) []T {
+		for c := range row {
+			row[c] = m.svd.Weight(c, term)
+		}
+		if vec.MaxAbs(row) <= m.noise || slices.Contains(own.Indices, uint32(term)) {
+			return nil
+		}
+		return row
+	})
+	related := make([]Term, len(matches))
+	for i, match := range matches {
+		related[i] = Term{m.vectorizer.Term(match.Index), match.Similarity}
+	}
+	return related, named(err)
 }
 
 // noiseOf returns the size up to which a vector is rounding error, whose direction
@@ -84,79 +125,31 @@ type request[T matrix.Float] struct {
 
 // Nearest is [Model.SearchContext] for a vector, such as one from [Model.TransformDocument].
 func (m *Model[T]) Nearest(ctx context.Context, vector []T, n int) ([]Hit, error) {
-	switch documents, k := m.shelves.Dims(); {
+	count, k := m.segments.Dims()
+	switch {
 	case n < 1:
 		return nil, fmt.Errorf("lsa: %w: %d hits asked for, want 1 or more", matrix.ErrConfig, n)
 	case len(vector) != k:
 		return nil, fmt.Errorf("lsa: %w: the vector has %d values, and the model %d components", matrix.ErrShape, len(vector), k)
-	case documents == 0:
+	case count == 0:
 		return nil, fmt.Errorf("lsa: %w: the model holds no documents to search", matrix.ErrEmpty)
 	}
-	var hits []Hit
-	for _, shelf := range m.shelves.all {
-		var err error
-		if hits, err = shelf.search(ctx, hits, request[T]{vector, n, m.noise}); err != nil {
+	top := pairwise.NewTop(min(n, count), math.Inf(-1))
+	for _, segment := range m.segments.all {
+		err := segment.vectors.Indexed(ctx, func(first int, block *matrix.Dense[T], index *pairwise.Index[T]) error {
+			matches, err := nearest(ctx, index, block, request[T]{vector, n, m.noise})
+			for _, match := range matches {
+				top.Offer(segment.first+first+match.Index, match.Similarity)
+			}
+			return err
+		})
+		if err != nil {
 			return nil, named(err)
 		}
 	}
-	for i := range hits {
-		hits[i].ID = m.ID(hits[i].Index)
+	hits := make([]Hit, min(n, count))
+	for i, match := range top.Matches() {
+		hits[i] = Hit{match.Index, m.ID(match.Index), match.Similarity}
 	}
 	return hits, nil
-}
-
-// search returns the best of the hits so far and of the shelf's documents.
-func (s *shelf[T]) search(ctx context.Context, best []Hit, q request[T]) ([]Hit, error) {
-	source, index := s.vectors, s.indexed
-	if !s.indexable() {
-		source, index = matrix.Chunks(s.vectors, 1+scanEntries/len(q.vector)), pairwise.NewIndex[T]
-	}
-	err := source.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
-		vectors := block.(*matrix.Dense[T])
-		index, err := index(ctx, vectors)
-		if err != nil {
-			return err
-		}
-		matches, err := nearest(ctx, index, vectors, q)
-		best = mergeHits(best, matches, s.first+first, q.n)
-		return err
-	})
-	return best, err
-}
-
-// scanEntries is how much of a shelf without an index is searched at a time.
-const scanEntries = 1 << 20
-
-// indexable reports whether the vectors are one lasting block, whose index of a
-// byte for each entry is not too large to keep.
-func (s *shelf[T]) indexable() bool {
-	switch s.vectors.(type) {
-	case *matrix.Dense[T], *archive.Mapped[T]:
-		rows, cols := s.vectors.Dims()
-		return int64(rows*cols) <= memory.Limit()/4
-	}
-	return false
-}
-
-// indexed returns the shelf's index, which the first search builds.
-func (s *shelf[T]) indexed(ctx context.Context, vectors *matrix.Dense[T]) (index *pairwise.Index[T], err error) {
-	s.indexing.Lock()
-	defer s.indexing.Unlock()
-	if s.index == nil {
-		if index, err = pairwise.NewIndex(ctx, vectors); err != nil {
-			return nil, err
-		}
-		s.index = index
-	}
-	return s.index, nil
-}
-
-// mergeHits returns the n best of hits and of the matches among the documents from first on.
-func mergeHits(hits []Hit, matches []pairwise.Match, first, n int) []Hit {
-	hits = slices.Grow(hits, len(matches))
-	for _, match := range matches {
-		hits = append(hits, Hit{Index: first + match.Index, Score: match.Similarity})
-	}
-	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), a.Index-b.Index) })
-	return hits[:min(n, len(hits))]
 }

@@ -1,6 +1,7 @@
 package lsa
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func FitStream[T matrix.Float](ctx context.Context, corpus text.Stream, config C
 func reduceSpilled[T matrix.Float](ctx context.Context, vectorizer *tfidf.Model[T], rows *tfidf.Spilled[T], config Config, budget tfidf.Budget) (*Model[T], error) {
 	documents, terms := rows.Dims()
 	settings, err := config.svd(documents, terms)
-	if err != nil {
+	if err := cmp.Or(err, checkIDs(rows.IDs())); err != nil {
 		return nil, err
 	}
 	const termBytes = 32 // its text and its idf
@@ -69,7 +70,7 @@ func reduceSpilled[T matrix.Float](ctx context.Context, vectorizer *tfidf.Model[
 	if err != nil {
 		return nil, err
 	}
-	m.entries, m.spilled, m.shelves = rows.NNZ(), rows, m.shelves.with(vectors, rows.IDs())
+	m.entries, m.spilled, m.segments = rows.NNZ(), rows, m.segments.with(vectors, rows.IDs())
 	return m, nil
 }
 

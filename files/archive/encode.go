@@ -126,16 +126,30 @@ func PutCSR[T matrix.Float](e *Encoder, name string, x *sparse.CSR[T]) {
 
 // PutStrings stores x as the arrays name.utf8, the strings one after another,
 // and name.offsets, their bounds.
-func PutStrings(e *Encoder, name string, x []string) {
-	offsets := make([]int64, len(x)+1)
-	for i, s := range x {
-		offsets[i+1] = offsets[i] + int64(len(s))
+func PutStrings(e *Encoder, name string, x []string) { PutList(e, name, stringSlice(x)) }
+
+// List is a sequence of strings, such as a *text.List.
+type List interface {
+	Len() int
+	At(i int) string
+}
+
+type stringSlice []string
+
+func (s stringSlice) Len() int        { return len(s) }
+func (s stringSlice) At(i int) string { return s[i] }
+
+// PutList is [PutStrings] for strings that are not in a slice.
+func PutList(e *Encoder, name string, x List) {
+	offsets := make([]int64, x.Len()+1)
+	for i := range x.Len() {
+		offsets[i+1] = offsets[i] + int64(len(x.At(i)))
 	}
 	put(e, name+".offsets", offsets)
-	e.add(name+".utf8", npy.TypeOf[byte](), []int{int(offsets[len(x)])}, func(_ context.Context, w io.Writer) error {
+	e.add(name+".utf8", npy.TypeOf[byte](), []int{int(offsets[x.Len()])}, func(_ context.Context, w io.Writer) error {
 		buffered := bufio.NewWriter(w)
-		for _, s := range x {
-			_, _ = buffered.WriteString(s) // Flush reports a failure
+		for i := range x.Len() {
+			_, _ = buffered.WriteString(x.At(i)) // Flush reports a failure
 		}
 		return buffered.Flush()
 	})
