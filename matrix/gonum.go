@@ -30,3 +30,9 @@ func (m *Dense[T]) Gonum() *mat.Dense {
 	}
 	return dense
 }
+
+// T returns the transpose of [Dense.Gonum], as a view. With it a *Dense[float64] is a [mat.Matrix].
+func (m *Dense[T]) T() mat.Matrix { return m.Gonum().T() }
+
+// RawMatrix returns the storage of [Dense.Gonum]. It lets gonum hand a *Dense[float64] straight to BLAS.
+func (m *Dense[T]) RawMatrix() blas64.General { return m.Gonum().RawMatrix() }
