@@ -2,8 +2,8 @@
 //
 // Data goes to a hidden file beside the target, which is synced and renamed over
 // it. A failure, a full disk or a kill at any moment leaves the old file as it
-// was. The new file keeps the old one's permissions, and a symbolic link keeps
-// pointing at it. Devices, pipes and paths such as /dev/stdout cannot be
+// was. The new file keeps the old one's owner, group and permissions, and a symbolic
+// link keeps pointing at it. Devices, pipes and paths such as /dev/stdout cannot be
 // replaced, so they are written directly.
 package atomicfile
 
@@ -87,14 +87,20 @@ func (f *File) open(others []*File) error {
 			return err
 		}
 		_ = probe.Close() // nothing was written
-		mode = old.Mode().Perm()
+		mode = 0o600 // until it has the old file's owner
 	}
 	f.target = target
 	f.file, err = os.OpenFile(filepath.Join(filepath.Dir(target), ".lowrank-"+rand.Text()[:12]+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err == nil && old != nil {
-		_ = f.file.Chmod(mode) // undoes the umask, on file systems that have modes
+	if err != nil || old == nil {
+		return err
 	}
-	return err
+	if err := keepOwner(f.file, old); err != nil {
+		_, _ = f.file.Close(), os.Remove(f.file.Name()) // it is empty
+		return err
+	}
+	keepAccessRules(f.file, target)
+	_ = f.file.Chmod(old.Mode().Perm()) // not every file system has modes
+	return nil
 }
 
 // follow returns the absolute path that path's symbolic links lead to, which

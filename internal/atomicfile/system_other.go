@@ -5,3 +5,5 @@ package atomicfile
 import "os"
 
 func reserve(*os.File, int64) {}
+
+func keepAccessRules(*os.File, string) {}
