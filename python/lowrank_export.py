@@ -7,6 +7,7 @@
 This file stands alone: copy it beside your script. It is tested with scikit-learn 1.9.1.
 """
 
+import contextlib
 import json
 import os
 import re
@@ -52,7 +53,7 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     try:
         with temporary.open("xb") as file:
             if target.exists():
-                shutil.copymode(target, temporary)
+                _keep_access(target, temporary)
             with zipfile.ZipFile(file, "w") as archive:
                 manifest = {"format": "lowrank", "version": FORMAT_VERSION, **model.manifest()}
                 text = json.dumps(manifest, indent=1, allow_nan=False, default=np.generic.item)
@@ -63,6 +64,18 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _keep_access(old: Path, new: Path) -> None:
+    """Give the new file the old one's owner, group and permissions, as far as this user may."""
+    want = old.stat()
+    if hasattr(os, "chown"):
+        for owner in (-1, want.st_uid):  # only root may give a file away
+            with contextlib.suppress(OSError):
+                os.chown(new, owner, want.st_gid)
+    if new.stat().st_gid != want.st_gid and want.st_mode >> 3 & 7 != want.st_mode & 7:
+        raise PermissionError(f"replacing {old} would lock out its group, which you are not in")
+    shutil.copystat(old, new)  # with its access control list; writing renews the time
 
 
 @dataclass
@@ -169,7 +182,11 @@ def _vectorizer(counter: Any, weigher: Any = None) -> _Model:
         analyzer=("word", "char", "char_wb"),
         strip_accents=(None, "unicode", "ascii"),
     )
-    _require(counter.ngram_range[1] <= MAX_NGRAM, f"n-grams may have up to {MAX_NGRAM} units")
+    shortest, longest = counter.ngram_range
+    _require(
+        1 <= shortest <= longest <= MAX_NGRAM,
+        f"ngram_range={counter.ngram_range} cannot be carried over; want 1 to {MAX_NGRAM} units",
+    )
     text = {
         "tokenizer": "sklearn",
         "unit": counter.analyzer,
@@ -189,13 +206,14 @@ def _vectorizer(counter: Any, weigher: Any = None) -> _Model:
     if weigher is None:
         settings |= {"no_idf": True, "norm": "none"}
         return model
+    has_idf = hasattr(weigher, "idf_")  # transform goes by this, whatever use_idf is now
     settings |= {
         "sublinear": bool(weigher.sublinear_tf),
-        "no_idf": not weigher.use_idf,
-        "no_smoothing": bool(weigher.use_idf and not weigher.smooth_idf),
+        "no_idf": not has_idf,
+        "no_smoothing": has_idf and not weigher.smooth_idf,
         "norm": weigher.norm or "none",
     }
-    if weigher.use_idf:
+    if has_idf:
         model.arrays["idf"] = weigher.idf_
     return model
 
@@ -274,18 +292,32 @@ def _solver(name: str) -> str:
     return {"arpack": "lanczos", "covariance_eigh": "covariance", "dense": "full"}.get(name, name)
 
 
+def _has_null_component(m: Any, solver: str, rows: int) -> bool:
+    """Whether a component is within the rounding of the columns that it is made of."""
+    eps = float(np.finfo(m.components_.dtype).eps)
+    axes = np.abs(m.components_, dtype=np.float64)
+    deviations = m.singular_values_.astype(np.float64) / np.sqrt(rows)
+    sizes = np.hypot(np.hypot.reduce(deviations[:, None] * axes), m.mean_)  # of each column
+    sizes[m.mean_ == 0] = deviations[0]  # a column of zeros gets the others' rounding
+    if solver == "covariance":  # which squares the columns before it centres them
+        noise = np.sqrt(8 * eps) * np.hypot.reduce(axes * sizes, axis=1)
+    else:
+        noise = 8 * eps * (axes @ sizes)
+    return len(axes) >= rows or bool(np.any(deviations <= noise))
+
+
 def _pca(m: Any) -> _Model:
     is_incremental = type(m) is IncrementalPCA
     rows, values = int(m.n_samples_seen_ if is_incremental else m.n_samples_), m.singular_values_
     _require(rows > 1 and len(values) > 0, "a PCA needs two rows and one component")
-    noise = np.finfo(values.dtype).eps * max(rows, m.n_features_in_) * values[0]
+    solver = "incremental" if is_incremental else _solver(m._fit_svd_solver)
     _require(
-        not m.whiten or values[-1] > noise,
+        not (m.whiten and _has_null_component(m, solver, rows)),
         "PCA(whiten=True) has a component with no variance, whose scores are noise; keep fewer",
     )
     settings = {
         "whiten": bool(m.whiten),
-        "solver": "incremental" if is_incremental else _solver(m._fit_svd_solver),
+        "solver": solver,
         "n_samples": rows,
         "total_deviation": _total_deviation(values[0] ** 2 / rows, m.explained_variance_ratio_[0]),
         "noise_deviation": float(np.sqrt(max(m.noise_variance_, 0))),
@@ -426,7 +458,7 @@ def _logistic(m: Any) -> _Model:
 
 
 _CONVERTERS: dict[type, Callable[[Any], _Model]] = {
-    TfidfVectorizer: lambda m: _vectorizer(m, m),
+    TfidfVectorizer: lambda m: _vectorizer(m, m._tfidf),  # set_params does not reach its _tfidf
     CountVectorizer: _vectorizer,
     TfidfTransformer: _lone_weigher,
     StandardScaler: _scaler,

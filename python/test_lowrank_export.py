@@ -4,6 +4,7 @@ usage: python -m unittest python.test_lowrank_export
 """
 
 import json
+import os
 import tempfile
 import unittest
 from pathlib import Path
@@ -34,6 +35,47 @@ class ExportTest(unittest.TestCase):
             self.assertEqual(json.loads(file["manifest.json"])["kind"], "pca")
             np.testing.assert_array_equal(file["weights"], pca.components_.T)
 
+    def settings(self, estimator: object) -> object:
+        save(estimator, self.path)
+        with np.load(self.path) as file:
+            return json.loads(file["manifest.json"])["settings"]
+
+    def test_small_real_components_are_whitened(self) -> None:
+        normal = np.random.default_rng(0).normal(size=(100_000, 3))
+        single = (normal * [100, 10, 1]).astype(np.float32)
+        timestamps = normal * [1e11, 10, 0.05] + [1.7e12, 0, 0]
+        for solver in ("covariance_eigh", "full"):
+            for x in (single, timestamps):
+                save(pca := PCA(whiten=True, svd_solver=solver).fit(x), self.path)
+                with np.load(self.path) as file:
+                    np.testing.assert_array_equal(file["singular_values"], pca.singular_values_)
+
+    def test_null_components_are_not_whitened(self) -> None:
+        for seed, rows in enumerate((3, 12, 500, 100_000) * 3):
+            x = np.random.default_rng(seed).normal(seed, 1, (rows, 4))
+            for extra in (x.sum(axis=1), x[:, 0], np.zeros(rows), np.ones(rows)):
+                for dtype in (np.float32, np.float64):
+                    data = np.insert(x, 2, extra, axis=1).astype(dtype)
+                    with self.subTest(rows=rows, dtype=dtype, extra=extra[0]):
+                        pca = PCA(whiten=True).fit(data)
+                        self.assertRaisesRegex(ExportError, "no variance", save, pca, self.path)
+
+    def test_settings_that_transform_ignores_change_nothing(self) -> None:
+        changes = {"norm": "l1", "use_idf": False, "sublinear_tf": True}
+        vectorizer = TfidfVectorizer().fit(TEXTS)
+        want, weights = self.settings(vectorizer), vectorizer.transform(TEXTS).toarray()
+        vectorizer.set_params(**changes)
+        np.testing.assert_array_equal(vectorizer.transform(TEXTS).toarray(), weights)
+        self.assertEqual(self.settings(vectorizer), want)
+
+    @unittest.skipUnless(hasattr(os, "getuid") and os.getuid() == 0, "needs root")
+    def test_owner_and_mode_survive(self) -> None:
+        self.path.touch(0o640)
+        os.chown(self.path, 2001, 3001)
+        save(PCA(2).fit(X), self.path)
+        got = self.path.stat()
+        self.assertEqual((got.st_uid, got.st_gid, got.st_mode & 0o777), (2001, 3001, 0o640))
+
     def test_unfitted_estimator(self) -> None:
         self.assertRaises(NotFittedError, save, PCA(), self.path)
 
@@ -52,6 +94,7 @@ class ExportTest(unittest.TestCase):
             "beta_loss": NMF(1, solver="mu", beta_loss=1.5).fit(X),
             "pooling_func": FeatureAgglomeration(pooling_func=np.std).fit(X),
             "CountVectorizer": TfidfTransformer().fit(X),
+            "ngram_range": TfidfVectorizer(ngram_range=(0, 1)).fit(TEXTS),
             "tokenizer": TfidfVectorizer(tokenizer=str.split, token_pattern=None).fit(TEXTS),
             "preprocessor": TfidfVectorizer(preprocessor=str.upper).fit(TEXTS),
             "ASSERT": TfidfVectorizer(token_pattern=r"\w+(?= )").fit(TEXTS),
