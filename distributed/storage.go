@@ -13,10 +13,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/local" // plain paths
 
+	"github.com/lowrank-go/lowrank/internal/atomicfile"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -73,36 +75,50 @@ func readFile(ctx context.Context, name string, read func(*bufio.Reader) error) 
 }
 
 // writeFile makes a file appear whole or not at all, so that a step may run twice, even at once.
+// A local file is saved as the library saves one: it is synced, and keeps its owner, permissions and links.
 func writeFile(ctx context.Context, name string, write func(io.Writer) error) (sum digest, err error) {
-	err = onFile(ctx, name, func(system filesystem.Interface) error {
-		// An object store, which cannot rename, publishes on Close unless the context has ended.
-		ctx, abandon := context.WithCancel(ctx)
-		defer abandon()
-		staged := name
-		renamer, renames := system.(filesystem.Renamer)
-		if renames {
-			staged += "." + rand.Text()
-			defer remove(ctx, staged)
-		}
-		file, err := system.OpenWrite(ctx, staged)
-		if err != nil {
-			return err
-		}
+	fill := func(file io.Writer) error {
 		buffered := bufio.NewWriterSize(io.MultiWriter(file, &sum), bufferSize)
-		if err = write(buffered); err == nil {
-			err = buffered.Flush()
-		}
-		if err != nil {
-			abandon()
-			_ = file.Close() // the first error is the cause
+		if err := write(buffered); err != nil {
 			return err
 		}
-		if err := file.Close(); err != nil || !renames {
+		return buffered.Flush()
+	}
+	err = onFile(ctx, name, func(system filesystem.Interface) error {
+		if strings.Contains(name, "://") {
+			return writeRemote(ctx, system, name, fill)
+		}
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 			return err
 		}
-		return renamer.Rename(ctx, staged, name)
+		return atomicfile.Write(name, fill)
 	})
 	return sum, err
+}
+
+func writeRemote(ctx context.Context, system filesystem.Interface, name string, fill func(io.Writer) error) error {
+	// A store that cannot rename publishes on Close, unless the context has ended.
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	staged := name
+	renamer, renames := system.(filesystem.Renamer)
+	if renames {
+		staged += "." + rand.Text()
+		defer remove(ctx, staged)
+	}
+	file, err := system.OpenWrite(ctx, staged)
+	if err != nil {
+		return err
+	}
+	if err := fill(file); err != nil {
+		abandon()
+		_ = file.Close() // the first error is the cause
+		return err
+	}
+	if err := file.Close(); err != nil || !renames {
+		return err
+	}
+	return renamer.Rename(ctx, staged, name)
 }
 
 func readBytes(ctx context.Context, name string) (data []byte, err error) {
