@@ -14,7 +14,6 @@ package agglo
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
@@ -22,6 +21,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -51,13 +51,13 @@ func (c Config) resolve(cols int) (Config, error) {
 	}
 	switch {
 	case !(c.Threshold >= 0):
-		return c, fmt.Errorf("%w: Threshold is %g, want 0 or more", matrix.ErrConfig, c.Threshold)
+		return c, setting.Errorf("%w: {Threshold} is %g, want 0 or more", matrix.ErrConfig, c.Threshold)
 	case c.Threshold > 0 && c.Components != 0:
-		return c, fmt.Errorf("%w: Threshold chooses Components, so set only one of them", matrix.ErrConfig)
+		return c, setting.Errorf("%w: {Threshold} chooses {Components}, so set only one of them", matrix.ErrConfig)
 	case c.Components < 0 || c.Components > cols:
-		return c, fmt.Errorf("%w: Components is %d, want 1 to %d clusters, since the data has %[3]d columns", matrix.ErrConfig, c.Components, cols)
+		return c, setting.Errorf("%w: {Components} is %d, want 1 to %d clusters, since the data has %[3]d columns", matrix.ErrConfig, c.Components, cols)
 	case c.Linkage == Ward && c.Metric != pairwise.Euclidean:
-		return c, fmt.Errorf("%w: Metric is %s, but ward linkage takes only euclidean", matrix.ErrConfig, c.Metric)
+		return c, setting.Errorf("%w: {Metric} is %s, but ward linkage takes only euclidean", matrix.ErrConfig, c.Metric)
 	}
 	return c, nil
 }
@@ -153,16 +153,11 @@ func columnsOf[T matrix.Float](ctx context.Context, x matrix.Matrix[T], needDens
 
 func transposed[T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error) {
 	rows, cols := x.Dims()
-	dense, isDense := x.(*matrix.Dense[T])
-	allocate := matrix.Allocate[T]
-	if isDense {
-		allocate = matrix.Allocate[T]
-	}
-	t, err := allocate(cols, rows)
+	t, err := matrix.Allocate[T](cols, rows)
 	if err != nil {
 		return nil, err
 	}
-	if isDense {
+	if dense, ok := x.(*matrix.Dense[T]); ok {
 		// A strip of columns fills its own pages, and reads whole cache lines.
 		return t, parallel.Ranges(ctx, cols, max(64, parallel.Grain(rows)), func(_, lo, hi int) error {
 			backend.Transpose(linalg.Raw(t).Slice(lo, hi, 0, rows), linalg.Raw(dense).Slice(0, rows, lo, hi))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
@@ -79,14 +78,14 @@ func (c *clusters[T]) join(first, second, share float64) float64 {
 	return first + share*(second-first)
 }
 
-// ruler measures clusters for one goroutine.
-type ruler[T matrix.Float] struct {
+// measurer measures clusters for one goroutine.
+type measurer[T matrix.Float] struct {
 	*clusters[T]
 	distances [128]T
 }
 
 // update makes an edge cover its whole clusters.
-func (r *ruler[T]) update(ctx context.Context, e *edge) error {
+func (r *measurer[T]) update(ctx context.Context, e *edge) error {
 	sizes := [2]int32{r.sizes[e.slots[0]], r.sizes[e.slots[1]]}
 	if r.linkage == Ward && e.covered != sizes {
 		e.covered, e.value = sizes, r.ward(e.slots[0], e.slots[1])
@@ -106,14 +105,14 @@ func (r *ruler[T]) update(ctx context.Context, e *edge) error {
 	return nil
 }
 
-func (r *ruler[T]) ward(x, y int32) float64 {
+func (r *measurer[T]) ward(x, y int32) float64 {
 	a, b := float64(r.sizes[x]), float64(r.sizes[y])
-	simd.Along(simd.SquaredGap, r.distances[:1], r.members[x], 0, r.members[y], 0, r.rows)
+	linalg.Distances(linalg.SquaredEuclidean, r.distances[:], r.view(y, 0, 1), r.members[x])
 	return math.Sqrt(2 * a * b / (a + b) * float64(r.distances[0]))
 }
 
 // measure returns the linkage between two sets of columns.
-func (r *ruler[T]) measure(ctx context.Context, x, y backend.Mat[T]) (value float64, err error) {
+func (r *measurer[T]) measure(ctx context.Context, x, y backend.Mat[T]) (value float64, err error) {
 	if x.Rows > y.Rows {
 		x, y = y, x
 	}
@@ -167,19 +166,20 @@ func (c *clusters[T]) foldTiles(ctx context.Context, x, y backend.Mat[T]) (float
 	return parts[len(parts)-1], nil
 }
 
-var pairings = [...]simd.Pairing{
-	pairwise.Euclidean: simd.SquaredGap, pairwise.SquaredEuclidean: simd.SquaredGap, pairwise.Cosine: simd.SquaredGap,
-	pairwise.Manhattan: simd.AbsoluteGap, pairwise.Chebyshev: simd.LargestGap,
+var distanceOf = [...]linalg.Distance{
+	pairwise.Euclidean: linalg.SquaredEuclidean, pairwise.SquaredEuclidean: linalg.SquaredEuclidean, pairwise.Cosine: linalg.SquaredEuclidean,
+	pairwise.Manhattan: linalg.Manhattan, pairwise.Chebyshev: linalg.Chebyshev,
 }
 
-func (r *ruler[T]) foldDirectly(x, y backend.Mat[T]) (value float64) {
+func (r *measurer[T]) foldDirectly(x, y backend.Mat[T]) (value float64) {
 	c, buffer := r.clusters, &r.distances
 	for j := 0; j < y.Rows; j += len(buffer) {
 		distances := buffer[:min(len(buffer), y.Rows-j)]
+		others := y.Slice(j, j+len(distances), 0, y.Cols)
 		for i := range x.Rows {
-			simd.Along(pairings[c.metric], distances, x.Row(i), 0, y.Data[j*c.rows:], c.rows, c.rows)
+			linalg.Distances(distanceOf[c.metric], distances, others, x.Row(i))
 			if c.metric == pairwise.Euclidean {
-				simd.Guard(distances, 1, 0, -1, true) // takes the roots
+				vec.Sqrt(distances)
 			}
 			for at := 0; at < len(distances) && c.metric == pairwise.Cosine; at++ {
 				if distances[at] /= 2; isZero(x.Row(i)) || isZero(y.Row(j+at)) {

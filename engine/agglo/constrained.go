@@ -19,7 +19,7 @@ func constrainedTree[T matrix.Float](ctx context.Context, columns *matrix.Dense[
 	}
 	c := newClusters(columns, config)
 	err := parallel.Ranges(ctx, len(edges), parallel.Grain(columns.Cols()), func(_, lo, hi int) (err error) {
-		r := &ruler[T]{clusters: c}
+		r := &measurer[T]{clusters: c}
 		for e := lo; e < hi && err == nil; e++ {
 			err = r.update(ctx, &edges[e])
 		}
@@ -45,7 +45,7 @@ func constrainedTree[T matrix.Float](ctx context.Context, columns *matrix.Dense[
 // A cluster that grows a column at a time can have thousands of links. Each is
 // brought up to date only when it might be the best.
 type merger[T matrix.Float] struct {
-	ruler[T]
+	measurer[T]
 	links [][]*edge // by slot, with some that are dropped
 	node  []int     // by slot
 	slot  []int32   // by node, and -1 once it is merged
@@ -54,7 +54,7 @@ type merger[T matrix.Float] struct {
 
 func newMerger[T matrix.Float](c *clusters[T], edges []edge, d int) *merger[T] {
 	m := &merger[T]{
-		ruler: ruler[T]{clusters: c}, links: make([][]*edge, d), node: make([]int, d), slot: make([]int32, d, 2*d), queue: make(queue, 0, d),
+		measurer: measurer[T]{clusters: c}, links: make([][]*edge, d), node: make([]int, d), slot: make([]int32, d, 2*d), queue: make(queue, 0, d),
 	}
 	degrees, room := make([]int, d), make([]*edge, 2*len(edges))
 	for _, e := range edges {

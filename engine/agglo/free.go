@@ -59,7 +59,7 @@ func progress(ctx context.Context, done, total int) error {
 // spanningPath is Prim's algorithm. It pairs each column with the one taken before
 // it, which gives the same tree as the spanning tree's own edges.
 func spanningPath[T matrix.Float](ctx context.Context, distances backend.Mat[T], left []int32) ([]Merge, error) {
-	reach := slices.Repeat([]T{T(math.Inf(1))}, len(left))
+	toTree := slices.Repeat([]T{T(math.Inf(1))}, len(left))
 	pairs, last := make([]Merge, 0, len(left)), 0
 	for left = left[1:]; len(left) > 0; {
 		if err := progress(ctx, len(pairs), distances.Rows-1); err != nil {
@@ -67,11 +67,11 @@ func spanningPath[T matrix.Float](ctx context.Context, distances backend.Mat[T],
 		}
 		row, best, least := distances.Row(last), 0, T(math.Inf(1))
 		for at, i := range left {
-			if row[i] < reach[i] {
-				reach[i] = row[i]
+			if row[i] < toTree[i] {
+				toTree[i] = row[i]
 			}
-			if reach[i] < least {
-				best, least = at, reach[i]
+			if toTree[i] < least {
+				best, least = at, toTree[i]
 			}
 		}
 		pairs, last = append(pairs, Merge{last, int(left[best]), float64(least)}), int(left[best])

@@ -26,6 +26,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/internal/classes"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/work"
@@ -46,11 +47,11 @@ func (c Config) resolve() (Config, error) {
 	c.C, c.Tolerance, c.MaxIterations = cmp.Or(c.C, 1), cmp.Or(c.Tolerance, 1e-4), cmp.Or(c.MaxIterations, 5000)
 	switch {
 	case !(c.C >= 1e-100 && c.C <= 1e100):
-		return c, fmt.Errorf("%w: C is %g, want 1e-100 to 1e100", matrix.ErrConfig, c.C)
+		return c, setting.Errorf("%w: {C} is %g, want 1e-100 to 1e100", matrix.ErrConfig, c.C)
 	case !(c.Tolerance > 0 && c.Tolerance < 1):
-		return c, fmt.Errorf("%w: Tolerance is %g, want between 0 and 1", matrix.ErrConfig, c.Tolerance)
+		return c, setting.Errorf("%w: {Tolerance} is %g, want between 0 and 1", matrix.ErrConfig, c.Tolerance)
 	case c.MaxIterations < 0:
-		return c, fmt.Errorf("%w: MaxIterations is %d, want 0 or more", matrix.ErrConfig, c.MaxIterations)
+		return c, setting.Errorf("%w: {MaxIterations} is %d, want 0 or more", matrix.ErrConfig, c.MaxIterations)
 	}
 	return c, nil
 }
@@ -159,6 +160,6 @@ func minimize(ctx context.Context, p *problem, iterations, limit int) (int, erro
 		}
 	}
 	iterations = min(iterations, limit)
-	return iterations, fmt.Errorf("%w: the gradient is %.2g after %d iterations, want %g; lower C, or raise Tolerance or MaxIterations",
+	return iterations, setting.Errorf("%w: the gradient is %.2g after %d iterations, want %g; lower {C}, or raise {Tolerance} or {MaxIterations}",
 		matrix.ErrNoConvergence, slope, iterations, p.config.Tolerance)
 }

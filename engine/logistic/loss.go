@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
-	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // lossRows is the most rows whose loss is taken at once.
@@ -43,7 +43,7 @@ func binaryLoss(scores []float64, intercept float64, codes []int, total []float6
 	for i, score := range scores {
 		odds[i] = math.Abs(score + intercept)
 	}
-	simd.Decay(odds, 1)
+	vec.ExpNegative(odds)
 	var logs logSum
 	var sum float64
 	for i, score := range scores {
@@ -73,7 +73,7 @@ func softmaxLoss(scores, intercept []float64, codes []int, total []float64) (los
 		}
 		loss += row[code]
 	}
-	simd.Decay(scores, 1)
+	vec.ExpNegative(scores)
 	var logs logSum
 	for i, code := range codes {
 		row, sum := scores[i*stride:][:width], 0.0

@@ -9,7 +9,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -115,8 +114,8 @@ func newProblem[T matrix.Float](ctx context.Context, x matrix.Matrix[T], codes [
 
 func (p *problem) allocate(ctx context.Context) {
 	padded := p.width
-	if lanes := simd.Lanes[float64](); p.width > 1 && p.sparse == nil {
-		padded = (p.width + lanes - 1) / lanes * lanes
+	if p.width > 1 && p.sparse == nil {
+		padded = vec.Padded[float64](p.width)
 	}
 	p.weights, p.scores = backend.NewMat[float64](p.cols, padded), backend.NewMat[float64](len(p.codes), padded)
 	rowCost := 16 * padded
@@ -261,7 +260,7 @@ func (p *problem) sumParts(ctx context.Context) error {
 func (p *problem) addBlock(own *part, intercept []float64, lo, hi int) {
 	x, scores := p.block(&own.room, lo, hi), p.scores.Slice(lo, hi, 0, p.scores.Cols)
 	if p.width == 1 {
-		simd.Along(simd.Product, scores.Data[:x.Rows], x.Data, x.Stride, p.weights.Data, 0, x.Cols)
+		linalg.MulVector(scores.Data, x, p.weights.Data)
 	} else {
 		backend.Gemm(false, false, 1, x, p.weights, 0, scores)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
@@ -27,7 +26,7 @@ func drawGaussian[T matrix.Float](ctx context.Context, r *nprand.Rand, d, k int)
 	if err != nil {
 		return nil, err
 	}
-	line := simd.PanelWidth[T]()
+	const line = 16 // values that fill a cache line or two
 	strip, size := backend.NewMat[T](min(k, max(2, 1<<15/(d*line))*line), d), T(1/math.Sqrt(float64(k)))
 	for first := 0; first < k; first += strip.Rows {
 		n := min(strip.Rows, k-first)

@@ -140,7 +140,7 @@ func (m *Model[T]) gram(ctx context.Context) (*matrix.Dense[float64], error) {
 	return gram, parallel.Each(ctx, left.Rows(), rowCost(left, right), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			indices, values := left.Row(i)
-			rowProduct(gram.Row(i), indices, values, right)
+			addProduct(gram.Row(i), indices, values, right)
 		}
 	})
 }

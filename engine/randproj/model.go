@@ -3,6 +3,7 @@ package randproj
 import (
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
@@ -25,6 +26,8 @@ type Model[T matrix.Float] struct {
 	filled        atomic.Pointer[linear.Map[T]]
 	pseudoInverse atomic.Pointer[linear.Map[T]]
 	inverseGram   atomic.Pointer[linear.Map[T]]
+
+	sums sync.Pool // of *[]float64, all zeros, for one row
 }
 
 type settings struct {
@@ -133,7 +136,7 @@ func (m *Model[T]) transformBySparse(ctx context.Context, dst *matrix.Dense[T], 
 		return parallel.Each(ctx, rows, out+rowCost(csr, m.sparse), func(lo, hi int) {
 			for i := lo; i < hi; i++ {
 				indices, values := csr.Row(i)
-				rowProduct(dst.Row(i), indices, values, m.sparse)
+				m.rowProduct(dst.Row(i), indices, values)
 			}
 		})
 	}
@@ -177,12 +180,7 @@ func (m *Model[T]) TransformRow(dst, row []T) error {
 	if err := check.Row(dst, row, m.sparse.Rows(), m.sparse.Cols()); err != nil {
 		return named(err)
 	}
-	clear(dst)
-	for j, v := range row {
-		if v != 0 {
-			addRow(dst, v, m.sparse, j)
-		}
-	}
+	m.rowProduct(dst, nil, row)
 	return nil
 }
 
@@ -194,7 +192,7 @@ func (m *Model[T]) TransformSparseRow(dst []T, indices []uint32, values []T) err
 	if err := check.Entries(dst, indices, values, m.sparse.Rows(), m.sparse.Cols()); err != nil {
 		return named(err)
 	}
-	rowProduct(dst, indices, values, m.sparse)
+	m.rowProduct(dst, indices, values)
 	return nil
 }
 

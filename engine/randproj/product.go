@@ -10,8 +10,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/spmm"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -20,7 +20,7 @@ import (
 // each entry of A meets all of them in whole vectors.
 func denseProduct[T matrix.Float](ctx context.Context, dst, x *matrix.Dense[T], a *sparse.CSR[T]) error {
 	offsets, indices, values := a.Raw()
-	rows, width := simd.Rows[T]{Offsets: offsets, Indices: indices, Values: values}, simd.PanelWidth[T]()
+	rows, width := spmm.Rows[T]{Offsets: offsets, Indices: indices, Values: values}, 2*vec.Padded[T](1)
 	if x.Cols() <= 1024 {
 		width *= 2
 	}
@@ -38,7 +38,7 @@ func denseProduct[T matrix.Float](ctx context.Context, dst, x *matrix.Dense[T], 
 				return err
 			}
 			backend.Transpose(s.in.Slice(0, x.Cols(), 0, n), linalg.Raw(x).Slice(lo, lo+n, 0, x.Cols()))
-			simd.Gather(s.out.Data, width, rows, s.in.Data, width, width)
+			rows.Gather(s.out, s.in)
 			backend.Transpose(linalg.Raw(dst).Slice(lo, lo+n, 0, a.Rows()), s.out.Slice(0, a.Rows(), 0, n))
 		}
 		return nil
@@ -50,23 +50,40 @@ func denseProduct[T matrix.Float](ctx context.Context, dst, x *matrix.Dense[T], 
 func denseIsFaster[T matrix.Float](r *sparse.CSR[T], further int) bool {
 	const transposing, gathering = 4, 3 // a value or an entry, in multiply-adds for each lane
 	in, out := r.Dims()
-	return float64(in)*float64(simd.Padded[T](out)) <= float64(transposing*simd.Lanes[T]()*(in+out)+gathering*r.NNZ()+further) && in <= 1<<22/out
+	return float64(in)*float64(vec.Padded[T](out)) <= float64(transposing*vec.Padded[T](1)*(in+out)+gathering*r.NNZ()+further) && in <= 1<<22/out
 }
 
-// addRow adds v times row j of w to sum.
-func addRow[T matrix.Float](sum []T, v T, w *sparse.CSR[T], j int) {
-	indices, values := w.Row(j)
-	for e, t := range indices {
-		sum[t] += v * values[e]
+// addProduct adds a row times w to sum. The row is dense if indices is nil.
+func addProduct[S, T matrix.Float](sum []S, indices []uint32, values []T, w *sparse.CSR[T]) {
+	for j, v := range values {
+		if indices != nil {
+			j = int(indices[j])
+		}
+		if v != 0 {
+			targets, weights := w.Row(j)
+			for e, t := range targets {
+				sum[t] += S(v) * S(weights[e])
+			}
+		}
 	}
 }
 
-// rowProduct sets dst to a sparse row times w.
-func rowProduct[T matrix.Float](dst []T, indices []uint32, values []T, w *sparse.CSR[T]) {
-	clear(dst)
-	for e, j := range indices {
-		addRow(dst, values[e], w, int(j))
+// rowProduct sets dst to a row times Rᵀ. A long row is summed in float64, so that the error does not grow with it.
+func (m *Model[T]) rowProduct(dst []T, indices []uint32, values []T) {
+	const longRow = 4096
+	if len(values) <= longRow || !vec.Single[T]() {
+		clear(dst)
+		addProduct(dst, indices, values, m.sparse)
+		return
 	}
+	sum, _ := m.sums.Get().(*[]float64)
+	if sum == nil {
+		sum = new(make([]float64, len(dst)))
+	}
+	addProduct(*sum, indices, values, m.sparse)
+	vec.Convert(dst, *sum)
+	clear(*sum)
+	m.sums.Put(sum)
 }
 
 // rowCost returns the rough number of operations in a row of x·w.
@@ -93,12 +110,12 @@ func sparseProduct[T matrix.Float](ctx context.Context, x, w *sparse.CSR[T]) (*s
 	if err := cmp.Or(err, matrix.CheckSize[T](room, 2)); err != nil {
 		return nil, err
 	}
-	z := simd.Rows[T]{Offsets: make([]int64, rows+1), Indices: memory.Make[uint32](room), Values: memory.Make[T](room)}
+	z := spmm.Rows[T]{Offsets: make([]int64, rows+1), Indices: memory.Make[uint32](room), Values: memory.Make[T](room)}
 	scratch := make([]rowSums[T], parallel.Workers(ctx))
 	err = parallel.Ranges(ctx, rows, grain, func(worker, lo, hi int) error {
 		s, at := &scratch[worker], starts[lo/grain]
 		if s.sum == nil {
-			s.sum, s.reached = make([]T, k, k+2*apart), make([]uint64, words, words+apart)
+			s.sum, s.reached = make([]float64, k, k+apart), make([]uint64, words, words+apart)
 		}
 		s.multiply(z.Offsets[lo+1:hi+1], z.Indices[at:], z.Values[at:], x.Slice(lo, hi), w)
 		return nil
@@ -118,7 +135,7 @@ func sparseProduct[T matrix.Float](ctx context.Context, x, w *sparse.CSR[T]) (*s
 	n := z.Offsets[rows]
 	memory.Release(z.Indices[n:])
 	memory.Release(z.Values[n:])
-	return sparse.FromKernel(k, spmm.Rows[T]{Offsets: z.Offsets, Indices: z.Indices[:n:n], Values: z.Values[:n:n]}), nil
+	return sparse.New(rows, k, z.Offsets, z.Indices[:n:n], z.Values[:n:n])
 }
 
 // countProducts returns a bound on the entries of x·w.
@@ -138,7 +155,7 @@ func countProducts[T matrix.Float](x, w *sparse.CSR[T]) int {
 
 // rowSums is one worker's scratch. sum and reached are zero between rows.
 type rowSums[T matrix.Float] struct {
-	sum     []T
+	sum     []float64
 	reached []uint64 // a bit for each column, which gives a row's entries in order
 	hits    []hit[T]
 }
@@ -176,12 +193,12 @@ func (s *rowSums[T]) multiply(ends []int64, indices []uint32, values []T, x, w *
 		before := len(hits)
 		for ; len(hits) > 0 && hits[0].at < end; hits = hits[1:] {
 			h := &hits[0]
-			cell := cells[h.at]
-			sum[h.target] += cell * h.weight
+			cell := float64(cells[h.at])
+			sum[h.target] += cell * float64(h.weight)
 			reached[h.target/64] |= 1 << (h.target % 64)
 			for e := h.start + 1; e < h.end; e++ {
 				t := targets[e]
-				sum[t] += cell * weights[e]
+				sum[t] += cell * float64(weights[e])
 				reached[t/64] |= 1 << (t % 64)
 			}
 		}
@@ -193,11 +210,11 @@ func (s *rowSums[T]) multiply(ends []int64, indices []uint32, values []T, x, w *
 }
 
 // drain moves the reached sums out, counts them, and leaves sum and reached zero.
-func drain[T matrix.Float](indices []uint32, values, sum []T, reached []uint64) (e int) {
+func drain[T matrix.Float](indices []uint32, values []T, sum []float64, reached []uint64) (e int) {
 	for at, word := range reached {
 		for ; word != 0; word, e = word&(word-1), e+1 {
 			t := 64*at + bits.TrailingZeros64(word)
-			indices[e], values[e], sum[t] = uint32(t), sum[t], 0
+			indices[e], values[e], sum[t] = uint32(t), T(sum[t]), 0
 		}
 	}
 	clear(reached)

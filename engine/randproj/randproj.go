@@ -20,6 +20,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/enum"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
 )
@@ -63,18 +64,17 @@ type Config struct {
 const defaultEps = 0.1
 
 func (c Config) resolve(rows, cols int) (Config, error) {
-	var problem string
 	switch {
 	case c.Components < 0:
-		problem = fmt.Sprintf("Components is %d, want 0 or more", c.Components)
+		return c, setting.Errorf("%w: {Components} is %d, want 0 or more", matrix.ErrConfig, c.Components)
 	case c.Components > 0 && c.Eps != 0:
-		problem = "Eps chooses Components, so set only one of them"
+		return c, setting.Errorf("%w: {Eps} chooses {Components}, so set only one of them", matrix.ErrConfig)
 	case !(0 <= c.Density && c.Density <= 1):
-		problem = fmt.Sprintf("Density is %g, want 0 to 1", c.Density)
+		return c, setting.Errorf("%w: {Density} is %g, want 0 to 1", matrix.ErrConfig, c.Density)
 	case c.Density > 0 && c.Distribution == Gaussian:
-		problem = "Density is for the sparse distribution only"
+		return c, setting.Errorf("%w: {Density} is for the sparse distribution only", matrix.ErrConfig)
 	case c.Rand != nil && c.Seed != 0:
-		problem = "Rand takes the place of Seed, so set only one of them"
+		return c, setting.Errorf("%w: Rand takes the place of {Seed}, so set only one of them", matrix.ErrConfig)
 	case c.Components == 0:
 		var err error
 		c.Eps = cmp.Or(c.Eps, defaultEps)
@@ -82,14 +82,11 @@ func (c Config) resolve(rows, cols int) (Config, error) {
 		case err != nil:
 			return c, err
 		case c.Components == 0:
-			problem = "one row has no distances to keep, so the automatic dimension is 0; set Components"
+			return c, setting.Errorf("%w: one row has no distances to keep, so the automatic dimension is 0; set {Components}", matrix.ErrConfig)
 		case c.Components > cols:
-			problem = fmt.Sprintf("%d rows at Eps %g need %d dimensions, more than the data's %d columns; raise Eps or set Components",
+			return c, setting.Errorf("%w: %d rows at {Eps} %g need %d dimensions, more than the data's %d columns; raise {Eps} or set {Components}", matrix.ErrConfig,
 				rows, c.Eps, c.Components, cols)
 		}
-	}
-	if problem != "" {
-		return c, fmt.Errorf("%w: %s", matrix.ErrConfig, problem)
 	}
 	if c.Rand == nil {
 		c.Rand = nprand.New(c.Seed)
@@ -107,11 +104,11 @@ func MinComponents(rows int, eps float64) (int, error) {
 func minComponents(rows int, eps float64) (int, error) {
 	switch bound := 4 * math.Log(float64(rows)) / (eps*eps/2 - eps*eps*eps/3); {
 	case !(0 < eps && eps < 1):
-		return 0, fmt.Errorf("%w: Eps is %g, want above 0 and below 1", matrix.ErrConfig, eps)
+		return 0, setting.Errorf("%w: {Eps} is %g, want above 0 and below 1", matrix.ErrConfig, eps)
 	case rows < 1:
 		return 0, fmt.Errorf("%w: the bound needs 1 row or more, not %d", matrix.ErrConfig, rows)
 	case !(bound < math.MaxInt):
-		return 0, fmt.Errorf("%w: the bound for Eps %g is %g", matrix.ErrTooLarge, eps, bound)
+		return 0, setting.Errorf("%w: the bound for {Eps} %g is %g", matrix.ErrTooLarge, eps, bound)
 	default:
 		return int(bound), nil
 	}

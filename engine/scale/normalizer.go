@@ -10,7 +10,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/enum"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -141,7 +140,7 @@ func (m *Normalizer[T]) normalize(dst, row []T) int {
 func (m *Normalizer[T]) length(row []T) float64 {
 	switch m.settings.Norm {
 	case L1:
-		return float64(simd.SumAbs(row))
+		return float64(vec.SumAbs(row))
 	case Max:
 		return float64(vec.MaxAbs(row))
 	default:

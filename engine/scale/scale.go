@@ -14,6 +14,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -27,7 +28,7 @@ type Config struct {
 	RejectNaN bool `json:"reject_nan"`
 }
 
-var errFills = fmt.Errorf("%w: centring would make sparse data dense; scale it without the mean (NoMean)", matrix.ErrConfig)
+var errFills = setting.Errorf("%w: centring would make sparse data dense; scale it without the mean ({NoMean})", matrix.ErrConfig)
 
 // Fit returns the scaler of x's columns.
 func Fit[T matrix.Float](ctx context.Context, x matrix.Source[T], config Config) (*Model[T], error) {

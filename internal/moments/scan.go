@@ -1,6 +1,7 @@
 package moments
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -10,7 +11,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -19,6 +19,10 @@ import (
 // runRows is how many rows are summed about one origin. It bounds the
 // cancellation when the origin is an outlier.
 const runRows = 1024
+
+// runEntries is how many entries of sparse rows are summed in order, unless the columns are so
+// many that merging them would cost more. It keeps the error from growing with the rows.
+const runEntries = 1 << 16
 
 // Of reads src once. NaN or an infinity is a [*matrix.CellError].
 func Of[T matrix.Float](ctx context.Context, src matrix.Source[T]) (*Stats, error) {
@@ -77,9 +81,13 @@ func addBlock[T matrix.Float](ctx context.Context, total *Stats, block matrix.Ma
 	switch x := block.(type) {
 	case *sparse.CSR[T]:
 		parts := min(parallel.Parts(ctx, x.NNZ(), 2), 1+x.NNZ()/(8*cols)) // each part costs a merge of every column
-		return inParts(ctx, total, parts, func(s *Stats, part int) error {
-			lo, hi := x.Part(parts, part)
-			return addSparse(s, x, lo, hi, skipNaN)
+		runs := 1 + x.NNZ()/parts/max(runEntries, 128*cols)
+		return inParts(ctx, total, parts, func(s *Stats, part int) (err error) {
+			for run := part * runs; run < (part+1)*runs && err == nil; run++ {
+				lo, hi := x.Part(parts*runs, run)
+				err = cmp.Or(ctx.Err(), addSparse(s, x, lo, hi, skipNaN))
+			}
+			return err
 		})
 	case *matrix.Dense[T]:
 		parts := parallel.Parts(ctx, rows, (cols+1)/2)
@@ -114,7 +122,7 @@ func inParts(ctx context.Context, total *Stats, parts int, add func(s *Stats, pa
 	return nil
 }
 
-// runSums holds what [simd.Deviations] finds in a run of rows. Narrow, adjacent rows
+// runSums holds what [linalg.AddDeviations] finds in a run of rows. Narrow, adjacent rows
 // are taken several at a time as one, so that they fill whole vectors.
 type runSums[T matrix.Float] struct{ origin, sum, squares, largest []float64 }
 
@@ -136,9 +144,9 @@ func (s runSums[T]) take(run backend.Mat[T]) {
 	for j := d; j < len(s.origin); j += d {
 		copy(s.origin[j:], s.origin[:d])
 	}
-	simd.Deviations(s.sum, s.squares, s.largest, s.origin, run.Data, fold*run.Stride, run.Rows/fold)
+	linalg.AddDeviations(s.sum, s.squares, s.largest, s.origin, backend.Mat[T]{Rows: run.Rows / fold, Cols: fold * d, Stride: fold * run.Stride, Data: run.Data})
 	if rest := run.Rows % fold; rest > 0 {
-		simd.Deviations(s.sum, s.squares, s.largest, s.origin[:rest*d], run.Data[(run.Rows-rest)*d:], rest*d, 1)
+		linalg.AddDeviations(s.sum, s.squares, s.largest, s.origin, backend.Mat[T]{Rows: 1, Cols: rest * d, Stride: rest * d, Data: run.Data[(run.Rows-rest)*d:]})
 	}
 	for j := len(s.origin) - 1; j >= d; j-- {
 		s.sum[j-d] += s.sum[j]

@@ -11,7 +11,6 @@ import (
 	"github.com/lowrank-go/lowrank/engine/labels"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -76,7 +75,7 @@ func Softmax[T matrix.Float](scores []T, classes int) {
 			row[j] = largest - score
 		}
 	}
-	simd.Decay(scores, 1)
+	vec.ExpNegative(scores)
 	for at := 0; at < len(scores); at += classes {
 		row := scores[at : at+classes]
 		var sum T
@@ -95,7 +94,7 @@ func softmaxOfTwo[T matrix.Float](scores []T) {
 	for i := range odds {
 		odds[i] = T(math.Abs(float64(scores[2*i] - scores[2*i+1])))
 	}
-	simd.Decay(odds, 1)
+	vec.ExpNegative(odds)
 	for i, v := range odds {
 		row, likelier := scores[2*i:][:2], 0
 		if row[1] > row[0] {
