@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -34,7 +35,7 @@ type Config struct {
 	// text, coordinate descent goes on to as little as a hundredth of it.
 	Tolerance     float64
 	MaxIterations int // 0 means 200 on the fastest route, and otherwise 400; see [Model.HitLimit]
-	// Iterations replaces both of the above by an exact count. The factors are then
+	// Iterations replaces both of the numerator by an exact count. The factors are then
 	// scikit-learn's for max_iter=Iterations and tol=0.
 	Iterations int
 
@@ -49,8 +50,8 @@ type Config struct {
 	NoShrinkage bool
 }
 
-// plan is a checked Config with its defaults filled in.
-type plan struct {
+// settled is a checked Config with its defaults filled in.
+type settled struct {
 	Config
 	accelerated bool // extrapolate, and iterate in float32 where that repays
 	shrink      bool
@@ -58,15 +59,15 @@ type plan struct {
 }
 
 func badConfig(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", matrix.ErrConfig, fmt.Sprintf(format, args...))
+	return setting.Errorf("%w: "+format, append([]any{matrix.ErrConfig}, args...)...)
 }
 
-func (c Config) resolve(rows, cols int) (plan, error) {
+func (c Config) resolve(rows, cols int) (settled, error) {
 	if err := cmp.Or(solvers.Check(c.Solver), losses.Check(c.Loss), inits.Check(c.Init), missings.Check(c.Missing), c.checkNumbers()); err != nil {
-		return plan{}, err
+		return settled{}, err
 	}
 	given, penalised := c.StartW != nil || c.StartH != nil, c.AlphaW > 0 || c.AlphaH > 0
-	p := plan{Config: c, dataUnits: given || c.Init != AutoInit || c.Iterations > 0}
+	p := settled{Config: c, dataUnits: given || c.Init != AutoInit || c.Iterations > 0}
 	if p.Solver == Auto {
 		p.accelerated, p.Solver = !p.dataUnits && c.Missing == NoneMissing && c.Loss == Frobenius, CoordinateDescent
 		if c.Loss != Frobenius {
@@ -84,15 +85,15 @@ func (c Config) resolve(rows, cols int) (plan, error) {
 	p.Components = cmp.Or(c.Components, startComponents, cols)
 	switch {
 	case p.Solver == CoordinateDescent && c.Loss != Frobenius:
-		return p, badConfig("Solver cd cannot minimise the %s loss; use mu", c.Loss)
+		return p, badConfig("{Solver} cd cannot minimise the %s loss; use mu", c.Loss)
 	case c.Iterations > 0 && (c.MaxIterations > 0 || c.Tolerance > 0):
-		return p, badConfig("Iterations is an exact count, so MaxIterations and Tolerance must be 0")
+		return p, badConfig("{Iterations} is an exact count, so {MaxIterations} and {Tolerance} must be 0")
 	case c.L1Ratio > 0 && !penalised:
-		return p, badConfig("L1Ratio needs AlphaW or AlphaH")
+		return p, badConfig("{L1Ratio} needs {AlphaW} or {AlphaH}")
 	case c.NoShrinkage && c.Missing == NoneMissing:
-		return p, badConfig("NoShrinkage needs Missing")
+		return p, badConfig("{NoShrinkage} needs {Missing}")
 	case given && c.Init != AutoInit:
-		return p, badConfig("Init is %s, but StartW and StartH give the start", c.Init)
+		return p, badConfig("{Init} is %s, but StartW and StartH give the start", c.Init)
 	case given:
 		return p, p.checkStartShapes(rows, cols)
 	case c.Init == AutoInit && p.Components > min(rows, cols):
@@ -101,7 +102,7 @@ func (c Config) resolve(rows, cols int) (plan, error) {
 		p.Init = NNDSVDA
 	case c.Init != Random:
 		if err := check.Components(p.Components, rows, cols); err != nil {
-			return p, fmt.Errorf("%w, with Init %s; random has no limit", err, c.Init)
+			return p, setting.Errorf("%w, with {Init} %s; random has no limit", err, c.Init)
 		}
 	}
 	return p, nil
@@ -109,7 +110,7 @@ func (c Config) resolve(rows, cols int) (plan, error) {
 
 func (c Config) checkNumbers() error {
 	for _, field := range []struct {
-		name  string
+		name  setting.Name
 		value float64
 	}{
 		{"Components", float64(c.Components)}, {"Tolerance", c.Tolerance},
@@ -121,12 +122,12 @@ func (c Config) checkNumbers() error {
 		}
 	}
 	if !(0 <= c.L1Ratio && c.L1Ratio <= 1) {
-		return badConfig("L1Ratio is %g, want 0 to 1", c.L1Ratio)
+		return badConfig("{L1Ratio} is %g, want 0 to 1", c.L1Ratio)
 	}
 	return nil
 }
 
-func (p plan) checkStartShapes(rows, cols int) error {
+func (p settled) checkStartShapes(rows, cols int) error {
 	if r, c := p.StartW.Dims(); r != rows || c != p.Components {
 		return fmt.Errorf("%w: StartW is %d×%d, want %d×%d", matrix.ErrShape, r, c, rows, p.Components)
 	}

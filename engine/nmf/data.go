@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -33,12 +33,13 @@ type units struct {
 	scale    float64 // the caller's data is scale·x
 	unit     float64 // what counts as 1 in a threshold or a start
 	floor    float64 // the least prediction that a loss divides by
-	mean     float64 // of the observed cells
+	observed float64 // the number of observed cells
+	mean     float64 // of those
 	squares  float64 // their sum of squares
 	nonzeros int
 }
 
-func newData[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (*data[T], error) {
+func newData[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled) (*data[T], error) {
 	x, largest, err := observe(ctx, x, p.Missing, p.Loss)
 	if err != nil {
 		return nil, err
@@ -57,9 +58,9 @@ func newData[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (*
 		d.floor = 0x1p-40 * d.unit
 	}
 	rows, cols := x.Dims()
-	observed := float64(rows) * float64(cols)
+	d.observed = float64(rows) * float64(cols)
 	if d.masked {
-		observed = float64(d.stored())
+		d.observed = float64(d.stored())
 	}
 	var nonzeros atomic.Int64
 	sum, err := sumBlocks(ctx, d.x, 1, func(_, lo, hi int) (sum, squares float64) {
@@ -72,7 +73,7 @@ func newData[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (*
 		nonzeros.Add(int64(count))
 		return sum, squares
 	})
-	d.mean, d.squares, d.nonzeros = sum[0]/observed, sum[1], int(nonzeros.Load())
+	d.mean, d.squares, d.nonzeros = sum[0]/d.observed, sum[1], int(nonzeros.Load())
 	return d, err
 }
 
@@ -88,6 +89,9 @@ func moments[T matrix.Float](values []T) (sum, squares float64, nonzeros int) {
 }
 
 func (d *data[T]) stored() int { return stored(d.x) }
+
+// hasUnstoredZeros reports whether cells that a sparse matrix leaves out count in the loss.
+func (d *data[T]) hasUnstoredZeros() bool { return float64(d.stored()) < d.observed }
 
 func stored[T matrix.Float](x matrix.Matrix[T]) int {
 	if csr, ok := x.(*sparse.CSR[T]); ok {
@@ -250,7 +254,7 @@ func transpose[T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (matrix.
 	}
 	t, source := linalg.Raw(transposed), linalg.Raw(x.(*matrix.Dense[T]))
 	return transposed, parallel.Ranges(ctx, rows, roundUp(parallel.Grain(cols), 64), func(_, lo, hi int) error {
-		simd.Transpose(t.Data[lo:], rows, source.Data[lo*source.Stride:], source.Stride, hi-lo, cols)
+		backend.Transpose(t.Slice(0, cols, lo, hi), rowsOf(source, lo, hi))
 		return nil
 	})
 }

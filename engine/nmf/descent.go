@@ -8,8 +8,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/nnls"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/work"
@@ -32,7 +32,7 @@ const (
 // Acceleration is Nesterov's momentum on the whole iteration: W starts from its
 // extrapolation and is fitted to that of H, but H is fitted to the plain W.
 // Handing on both extrapolations diverges once the momentum passes 1/2.
-func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors[T]) (atRounding bool, err error) {
+func descend[T matrix.Float](ctx context.Context, d *data[T], p settled, f *factors[T]) (atRounding bool, err error) {
 	wSide, hSide, err := newSides(ctx, d, p, f)
 	if err != nil {
 		return false, err
@@ -42,7 +42,7 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 		return false, err
 	}
 	// Lengths are squared here. The residual is a difference, and so blurred by ε‖X‖².
-	blur := 4 * linalg.Epsilon[T]() * d.squares
+	rounding := 4 * linalg.Epsilon[T]() * d.squares
 	// This share of ‖WH‖² moves for ever, as the sums over the longer side round anew.
 	rows, cols := d.x.Dims()
 	jitter := linalg.Epsilon[T]() * linalg.Epsilon[T]() * float64(max(rows, cols)) / 8
@@ -56,7 +56,7 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 		if w.last != nil {
 			objectives = append(objectives, residual+2*(w.penaltyValue()+h.penaltyValue()))
 			// Momentum builds up until the objective rises or a step turns against it.
-			if n := len(objectives); n > 1 && objectives[n-1] > objectives[n-2]+blur {
+			if n := len(objectives); n > 1 && objectives[n-1] > objectives[n-2]+rounding {
 				run /= 2
 			}
 			momentum = run / (run + 3)
@@ -71,7 +71,7 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 		f.iterations++
 		work.Report(ctx, fitStage, f.iterations, p.MaxIterations)
 		moved := first.moved + second.moved
-		atRounding = moved <= 4*linalg.Epsilon[T]()*blur
+		atRounding = moved <= 4*linalg.Epsilon[T]()*rounding
 		// Where the components explain little, as in text, the error is nearly flat, and
 		// the iteration crosses long plateaus. The tolerance then shrinks with the square of their share.
 		tolerance, plain := p.Tolerance, plainIterations
@@ -83,9 +83,9 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors
 			h.accelerate(d.nonzeros)
 			run = 0
 		}
-		stalled := spread(objectives)+blur <= 2*tolerance*min(residual, d.squares-residual)
-		settled := moved <= max(tolerance*tolerance*residual, min(jitter*(d.squares-residual), p.Tolerance*p.Tolerance*residual))
-		f.converged = p.Iterations == 0 && (atRounding || stalled || settled)
+		stalled := spread(objectives)+rounding <= 2*tolerance*min(residual, d.squares-residual)
+		still := moved <= max(tolerance*tolerance*residual, min(jitter*(d.squares-residual), p.Tolerance*p.Tolerance*residual))
+		f.converged = p.Iterations == 0 && (atRounding || stalled || still)
 	}
 	return atRounding, nil
 }
@@ -106,25 +106,12 @@ type descent[T matrix.Float] struct {
 	k, sweeps int
 	gram      backend.Mat[float64]
 	shares    gramSums[T]
-	step      step[T]
+	step      *nnls.Descent[T]
 	last      [][]T // with acceleration: each task's tiles one iteration ago
 	scratch   []descentScratch[T]
 }
 
-type descentScratch[T matrix.Float] struct{ product, tiles, rows []T }
-
-// untile copies a tile back to its rows. simd.Transpose is slow on less than a strip,
-// so it reads on past the tile's end, to a whole one.
-func (s *descentScratch[T]) untile(rows backend.Mat[T], tile []T) {
-	lanes, whole := simd.DescentWidth[T](), roundUp(rows.Cols, simd.PanelWidth[T]())
-	if whole == rows.Cols {
-		simd.Transpose(rows.Data, rows.Stride, tile, lanes, whole, rows.Rows)
-		return
-	}
-	wider := growMat(&s.rows, rows.Rows, whole)
-	simd.Transpose(wider.Data, whole, tile[:whole*lanes], lanes, whole, rows.Rows)
-	backend.Copy(rows, wider.Slice(0, rows.Rows, 0, rows.Cols))
-}
+type descentScratch[T matrix.Float] struct{ product, tiles []T }
 
 // progress is what one update did. moved is the sum of the squared changes that
 // its single steps made to WH, and cross is ⟨X, WH⟩ after it.
@@ -133,7 +120,7 @@ type progress struct{ moved, cross, agreement float64 }
 func newDescent[T matrix.Float](ctx context.Context, s side[T], k int) *descent[T] {
 	return &descent[T]{
 		side: s, k: k, sweeps: 1, shares: newGramSums[T](taskCount(s.x, k), s.factor.Cols),
-		step: newStep[T](k), scratch: make([]descentScratch[T], parallel.Workers(ctx)),
+		step: nnls.NewDescent[T](k), scratch: make([]descentScratch[T], parallel.Workers(ctx)),
 	}
 }
 
@@ -141,12 +128,12 @@ func newDescent[T matrix.Float](ctx context.Context, s side[T], k int) *descent[
 // adds sweeps, which cost little beside the product while the rows are long. Counting
 // those without their zeros gives dense and sparse copies of the data the same result.
 func (d *descent[T]) accelerate(nonzeros int) {
-	tasks, lanes := len(d.shares), simd.DescentWidth[T]()
+	tasks, tileRows := len(d.shares), nnls.TileRows[T]()
 	d.sweeps, d.last = min(mostSweeps, 1+nonzeros/(d.factor.Rows*d.k)), make([][]T, tasks)
-	room := memory.Make[T]((d.factor.Rows + tasks*lanes) * d.k)
+	room := memory.Make[T]((d.factor.Rows + tasks*tileRows) * d.k)
 	for task := range d.last {
 		lo, hi := taskRows(d.x, tasks, task)
-		size := roundUp(hi-lo, lanes) * d.k
+		size := roundUp(hi-lo, tileRows) * d.k
 		d.last[task], room = room[:size], room[size:]
 	}
 }
@@ -161,73 +148,35 @@ func (d *descent[T]) penaltyValue() (value float64) {
 	return value
 }
 
-// step is one sweep of coordinate descent, as simd.Descend takes it.
-type step[T matrix.Float] struct {
-	k               int
-	coupling, terms []T
-}
-
-func newStep[T matrix.Float](k int) step[T] { return step[T]{k, make([]T, k*k), make([]T, 3*k)} }
-
-// set works out the step of each coordinate. One without curvature stays as it is.
-func (s step[T]) set(gram backend.Mat[float64], p penalty) {
-	for t := range s.k {
-		row, terms, curvature := s.coupling[t*s.k:][:s.k], s.terms[3*t:][:3], gram.Row(t)[t]+p.ridge[t]
-		gain := 1 / curvature
-		if math.IsInf(float64(T(gain)), 0) {
-			clear(row)
-			clear(terms)
-			row[t] = 1
-			continue
-		}
-		for u, g := range gram.Row(t)[:s.k] {
-			row[u] = T(-g * gain)
-		}
-		row[t] = 0
-		terms[0], terms[1], terms[2] = T(gain), T(-p.linear[t]*gain), T(math.Sqrt(curvature))
-	}
-}
-
-// sweep improves a tile w, given its products b, and returns how far its single steps moved WH.
-func (s step[T]) sweep(w, b []T, times int) (moved float64) {
-	for range times {
-		moved += float64(simd.Descend(w, b, s.coupling, s.terms, s.k))
-	}
-	return moved
-}
-
 // update improves the factor, and its Gram matrix with it, while other is held.
 // With acceleration it extrapolates before its sweeps if leading, and else after them.
 func (d *descent[T]) update(ctx context.Context, other *descent[T], momentum float64, leading bool) (total progress, err error) {
-	d.step.set(other.gram, d.penalty)
-	width, lanes := d.factor.Cols, simd.DescentWidth[T]()
+	d.step.Set(other.gram, d.penalty.linear, d.penalty.ridge)
+	width, tileRows := d.factor.Cols, nnls.TileRows[T]()
 	sums, rowsSeen := make([]progress, len(d.shares)), make([]int, len(d.shares))
 	err = eachBlock(ctx, d.x, len(d.shares), func(worker, task, lo, hi int) {
 		scratch, sum := &d.scratch[worker], sums[task]
 		products, block := growMat(&scratch.product, hi-lo, width), rowsOf(d.factor, lo, hi)
 		product(products, d.x, lo, hi, other.factor)
-		tiles, size := grow(&scratch.tiles, 3*width*lanes), d.k*lanes
-		b, w, spare := tiles[:width*lanes], tiles[width*lanes:2*width*lanes], tiles[2*width*lanes:][:size]
-		for i := 0; i < block.Rows; i += lanes {
-			n := min(lanes, block.Rows-i)
-			if n < lanes {
-				clear(tiles)
-			}
-			simd.Transpose(b, lanes, products.Data[i*width:], width, n, width)
-			simd.Transpose(w, lanes, block.Data[i*width:], width, n, width)
+		tiles, size := grow(&scratch.tiles, 3*width*tileRows), d.k*tileRows
+		b, w, spare := tiles[:width*tileRows], tiles[width*tileRows:2*width*tileRows], tiles[2*width*tileRows:][:size]
+		for i := 0; i < block.Rows; i += tileRows {
+			end := min(block.Rows, i+tileRows)
+			nnls.Pack(b, rowsOf(products, i, end))
+			nnls.Pack(w, rowsOf(block, i, end))
 			switch at := (rowsSeen[task] + i) * d.k; {
 			case d.last == nil:
-				sum.moved += d.step.sweep(w, b, d.sweeps)
+				sum.moved += d.step.Sweep(w, b, d.sweeps)
 			case leading:
-				simd.Extrapolate(w, d.last[task][at:], w[:size], T(momentum))
-				sum.moved += d.step.sweep(w, b, d.sweeps)
+				extrapolate(w, d.last[task][at:], w[:size], T(momentum))
+				sum.moved += d.step.Sweep(w, b, d.sweeps)
 			default:
 				copy(spare, w)
-				sum.moved += d.step.sweep(spare, b, d.sweeps)
-				sum.agreement += float64(simd.Extrapolate(w, d.last[task][at:], spare, T(momentum)))
+				sum.moved += d.step.Sweep(spare, b, d.sweeps)
+				sum.agreement += extrapolate(w, d.last[task][at:], spare, T(momentum))
 			}
 			sum.cross += float64(vec.Dot(w[:size], b))
-			scratch.untile(rowsOf(block, i, i+n), w)
+			nnls.Unpack(rowsOf(block, i, end), w)
 		}
 		d.shares.add(task, block)
 		sums[task], rowsSeen[task] = sum, rowsSeen[task]+block.Rows
@@ -237,4 +186,18 @@ func (d *descent[T]) update(ctx context.Context, other *descent[T], momentum flo
 	}
 	d.gram = d.shares.total()
 	return total, err
+}
+
+// extrapolate records a step from ahead to next. It sets ahead to max(0, next + momentum·(next - last)),
+// and last to next. It returns the inner product of the step with next - last, which is negative if
+// the momentum overshot.
+func extrapolate[T matrix.Float](ahead, last, next []T, momentum T) float64 {
+	var agreement T
+	ahead, last = ahead[:len(next)], last[:len(next)]
+	for i, v := range next {
+		change := v - last[i]
+		agreement += (v - ahead[i]) * change
+		ahead[i], last[i] = max(0, v+momentum*change), v
+	}
+	return float64(agreement)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -25,10 +25,17 @@ func (l Loss) of(x, p, floor float64) float64 {
 	case l == KullbackLeibler && x <= floor:
 		return p
 	case l == KullbackLeibler:
-		return x*math.Log(x/max(p, floor)) - x + p
+		return x*excessOverLog(max(p, floor), x) - max(floor-p, 0)
 	}
-	ratio := x / max(p, floor)
-	return ratio - math.Log(ratio) - 1
+	return excessOverLog(x, max(p, floor))
+}
+
+// excessOverLog returns r - 1 - log(r) for r = a/b. Near r = 1 those terms cancel, and a series takes their place.
+func excessOverLog(a, b float64) float64 {
+	if u := (a - b) / b; math.Abs(u) < 1e-4 {
+		return u * u * (1.0/2 - u*(1.0/3-u/4))
+	}
+	return a/b - 1 - math.Log(a/b)
 }
 
 // patchCells bounds the predictions of dense data, so that they stay in the L2 cache.
@@ -38,7 +45,7 @@ const patchCells = 1 << 14
 type patch[T matrix.Float] struct {
 	x, p      backend.Mat[T] // a single row if the data is sparse
 	other     backend.Mat[T] // the rows of the other factor that the cells' columns name
-	pattern   simd.Rows[T]   // if the data is sparse
+	pattern   spmm.Rows[T]   // if the data is sparse
 	offsets   []int64
 	predicted []T
 }
@@ -57,33 +64,33 @@ func (c *patch[T]) each(x matrix.Matrix[T], lo, hi int, own, other backend.Mat[T
 		}
 		return
 	}
-	all := pattern(csr, lo, hi)
+	all := sparseRows(csr, lo, hi)
 	first, n := all.Offsets[0], int(all.Offsets[hi-lo]-all.Offsets[0])
 	offsets := grow(&c.offsets, hi-lo+1)
 	for i, offset := range all.Offsets {
 		offsets[i] = offset - first
 	}
-	c.other, c.pattern = other, simd.Rows[T]{Offsets: offsets, Indices: all.Indices[first:]}
-	c.x, c.p = backend.Mat[T]{Rows: 1, Cols: n, Stride: n, Data: all.Values[first:][:n]}, growMat(&c.predicted, 1, n)
-	simd.Sample(c.p.Data, c.pattern, rowsOf(own, lo, hi).Data, other.Data, other.Cols)
+	c.other, c.pattern = other, spmm.Rows[T]{Offsets: offsets, Indices: all.Indices[first:]}
+	c.x, c.p = oneRow(all.Values[first:][:n]), growMat(&c.predicted, 1, n)
+	c.pattern.Sample(c.p.Data, rowsOf(own, lo, hi), other)
 	visit()
 }
 
-// addProduct adds to dst the product of the other factor with the patch, whose cells hold weights.
-func (c *patch[T]) addProduct(dst, weights backend.Mat[T]) {
+// addProduct adds to sum the product of the other factor with the patch, whose cells hold weights.
+func (c *patch[T]) addProduct(sum *runningSum[T], weights backend.Mat[T]) {
 	if c.pattern.Offsets == nil {
-		slimProduct(dst, false, weights, c.other, true)
+		backend.Gemm(false, false, 1, weights, c.other, 1, sum.recent)
+		sum.added()
 		return
 	}
 	c.pattern.Values = weights.Data
-	simd.Gather(dst.Data, dst.Stride, c.pattern, c.other.Data, c.other.Stride, c.other.Cols) // the block has no other patch
+	c.pattern.Gather(sum.recent, c.other) // the block has no other patch
 }
 
-// loss returns the loss of W·H over the observed cells.
-func (d *data[T]) loss(ctx context.Context, loss Loss, w, h backend.Mat[T]) (float64, error) {
+// lossParts returns the loss of W·H over the stored cells, and over the zeros that are not stored.
+func (d *data[T]) lossParts(ctx context.Context, loss Loss, w, h backend.Mat[T]) (stored, unstored float64, err error) {
 	patches := make([]patch[T], parallel.Workers(ctx))
-	rows, cols := d.x.Dims()
-	unstoredZeros := !d.masked && float64(d.stored()) < float64(rows)*float64(cols)
+	unstoredZeros := d.hasUnstoredZeros()
 	sums, err := sumBlocks(ctx, d.x, w.Cols, func(worker, lo, hi int) (sum, asZeros float64) {
 		c := &patches[worker]
 		c.each(d.x, lo, hi, w, h, func() {
@@ -102,15 +109,15 @@ func (d *data[T]) loss(ctx context.Context, loss Loss, w, h backend.Mat[T]) (flo
 		return sum, asZeros
 	})
 	if err != nil || !unstoredZeros {
-		return max(sums[0], 0), err
+		return max(sums[0], 0), 0, err
 	}
 	// The loss of the other cells is that of an all-zero matrix, less the stored cells' share.
 	if loss == KullbackLeibler {
-		return max(sums[0], 0) + max(vec.Dot(columnSums(w), columnSums(h))-sums[1], 0), nil
+		return max(sums[0], 0), max(vec.Dot(columnSums(w), columnSums(h))-sums[1], 0), nil
 	}
 	wGram, wErr := gramOf(ctx, w)
 	hGram, hErr := gramOf(ctx, h)
-	return sums[0] + max(vec.Dot(wGram.Data, hGram.Data)/2-sums[1], 0), cmp.Or(wErr, hErr)
+	return sums[0], max(vec.Dot(wGram.Data, hGram.Data)/2-sums[1], 0), cmp.Or(wErr, hErr)
 }
 
 // sumLoss returns the loss of the predictions p, which it overwrites.

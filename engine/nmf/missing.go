@@ -22,7 +22,7 @@ const (
 // ECML 2007): each column of a factor has a normal prior, each entry an uncertainty,
 // and both are learnt with the noise. The penalty is the noise over the prior's
 // variance, so it vanishes where an exact fit exists.
-func alternate(ctx context.Context, d *data[float64], p plan, f *factors[float64]) error {
+func alternate(ctx context.Context, d *data[float64], p settled, f *factors[float64]) error {
 	wSide, hSide, err := newSides(ctx, d, p, f)
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func alternate(ctx context.Context, d *data[float64], p plan, f *factors[float64
 	if p.shrink {
 		noise = max(d.squares/observed-d.mean*d.mean, 0) / 100
 		for _, s := range []*maskedSide{w, h} {
-			s.doubt = backend.NewMat[float64](s.factor.Rows, s.factor.Cols)
+			s.variances = backend.NewMat[float64](s.factor.Rows, s.factor.Cols)
 		}
 	}
 	before := math.Inf(1)
@@ -46,16 +46,16 @@ func alternate(ctx context.Context, d *data[float64], p plan, f *factors[float64
 		}
 		if p.shrink {
 			// Too much noise erases components, and then confirms itself. So early errors,
-			// which are mostly misfit, count in part, and so does doubt in a small table.
-			doubt := min(sums[1], sums[0]*max(1, observed/smallTable))
-			noise = (sums[0] + doubt) / observed * min(1, float64(f.iterations+1)/warmUpIterations)
+			// which are mostly misfit, count in part, and so does variances in a small table.
+			variances := min(sums[1], sums[0]*max(1, observed/smallTable))
+			noise = (sums[0] + variances) / observed * min(1, float64(f.iterations+1)/warmUpIterations)
 		}
 		f.iterations++
 		work.Report(ctx, fitStage, f.iterations, p.MaxIterations)
 		if p.Iterations == 0 && f.iterations%checkEvery == 0 {
 			// The squared error comes from a difference, so it has half the digits.
 			after := math.Sqrt(sums[0])
-			f.converged, before = settled[float32](before, after, math.Sqrt(d.squares)/16, p.Tolerance), after
+			f.converged, before = hasSettled[float32](before, after, math.Sqrt(d.squares)/16, p.Tolerance), after
 		}
 	}
 	return nil
@@ -63,29 +63,29 @@ func alternate(ctx context.Context, d *data[float64], p plan, f *factors[float64
 
 type maskedSide struct {
 	side[float64]
-	doubt    backend.Mat[float64] // with shrinkage: the variance of each entry of the factor
-	problems []rowProblem
+	variances backend.Mat[float64] // with shrinkage: the variance of each entry of the factor
+	problems  []rowProblem
 }
 
 // update solves every row while other is held. It returns the squared error, and
 // what the doubts are expected to add to it.
 func (s *maskedSide) update(ctx context.Context, other *maskedSide, noise float64) ([2]float64, error) {
-	k, shrink := len(s.penalty.ridge), s.doubt.Data != nil
+	k, shrink := len(s.penalty.ridge), s.variances.Data != nil
 	if shrink {
 		s.learnPrior(noise)
 	}
 	return sumBlocks(ctx, s.x, 4*k, func(worker, lo, hi int) (squares, expected float64) {
-		r, otherDoubt := &s.problems[worker], make([]float64, s.factor.Cols)
+		r, otherVariances := &s.problems[worker], make([]float64, s.factor.Cols)
 		for i := lo; i < hi; i++ {
 			indices, values := cells(s.x, i)
 			load(r, k, other.factor, indices, values, nil)
-			r.multiplyOut(r.panel)
-			clear(otherDoubt)
+			r.formGram(r.design)
+			clear(otherVariances)
 			for e := 0; e < len(indices) && shrink; e++ {
-				vec.Axpy(otherDoubt, 1, other.doubt.Row(int(indices[e])))
+				vec.Axpy(otherVariances, 1, other.variances.Row(int(indices[e])))
 			}
 			for t := range k {
-				r.gram.Row(t)[t] += otherDoubt[t]
+				r.gram.Row(t)[t] += otherVariances[t]
 			}
 			copy(r.w, s.factor.Row(i))
 			r.leastSquares(s.penalty)
@@ -94,11 +94,11 @@ func (s *maskedSide) update(ctx context.Context, other *maskedSide, noise float6
 			rowSquares := r.gram.Row(k)[k]
 			for t, v := range r.w {
 				row := r.gram.Row(t)
-				rowSquares += v * (vec.Dot(r.w, row) - 2*row[k] - v*(otherDoubt[t]+s.penalty.ridge[t]))
+				rowSquares += v * (vec.Dot(r.w, row) - 2*row[k] - v*(otherVariances[t]+s.penalty.ridge[t]))
 				if shrink && row[t] > 0 {
-					doubt := noise / row[t]
-					s.doubt.Row(i)[t] = doubt
-					expected += v*v*otherDoubt[t] + doubt*(row[t]-s.penalty.ridge[t])
+					variances := noise / row[t]
+					s.variances.Row(i)[t] = variances
+					expected += v*v*otherVariances[t] + variances*(row[t]-s.penalty.ridge[t])
 				}
 			}
 			squares += max(rowSquares, 0)
@@ -115,9 +115,9 @@ func (s *maskedSide) learnPrior(noise float64) {
 	for i := range s.factor.Rows {
 		if _, values := cells(s.x, i); len(values) > 0 {
 			rows++
-			doubt := s.doubt.Row(i)
+			variances := s.variances.Row(i)
 			for t, v := range s.factor.Row(i)[:k] {
-				mean[t], second[t] = mean[t]+v, second[t]+v*v+doubt[t]
+				mean[t], second[t] = mean[t]+v, second[t]+v*v+variances[t]
 			}
 		}
 	}

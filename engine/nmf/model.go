@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/nnls"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -21,11 +22,11 @@ type Model[T matrix.Float] struct {
 	// it overflows. The fields below it are for weights in the matching unit.
 	basis   *matrix.Dense[T]
 	penalty penalty
-	sums    []float64            // for the Kullback-Leibler loss on all cells: of the columns of basis
-	gram    backend.Mat[float64] // for the Frobenius loss on all cells, with the ridge
-	step    step[float64]        // with gram and few components: a sweep of coordinate descent
-	product *linear.Map[T]       // whose inverse is W·H
-	scratch sync.Pool            // of *rowScratch[T]
+	sums    []float64              // for the Kullback-Leibler loss on all cells: of the columns of basis
+	gram    backend.Mat[float64]   // for the Frobenius loss on all cells, with the ridge
+	descent *nnls.Descent[float64] // with gram and few components
+	product *linear.Map[T]         // whose inverse is W·H
+	scratch sync.Pool              // of *rowScratch[T]
 }
 
 // summary is the part of a model that its file keeps as JSON.
@@ -70,8 +71,8 @@ func (m *Model[T]) prepare(ctx context.Context) (err error) {
 			m.gram.Row(t)[t] += ridge
 		}
 		if k := m.basis.Cols(); k <= mostSwept {
-			m.step = newStep[float64](k)
-			m.step.set(m.gram, penalty{m.penalty.linear, make([]float64, k)})
+			m.descent = nnls.NewDescent[float64](k)
+			m.descent.Set(m.gram, m.penalty.linear, make([]float64, k))
 		}
 	}
 	return err

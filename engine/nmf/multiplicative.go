@@ -7,7 +7,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/work"
@@ -16,13 +15,13 @@ import (
 // checkEvery is the number of iterations between looks at the error.
 const checkEvery = 10
 
-// settled reports whether the error has stopped changing, or is only rounding.
-func settled[T matrix.Float](before, after, first, tolerance float64) bool {
+// hasSettled reports whether the error has stopped changing, or is only rounding.
+func hasSettled[T matrix.Float](before, after, first, tolerance float64) bool {
 	return math.Abs(before-after) <= tolerance*after || after <= 16*linalg.Epsilon[T]()*first
 }
 
 // multiply runs multiplicative updates.
-func multiply[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors[T]) error {
+func multiply[T matrix.Float](ctx context.Context, d *data[T], p settled, f *factors[T]) error {
 	w, h, err := newSides(ctx, d, p, f)
 	if err != nil {
 		return err
@@ -39,15 +38,15 @@ func multiply[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factor
 	var first, before float64
 	for {
 		if p.Iterations == 0 && f.iterations%checkEvery == 0 {
-			loss, err := d.loss(ctx, p.Loss, f.w, f.h)
+			stored, unstored, err := d.lossParts(ctx, p.Loss, f.w, f.h)
 			if err != nil {
 				return err
 			}
-			after := math.Sqrt(2 * loss)
+			after := math.Sqrt(2 * (stored + unstored))
 			if f.iterations == 0 {
 				first = after
 			}
-			f.converged, before = f.iterations > 0 && settled[T](before, after, first, p.Tolerance), after
+			f.converged, before = f.iterations > 0 && hasSettled[T](before, after, first, p.Tolerance), after
 		}
 		if f.converged || f.iterations == p.MaxIterations {
 			return nil
@@ -71,19 +70,20 @@ type multiplier[T matrix.Float] struct {
 
 type multiplierScratch[T matrix.Float] struct {
 	patch[T]
-	above, below, weights, ones []T
+	numerator, denominator runningSum[T]
+	room                   struct{ numerator, denominator, weights []T }
 }
 
 // update multiplies each entry of the factor by the ratio of the two parts of its
-// gradient, Σ x·p^(β-2)·h above and Σ p^(β-1)·h below, and drops those under least.
+// gradient, Σ x·p^(β-2)·h over Σ p^(β-1)·h, and drops those under least.
 func (m multiplier[T]) update(ctx context.Context, s side[T], other backend.Mat[T], least T) error {
 	width, k := other.Cols, len(s.penalty.ridge)
-	// What the lower part adds to its sum over the cells: w·quadratic + constant.
+	// What the denominator adds to its sum over the cells: w·quadratic + constant.
 	quadratic, constant := backend.NewMat[float64](width, width), make([]float64, width)
-	belowByCell := m.masked || m.loss == ItakuraSaito
+	sumsByCell := m.masked || m.loss == ItakuraSaito
 	var err error
 	switch {
-	case belowByCell:
+	case sumsByCell:
 	case m.loss == Frobenius:
 		quadratic, err = gramOf(ctx, other)
 	default:
@@ -103,64 +103,75 @@ func (m multiplier[T]) update(ctx context.Context, s side[T], other backend.Mat[
 	hasQuadratic := vec.MaxAbs(quadratic.Data) > 0
 	return eachBlock(ctx, s.x, taskCount(s.x, k), func(worker, _, lo, hi int) {
 		scratch, block := &m.scratch[worker], rowsOf(s.factor, lo, hi)
-		above, below := growMat(&scratch.above, hi-lo, width), growMat(&scratch.below, hi-lo, width)
-		clear(below.Data)
+		numerator, denominator := growMat(&scratch.room.numerator, hi-lo, width), growMat(&scratch.room.denominator, hi-lo, width)
+		clear(denominator.Data)
 		if m.loss == Frobenius {
-			product(above, s.x, lo, hi, other)
+			product(numerator, s.x, lo, hi, other)
 		} else {
-			clear(above.Data)
+			clear(numerator.Data)
 		}
-		if m.loss != Frobenius || belowByCell {
-			scratch.each(s.x, lo, hi, s.factor, other, func() { m.addPatch(scratch, above, below, belowByCell) })
+		if m.loss != Frobenius || sumsByCell {
+			scratch.numerator.recent, scratch.denominator.recent = numerator, denominator
+			scratch.each(s.x, lo, hi, s.factor, other, func() { m.addPatch(scratch, sumsByCell) })
+			scratch.numerator.finish()
+			scratch.denominator.finish()
 		}
-		vec.Axpy(below.Data, 1, constantT.Data[:len(below.Data)])
+		vec.Axpy(denominator.Data, 1, constantT.Data[:len(denominator.Data)])
 		if hasQuadratic {
-			slimProduct(below, false, block, quadraticT, true)
+			backend.Gemm(false, false, 1, block, quadraticT, 1, denominator)
 		}
-		m.step(block.Data, above.Data, below.Data, least)
+		m.step(block.Data, numerator.Data, denominator.Data, least)
 	})
 }
 
 // addPatch adds the current patch's terms to the two parts of the gradient.
-func (m multiplier[T]) addPatch(s *multiplierScratch[T], above, below backend.Mat[T], belowByCell bool) {
+func (m multiplier[T]) addPatch(s *multiplierScratch[T], sumsByCell bool) {
 	if m.loss == Frobenius {
-		s.addProduct(below, s.p)
+		s.addProduct(&s.denominator, s.p)
 		return
 	}
-	weights := growMat(&s.weights, s.p.Rows, s.p.Cols)
+	weights := growMat(&s.room.weights, s.p.Rows, s.p.Cols)
 	for i := range weights.Rows {
-		simd.Quotient(weights.Row(i), s.x.Row(i), s.p.Row(i), T(m.floor))
+		divide(weights.Row(i), s.x.Row(i), s.p.Row(i), T(m.floor))
 	}
-	if belowByCell {
-		for len(s.ones) < len(s.p.Data) {
-			s.ones = append(s.ones, 1)
+	if sumsByCell {
+		for e, p := range s.p.Data { // p becomes p^(β-1)
+			if s.p.Data[e] = 1; m.loss == ItakuraSaito {
+				s.p.Data[e] /= max(p, T(m.floor))
+				weights.Data[e] *= s.p.Data[e]
+			}
 		}
-		if m.loss == ItakuraSaito {
-			simd.Quotient(s.p.Data, s.ones, s.p.Data, T(m.floor))
-			vec.Multiply(weights.Data, s.p.Data)
-		} else {
-			copy(s.p.Data, s.ones)
-		}
-		s.addProduct(below, s.p)
+		s.addProduct(&s.denominator, s.p)
 	}
-	s.addProduct(above, weights)
+	s.addProduct(&s.numerator, weights)
 }
 
-// step multiplies w by above/below. Where below is 0, so is w or above.
-func (m multiplier[T]) step(w, above, below []T, least T) {
+// step multiplies w by numerator/denominator. Where the denominator is 0, so is w or the numerator.
+func (m multiplier[T]) step(w, numerator, denominator []T, least T) {
 	const leastNormal = 0x1p-126
 	if m.loss == ItakuraSaito {
-		simd.Quotient(above, above, below, leastNormal)
-		for i, ratio := range above {
+		divide(numerator, numerator, denominator, leastNormal)
+		for i, ratio := range numerator {
 			w[i] *= T(math.Sqrt(float64(ratio)))
 		}
 	} else {
-		vec.Multiply(w, above)
-		simd.Quotient(w, w, below, leastNormal)
+		vec.Multiply(w, numerator)
+		divide(w, w, denominator, leastNormal)
 	}
 	for i := 0; i < len(w) && least > 0; i++ {
 		if w[i] < least && w[i] > 0 {
 			w[i] = 0
 		}
+	}
+}
+
+// divide sets dst to x / max(y, floor).
+func divide[T matrix.Float](dst, x, y []T, floor T) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	for i, divisor := range y {
+		if divisor < floor {
+			divisor = floor
+		}
+		dst[i] = x[i] / divisor
 	}
 }

@@ -21,7 +21,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -78,7 +77,7 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 			return nil, nil, err
 		}
 	}
-	loss, err := data.loss(ctx, p.Loss, f.w, f.h)
+	loss, err := data.finalLoss(ctx, p.Loss, f.w, f.h)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -96,14 +95,15 @@ type factors[T matrix.Float] struct {
 	penalty    penalty        // on a row of W
 	iterations int
 	converged  bool
+	leastLoss  float64 // that of the truncated SVD, if the start found it
 }
 
-// narrowFrom is the work of an iteration, in multiply-adds, from which float32 repays its copies.
-const narrowFrom = 1 << 23
+// float32From is the work of an iteration, in multiply-adds, from which float32 repays its copies.
+const float32From = 1 << 23
 
-func factorise[T matrix.Float](ctx context.Context, d *data[T], p plan) (*factors[T], error) {
-	if p.accelerated && !vec.Single[T]() && d.stored()*p.Components >= narrowFrom {
-		return factoriseNarrowly(ctx, d, p)
+func factorise[T matrix.Float](ctx context.Context, d *data[T], p settled) (*factors[T], error) {
+	if p.accelerated && !vec.Single[T]() && d.stored()*p.Components >= float32From {
+		return factoriseInFloat32(ctx, d, p)
 	}
 	f, err := start(ctx, d, p)
 	if err != nil {
@@ -121,22 +121,27 @@ func factorise[T matrix.Float](ctx context.Context, d *data[T], p plan) (*factor
 		err = alternate(ctx, wide, p, improved)
 		return convertFactors[T](improved, p.Components), err
 	}
-	_, err = descend(ctx, d, p, f)
-	return f, err
+	if _, err := descend(ctx, d, p, f); err != nil {
+		return nil, err
+	}
+	if p.accelerated && p.AlphaW == 0 && p.AlphaH == 0 && d.observed*float64(p.Components) < restartBelow {
+		return tryOtherStarts(ctx, d, p, f)
+	}
+	return f, nil
 }
 
-// factoriseNarrowly starts and iterates in float32, and goes on in T once that has no digits left.
-func factoriseNarrowly[T matrix.Float](ctx context.Context, d *data[T], p plan) (*factors[T], error) {
-	narrow, err := convertData[float32](ctx, d)
+// factoriseInFloat32 starts and iterates in float32, and goes on in T once that has no digits left.
+func factoriseInFloat32[T matrix.Float](ctx context.Context, d *data[T], p settled) (*factors[T], error) {
+	single, err := convertData[float32](ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	rough, err := start(ctx, narrow, p)
+	first, err := start(ctx, single, p)
 	if err != nil {
 		return nil, err
 	}
-	atRounding, err := descend(ctx, narrow, p, rough)
-	f := convertFactors[T](rough, p.Components)
+	atRounding, err := descend(ctx, single, p, first)
+	f := convertFactors[T](first, p.Components)
 	if err == nil && atRounding {
 		_, err = descend(ctx, d, p, f)
 	}
@@ -144,12 +149,12 @@ func factoriseNarrowly[T matrix.Float](ctx context.Context, d *data[T], p plan) 
 }
 
 func convertFactors[U, T matrix.Float](f *factors[T], k int) *factors[U] {
-	return &factors[U]{padded[U](f.w, k), padded[U](f.h, k), f.penalty, f.iterations, f.converged}
+	return &factors[U]{padded[U](f.w, k), padded[U](f.h, k), f.penalty, f.iterations, f.converged, f.leastLoss}
 }
 
 // padded returns the first k columns of m in precision U, in rows of whole vectors.
 func padded[U, T matrix.Float](m backend.Mat[T], k int) backend.Mat[U] {
-	out := backend.NewMat[U](m.Rows, roundUp(k, simd.Lanes[U]()))
+	out := backend.NewMat[U](m.Rows, vec.Padded[U](k))
 	backend.Copy(out.Slice(0, m.Rows, 0, k), m.Slice(0, m.Rows, 0, k))
 	return out
 }

@@ -4,7 +4,8 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
-	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/nnls"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -12,34 +13,34 @@ import (
 // rowProblem is the fit of one row of W to the observed cells of its row of X.
 // It reuses its memory from row to row.
 type rowProblem struct {
-	nnls
+	nnls.Solver
 	k      int
-	panel  backend.Mat[float64] // for each cell: its row of Hᵀ, its value, and padding
-	gram   backend.Mat[float64] // of the panel, so column k is H·x
+	design backend.Mat[float64] // the design matrix. For each cell: its row of Hᵀ, its value, and padding
+	gram   backend.Mat[float64] // of the design matrix, so column k is H·x
 	b, w   []float64
-	buffer struct{ panel, gram, weighted, linear, ridge, target, p, change, pull, below []float64 }
+	buffer struct{ design, gram, weighted, linear, ridge, target, p, change, downhill, denominator []float64 }
 }
 
-// load makes the panel of the cells for which keep holds. h has k columns or more.
+// load makes the design matrix of the cells for which keep holds. h has k columns or more.
 func load[T matrix.Float](r *rowProblem, k int, h backend.Mat[T], indices []uint32, values []T, keep func(float64) bool) {
 	r.k, r.b, r.w = k, grow(&r.b, k), grow(&r.w, k)
-	r.panel = growMat(&r.buffer.panel, len(values), roundUp(k+1, simd.Lanes[float64]()))
+	r.design = growMat(&r.buffer.design, len(values), vec.Padded[float64](k+1))
 	kept := 0
 	for e, v := range values {
 		if keep == nil || keep(float64(v)) {
-			row := r.panel.Data[kept*r.panel.Stride:]
+			row := r.design.Data[kept*r.design.Stride:]
 			vec.Convert(row, h.Data[column(indices, e)*h.Stride:][:k])
 			row[k] = float64(v)
 			kept++
 		}
 	}
-	r.panel.Rows = kept
+	r.design.Rows = kept
 }
 
-// multiplyOut sets r.gram to the Gram matrix of the first k+1 columns of a panel.
-func (r *rowProblem) multiplyOut(panel backend.Mat[float64]) {
-	r.gram = growMat(&r.buffer.gram, r.k+1, panel.Cols)
-	slimProduct(r.gram, true, panel.Slice(0, panel.Rows, 0, r.k+1), panel, false)
+// formGram sets r.gram to the Gram matrix of the first k+1 columns of a design.
+func (r *rowProblem) formGram(design backend.Mat[float64]) {
+	r.gram = growMat(&r.buffer.gram, r.k+1, design.Cols)
+	backend.Gemm(true, false, 1, design.Slice(0, design.Rows, 0, r.k+1), design, 0, r.gram)
 }
 
 // leastSquares improves r.w to the minimum of the Frobenius loss, given r.gram.
@@ -48,7 +49,7 @@ func (r *rowProblem) leastSquares(p penalty) {
 		row := r.gram.Row(t)
 		row[t], r.b[t] = row[t]+p.ridge[t], row[r.k]-p.linear[t]
 	}
-	r.solve(r.w, r.gram, r.b)
+	r.Solve(r.w, r.gram, r.b)
 }
 
 const (
@@ -59,7 +60,7 @@ const (
 )
 
 // divergence sets r.w to the minimum of the Kullback-Leibler or Itakura-Saito loss,
-// by projected Newton steps. For the first, the panel may leave out zeros if sums
+// by projected Newton steps. For the first, the design matrix may leave out zeros if sums
 // holds the sum of Hᵀ's rows over all cells.
 func (r *rowProblem) divergence(loss Loss, p penalty, sums []float64) {
 	k, w := r.k, r.w
@@ -76,8 +77,8 @@ func (r *rowProblem) divergence(loss Loss, p penalty, sums []float64) {
 		}
 	}
 	vec.Axpy(own.linear, 1, sums)
-	for e := 0; e < r.panel.Rows && loss == KullbackLeibler && sums == nil; e++ {
-		vec.Axpy(own.linear, 1, r.panel.Row(e)[:k])
+	for e := 0; e < r.design.Rows && loss == KullbackLeibler && sums == nil; e++ {
+		vec.Axpy(own.linear, 1, r.design.Row(e)[:k])
 	}
 	r.warmUp(loss, own)
 	for step := 0; step < newtonSteps && r.newtonStep(loss, own); {
@@ -90,35 +91,35 @@ func (r *rowProblem) divergence(loss Loss, p penalty, sums []float64) {
 // cells that no component reaches.
 func (r *rowProblem) normalise() (largest float64) {
 	kept := 0
-	for e := range r.panel.Rows {
-		if row := r.panel.Row(e); vec.MaxAbs(row[:r.k]) > 0 {
+	for e := range r.design.Rows {
+		if row := r.design.Row(e); vec.MaxAbs(row[:r.k]) > 0 {
 			largest = max(largest, row[r.k])
-			copy(r.panel.Row(kept), row)
+			copy(r.design.Row(kept), row)
 			kept++
 		}
 	}
-	r.panel.Rows = kept
+	r.design.Rows = kept
 	for e := 0; e < kept && largest > 0; e++ {
-		r.panel.Row(e)[r.k] /= largest
+		r.design.Row(e)[r.k] /= largest
 	}
 	return largest
 }
 
 // predict sets dst to the product of each cell's row of Hᵀ with w.
 func (r *rowProblem) predict(dst, w []float64) {
-	simd.Along(simd.Product, dst, w, 0, r.panel.Data, r.panel.Stride, r.k)
+	linalg.MulVector(dst, r.design.Slice(0, r.design.Rows, 0, r.k), w)
 }
 
 // combine returns, in the memory of buffer, the sum of the cells' rows of Hᵀ times their weights.
 func (r *rowProblem) combine(buffer *[]float64, weights []float64) []float64 {
-	sum := growMat(buffer, 1, r.panel.Cols)
-	slimProduct(sum, false, backend.Mat[float64]{Rows: 1, Cols: len(weights), Stride: len(weights), Data: weights}, r.panel, false)
+	sum := growMat(buffer, 1, r.design.Cols)
+	backend.Gemm(false, false, 1, oneRow(weights), r.design, 0, sum)
 	return sum.Data[:r.k]
 }
 
 // warmUp makes a few multiplicative updates, which find the size of each entry from any start.
 func (r *rowProblem) warmUp(loss Loss, p penalty) {
-	inverses, ratios := grow(&r.buffer.p, r.panel.Rows), grow(&r.buffer.change, r.panel.Rows)
+	inverses, ratios := grow(&r.buffer.p, r.design.Rows), grow(&r.buffer.change, r.design.Rows)
 	for t := range r.w {
 		r.w[t] = 1
 	}
@@ -126,30 +127,30 @@ func (r *rowProblem) warmUp(loss Loss, p penalty) {
 		r.predict(inverses, r.w)
 		for e, predicted := range inverses {
 			inverses[e] = 1 / (predicted + rowFloor)
-			ratios[e] = r.panel.Data[e*r.panel.Stride+r.k] * inverses[e]
+			ratios[e] = r.design.Data[e*r.design.Stride+r.k] * inverses[e]
 		}
-		below := r.b
-		if clear(below); loss == ItakuraSaito {
+		denominator := r.b
+		if clear(denominator); loss == ItakuraSaito {
 			vec.Multiply(ratios, inverses)
-			below = r.combine(&r.buffer.below, inverses)
+			denominator = r.combine(&r.buffer.denominator, inverses)
 		}
 		for t, v := range r.w {
-			below[t] += p.linear[t] + p.ridge[t]*v
+			denominator[t] += p.linear[t] + p.ridge[t]*v
 		}
-		vec.Multiply(r.w, r.combine(&r.buffer.pull, ratios))
-		simd.Quotient(r.w, r.w, below, 0x1p-1000)
+		vec.Multiply(r.w, r.combine(&r.buffer.downhill, ratios))
+		divide(r.w, r.w, denominator, 0x1p-1000)
 	}
 }
 
 // newtonStep moves r.w towards the minimum of a quadratic model of the loss, and
 // reports whether another step is worth it.
 func (r *rowProblem) newtonStep(loss Loss, p penalty) bool {
-	k, cells := r.k, r.panel.Rows
-	weighted, predicted := growMat(&r.buffer.weighted, cells, r.panel.Cols), grow(&r.buffer.p, cells)
+	k, cells := r.k, r.design.Rows
+	weighted, predicted := growMat(&r.buffer.weighted, cells, r.design.Cols), grow(&r.buffer.p, cells)
 	slopes, size := grow(&r.buffer.change, cells), 0.0
 	r.predict(predicted, r.w)
 	for e := range predicted {
-		row := r.panel.Data[e*r.panel.Stride:][:weighted.Cols]
+		row := r.design.Data[e*r.design.Stride:][:weighted.Cols]
 		predicted[e] += rowFloor
 		x, inverse := row[k], 1/predicted[e]
 		slope, curvature := x*inverse, x
@@ -159,19 +160,19 @@ func (r *rowProblem) newtonStep(loss Loss, p penalty) bool {
 		slopes[e], size = slope, size+curvature
 		vec.Scale(weighted.Data[e*weighted.Stride:], math.Sqrt(curvature)*inverse, row)
 	}
-	pull := r.combine(&r.buffer.pull, slopes) // minus the gradient
+	downhill := r.combine(&r.buffer.downhill, slopes) // minus the gradient
 	for t, v := range r.w {
-		pull[t] -= p.linear[t] + p.ridge[t]*v
+		downhill[t] -= p.linear[t] + p.ridge[t]*v
 	}
-	r.multiplyOut(weighted)
+	r.formGram(weighted)
 	direction := grow(&r.buffer.target, k)
 	for t := range k {
 		r.gram.Row(t)[t] += p.ridge[t]
-		r.b[t], direction[t] = pull[t]+vec.Dot(r.w, r.gram.Row(t)), r.w[t]
+		r.b[t], direction[t] = downhill[t]+vec.Dot(r.w, r.gram.Row(t)), r.w[t]
 	}
-	r.solve(direction, r.gram, r.b)
+	r.Solve(direction, r.gram, r.b)
 	vec.Axpy(direction, -1, r.w)
-	promised := vec.Dot(pull, direction)
+	promised := vec.Dot(downhill, direction)
 	length := r.search(loss, p, direction, promised)
 	vec.Axpy(r.w, length, direction)
 	return length > 0 && promised > rowTolerance*size
@@ -180,7 +181,7 @@ func (r *rowProblem) newtonStep(loss Loss, p penalty) bool {
 // search returns the longest of the steps 1, 1/2, … that keeps a share of the
 // promised decrease and lets no prediction collapse, or 0.
 func (r *rowProblem) search(loss Loss, p penalty, direction []float64, promised float64) float64 {
-	change, length := grow(&r.buffer.change, r.panel.Rows), 1.0
+	change, length := grow(&r.buffer.change, r.design.Rows), 1.0
 	r.predict(change, direction)
 	for e, predicted := range r.buffer.p[:len(change)] {
 		if change[e] /= predicted; change[e]*length < -0.9 {
@@ -192,8 +193,8 @@ func (r *rowProblem) search(loss Loss, p penalty, direction []float64, promised 
 		for t, d := range direction {
 			rise += length * d * (p.linear[t] + p.ridge[t]*(r.w[t]+length*d/2))
 		}
-		for e, predicted := range r.buffer.p[:r.panel.Rows] {
-			x, growth := r.panel.Data[e*r.panel.Stride+r.k], length*change[e]
+		for e, predicted := range r.buffer.p[:r.design.Rows] {
+			x, growth := r.design.Data[e*r.design.Stride+r.k], length*change[e]
 			if loss == KullbackLeibler {
 				rise -= x * log1p(growth)
 			} else {

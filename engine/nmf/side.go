@@ -8,7 +8,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -25,7 +25,7 @@ type side[T matrix.Float] struct {
 // penalty adds Σ linear[t]·w[t] + ridge[t]·w[t]²/2 to the loss of each row w of a factor.
 type penalty struct{ linear, ridge []float64 }
 
-func newSides[T matrix.Float](ctx context.Context, d *data[T], p plan, f *factors[T]) (w, h side[T], err error) {
+func newSides[T matrix.Float](ctx context.Context, d *data[T], p settled, f *factors[T]) (w, h side[T], err error) {
 	rows, cols := d.x.Dims()
 	uniform := func(weight float64) penalty {
 		// The loss grows as scale^β and a factor as √scale. The cap keeps float32 finite.
@@ -92,45 +92,28 @@ func sumBlocks[T matrix.Float](ctx context.Context, x matrix.Matrix[T], k int, t
 	return sums[0], err
 }
 
-// pattern returns rows lo to hi-1 as the kernels take them. x must not be a view.
-func pattern[T matrix.Float](x *sparse.CSR[T], lo, hi int) simd.Rows[T] {
+// sparseRows returns rows lo to hi-1 of x, which must not be a view.
+func sparseRows[T matrix.Float](x *sparse.CSR[T], lo, hi int) spmm.Rows[T] {
 	offsets, indices, values := x.Raw()
-	return simd.Rows[T]{Offsets: offsets[lo : hi+1], Indices: indices, Values: values}
+	return spmm.Rows[T]{Offsets: offsets[lo : hi+1], Indices: indices, Values: values}
 }
 
 // product sets dst to rows lo to hi-1 of X·other.
 func product[T matrix.Float](dst backend.Mat[T], x matrix.Matrix[T], lo, hi int, other backend.Mat[T]) {
 	if csr, ok := x.(*sparse.CSR[T]); ok {
-		simd.Gather(dst.Data, dst.Stride, pattern(csr, lo, hi), other.Data, other.Stride, other.Cols)
+		sparseRows(csr, lo, hi).Gather(dst, other)
 		return
 	}
-	slimProduct(dst, false, rowsOf(linalg.Raw(x.(*matrix.Dense[T])), lo, hi), other, false)
-}
-
-// slimProduct sets C to A·B or Aᵀ·B, or adds that to it. For the few columns that
-// are usual here, it skips the packing that a BLAS library would not earn back.
-func slimProduct[T matrix.Float](c backend.Mat[T], trans bool, a, b backend.Mat[T], add bool) {
-	const widest, depth = 12, 1024 // vectors, and rows of B that stay in cache
-	if b.Rows == 0 || b.Cols%simd.Lanes[T]() != 0 || b.Cols > widest*simd.Lanes[T]() || simd.Kernels() != "avx2" {
-		var beta T
-		if add {
-			beta = 1
-		}
-		backend.Gemm(trans, false, 1, a, b, beta, c)
-		return
-	}
-	aRow, aCol := a.Stride, 1
-	if trans {
-		aRow, aCol = 1, a.Stride
-	}
-	for k := 0; k < b.Rows; k += depth {
-		simd.Panel(c.Data, c.Stride, a.Data[k*aCol:], aRow, aCol, b.Data[k*b.Stride:], b.Stride, c.Rows, min(depth, b.Rows-k), b.Cols, 1, add || k > 0)
-	}
+	backend.Gemm(false, false, 1, rowsOf(linalg.Raw(x.(*matrix.Dense[T])), lo, hi), other, 0, dst)
 }
 
 // rowsOf returns a view of rows lo to hi-1.
 func rowsOf[T matrix.Float](m backend.Mat[T], lo, hi int) backend.Mat[T] {
 	return m.Slice(lo, hi, 0, m.Cols)
+}
+
+func oneRow[T matrix.Float](values []T) backend.Mat[T] {
+	return backend.Mat[T]{Rows: 1, Cols: len(values), Stride: len(values), Data: values}
 }
 
 // gramOf returns FᵀF, summed over blocks in float64.
@@ -141,41 +124,66 @@ func gramOf[T matrix.Float](ctx context.Context, f backend.Mat[T]) (backend.Mat[
 	return sums.total(), err
 }
 
+// runningSum adds up many matrices of precision T, with an error that does not grow with their number.
+// Terms go to recent, which moves into a sum in float64 after every few.
+type runningSum[T matrix.Float] struct {
+	recent  backend.Mat[T]
+	terms   int
+	earlier []float64
+}
+
+const mostTerms = 16
+
+// added follows each addition to recent.
+func (s *runningSum[T]) added() {
+	if s.terms++; s.terms%mostTerms != 0 {
+		return
+	}
+	if s.terms == mostTerms {
+		clear(grow(&s.earlier, len(s.recent.Data)))
+	}
+	vec.Accumulate(s.earlier[:len(s.recent.Data)], s.recent.Data)
+	clear(s.recent.Data)
+}
+
+// finish leaves the whole sum in recent, and starts the count anew.
+func (s *runningSum[T]) finish() {
+	if s.terms >= mostTerms {
+		vec.Accumulate(s.earlier[:len(s.recent.Data)], s.recent.Data)
+		vec.Convert(s.recent.Data, s.earlier[:len(s.recent.Data)])
+	}
+	s.terms = 0
+}
+
 // gramSums holds each task's share of FᵀF.
-type gramSums[T matrix.Float] []backend.Mat[T]
+type gramSums[T matrix.Float] []runningSum[T]
 
 func newGramSums[T matrix.Float](tasks, width int) gramSums[T] {
 	sums := make(gramSums[T], tasks)
 	for task := range sums {
-		sums[task] = backend.NewMat[T](width, width)
+		sums[task].recent = backend.NewMat[T](width, width)
 	}
 	return sums
 }
 
 func (g gramSums[T]) add(task int, block backend.Mat[T]) {
-	slimProduct(g[task], true, block, block, true)
+	backend.Gemm(true, false, 1, block, block, 1, g[task].recent)
+	g[task].added()
 }
 
 // total returns the sum, and clears the shares.
 func (g gramSums[T]) total() backend.Mat[float64] {
-	total := backend.NewMat[float64](g[0].Rows, g[0].Cols)
-	for _, share := range g {
-		for i, v := range share.Data {
-			total.Data[i] += float64(v)
-		}
-		clear(share.Data)
+	total := backend.NewMat[float64](g[0].recent.Rows, g[0].recent.Cols)
+	for task := range g {
+		g[task].finish()
+		vec.Accumulate(total.Data, g[task].recent.Data)
+		clear(g[task].recent.Data)
 	}
 	return total
 }
 
-// columnSums returns the sum of the rows of f.
 func columnSums[T matrix.Float](f backend.Mat[T]) []float64 {
-	sums, row := make([]float64, f.Cols), make([]float64, f.Cols)
-	for i := range f.Rows {
-		vec.Convert(row, f.Row(i))
-		vec.Axpy(sums, 1, row)
-	}
-	return sums
+	return linalg.ColumnSums(linalg.FromRaw(f))
 }
 
 // grow returns a buffer of n elements, reusing the memory of *buffer if it can.

@@ -9,14 +9,16 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
 	"github.com/lowrank-go/lowrank/randomized"
 )
 
 // start returns the first factors.
-func start[T matrix.Float](ctx context.Context, d *data[T], p plan) (*factors[T], error) {
+func start[T matrix.Float](ctx context.Context, d *data[T], p settled) (*factors[T], error) {
 	var w, h *matrix.Dense[T] // W and Hᵀ
+	var leastLoss float64
 	var err error
 	switch {
 	case p.StartW != nil:
@@ -24,15 +26,20 @@ func start[T matrix.Float](ctx context.Context, d *data[T], p plan) (*factors[T]
 	case p.Init == Random:
 		w, h, err = randomStart(ctx, d, p)
 	default:
-		w, h, err = singularStart(ctx, d, p)
+		// The iteration can grow any rounding into another minimum, so that must not vary with the threads.
+		var svd *randomized.Triplets[T]
+		if svd, err = randomized.SVD(parallel.WithSplit(ctx, 2), d.x, p.Components, randomized.Config{Seed: p.Seed}); err == nil {
+			leastLoss = max(0, d.squares-vec.Dot(svd.Values, svd.Values)) / 2
+			w, h, err = singularStart(ctx, d, p, svd)
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &factors[T]{w: padded[T](linalg.Raw(w), p.Components), h: padded[T](linalg.Raw(h), p.Components)}, nil
+	return &factors[T]{w: padded[T](linalg.Raw(w), p.Components), h: padded[T](linalg.Raw(h), p.Components), leastLoss: leastLoss}, nil
 }
 
-func givenStart[T matrix.Float](ctx context.Context, d *data[T], p plan) (w, h *matrix.Dense[T], err error) {
+func givenStart[T matrix.Float](ctx context.Context, d *data[T], p settled) (w, h *matrix.Dense[T], err error) {
 	prepare := func(name string, given *matrix.Dense[float64]) (*matrix.Dense[T], error) {
 		_, largest, err := observe(ctx, given, NoneMissing, Frobenius)
 		if err != nil {
@@ -52,7 +59,7 @@ func givenStart[T matrix.Float](ctx context.Context, d *data[T], p plan) (w, h *
 	return w, h.Transpose(), nil
 }
 
-func randomStart[T matrix.Float](ctx context.Context, d *data[T], p plan) (w, h *matrix.Dense[T], err error) {
+func randomStart[T matrix.Float](ctx context.Context, d *data[T], p settled) (w, h *matrix.Dense[T], err error) {
 	rows, cols := d.x.Dims()
 	r, size := nprand.New(p.Seed), math.Sqrt(d.mean/float64(p.Components))
 	w, h = matrix.New[T](rows, p.Components), matrix.New[T](p.Components, cols)
@@ -68,12 +75,7 @@ func randomStart[T matrix.Float](ctx context.Context, d *data[T], p plan) (w, h 
 }
 
 // singularStart is NNDSVD and its two variants.
-func singularStart[T matrix.Float](ctx context.Context, d *data[T], p plan) (w, h *matrix.Dense[T], err error) {
-	// The iteration can grow any rounding into another minimum, so that must not vary with the threads.
-	svd, err := randomized.SVD(parallel.WithSplit(ctx, 2), d.x, p.Components, randomized.Config{Seed: p.Seed})
-	if err != nil {
-		return nil, nil, err
-	}
+func singularStart[T matrix.Float](ctx context.Context, d *data[T], p settled, svd *randomized.Triplets[T]) (w, h *matrix.Dense[T], err error) {
 	w, h = svd.Left, svd.Right
 	makeUp := 1.0 // for the missing cells, which the decomposition took as zeros
 	if d.masked {

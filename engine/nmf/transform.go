@@ -8,7 +8,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/nnls"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -66,9 +66,9 @@ func (m *Model[T]) solveRows(ctx context.Context, dst *matrix.Dense[T], x matrix
 		}
 		products := growMat(&s.products, hi-lo, k)
 		product(products, x, lo, hi, linalg.Raw(m.basis))
-		lanes := simd.DescentWidth[float64]()
-		for i := lo; i < hi && ctx.Err() == nil; i += lanes {
-			end := min(hi, i+lanes)
+		tileRows := nnls.TileRows[float64]()
+		for i := lo; i < hi && ctx.Err() == nil; i += tileRows {
+			end := min(hi, i+tileRows)
 			m.solveProducts(s, rowsOf(linalg.Raw(dst), i, end), rowsOf(products, i-lo, end-lo))
 		}
 	})
@@ -77,32 +77,35 @@ func (m *Model[T]) solveRows(ctx context.Context, dst *matrix.Dense[T], x matrix
 // solveProducts solves a tile of rows under the shared Gram matrix, given their products
 // with the basis. It sweeps them together, and finishes those that still move one by one.
 func (m *Model[T]) solveProducts(s *rowScratch[T], dst, products backend.Mat[T]) {
-	k, lanes, swept := dst.Cols, simd.DescentWidth[float64](), m.step.k
+	k, tileRows, swept := dst.Cols, nnls.TileRows[float64](), 0
+	if m.descent != nil {
+		swept = k
+	}
 	s.b, s.w = grow(&s.b, k), grow(&s.w, k)
-	tiles := grow(&s.tiles, 3*swept*lanes)
-	b, w, before := tiles[:swept*lanes], tiles[swept*lanes:2*swept*lanes], tiles[2*swept*lanes:]
+	tiles := grow(&s.tiles, 3*swept*tileRows)
+	b, w, before := tiles[:swept*tileRows], tiles[swept*tileRows:2*swept*tileRows], tiles[2*swept*tileRows:]
 	if swept > 0 {
 		clear(tiles)
 		for i := range dst.Rows {
 			for t, v := range products.Data[i*products.Stride:][:k] {
-				b[t*lanes+i] = float64(v)
+				b[t*tileRows+i] = float64(v)
 			}
 		}
-		m.step.sweep(w, b, tileSweeps)
+		m.descent.Sweep(w, b, tileSweeps)
 		copy(before, w)
-		m.step.sweep(w, b, 1)
+		m.descent.Sweep(w, b, 1)
 	}
 	unit := 1 / m.summary.Scale
 	for i := range dst.Rows {
 		var size, moved float64
 		for t := range swept {
-			v, length := w[t*lanes+i], m.step.terms[3*t+2]
-			s.w[t], size, moved = v, size+length*v, moved+length*math.Abs(v-before[t*lanes+i])
+			v, length := w[t*tileRows+i], m.descent.Length(t)
+			s.w[t], size, moved = v, size+length*v, moved+length*math.Abs(v-before[t*tileRows+i])
 		}
 		if clear(s.w[swept:]); swept == 0 || moved > 0x1p-49*size {
 			vec.Convert(s.b, products.Row(i))
 			vec.Axpy(s.b, -1, m.penalty.linear)
-			s.solve(s.w, m.gram, s.b)
+			s.Solve(s.w, m.gram, s.b)
 		}
 		for t, v := range s.w {
 			dst.Data[i*dst.Stride+t] = T(v * unit)
@@ -115,7 +118,7 @@ func (m *Model[T]) solveCells(s *rowScratch[T], dst []T, indices []uint32, value
 	keep := func(v float64) bool { return !m.summary.Missing.hides(v) && (v != 0 || m.sums == nil) }
 	load(&s.rowProblem, len(dst), linalg.Raw(m.basis), indices, values, keep)
 	if m.summary.Loss == Frobenius {
-		s.multiplyOut(s.panel)
+		s.formGram(s.design)
 		clear(s.w)
 		s.leastSquares(m.penalty)
 	} else {
@@ -143,13 +146,8 @@ func (m *Model[T]) TransformRow(dst, row []T) error {
 		return nil
 	}
 	product := growMat(&s.products, 1, k)
-	clear(product.Data)
-	for j, v := range row {
-		if v != 0 {
-			vec.Axpy(product.Data, v, m.basis.Row(j))
-		}
-	}
-	m.solveProducts(s, backend.Mat[T]{Rows: 1, Cols: k, Stride: k, Data: dst}, product)
+	backend.Gemm(false, false, 1, oneRow(row), linalg.Raw(m.basis), 0, product)
+	m.solveProducts(s, oneRow(dst), product)
 	return nil
 }
 

@@ -1,4 +1,8 @@
-package nmf
+// Package nnls solves non-negative least squares problems, given by their normal equations:
+// one exactly with [Solver], or many at once and approximately with [Descent].
+//
+// Reference: Lawson and Hanson, Solving Least Squares Problems, 1974, chapter 23.
+package nnls
 
 import (
 	"math"
@@ -7,12 +11,13 @@ import (
 	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
-// nnls minimises wᵀG·w/2 - bᵀw over w ≥ 0, exactly, for a symmetric G ≥ 0.
+// Solver minimises wᵀG·w/2 - bᵀw over w ≥ 0, exactly, for a symmetric G ≥ 0.
 //
 // It alternates coordinate descent, which picks the entries to keep positive, with
 // Newton steps on those. As in the method of Lawson and Hanson, each round ends at
 // the minimum of one face and lowers the objective, so no face comes twice.
-type nnls struct {
+// The zero value is ready, and keeps its memory from one problem to the next.
+type Solver struct {
 	slope  []float64 // b - G·w
 	factor []float64 // the Cholesky factor of the free part of G, with its diagonal inverted
 	step   []float64
@@ -25,10 +30,13 @@ const (
 	pivotNoise = 1e-13 // of G's diagonal: below this a component repeats the others
 )
 
-// solve improves w to the minimum.
-func (s *nnls) solve(w []float64, g backend.Mat[float64], b []float64) {
+// Solve improves w to the minimum.
+func (s *Solver) Solve(w []float64, g backend.Mat[float64], b []float64) {
 	k := len(w)
-	slope := grow(&s.slope, k)
+	if len(s.slope) < k {
+		*s = Solver{make([]float64, k), make([]float64, k*k), make([]float64, k), make([]int, k)}
+	}
+	slope := s.slope[:k]
 	copy(slope, b)
 	sweeps := coldSweeps
 	for t, v := range w {
@@ -55,7 +63,7 @@ func (s *nnls) solve(w []float64, g backend.Mat[float64], b []float64) {
 	}
 }
 
-func (s *nnls) sweep(w []float64, g backend.Mat[float64], slope []float64) {
+func (s *Solver) sweep(w []float64, g backend.Mat[float64], slope []float64) {
 	for t, v := range w {
 		if v == 0 && slope[t] <= 0 {
 			continue
@@ -73,15 +81,15 @@ func (s *nnls) sweep(w []float64, g backend.Mat[float64], slope []float64) {
 
 // newton moves the positive entries of w towards their joint minimum, and reports
 // whether one of them reached 0 first.
-func (s *nnls) newton(w []float64, g backend.Mat[float64], b, slope []float64) (blocked bool) {
-	free := grow(&s.free, len(w))[:0]
+func (s *Solver) newton(w []float64, g backend.Mat[float64], b, slope []float64) (blocked bool) {
+	free := s.free[:0]
 	for t, v := range w {
 		if v > 0 {
 			free = append(free, t)
 		}
 	}
 	n := len(free)
-	l, step := grow(&s.factor, n*n), grow(&s.step, n)
+	l, step := s.factor[:n*n], s.step[:n]
 	for i, t := range free {
 		row, source := l[i*n:][:i+1], g.Data[t*g.Stride:]
 		for j, u := range free[:i] {
