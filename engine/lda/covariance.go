@@ -11,7 +11,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/scatter"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -159,7 +158,7 @@ func (r residuals[T]) Blocks(ctx context.Context, visit func(first int, block ma
 			for i := lo; i < hi; i++ {
 				block.CopyRow(row, i)
 				vec.Convert(tile.Row(i), row)
-				simd.Standardize(tile.Row(i), tile.Row(i), r.means[r.codes[first+i]], r.factors[r.codes[first+i]])
+				vec.Standardize(tile.Row(i), tile.Row(i), r.means[r.codes[first+i]], r.factors[r.codes[first+i]])
 			}
 		})
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -22,6 +23,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/internal/classes"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/enum"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -65,7 +67,7 @@ type Config struct {
 	// UnitLength scales each direction to length 1, and not to variance 1 within the classes.
 	UnitLength bool
 	// Tolerance is the spread within the classes, as a share of that of the columns,
-	// up to which a direction is left out. 0 means 1e-4.
+	// up to which a direction is left out. Outliers do not count in the latter. 0 means 1e-4.
 	Tolerance float64
 }
 
@@ -75,24 +77,21 @@ func (c Config) shrinks() bool { return c.Shrinkage != 0 || c.LedoitWolf }
 func (c Config) Check() error { return named(c.check()) }
 
 func (c Config) check() error {
-	var fault string
 	switch {
 	case c.Components < 0:
-		fault = fmt.Sprintf("Components is %d, want 0 or more", c.Components)
+		return setting.Errorf("%w: {Components} is %d, want 0 or more", matrix.ErrConfig, c.Components)
 	case !(c.Shrinkage >= 0 && c.Shrinkage <= 1):
-		fault = fmt.Sprintf("Shrinkage is %g, want 0 to 1", c.Shrinkage)
+		return setting.Errorf("%w: {Shrinkage} is %g, want 0 to 1", matrix.ErrConfig, c.Shrinkage)
 	case c.Shrinkage != 0 && c.LedoitWolf:
-		fault = "set only one of Shrinkage and LedoitWolf"
+		return setting.Errorf("%w: set only one of {Shrinkage} and {LedoitWolf}", matrix.ErrConfig)
 	case c.shrinks() && c.Solver == SVD:
-		fault = "shrinkage is for the eigen solver, not svd"
+		return fmt.Errorf("%w: shrinkage is for the eigen solver, not svd", matrix.ErrConfig)
 	case !(c.Tolerance >= 0 && c.Tolerance < 1):
-		fault = fmt.Sprintf("Tolerance is %g, want 0 to below 1", c.Tolerance)
+		return setting.Errorf("%w: {Tolerance} is %g, want 0 to below 1", matrix.ErrConfig, c.Tolerance)
 	case c.Priors != nil && !validPriors(c.Priors):
-		fault = "Priors must be finite, not negative, and not all 0"
-	default:
-		return solvers.Check(c.Solver)
+		return setting.Errorf("%w: {Priors} must be finite, not negative, and not all 0", matrix.ErrConfig)
 	}
-	return fmt.Errorf("%w: %s", matrix.ErrConfig, fault)
+	return solvers.Check(c.Solver)
 }
 
 func validPriors(priors []float64) bool {
@@ -106,9 +105,9 @@ func (c Config) resolve(rows, cols, classes int) (Config, error) {
 	case rows == classes:
 		return c, fmt.Errorf("%w: each of the %d rows is a class of its own", matrix.ErrData, rows)
 	case c.Components > limit:
-		return c, fmt.Errorf("%w: Components is %d, want at most %d for %d classes and %d columns", matrix.ErrConfig, c.Components, limit, classes, cols)
+		return c, setting.Errorf("%w: {Components} is %d, want at most %d for %d classes and %d columns", matrix.ErrConfig, c.Components, limit, classes, cols)
 	case c.Priors != nil && len(c.Priors) != classes:
-		return c, fmt.Errorf("%w: %d Priors for %d classes", matrix.ErrConfig, len(c.Priors), classes)
+		return c, setting.Errorf("%w: %d {Priors} for %d classes", matrix.ErrConfig, len(c.Priors), classes)
 	}
 	if c.shrinks() {
 		c.Solver = Eigen
@@ -146,7 +145,8 @@ func StreamMemory(rows, cols, classes int, config Config) int64 {
 	if !config.shrinks() && config.Priors == nil && cols > keptOrder {
 		order = float64(min(rows, cols))
 	}
-	return int64(min(1<<62, 8*d*(8*order+12*float64(classes))+32*float64(rows)+16<<20))
+	partialSums := min(128<<20, 8*d*order*float64(runtime.GOMAXPROCS(0)-1)) // of the threads
+	return int64(min(1<<62, 8*d*(10*order+12*float64(classes))+partialSums+32*float64(rows)+16<<20))
 }
 
 func named(err error) error { return check.Named("lda", err) }

@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/labels"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -54,7 +55,7 @@ func newProblem[T matrix.Float](ctx context.Context, x matrix.Source[T], classes
 		p.pooling = make([]float64, len(groups))
 		for c, g := range groups {
 			if g.Rows < 2 {
-				return nil, fmt.Errorf("%w: class %.40q has one row, and EqualWeights needs two of each", matrix.ErrData, classes.Names()[c])
+				return nil, setting.Errorf("%w: class %.40q has one row, and {EqualWeights} needs two of each", matrix.ErrData, classes.Names()[c])
 			}
 			p.pooling[c] = float64(g.Rows) / float64(g.Rows-1) / float64(len(groups))
 		}
@@ -141,7 +142,7 @@ func (p *problem[T]) solve(ctx context.Context) (*Model[T], error) {
 	}
 	rank := whitener.Cols()
 	if p.Components > rank {
-		return nil, fmt.Errorf("%w: Components is %d, and the classes vary in only %d directions", matrix.ErrConfig, p.Components, rank)
+		return nil, setting.Errorf("%w: {Components} is %d, and the classes vary in only %d directions", matrix.ErrConfig, p.Components, rank)
 	}
 	gaps, center := p.gaps(p.priors)
 	means, err := linalg.Mul(ctx, gaps, whitener)
@@ -205,7 +206,9 @@ func (p *problem[T]) fromMeans(ctx context.Context, means *dense, k int) (*discr
 	if err != nil {
 		return nil, err
 	}
-	for p.Solver == SVD && p.Components == 0 && k > 1 && values[k-1] <= p.Tolerance*values[0] {
+	// The values are in units of the spread within classes. A first one far above that makes the others no less real.
+	negligible := max(p.Tolerance*min(1, values[0]), max(0x1p-40, linalg.Epsilon[T]())*values[0])
+	for p.Solver == SVD && p.Components == 0 && k > 1 && values[k-1] <= negligible {
 		k--
 	}
 	floats.Mul(values, values)

@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/scatter"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -18,8 +19,8 @@ import (
 const (
 	// keptOrder is the width up to which the within-class scatter of wide data is formed and kept.
 	keptOrder = 1024
-	// reach is the least eigenvalue of a correlation matrix that rounding leaves nine digits of.
-	reach = 1e-7
+	// leastResolved is the least eigenvalue of a correlation matrix that rounding leaves nine digits of.
+	leastResolved = 1e-7
 )
 
 // whiten returns the within-class covariance C, or nil if that is too large to keep,
@@ -74,18 +75,23 @@ func (p *problem[T]) whitenCorrelation(ctx context.Context, correlation *dense) 
 		return nil, err
 	}
 	// The trace of the inverse is at least 1 over the least eigenvalue.
-	if factor != nil && (factor.Growth+float64(correlation.Rows()-1))*max(least, reach) < 1 {
+	if factor != nil && (factor.Growth+float64(correlation.Rows()-1))*max(least, leastResolved) < 1 {
 		return factor.Inverse, nil
 	}
 	values, vectors, err := linalg.Eigh(ctx, correlation, correlation.Rows())
 	if err != nil {
 		return nil, err
 	}
-	doubtful := func(v float64) bool { return v+0x1p-46*values[0] > least && v < reach*values[0] }
+	doubtful := func(v float64) bool { return v+0x1p-46*values[0] > least && v < leastResolved*values[0] }
 	if !p.shrinks() && slices.ContainsFunc(values, doubtful) {
 		return nil, nil
 	}
-	return p.invert(ctx, moments.Roots(values), vectors)
+	if !p.shrinks() && values[len(values)-1] <= least {
+		if shares, err := p.ordinarySpreads(ctx); shares != nil || err != nil {
+			return nil, err
+		}
+	}
+	return p.invert(ctx, moments.Roots(values), vectors, nil)
 }
 
 // whitenRows works on the rows less their class means. Unless they are few and clearly
@@ -107,11 +113,19 @@ func (p *problem[T]) whitenRows(ctx context.Context) (*dense, error) {
 		}
 		rows = contrasts
 	}
-	values, vectors, err := linalg.RightSVD(ctx, rows)
+	// Each worker of the SVD holds several d×d matrices, and StreamMemory allows for few.
+	workers := min(parallel.Workers(ctx), max(1, 1<<17/(p.cols*p.cols)))
+	values, vectors, err := linalg.RightSVD(parallel.WithSplit(ctx, workers), rows)
 	if err != nil {
 		return nil, err
 	}
-	return p.invert(ctx, values, vectors)
+	var shares []float64
+	if values[len(values)-1] <= p.Tolerance {
+		if shares, err = p.ordinarySpreads(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return p.invert(ctx, values, vectors, shares)
 }
 
 // contrasts folds each class's first residual, which the others determine, into them.
@@ -140,7 +154,7 @@ func (p *problem[T]) whitenIndependent(ctx context.Context, a *dense) (*dense, e
 		return nil, err
 	}
 	inverse := linalg.Raw(factor.Inverse)
-	allowed := 1 / reach
+	allowed := 1 / leastResolved
 	if vec.Single[T]() {
 		allowed *= 1e4 // five digits will do
 	}
@@ -153,10 +167,23 @@ func (p *problem[T]) whitenIndependent(ctx context.Context, a *dense) (*dense, e
 	return linalg.MulTrans(ctx, a, gram)
 }
 
-// invert divides vectors by their deviations, and drops those within the tolerance of none.
-func (p *problem[T]) invert(ctx context.Context, deviations []float64, vectors *dense) (*dense, error) {
-	least := max(p.Tolerance, 0x1p-46*deviations[0])
-	rank := max(1, floats.Count(func(s float64) bool { return s > least }, deviations))
-	kept := linalg.Columns(vectors, 0, rank)
-	return kept, linalg.ScaleColumns(ctx, kept, moments.Reciprocals(deviations[:rank]))
+// invert divides the vectors by their deviations. It drops each whose deviation is within the
+// tolerance of none, measured by the [problem.ordinarySpreads] of the columns that it is made of.
+func (p *problem[T]) invert(ctx context.Context, deviations []float64, vectors *dense, shares []float64) (*dense, error) {
+	var factors []float64
+	for c, deviation := range deviations {
+		spread := 1.0
+		if shares != nil {
+			spread = floats.Norm(floats.MulTo(make([]float64, len(shares)), shares, vectors.Col(c)), 2)
+		}
+		if c > 0 && !(deviation > max(p.Tolerance*spread, 0x1p-46*deviations[0])) {
+			continue
+		}
+		for j := 0; j < vectors.Rows() && len(factors) < c; j++ {
+			vectors.Row(j)[len(factors)] = vectors.Row(j)[c]
+		}
+		factors = append(factors, deviation)
+	}
+	kept := linalg.Columns(vectors, 0, len(factors))
+	return kept, linalg.ScaleColumns(ctx, kept, moments.Reciprocals(factors))
 }
