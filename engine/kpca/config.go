@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"unsafe"
 
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
 )
@@ -34,46 +36,46 @@ type Config struct {
 	Seed uint32
 }
 
-// plan is a checked Config with its defaults filled in.
-type plan Config
+// settled is a checked Config with its defaults filled in.
+type settled struct {
+	Config
+	epsilon float64 // the relative rounding of the kernel's entries
+}
 
-func (c Config) resolve(rows, cols int) (plan, error) {
-	limit := cmp.Or(c.Landmarks, rows)
-	var fault string
-	switch {
-	case c.Landmarks < 0 || c.Landmarks > rows:
-		fault = fmt.Sprintf("Landmarks is %d, want 0 to %d", c.Landmarks, rows)
-	case c.Components < 0 || c.Components > limit:
-		fault = fmt.Sprintf("Components is %d, want 0 to %d", c.Components, limit)
-	case c.Solver != solver.Auto && c.Solver != solver.Full && c.Solver != solver.Lanczos:
-		fault = fmt.Sprintf("Solver is %v, want auto, full or lanczos", c.Solver)
-	case c.Solver == solver.Lanczos && c.Components == 0:
-		fault = "the lanczos solver needs a number of Components"
-	case c.Memory < 0:
-		fault = fmt.Sprintf("Memory is %d, want 0 or more", c.Memory)
-	case !(c.Alpha >= 0 && c.Alpha <= math.MaxFloat64):
-		fault = fmt.Sprintf("Alpha is %g, want a positive number", c.Alpha)
-	case c.Alpha != 0 && !c.Inverse:
-		fault = "Alpha is set, but Inverse is not"
-	case c.Precomputed && (c.Kernel != pairwise.Kernel{} || c.Landmarks != 0 || c.Inverse):
-		fault = "a Precomputed kernel allows no Kernel, Landmarks or Inverse"
-	case c.Precomputed && rows != cols:
-		return plan{}, fmt.Errorf("%w: the precomputed kernel is %d×%d, not square", matrix.ErrShape, rows, cols)
+func (c Config) resolve(rows, cols int) (p settled, err error) {
+	bad := func(format string, args ...any) (settled, error) {
+		return p, setting.Errorf("%w: "+format, append([]any{matrix.ErrConfig}, args...)...)
 	}
-	if fault != "" {
-		return plan{}, fmt.Errorf("%w: %s", matrix.ErrConfig, fault)
+	switch limit := cmp.Or(c.Landmarks, rows); {
+	case c.Landmarks < 0 || c.Landmarks > rows:
+		return bad("{Landmarks} is %d, want 0 to %d", c.Landmarks, rows)
+	case c.Components < 0 || c.Components > limit:
+		return bad("{Components} is %d, want 0 to %d", c.Components, limit)
+	case c.Solver != solver.Auto && c.Solver != solver.Full && c.Solver != solver.Lanczos:
+		return bad("{Solver} is %v, want auto, full or lanczos", c.Solver)
+	case c.Solver == solver.Lanczos && c.Components == 0:
+		return bad("the lanczos solver needs a number of {Components}")
+	case c.Memory < 0:
+		return bad("{Memory} is %d, want 0 or more", c.Memory)
+	case !(c.Alpha >= 0 && c.Alpha <= math.MaxFloat64):
+		return bad("{Alpha} is %g, want a positive number", c.Alpha)
+	case c.Alpha != 0 && !c.Inverse:
+		return bad("{Alpha} is set, but {Inverse} is not")
+	case c.Precomputed && (c.Kernel != pairwise.Kernel{} || c.Landmarks != 0 || c.Inverse):
+		return bad("a Precomputed kernel allows no {Kernel}, {Landmarks} or {Inverse}")
+	case c.Precomputed && rows != cols:
+		return p, fmt.Errorf("%w: the precomputed kernel is %d×%d, not square", matrix.ErrShape, rows, cols)
 	}
 	if c.Inverse {
 		c.Alpha = cmp.Or(c.Alpha, 1)
 	}
 	c.Memory = cmp.Or(c.Memory, memory.Limit()/2)
-	var err error
 	c.Kernel, err = c.Kernel.Resolve(cols)
-	return plan(c), err
+	return settled{Config: c}, err
 }
 
 // solverFor returns the solver for a symmetric matrix of order n.
-func (p plan) solverFor(n int) solver.Solver {
+func (p settled) solverFor(n int) solver.Solver {
 	switch {
 	case p.Solver != solver.Auto:
 		return p.Solver
@@ -83,16 +85,18 @@ func (p plan) solverFor(n int) solver.Solver {
 	return solver.Full
 }
 
+func bytesOf[T matrix.Float]() int { return int(unsafe.Sizeof(T(0))) }
+
 // fits reports whether a rows × cols matrix of T is within Memory.
-func fits[T matrix.Float](p plan, rows, cols int) bool {
+func fits[T matrix.Float](p settled, rows, cols int) bool {
 	return float64(rows)*float64(cols)*float64(bytesOf[T]()) <= float64(p.Memory)
 }
 
 // checkSquare returns an error unless the n×n matrices of a dense factorisation fit.
-func checkSquare[T matrix.Float](p plan, n, copies int, purpose, remedy string) error {
+func checkSquare[T matrix.Float](p settled, n, copies int, purpose, remedy string) error {
 	if fits[T](p, n, n) && matrix.CheckSize[T](n, copies*n) == nil {
 		return nil
 	}
 	size := memory.Format(float64(n) * float64(n) * float64(bytesOf[T]()))
-	return fmt.Errorf("%w: %s needs a %d×%[3]d matrix of %s; %s", matrix.ErrTooLarge, purpose, n, size, remedy)
+	return setting.Errorf("%w: %s needs a %d×%[3]d matrix of %s; "+remedy, matrix.ErrTooLarge, purpose, n, size)
 }

@@ -11,8 +11,10 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
@@ -28,11 +30,11 @@ type eigensystem[T matrix.Float] struct {
 }
 
 // solveExact decomposes the whole kernel matrix. It leaves the basis to its caller.
-func solveExact[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (*solution[T], error) {
+func solveExact[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled) (*solution[T], error) {
 	n, _ := x.Dims()
 	method, decompose := p.solverFor(n), iterate[T]
 	if method == solver.Full {
-		switch err := checkSquare[T](p, n, 4, "the full solver", "set Components for the lanczos solver, or Landmarks"); {
+		switch err := checkSquare[T](p, n, 4, "the full solver", "set {Components} for the lanczos solver, or {Landmarks}"); {
 		case err == nil:
 			decompose = factorize[T]
 		case p.Solver == solver.Auto && p.Components > 0:
@@ -50,19 +52,37 @@ func solveExact[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan)
 	if err != nil {
 		return nil, err
 	}
-	power := float64(max(1, p.Kernel.Degree)) // multiplies the rounding of each entry
-	noise := 8 * linalg.Epsilon[T]() * (power*math.Sqrt(float64(n))*e.largest + math.Abs(e.values[0]))
+	// Each entry is rounded, the more so by a power, and the solver adds the rounding of the first eigenvalue.
+	perEntry := 8 * float64(max(1, p.Kernel.Degree)) * math.Sqrt(float64(n))
+	noise := linalg.Epsilon[T]() * (perEntry*e.largest + 8*math.Abs(e.values[0]))
+	last := math.Abs(e.values[min(len(e.values), n-1)-1]) // centring leaves at most n-1
+	if vec.Single[T]() && !(noise < tolerance[T]()*last) {
+		return nil, errInaccurate
+	}
+	if !vec.Single[T]() && (noise > tolerance[T]()*last || p.epsilon > linalg.Epsilon[T]()) {
+		d, err := diagonalOf(ctx, x, p)
+		if err != nil {
+			return nil, err
+		}
+		size := e.largest
+		if d.hasOutliers() {
+			if size = d.typical(); noise > tolerance[T]()*last {
+				return solveWithOutliers(ctx, x, p)
+			}
+		}
+		noise = max(noise, p.epsilon*perEntry*size) // a kernel that was given in float32 has its rounding
+	}
 	// A component under the noise scores 0. That is the truth only while the noise is slight.
 	const slight = 1e-3
 	if wanted := e.values[max(1, p.Components)-1]; math.Abs(wanted) <= noise && noise > slight*e.values[0] && !p.Precomputed && rowsDiffer(x) {
 		return nil, errFlat
 	}
 	s := &solution[T]{solver: method, mean: e.means}
-	if s.values, err = positive[T](e.values, noise, p); err != nil {
+	if s.values, err = positive(e.values, max(noise, negligible*e.values[0]), p); err != nil {
 		return nil, err
 	}
 	// With weights that sum to 0, a new row's own mean and the grand mean drop out of its centring.
-	if err := subtract(ctx, e.vectors, e.vectors, columnMeans(e.vectors)); err != nil {
+	if err := subtract(ctx, e.vectors, e.vectors, linalg.ColumnMeans(e.vectors)); err != nil {
 		return nil, err
 	}
 	if s.scores, err = scaled(ctx, e.vectors, moments.Roots(s.values)); err != nil {
@@ -70,6 +90,24 @@ func solveExact[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan)
 	}
 	s.weights, err = scaled(ctx, e.vectors, moments.Reciprocals(moments.Roots(s.values)))
 	return s, err
+}
+
+// solveWithOutliers takes every row as a landmark, which makes the Nyström features exact.
+func solveWithOutliers[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled) (*solution[T], error) {
+	const copies = 8
+	if n, _ := x.Dims(); !fits[T](p, n, copies*n) {
+		return nil, setting.Errorf("%w: outliers hide the small components of the kernel, and finding those takes %s; raise {Memory}, set {Landmarks} or leave the outliers out",
+			matrix.ErrTooLarge, memory.Format(copies*float64(n)*float64(n)*float64(bytesOf[T]())))
+	}
+	own, err := decomposeLandmarks(ctx, x, p)
+	if err != nil {
+		return nil, err
+	}
+	k, err := kernelOf(ctx, x, p)
+	if err != nil {
+		return nil, err
+	}
+	return solveByFeatures(ctx, x, k, own, p)
 }
 
 // checkSymmetric compares the products of K and Kᵀ with a random vector.
@@ -96,7 +134,7 @@ func checkSymmetric[T matrix.Float](ctx context.Context, k matrix.Matrix[T]) err
 }
 
 // factorize is the dense solver.
-func factorize[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (eigensystem[T], error) {
+func factorize[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled) (eigensystem[T], error) {
 	k, e, err := wholeKernel(ctx, x, p)
 	if err == nil {
 		e.values, e.vectors, err = linalg.Eigh(ctx, k, cmp.Or(p.Components, k.Rows()))
@@ -105,27 +143,30 @@ func factorize[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) 
 }
 
 // wholeKernel returns the centred kernel matrix, and an eigensystem that lacks only its pairs.
-func wholeKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (k *matrix.Dense[T], e eigensystem[T], err error) {
-	if p.Precomputed {
-		k, err = matrix.Collect(ctx, x)
-	} else {
-		k, err = pairwise.Matrix(ctx, x, nil, p.Kernel)
-	}
-	if err != nil {
+func wholeKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled) (k *matrix.Dense[T], e eigensystem[T], err error) {
+	if k, err = kernelOf(ctx, x, p); err != nil {
 		return nil, e, err
 	}
 	if e.largest = float64(vec.MaxAbs(linalg.Raw(k).Data)); math.IsNaN(e.largest) {
 		return nil, e, errOverflow
 	}
-	if e.means, err = centre(ctx, k); err == nil {
-		_, err = centre(ctx, k) // the rounding of those means is common to whole rows, and would pass for a component
+	if e.means, err = doubleCenter(ctx, k); err == nil {
+		_, err = doubleCenter(ctx, k) // the rounding of those means is common to whole rows, and would pass for a component
 	}
 	return k, e, err
 }
 
-// centre makes the rows and columns of a symmetric matrix sum to 0, and returns the means they had.
-func centre[T matrix.Float](ctx context.Context, k *matrix.Dense[T]) ([]float64, error) {
-	n, means := k.Rows(), columnMeans(k)
+// kernelOf returns the kernel matrix of x, which the caller may overwrite.
+func kernelOf[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled) (*matrix.Dense[T], error) {
+	if p.Precomputed {
+		return matrix.Collect(ctx, x)
+	}
+	return pairwise.Matrix(ctx, x, nil, p.Kernel)
+}
+
+// doubleCenter makes the rows and columns of a symmetric matrix sum to 0, and returns the means they had.
+func doubleCenter[T matrix.Float](ctx context.Context, k *matrix.Dense[T]) ([]float64, error) {
+	n, means := k.Rows(), linalg.ColumnMeans(k)
 	grand := stat.Mean(means, nil)
 	ones := slices.Repeat([]float64{1}, n)
 	return means, parallel.Each(ctx, n, n, func(lo, hi int) {

@@ -21,7 +21,7 @@ type factoredKernel[T matrix.Float] struct {
 
 // newFactoredKernel returns nil if the kernel has no such form, or is too near a
 // constant to be centred after each product.
-func newFactoredKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (*factoredKernel[T], error) {
+func newFactoredKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled) (*factoredKernel[T], error) {
 	rows, cols := x.Dims()
 	csr, ok := x.(*sparse.CSR[T])
 	if !ok || rows >= cols || p.Kernel.Kind != pairwise.Linear && p.Kernel.Kind != pairwise.CosineSimilarity {

@@ -5,17 +5,18 @@ import (
 	"fmt"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
 )
 
 // learnInverse regresses the rows of x, less their mean, on the kernel of their scores.
-func learnInverse[T matrix.Float](ctx context.Context, x matrix.Matrix[T], scores *matrix.Dense[T], p plan, landmarks []int) (*kernelMap[T], []T, error) {
+func learnInverse[T matrix.Float](ctx context.Context, x matrix.Matrix[T], scores *matrix.Dense[T], p settled, landmarks []int) (*kernelMap[T], []T, error) {
 	targets, err := matrix.Collect(ctx, x)
 	if err != nil {
 		return nil, nil, fmt.Errorf("the inverse: %w", err)
 	}
-	mean := columnMeans(targets)
+	mean := linalg.ColumnMeans(targets)
 	if err := subtract(ctx, targets, targets, mean); err != nil {
 		return nil, nil, err
 	}
@@ -38,8 +39,12 @@ func learnInverse[T matrix.Float](ctx context.Context, x matrix.Matrix[T], score
 
 // regressOnLandmarks is ridge regression on the Nyström features F = K·R of the
 // scores. It returns R·(FᵀF + αI)⁻¹·Fᵀ·targets.
-func regressOnLandmarks[T matrix.Float](ctx context.Context, scores, landmarks, targets *matrix.Dense[T], p plan) (*matrix.Dense[T], error) {
-	root, _, err := inverseRoot(ctx, landmarks, p)
+func regressOnLandmarks[T matrix.Float](ctx context.Context, scores, landmarks, targets *matrix.Dense[T], p settled) (*matrix.Dense[T], error) {
+	own, err := decomposeLandmarks(ctx, landmarks, p)
+	if err != nil {
+		return nil, err
+	}
+	root, err := own.inverseRoot(ctx, scatterCutOff[T]())
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +88,7 @@ func solveRidge[T matrix.Float](ctx context.Context, a, b *matrix.Dense[T], alph
 		return err
 	}
 	if !definite {
-		return fmt.Errorf("%w: Alpha is %g, too small to make the kernel of the scores positive definite", matrix.ErrConfig, alpha)
+		return setting.Errorf("%w: {Alpha} is %g, too small to make the kernel of the scores positive definite", matrix.ErrConfig, alpha)
 	}
 	return linalg.SolveCholesky(ctx, a, b)
 }

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/lanczos"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
@@ -24,7 +24,7 @@ type kernelOperator[T matrix.Float] interface {
 }
 
 // iterate is the Lanczos solver, on the fastest form of the kernel matrix.
-func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (e eigensystem[T], err error) {
+func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled) (e eigensystem[T], err error) {
 	if p.Precomputed {
 		return iterateUncentred(ctx, x, p)
 	}
@@ -47,7 +47,7 @@ func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan) (e
 	return e.withPairs(ctx, k, p)
 }
 
-func (e eigensystem[T]) withPairs(ctx context.Context, centred lanczos.Symmetric[T], p plan) (eigensystem[T], error) {
+func (e eigensystem[T]) withPairs(ctx context.Context, centred lanczos.Symmetric[T], p settled) (eigensystem[T], error) {
 	pairs, err := lanczos.Eigen(ctx, centred, p.Components, lanczos.Config{Seed: p.Seed})
 	if err == nil {
 		e.values, e.vectors = pairs.Values, pairs.Vectors
@@ -56,10 +56,10 @@ func (e eigensystem[T]) withPairs(ctx context.Context, centred lanczos.Symmetric
 }
 
 // iterateUncentred centres after each product.
-func iterateUncentred[T matrix.Float](ctx context.Context, k kernelOperator[T], p plan) (e eigensystem[T], err error) {
+func iterateUncentred[T matrix.Float](ctx context.Context, k kernelOperator[T], p settled) (e eigensystem[T], err error) {
 	n, _ := k.Dims()
 	// One product gives the means, and the typical size of an entry once centred.
-	probes, products := matrix.New[T](n, simd.PanelWidth[T]()), matrix.New[T](n, simd.PanelWidth[T]())
+	probes, products := matrix.New[T](n, vec.Padded[T](2)), matrix.New[T](n, vec.Padded[T](2))
 	order := nprand.New(0).Perm(n)
 	for i, row := range order {
 		probes.Set(row, 0, 1/T(n))
@@ -76,7 +76,7 @@ func iterateUncentred[T matrix.Float](ctx context.Context, k kernelOperator[T], 
 	}
 	typical := stat.StdDev(linalg.Vector[float64](products.Col(1)), nil) * math.Sqrt(float64(n))
 	if tiles, ok := k.(*tiledKernel[T]); ok && typical < flat*e.largest {
-		if err := tiles.centre(ctx, e.means); err != nil {
+		if err := tiles.doubleCenter(ctx, e.means); err != nil {
 			return e, err
 		}
 	}
@@ -88,11 +88,11 @@ type centered[T matrix.Float] struct{ lanczos.Symmetric[T] }
 
 func (c centered[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error {
 	level := matrix.New[T](b.Dims())
-	if err := subtract(ctx, level, b, columnMeans(b)); err != nil {
+	if err := subtract(ctx, level, b, linalg.ColumnMeans(b)); err != nil {
 		return err
 	}
 	if err := c.Symmetric.Mul(ctx, dst, level); err != nil {
 		return err
 	}
-	return subtract(ctx, dst, dst, columnMeans(dst))
+	return subtract(ctx, dst, dst, linalg.ColumnMeans(dst))
 }

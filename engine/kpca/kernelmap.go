@@ -39,7 +39,7 @@ func (m *kernelMap[T]) dims() (in, out int) {
 	return in, out
 }
 
-func (m *kernelMap[T]) applyInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
+func (m *kernelMap[T]) transform(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
 	if m.basis == nil {
 		return m.linear.TransformInto(ctx, dst, x)
 	}
@@ -61,7 +61,7 @@ func (m *kernelMap[T]) applyInto(ctx context.Context, dst *matrix.Dense[T], x ma
 	}))
 }
 
-func (m *kernelMap[T]) applyRow(dst, row []T) error {
+func (m *kernelMap[T]) transformRow(dst, row []T) error {
 	if m.basis == nil {
 		return m.linear.TransformRow(dst, row)
 	}

@@ -10,6 +10,10 @@
 // With m landmarks the kernel is replaced by its Nyström approximation, which
 // takes O(nm(d + m)) time and O(m² + nk) memory, and the model holds only those rows.
 //
+// Every result is checked against its rounding error. If float32 has too few digits,
+// the fit and the model work in float64. If outliers hide the small components even
+// there, the rows are mapped to explicit features first.
+//
 // References: Schölkopf, Smola and Müller, Neural Computation 10(5), 1998;
 // Williams and Seeger, NIPS 2000; for the inverse, Bakır, Weston and Schölkopf,
 // NIPS 2003.
@@ -17,10 +21,13 @@ package kpca
 
 import (
 	"context"
+	"errors"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
 	"github.com/lowrank-go/lowrank/pairwise"
@@ -58,20 +65,25 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 	if err != nil {
 		return nil, nil, err
 	}
-	if p.Inverse && p.Landmarks == 0 {
-		if err := checkSquare[T](p, rows, 1, "the inverse", "set Landmarks"); err != nil {
-			return nil, nil, err
-		}
-	}
 	var landmarks []int
 	if p.Landmarks > 0 {
 		landmarks = nprand.New(p.Seed).Perm(rows)[:p.Landmarks]
 	}
-	solve := solveKernel[T]
-	if p.Kernel.Kind == pairwise.Linear && !p.Precomputed {
-		solve = solveLinear[T] // whose first pass checks the data
-	} else if _, err := x.MaxAbs(ctx); err != nil {
-		return nil, nil, err
+	p.epsilon = linalg.Epsilon[T]()
+	m, scores, err := fitAsGiven(ctx, x, p, landmarks)
+	if vec.Single[T]() && (errors.Is(err, errInaccurate) || errors.Is(err, errFlat) || errors.Is(err, errOverflow)) {
+		return fitInFloat64(ctx, x, p, landmarks)
+	}
+	return m, scores, err
+}
+
+// fitAsGiven works in the precision of x.
+func fitAsGiven[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled, landmarks []int) (*Model[T], *matrix.Dense[T], error) {
+	rows, _ := x.Dims()
+	if p.Inverse && p.Landmarks == 0 {
+		if err := checkSquare[T](p, rows, 1, "the inverse", "set {Landmarks}"); err != nil {
+			return nil, nil, err
+		}
 	}
 	s, err := solve(ctx, x, p, landmarks)
 	if err != nil {
@@ -80,44 +92,75 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 	if err := linear.FixSigns(ctx, s.scores, s.weights); err != nil {
 		return nil, nil, err
 	}
-	m := &Model[T]{values: s.values, settings: settings{p.Kernel, p.Precomputed, s.solver, p.Landmarks, rows, p.Alpha}}
-	if m.forward, err = newKernelMap(ctx, p.Kernel, s.basis, s.weights, s.mean); err == nil && p.Inverse {
-		m.backward, m.center, err = learnInverse(ctx, x, s.scores, p, landmarks)
+	fitted := new(kernelMaps[T])
+	if fitted.kernelMap, err = newKernelMap(ctx, p.Kernel, s.basis, s.weights, s.mean); err == nil && p.Inverse {
+		fitted.backward, fitted.center, err = learnInverse(ctx, x, s.scores, p, landmarks)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	return m, s.scores, nil
+	return &Model[T]{settings{p.Kernel, p.Precomputed, s.solver, p.Landmarks, rows, p.Alpha, false}, s.values, fitted}, s.scores, nil
 }
 
-// solveKernel works on the kernel of the rows as they are.
-func solveKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p plan, landmarks []int) (*solution[T], error) {
-	if landmarks != nil {
-		return solveNystrom(ctx, x, selectRows(x, landmarks), p)
+// fitInFloat64 fits float32 rows with the arithmetic of float64.
+func fitInFloat64[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled, landmarks []int) (*Model[T], *matrix.Dense[T], error) {
+	wide, err := inFloat64(ctx, x)
+	if err != nil {
+		return nil, nil, err
 	}
-	s, err := solveExact(ctx, x, p)
-	if err != nil || p.Precomputed {
-		return s, err
+	if !p.Precomputed {
+		p.epsilon = linalg.Epsilon[float64]()
 	}
-	if _, immutable := x.(*sparse.CSR[T]); immutable {
-		s.basis = x
+	m, wideScores, err := fitAsGiven(ctx, wide, p, landmarks)
+	if err != nil {
+		return nil, nil, err
+	}
+	scores := matrix.New[T](wideScores.Dims())
+	if err := narrow(ctx, scores, wideScores); err != nil {
+		return nil, nil, err
+	}
+	m.settings.Float64 = true
+	return &Model[T]{m.settings, m.values, newFloat64Maps[T](m.maps)}, scores, nil
+}
+
+func solve[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled, landmarks []int) (*solution[T], error) {
+	if p.Kernel.Kind == pairwise.Linear && !p.Precomputed {
+		return solveLinear(ctx, x, p, landmarks) // whose first pass checks the data
+	}
+	if _, err := x.MaxAbs(ctx); err != nil {
+		return nil, err
+	}
+	s, err := solveKernel(ctx, x, p, landmarks)
+	if err != nil {
+		return nil, err
+	}
+	if _, immutable := x.(*sparse.CSR[T]); s.basis != nil && landmarks == nil && !immutable {
+		if s.basis, err = matrix.Collect(ctx, x); err != nil {
+			return nil, err
+		}
+	}
+	return s, checkColumnScales(ctx, x, s.values, p, landmarks)
+}
+
+// solveKernel works on the kernel of the rows as they are. The basis of its solution may be x itself.
+func solveKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled, landmarks []int) (s *solution[T], err error) {
+	basis := x
+	if landmarks == nil {
+		s, err = solveExact(ctx, x, p)
 	} else {
-		s.basis, err = matrix.Collect(ctx, x)
+		basis = selectRows(x, landmarks)
+		s, err = solveNystrom(ctx, x, basis, p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !p.Precomputed {
+		s.basis = basis
+	}
+	if vec.Single[T]() {
+		err = checkResidual(ctx, x, s, p)
 	}
 	return s, err
-}
-
-// selectRows returns a copy of some rows, which is sparse if x is.
-func selectRows[T matrix.Float](x matrix.Matrix[T], rows []int) matrix.Matrix[T] {
-	if csr, ok := x.(*sparse.CSR[T]); ok {
-		return csr.SelectRows(rows)
-	}
-	_, cols := x.Dims()
-	selected := matrix.New[T](len(rows), cols)
-	for to, from := range rows {
-		x.CopyRow(selected.Row(to), from)
-	}
-	return selected
 }
 
 func named(err error) error { return check.Named("kpca", err) }

@@ -2,12 +2,10 @@ package kpca
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
-	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
 )
@@ -16,9 +14,7 @@ import (
 type Model[T matrix.Float] struct {
 	settings settings
 	values   []float64
-	forward  *kernelMap[T]
-	backward *kernelMap[T] // nil without an inverse
-	center   []T           // the mean row, which backward leaves out
+	maps     maps[T]
 }
 
 type settings struct {
@@ -28,10 +24,12 @@ type settings struct {
 	Landmarks   int             `json:"landmarks"`
 	Samples     int             `json:"samples"`
 	Alpha       float64         `json:"alpha"`
+	// Float64 says that float32 has too few digits for the kernel.
+	Float64 bool `json:"float64,omitempty"`
 }
 
 // Dims returns the numbers of input and output columns.
-func (m *Model[T]) Dims() (in, out int) { return m.forward.dims() }
+func (m *Model[T]) Dims() (in, out int) { return m.maps.dims() }
 
 // Samples returns the number of rows that the model was fitted on.
 func (m *Model[T]) Samples() int { return m.settings.Samples }
@@ -66,11 +64,11 @@ func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.D
 
 // TransformInto is [Model.Transform] into the caller's memory.
 func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
-	return named(m.forward.applyInto(ctx, dst, x))
+	return named(m.maps.transform(ctx, dst, x))
 }
 
 // TransformRow writes the scores of one row to dst. Once warm, it does not allocate.
-func (m *Model[T]) TransformRow(dst, row []T) error { return named(m.forward.applyRow(dst, row)) }
+func (m *Model[T]) TransformRow(dst, row []T) error { return named(m.maps.transformRow(dst, row)) }
 
 // Inverse maps scores back to rows, approximately. The model must have been fitted with Config.Inverse.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
@@ -79,14 +77,5 @@ func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Den
 
 // InverseInto is [Model.Inverse] into dst.
 func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error {
-	if m.backward == nil {
-		return named(fmt.Errorf("%w: the model was fitted without Inverse", matrix.ErrConfig))
-	}
-	if err := m.backward.applyInto(ctx, dst, z); err != nil {
-		return named(err)
-	}
-	for i := range dst.Rows() {
-		vec.Axpy(dst.Row(i), 1, m.center)
-	}
-	return nil
+	return named(m.maps.inverse(ctx, dst, z))
 }

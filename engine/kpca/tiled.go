@@ -33,7 +33,7 @@ type tiledKernel[T matrix.Float] struct {
 	tiles   []tile[T]
 	store   []T
 	spare   [][]T     // for each worker, room for a tile that is not kept
-	levels  []float64 // once centred, entry (i, j) is less levels[i] + levels[j]
+	shifts  []float64 // once centred, entry (i, j) is less shifts[i] + shifts[j]
 	visited bool      // a product has gone over every tile
 }
 
@@ -43,7 +43,7 @@ type tile[T matrix.Float] struct {
 	largest        float64
 }
 
-func newTiledKernel[T matrix.Float](x matrix.Matrix[T], p plan) *tiledKernel[T] {
+func newTiledKernel[T matrix.Float](x matrix.Matrix[T], p settled) *tiledKernel[T] {
 	n, _ := x.Dims()
 	k := &tiledKernel[T]{x: x, kernel: p.Kernel, n: n, side: min(maxTileSide, (n/4/96|1)*96)}
 	entries := 0
@@ -76,19 +76,20 @@ func (k *tiledKernel[T]) MaxAbs(context.Context) (largest float64, _ error) {
 
 // Mul deals the tiles out in turn, to parts that each have their own sum.
 func (k *tiledKernel[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error {
-	sums := make([]backend.Mat[T], min(len(k.tiles), parallel.Parts(ctx, k.n, k.n)))
+	sums := make([]backend.Mat[float64], min(len(k.tiles), parallel.Parts(ctx, k.n, k.n)))
 	for len(k.spare) < parallel.Workers(ctx) {
 		k.spare = append(k.spare, nil)
 	}
 	silent := work.WithProgress(ctx, nil)
 	err := parallel.For(ctx, len(sums), func(worker, part int) error {
-		sums[part] = backend.NewMat[T](k.n, b.Cols())
+		sums[part] = backend.NewMat[float64](k.n, b.Cols())
+		products := backend.NewMat[T](2*k.side, b.Cols())
 		for t := part; t < len(k.tiles); t += len(sums) {
 			values, err := k.values(silent, &k.tiles[t], worker)
 			if err != nil {
 				return err
 			}
-			k.tiles[t].addProducts(sums[part], values, linalg.Raw(b))
+			k.tiles[t].addProducts(sums[part], products, values, linalg.Raw(b))
 			if part == 0 && !k.visited {
 				work.Report(ctx, "computing the kernel", min(t+len(sums), len(k.tiles)), len(k.tiles))
 			}
@@ -99,8 +100,9 @@ func (k *tiledKernel[T]) Mul(ctx context.Context, dst, b *matrix.Dense[T]) error
 		return err
 	}
 	k.visited = true
+	err = backend.Add(ctx, sums[0], sums[1:]...)
 	backend.Copy(linalg.Raw(dst), sums[0])
-	return backend.Add(ctx, linalg.Raw(dst), sums[1:]...)
+	return err
 }
 
 // values returns the entries of a tile, computing them if need be.
@@ -123,7 +125,7 @@ func (k *tiledKernel[T]) values(ctx context.Context, t *tile[T], worker int) (ba
 		return values, err
 	}
 	if k.visited {
-		t.lower(values.Data, k.levels)
+		t.subtractShifts(values.Data, k.shifts)
 		return values, nil
 	}
 	if t.largest = float64(vec.MaxAbs(values.Data)); math.IsNaN(t.largest) {
@@ -132,37 +134,43 @@ func (k *tiledKernel[T]) values(ctx context.Context, t *tile[T], worker int) (ba
 	return values, nil
 }
 
-// centre takes the means, which a first product has found, out of the entries themselves.
-func (k *tiledKernel[T]) centre(ctx context.Context, means []float64) error {
-	k.levels = slices.Clone(means)
-	floats.AddConst(-stat.Mean(means, nil)/2, k.levels)
+// doubleCenter takes the means, which a first product has found, out of the entries themselves.
+func (k *tiledKernel[T]) doubleCenter(ctx context.Context, means []float64) error {
+	k.shifts = slices.Clone(means)
+	floats.AddConst(-stat.Mean(means, nil)/2, k.shifts)
 	return parallel.For(ctx, len(k.tiles), func(_, t int) error {
-		k.tiles[t].lower(k.tiles[t].kept, k.levels)
+		k.tiles[t].subtractShifts(k.tiles[t].kept, k.shifts)
 		return nil
 	})
 }
 
-// lower subtracts the levels from the tile's values, if there are both.
-func (t *tile[T]) lower(values []T, levels []float64) {
-	if values == nil || levels == nil {
+// subtractShifts subtracts the shifts from the tile's values, if there are both.
+func (t *tile[T]) subtractShifts(values []T, shifts []float64) {
+	if values == nil || shifts == nil {
 		return
 	}
-	for i, own := range levels[t.i0:t.i1] {
+	for i, own := range shifts[t.i0:t.i1] {
 		row := values[i*(t.j1-t.j0):]
-		for j, other := range levels[t.j0:t.j1] {
+		for j, other := range shifts[t.j0:t.j1] {
 			row[j] = T(float64(row[j]) - (own + other))
 		}
 	}
 }
 
-// addProducts adds to sum the products with b of the tile and of its mirror image.
-func (t *tile[T]) addProducts(sum, values, b backend.Mat[T]) {
-	for lo := t.i0; lo < t.i1; lo += stripRows {
-		hi := min(t.i1, lo+stripRows)
-		strip := values.Slice(lo-t.i0, hi-t.i0, 0, values.Cols)
-		backend.Gemm(false, false, 1, strip, b.Slice(t.j0, t.j1, 0, b.Cols), 1, sum.Slice(lo, hi, 0, b.Cols))
+// addProducts adds to sum the products with b of the tile and of its mirror image. Only the terms of
+// one tile are summed in T, in scratch, so the error does not grow with the order of the kernel.
+func (t *tile[T]) addProducts(sum backend.Mat[float64], scratch, values, b backend.Mat[T]) {
+	height, width := values.Rows, b.Cols
+	own, mirrored := scratch.Slice(0, height, 0, width), scratch.Slice(height, height+values.Cols, 0, width)
+	clear(mirrored.Data)
+	for lo := 0; lo < height; lo += stripRows {
+		hi := min(height, lo+stripRows)
+		strip := values.Slice(lo, hi, 0, values.Cols)
+		backend.Gemm(false, false, 1, strip, b.Slice(t.j0, t.j1, 0, width), 0, own.Slice(lo, hi, 0, width))
 		if t.i0 != t.j0 {
-			backend.Gemm(true, false, 1, strip, b.Slice(lo, hi, 0, b.Cols), 1, sum.Slice(t.j0, t.j1, 0, b.Cols))
+			backend.Gemm(true, false, 1, strip, b.Slice(t.i0+lo, t.i0+hi, 0, width), 1, mirrored)
 		}
 	}
+	vec.Accumulate(sum.Data[t.i0*width:], own.Data)
+	vec.Accumulate(sum.Data[t.j0*width:], mirrored.Data)
 }
