@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 )
@@ -22,7 +23,12 @@ func main() {
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, tunesHeap: os.Getenv("GOGC") == ""}
+	// The heap is mostly a few arrays with no pointers in them, so frequent collections
+	// cost little and keep garbage to a fifth of it.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
+	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	os.Exit(s.runUntil(signals, os.Args[1:]))
 }
 

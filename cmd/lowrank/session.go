@@ -38,12 +38,11 @@ type session struct {
 	threads     int
 	budget      budget
 
-	cmd       *cobra.Command // nil until the command line has been parsed
-	progress  *terminal.Progress
-	outputs   outputs
-	cleanups  []func() error
-	tunesHeap bool // the process is the session's own, and GOGC is not set
-	seconds   struct {
+	cmd      *cobra.Command // nil until the command line has been parsed
+	progress *terminal.Progress
+	outputs  outputs
+	cleanups []func() error
+	seconds  struct {
 		Read  float64 `json:"read"`
 		Fit   float64 `json:"fit"`
 		Write float64 `json:"write"`
@@ -91,9 +90,6 @@ func (s *session) command(cmd *cobra.Command, action func(ctx context.Context, a
 				_ = cleanup() // inputs and temporary files, in which nothing can be lost
 			}
 		}()
-		if s.tunesHeap {
-			tuneHeap(s.budget.given != 0)
-		}
 		s.cmd, s.lapStart = cmd, time.Now()
 		ctx := work.WithThreads(cmd.Context(), s.threads)
 		if !s.quiet && terminal.Is(s.stderr) {
