@@ -10,11 +10,13 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/agglo"
 	"github.com/lowrank-go/lowrank/engine/forest"
+	"github.com/lowrank-go/lowrank/engine/impute"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/logistic"
 	"github.com/lowrank-go/lowrank/engine/lsa"
 	"github.com/lowrank-go/lowrank/engine/nmf"
+	"github.com/lowrank-go/lowrank/engine/onehot"
 	"github.com/lowrank-go/lowrank/engine/pca"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/engine/randproj"
@@ -35,12 +37,14 @@ func decoders[T matrix.Float]() map[string]decoder {
 	return map[string]decoder{
 		"agglo":     erase(agglo.Decode[T]),
 		"forest":    erase(forest.Decode[T]),
+		"impute":    erase(impute.Decode[T]),
 		"kpca":      erase(kpca.Decode[T]),
 		"lda":       erase(lda.Decode[T]),
 		"logistic":  erase(logistic.Decode[T]),
 		"lsa":       erase(lsa.Decode[T]),
 		"nmf":       erase(nmf.Decode[T]),
 		"normalize": erase(scale.DecodeNormalizer[T]),
+		"onehot":    erase(onehot.Decode[T]),
 		"pca":       erase(pca.Decode[T]),
 		"pipeline":  erase(func(d *archive.Decoder) (*pipeline.Model[T], error) { return pipeline.Decode[T](d, Decode[T]) }),
 		"randproj":  erase(randproj.Decode[T]),

@@ -9,11 +9,13 @@ import (
 	"github.com/lowrank-go/lowrank/engine"
 	"github.com/lowrank-go/lowrank/engine/agglo"
 	"github.com/lowrank-go/lowrank/engine/forest"
+	"github.com/lowrank-go/lowrank/engine/impute"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/logistic"
 	"github.com/lowrank-go/lowrank/engine/lsa"
 	"github.com/lowrank-go/lowrank/engine/nmf"
+	"github.com/lowrank-go/lowrank/engine/onehot"
 	"github.com/lowrank-go/lowrank/engine/pca"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/engine/randproj"
@@ -34,6 +36,7 @@ func subjects[T matrix.Float]() map[string]subject[T] {
 	return map[string]subject[T]{
 		"agglo":             unsupervised[T](agglo.Fit[T], agglo.Config{Components: 3}),
 		"forest":            supervised[T](forest.Fit[T, string], forest.Config{Trees: 3, Components: 2}),
+		"impute":            unsupervised[T](impute.Fit[T], impute.Config{Strategy: impute.Median}).takingNaN(),
 		"kpca":              unsupervised[T](kpca.Fit[T], kpca.Config{Components: 2, Kernel: rbf, Inverse: true}),
 		"kpca-landmarks":    unsupervised[T](kpca.Fit[T], kpca.Config{Components: 2, Kernel: rbf, Landmarks: 8}),
 		"lda":               supervised[T](lda.Fit[T, string], lda.Config{}),
@@ -44,6 +47,7 @@ func subjects[T matrix.Float]() map[string]subject[T] {
 		"nmf-divergence":    unsupervised[T](nmf.Fit[T], nmf.Config{Components: 2, Loss: nmf.KullbackLeibler, Iterations: 10}),
 		"nmf-missing":       unsupervised[T](nmf.Fit[T], nmf.Config{Components: 2, Missing: nmf.ZeroMissing, Iterations: 10}).takingNaN(),
 		"normalize":         {fit: func(context.Context, sample[T]) (engine.Model, error) { return scale.NewNormalizer[T](cols, scale.L2) }, learnsNothing: true},
+		"onehot":            unsupervised[T](onehot.Fit[T], onehot.Config{Columns: []int{1}, Categories: map[int][]string{3: {"e", "d", "c", "b", "a"}}}).takingNaN(),
 		"pca":               unsupervised[T](pca.Fit[T], pca.Config{Components: 3}),
 		"pca-incremental":   unsupervised[T](pca.Fit[T], pca.Config{Components: 2, Solver: solver.Incremental}),
 		"pca-whitened":      unsupervised[T](pca.Fit[T], pca.Config{Components: 2, Solver: solver.Lanczos, Whiten: true, Standardize: true}),
