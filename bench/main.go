@@ -18,6 +18,7 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"slices"
+	"strings"
 )
 
 type options struct {
@@ -59,7 +60,10 @@ func main() {
 	}
 }
 
-// runTrial is the whole life of the process that runs our side of a row.
+// peerMark stands between the name of a row and that of one of its peers in Go.
+const peerMark = "@"
+
+// runTrial is the whole life of the process that runs our side of a row, or a peer in Go.
 func runTrial(name, scratch, profile string) error {
 	if profile != "" {
 		if err := pprof.StartCPUProfile(must(os.Create(profile))); err != nil {
@@ -67,7 +71,11 @@ func runTrial(name, scratch, profile string) error {
 		}
 		defer pprof.StopCPUProfile()
 	}
+	name, peerName, isPeer := strings.Cut(name, peerMark)
 	t := &trial{row: rowNamed(name), ctx: context.Background(), scratch: scratch}
+	if isPeer {
+		t.Run = t.Peers[slices.IndexFunc(t.Peers, func(p peer) bool { return p.Name == peerName })].Run
+	}
 	allRows = nil // or every garbage collection in the trial would walk them
 	answer := t.Run(t)
 	return writeJSON(filepath.Join(scratch, resultFile), outcome{Seconds: t.seconds, Answer: answer})

@@ -165,6 +165,10 @@ var measured = map[string]bool{}
 
 // measurePeer runs a Python function, or with reuse returns what it gave last time.
 func measurePeer(ctx context.Context, r row, p peer, reuse bool) (result outcome, err error) {
+	if p.Run != nil {
+		r.Name += peerMark + p.Name
+		return measureOurs(ctx, r, "")
+	}
 	isReference := p.Func == r.Reference
 	if isReference {
 		r.Threads = runtime.NumCPU() // it is not timed

@@ -20,7 +20,7 @@ type line struct {
 	single               *line // the same on one thread, if that was run
 }
 
-func (l line) hasPeer() bool  { return l.peer.Func != "" }
+func (l line) hasPeer() bool  { return l.peer.Func != "" || l.peer.Run != nil }
 func (l line) agrees() bool   { return l.worstError() <= l.Tolerance }
 func (l line) ratio() float64 { return l.theirs.Seconds / l.ours.Seconds }
 

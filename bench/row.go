@@ -41,11 +41,12 @@ type row struct {
 
 // peer is another program's way to do a row's job.
 type peer struct {
-	Name        string  // for people; empty means scikit-learn
-	Func        string  // "module.function" under peers/
-	Environment string  // one of scripts/environment.sh; empty means "peers"
-	Must, Goal  float64 // targets for the peer's time over ours; 0 means none
-	Memory      float64 // target for our peak memory over the peer's; 0 means none
+	Name        string                 // for people; empty means scikit-learn
+	Func        string                 // "module.function" under peers/
+	Run         func(*trial) []float64 // in place of Func, for a peer in Go
+	Environment string                 // one of scripts/environment.sh; empty means "peers"
+	Must, Goal  float64                // targets for the peer's time over ours; 0 means none
+	Memory      float64                // target for our peak memory over the peer's; 0 means none
 }
 
 var allRows []row

@@ -126,6 +126,18 @@ def decaying(rows: int, cols: int, out: BinaryIO) -> None:
     np.save(out, x - x.min())
 
 
+def normal(out: BinaryIO) -> None:
+    np.save(out, np.random.default_rng(0).normal(size=(3_000, 1_500)))
+
+
+def grid_laplacian(out: BinaryIO) -> None:
+    """The Laplacian of a 300 by 200 grid, whose smallest eigenvalues lie close together."""
+    paths = [scipy.sparse.eye(n, k=1) + scipy.sparse.eye(n, k=-1) for n in (200, 300)]
+    edges = scipy.sparse.kronsum(*paths)
+    x = scipy.sparse.csr_matrix(scipy.sparse.diags(np.ravel(edges.sum(axis=1))) - edges)
+    scipy.sparse.save_npz(out, x, compressed=False)
+
+
 def very_sparse(out: BinaryIO) -> None:
     """Two entries a row on average, with many empty rows and columns."""
     rng, rows, cols = np.random.default_rng(0), 200_003, 300_007
@@ -160,6 +172,8 @@ INPUTS: dict[str, Callable[[BinaryIO], None]] = {
     "tall.npy": partial(decaying, 1_000_003, 17),
     "wide.npy": partial(decaying, 301, 50_021),
     "square.npy": partial(decaying, 1_999, 2_003),
+    "normal.npy": normal,
+    "grid.npz": grid_laplacian,
     "very-sparse.npz": very_sparse,
     "fashion.csv": partial(as_csv, "fashion.npy", 60_000, "%d"),
     "vectors.csv": partial(as_csv, "vectors.npy", 50_000, "%.17g"),
