@@ -20,8 +20,9 @@ import (
 type HeatMap struct {
 	Title, XLabel, YLabel string
 	Values                *matrix.Dense[float64]
-	Range                 Range  // the values at the ends of the colour bar; zero fits the data
-	BarLabel              string // what the values are
+	Range                 Range    // the values at the ends of the colour bar; zero fits the data
+	BarLabel              string   // what the values are
+	RowNames, ColumnNames []string // in place of their numbers; as many are shown as fit
 }
 
 func (h HeatMap) layout(th *theme) (panel, error) {
@@ -34,9 +35,19 @@ func (h HeatMap) layout(th *theme) (panel, error) {
 		return panel{}, err
 	}
 	rows, cols := h.Values.Dims()
+	if h.RowNames != nil && len(h.RowNames) != rows || h.ColumnNames != nil && len(h.ColumnNames) != cols {
+		return panel{}, fmt.Errorf("%w: %d row names and %d column names for %d×%d values", matrix.ErrShape, len(h.RowNames), len(h.ColumnNames), rows, cols)
+	}
+	xTicks, yTicks := wholeTicks, rowTicks
+	if h.ColumnNames != nil {
+		xTicks = th.nameTicks(h.ColumnNames, false)
+	}
+	if h.RowNames != nil {
+		yTicks = th.nameTicks(h.RowNames, true)
+	}
 	return frame{
 		Axes:   Axes{h.Title, cmp.Or(h.XLabel, "Column"), cmp.Or(h.YLabel, "Row"), Range{-0.5, float64(cols) - 0.5}, Range{0.5 - float64(rows), 0.5}},
-		xTicks: wholeTicks, yTicks: rowTicks,
+		xTicks: xTicks, yTicks: yTicks,
 		width: 1.15 * plotHeight, height: 1.15 * plotHeight,
 		paint: func(a area) { th.drawMatrix(a.Canvas, h.Values, scale, viridis) },
 		key:   th.colorBar(scale, h.BarLabel),
@@ -50,6 +61,24 @@ func rowTicks(r Range, length vg.Length) []plot.Tick {
 		ticks[i].Value = -ticks[i].Value
 	}
 	return ticks
+}
+
+// nameTicks names evenly spaced columns, or rows that run down from 0.
+func (th *theme) nameTicks(names []string, down bool) func(Range, vg.Length) []plot.Tick {
+	const longest = 70 // points
+	return func(_ Range, length vg.Length) (ticks []plot.Tick) {
+		room, direction := vg.Length(1.3*smallSize), -1.0
+		if !down {
+			direction = 1
+			for _, name := range names {
+				room = max(room, min(th.width(name, smallSize), longest)+gap)
+			}
+		}
+		for i := 0; i < len(names); i += int(math.Ceil(float64(len(names)) * float64(room/length))) {
+			ticks = append(ticks, plot.Tick{Value: direction * float64(i), Label: th.fit(names[i], smallSize, longest)})
+		}
+		return ticks
+	}
 }
 
 // matrixRange returns the range of a matrix, which must be finite and not empty.

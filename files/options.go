@@ -63,6 +63,7 @@ type Options struct {
 	MatchCategories map[int][]string // the values that have codes already, by feature
 	MatchID         string           // ID, if the file has such a column
 	MatchTriplets   []string         // Triplets, if the file has such columns
+	MatchIndexBase  IndexBase        // IndexBase, unless the file states its own
 	Width           int
 	IndexBase       IndexBase
 
@@ -177,7 +178,7 @@ func validDelimiter(c byte) bool {
 }
 
 func (o *Options) check() error {
-	if err := cmp.Or(formats.Check(o.Format), decimals.Check(o.Decimal), headers.Check(o.Header), indexBases.Check(o.IndexBase),
+	if err := cmp.Or(formats.Check(o.Format), decimals.Check(o.Decimal), headers.Check(o.Header), indexBases.Check(o.IndexBase), indexBases.Check(o.MatchIndexBase),
 		answers.Check(o.Quotes), answers.Check(o.Totals), answers.Check(o.IgnoreCase)); err != nil {
 		return err
 	}

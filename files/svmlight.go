@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -31,6 +32,7 @@ func readSVMLight[T matrix.Float](ctx context.Context, in *Input, room room, nam
 			base = declared
 		}
 	}
+	base = cmp.Or(base, in.opts.MatchIndexBase)
 	firstPair := in.readFirstPair(top)
 	rows := &store[T]{in: in, room: room, isSparse: true, cols: sparse.MaxCols}
 	lowest, highest := math.MaxInt, -1

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -91,9 +92,9 @@ func (t *totalsFinder) rows(l *layout, incomplete []int) ([]int, error) {
 	if l.opts.Totals == No {
 		return nil, nil
 	}
-	// Small matrices of low rank have a row that is the sum of a few others.
+	// A row of a small table may be the sum of a few others, so then its name must stand out too.
 	least := 6
-	if len(l.columns) > len(l.features) {
+	if name := t.last.name; l.caption != noColumn && (name == "" || len(name) > 4 && !strings.ContainsAny(name, "0123456789")) {
 		least = 4
 	}
 	known := slices.Contains(t.sure, t.last.row) || slices.Contains(t.doubtful, t.last)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lowrank-go/lowrank/engine/tfidf"
 	"github.com/lowrank-go/lowrank/files"
@@ -36,6 +37,13 @@ func (s *session) readTexts(ctx context.Context, in *input) (corpus, error) {
 func (s *session) holdTexts(ctx context.Context, in *input, all *files.Corpus) (corpus, error) {
 	in.setIDs(all.IDs)
 	in.names.LabelName, in.names.Labels = in.how.Label, all.Labels
+	for _, name := range in.how.Fields {
+		field := files.Field{Name: name, Values: make([]string, len(all.Fields))}
+		for i, fields := range all.Fields {
+			field.Values[i] = strings.Join(fields[name], ",")
+		}
+		in.names.Fields = append(in.names.Fields, field)
+	}
 	return corpus{texts: all.Texts}, s.finishReading(ctx, in, len(all.Texts))
 }
 
@@ -46,9 +54,11 @@ func (s *session) streamTexts(ctx context.Context, in *input, perDocument int64)
 	switch {
 	case s.budget.given != 0 && in.how.Label != "":
 		return corpus{}, usagef("--label cannot go with --memory on text; put the labels in a file for --labels")
+	case s.budget.given != 0 && in.how.Fields != nil:
+		return corpus{}, usagef("--keep cannot go with --memory on text")
 	case s.budget.given != 0:
 		return corpus{stream: in.documents(files.Documents(ctx, in.file))}, nil
-	case in.how.Label != "":
+	case in.how.Label != "" || in.how.Fields != nil:
 		return s.readTexts(ctx, in)
 	}
 	all, stream, err := files.StreamTexts(ctx, in.file, s.budget.room()/growth)

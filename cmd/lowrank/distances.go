@@ -47,8 +47,9 @@ func readPair[T matrix.Float](ctx context.Context, s *session, first *input, oth
 		return p, err
 	}
 	how := first.flags
-	_, how.Width = p.x.Dims()
-	if how.Match = first.names.Columns; how.Match != nil {
+	_, width := p.x.Dims()
+	how.follow(first.origin(), width)
+	if how.Match != nil {
 		how.Label, how.Columns, how.Drop = "", nil, nil
 	}
 	if p.second, err = s.open(ctx, others[0], how); err != nil {
@@ -57,8 +58,8 @@ func readPair[T matrix.Float](ctx context.Context, s *session, first *input, oth
 	if p.y, err = readFinite[T](ctx, s, p.second); err != nil {
 		return p, err
 	}
-	if _, cols := p.y.Dims(); cols != how.Width {
-		return p, fmt.Errorf("%s has %s and %s has %s; they need the same ones", first.name, report.Of(how.Width, "column"), p.second.name, report.Count(cols))
+	if _, cols := p.y.Dims(); cols != width {
+		return p, fmt.Errorf("%s has %s and %s has %s; they need the same ones", first.name, report.Of(width, "column"), p.second.name, report.Count(cols))
 	}
 	return p, nil
 }
@@ -95,11 +96,12 @@ func (s *session) distances() *cobra.Command {
 	f.Enum(&o.kernel.Kind, "kernel", "a similarity in its place (default none)", kernelNames...)
 	declareKernelParameters(&o.kernel, f)
 	f.Under(outputFlags).String(&o.output, "output,o", "write a row for each row of X to `FILE` (default CSV on standard output)")
+	o.reading.declareKeep(f.Under(outputFlags))
 	o.plot.declare(f.Under(outputFlags))
 	o.reading.declare(f.Under(inputFlags), numbers|unlabelled)
 	s.budget.declare(f.Under(option.General), "by writing rows as they are computed")
 	return s.command(cmd, func(ctx context.Context, args []string) error {
-		if err := cmp.Or(s.usage(f.OneOf("metric", "kernel"), checkKernel(o.kernel, f)), o.plot.prepare(s)); err != nil {
+		if err := cmp.Or(s.usage(f.OneOf("metric", "kernel"), checkKernel(o.kernel, f)), o.plot.prepare(s), o.reading.checkKeep(s.orStdout(o.output))); err != nil {
 			return err
 		}
 		first, single, err := s.openPair(ctx, args, o.reading, matrixFile("-o", o.output), figureFile(o.plot.path))
@@ -150,7 +152,7 @@ func distances[T matrix.Float](ctx context.Context, s *session, o *distanceFlags
 	if err != nil {
 		return s.explain(err, first)
 	}
-	names := files.Names{IDName: first.names.IDName, IDs: first.names.IDs, Columns: p.second.names.IDs}
+	names := files.Names{IDName: first.names.IDName, IDs: first.names.IDs, Fields: first.names.Fields, Columns: p.second.names.IDs}
 	addMatrix(s, output, all, names)
 	o.plot.add(s, func(ctx context.Context) (figure, error) { return heatMap(ctx, p, measure, what) })
 
@@ -175,5 +177,12 @@ func heatMap[T matrix.Float](ctx context.Context, p pair[T], measure pairwise.Me
 	if err != nil {
 		return nil, err
 	}
-	return chart.HeatMap{Title: "All pairs", XLabel: across, YLabel: down, BarLabel: what, Values: matrix.Convert[float64](values)}, nil
+	figure := chart.HeatMap{Title: "All pairs", XLabel: across, YLabel: down, BarLabel: what, Values: matrix.Convert[float64](values)}
+	if ids := p.first.names.IDs; ids != nil {
+		figure.RowNames = ids[:values.Rows()]
+	}
+	if ids := p.second.names.IDs; ids != nil {
+		figure.ColumnNames = ids[:values.Cols()]
+	}
+	return figure, nil
 }

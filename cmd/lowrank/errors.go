@@ -38,7 +38,7 @@ func (s *session) explain(err error, in *input) error {
 		return wrong
 	}
 	if cell, ok := errors.AsType[*matrix.CellError](err); ok {
-		return fmt.Errorf("%s: %s is %g: %s%s", in.name, in.file.Place(cell.Row, cell.Col), cell.Value, s.spell(cell.Err), s.after(cell, err))
+		return fmt.Errorf("%s: %s is %g: %s%s", in.name, in.place(cell.Row, cell.Col), cell.Value, s.spell(cell.Err), s.after(cell, err))
 	}
 	if placed, ok := errors.AsType[*files.Error](err); ok {
 		return placed

@@ -63,6 +63,7 @@ func (s *session) evaluate() *cobra.Command {
 		if err := shared.check(s, args[0]); err != nil {
 			return err
 		}
+		o.reading.splitsFirst = true
 		in, err := s.open(ctx, args[0], o.reading)
 		if err != nil {
 			return err
@@ -101,6 +102,9 @@ func evaluate[T matrix.Float](ctx context.Context, j *job[T], o *evaluateFlags) 
 	t, err := splitInput(ctx, j, o)
 	if err != nil {
 		return j.explain(err, j.in)
+	}
+	if err := t.prepare(ctx, j.session, j.in); err != nil {
+		return err
 	}
 	trainRows, cols := t.train.Dims()
 	k := o.k
@@ -156,13 +160,14 @@ func splitInput[T matrix.Float](ctx context.Context, j *job[T], o *evaluateFlags
 	}
 	t.trainLabels, t.testLabels = datasets.Select(y, train), datasets.Select(y, test)
 	defer func() { j.x = nil }()
+	if x, ok := j.x.(matrix.Matrix[T]); ok && j.in.how.impute == nil && len(j.in.how.Categorical) == 0 {
+		_, err = x.MaxAbs(ctx)
+	}
 	switch x := j.x.(type) {
 	case *matrix.Dense[T]:
 		t.train, t.test = x.SelectRows(train), x.SelectRows(test)
-		_, err = x.MaxAbs(ctx)
 	case *sparse.CSR[T]:
 		t.train, t.test = x.SelectRows(train), x.SelectRows(test)
-		_, err = x.MaxAbs(ctx)
 	default:
 		documents := j.corpus.take()
 		var vectorizer *tfidf.Model[T]
@@ -171,6 +176,21 @@ func splitInput[T matrix.Float](ctx context.Context, j *job[T], o *evaluateFlags
 		}
 	}
 	return t, err
+}
+
+// prepare fits --one-hot and --impute to the training part alone, and applies them to both.
+func (t *trial[T]) prepare(ctx context.Context, s *session, in *input) error {
+	if err := fitPreparation[T](ctx, s, in, t.train); err != nil {
+		return err
+	}
+	for _, part := range []*matrix.Matrix[T]{&t.train, &t.test} {
+		x, err := prepared[T](ctx, s, in, *part, true)
+		if err != nil {
+			return err
+		}
+		*part, _ = x.(matrix.Matrix[T])
+	}
+	return nil
 }
 
 type candidate[T matrix.Float] struct {
@@ -216,7 +236,7 @@ func hasNegative[T matrix.Float](x matrix.Matrix[T]) bool {
 }
 
 // run fits the steps and a logistic model to the training part, and scores the test part.
-func (t trial[T]) run(ctx context.Context, name string, steps []pipeline.Step[T]) (outcome, error) {
+func (t *trial[T]) run(ctx context.Context, name string, steps []pipeline.Step[T]) (outcome, error) {
 	start, result := time.Now(), outcome{Method: name}
 	steps = append(steps, pipeline.Supervised(logistic.Fit[T, string], logistic.Config{}))
 	m, err := pipeline.Fit(ctx, pipeline.Data[T]{Rows: t.train, Labels: t.trainLabels}, steps...)

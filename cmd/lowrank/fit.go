@@ -68,6 +68,7 @@ func fitCommand[O any](s *session, m method[O]) *cobra.Command {
 		f.String(&shared.vocabulary, "vocabulary-out", "write the terms to `FILE`, one a line, in column order")
 	}
 	f.String(&shared.model, "model", "write the fitted model to `FILE`")
+	shared.reading.declareKeep(f)
 	shared.plot.declare(f)
 	shared.reading.declare(f.Under(inputFlags), m.reads)
 	f.Under(option.General).Seed(&shared.seed)
@@ -97,7 +98,7 @@ func fitCommand[O any](s *session, m method[O]) *cobra.Command {
 
 func (f *fitFlags) check(s *session, path string) error {
 	inputs := append(f.otherInputs, path)
-	if err := cmp.Or(f.reading.check(s, inputs...), f.plot.prepare(s)); err != nil {
+	if err := cmp.Or(f.reading.check(s, inputs...), f.reading.checkKeep(f.output), f.plot.prepare(s)); err != nil {
 		return err
 	}
 	return s.checkTargets(append(inputs, f.reading.labelFile),
@@ -116,7 +117,7 @@ func runFit[T matrix.Float, O any](ctx context.Context, j *job[T], m method[O], 
 	if err := fit(ctx, j, own); err != nil {
 		return j.explain(err, j.in)
 	}
-	j.x = nil
+	j.x, j.fitted.origin = nil, j.in.origin()
 	v := j.fitted.view()
 	j.queueOutputs(v)
 	return j.finishWith(ctx, func() *report.Report {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
 	"github.com/lowrank-go/lowrank/datasets"
+	"github.com/lowrank-go/lowrank/engine/impute"
 	"github.com/lowrank-go/lowrank/files"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -23,6 +24,7 @@ const (
 	numbers content = 1 << iota
 	texts
 	unlabelled // the command has no use for classes
+	forModel   // a saved model says how to prepare the rows
 )
 
 // reading is the flags that say how to read an input.
@@ -30,6 +32,10 @@ type reading struct {
 	files.Options
 	labelFile string
 	float32   bool
+
+	impute      *impute.Strategy // nil without --impute
+	preparation preparation
+	splitsFirst bool // the command prepares the rows itself, from a part of them
 }
 
 func (r *reading) declare(f option.Set, holds content) {
@@ -54,6 +60,9 @@ func (r *reading) declare(f option.Set, holds content) {
 		f.Enum(&r.Totals, "totals", "whether rows that look like totals are totals, to be left out", answers...).For("Totals")
 		f.Enum(&r.Decimal, "decimal", "the decimal mark in CSV; the other mark then separates thousands", "auto", "point", "comma").For("Decimal")
 		f.Enum(&r.IndexBase, "index-base", "the first column's index in svmlight", "auto", "0", "1").For("IndexBase")
+	}
+	if holds&numbers != 0 && holds&forModel == 0 {
+		r.declarePreparation(f)
 	}
 	if holds != texts|unlabelled {
 		f.Bool(&r.DropIncomplete, "drop-incomplete", "leave out the rows that lack a value or their label").For("DropIncomplete")
@@ -80,10 +89,27 @@ func (r *reading) declare(f option.Set, holds content) {
 }
 
 // check returns the faults in the flags, given the paths of all else that is read.
-func (r *reading) check(_ *session, paths ...string) error {
+func (r *reading) check(s *session, paths ...string) error {
 	paths = append(paths, r.labelFile)
 	if i := slices.Index(paths, standardStream); i >= 0 && slices.Contains(paths[i+1:], standardStream) {
 		return usagef("standard input can be read only once")
+	}
+	if s.cmd.Flag("impute") == nil {
+		return nil
+	}
+	f := s.flags(inputFlags)
+	return s.usage(f.OneOf("impute", "drop-incomplete"), f.Only(!r.Ratings, "cannot go with --missing", "impute", "one-hot"))
+}
+
+// declareKeep adds --keep, for a command that writes a row for each of the input's.
+func (r *reading) declareKeep(f option.Set) {
+	f.List(&r.Fields, "keep", "copy these `COLUMNS` into the output").For("Fields")
+}
+
+// checkKeep refuses --keep if the output has no place for text.
+func (r *reading) checkKeep(output string) error {
+	if len(r.Fields) > 0 && (output == "" || !files.KeepsNames(output)) {
+		return usagef("--keep is for -o with a table, such as a .csv file")
 	}
 	return nil
 }
@@ -100,7 +126,8 @@ type input struct {
 	flags reading // as the user gave them
 	how   reading // as they apply to this input
 	// names is filled in by reading.
-	names files.Names
+	names      files.Names
+	isPrepared bool // the rows have been through how.preparation
 }
 
 // open opens path, and closes it when the command ends.
@@ -165,7 +192,7 @@ func (in *input) holdsText() bool {
 
 // named reports whether the input has any names. Only then do outputs get a header.
 func (in *input) named() bool {
-	return in.names.Columns != nil || in.names.IDs != nil || in.names.Labels != nil
+	return in.names.Columns != nil || in.names.IDs != nil || in.names.Labels != nil || in.names.Fields != nil
 }
 
 // outputNames returns the names for an output that has a row for each of the input's.
@@ -202,29 +229,43 @@ func (s *session) finishReading(ctx context.Context, in *input, rows int) error 
 
 // readMatrix reads an input into memory.
 func readMatrix[T matrix.Float](ctx context.Context, s *session, in *input) (matrix.Matrix[T], error) {
-	if s.budget.given != 0 {
-		x, err := streamMatrix[T](ctx, s, in)
-		if held, ok := x.(matrix.Matrix[T]); ok || err != nil {
-			return held, err
-		}
-		return nil, fmt.Errorf("%s: %s holds its input in memory, and this is over a quarter of --memory; raise that, or use --float32", in.name, s.cmd.Name())
-	}
-	table, err := files.ReadTable[T](ctx, in.file)
+	x, err := readSource[T](ctx, s, in, s.budget.given != 0)
 	if err != nil {
-		return nil, in.readError(err)
+		return nil, err
 	}
-	in.names = table.Names
-	rows, _ := table.X.Dims()
-	return table.X, s.finishReading(ctx, in, rows)
+	if _, ok := x.(matrix.Matrix[T]); ok {
+		x, err = prepare(ctx, s, in, x, s.budget.given == 0)
+	}
+	if held, ok := x.(matrix.Matrix[T]); ok || err != nil {
+		return held, err
+	}
+	return nil, fmt.Errorf("%s: %s holds its input in memory, and this is over a quarter of --memory; raise that, or use --float32", in.name, s.cmd.Name())
 }
 
 // streamMatrix reads an input into memory if it fits well, and else leaves it on disk.
 func streamMatrix[T matrix.Float](ctx context.Context, s *session, in *input) (matrix.Source[T], error) {
-	table, err := files.StreamTable[T](ctx, in.file)
+	x, err := readSource[T](ctx, s, in, true)
 	if err != nil {
-		return nil, in.readError(err)
+		return nil, err
 	}
-	in.names = table.Names
-	rows, _ := table.X.Dims()
-	return table.X, s.finishReading(ctx, in, rows)
+	return prepare(ctx, s, in, x, false)
+}
+
+// readSource reads the rows as the file has them.
+func readSource[T matrix.Float](ctx context.Context, s *session, in *input, streams bool) (x matrix.Source[T], err error) {
+	if streams {
+		table, err := files.StreamTable[T](ctx, in.file)
+		if err != nil {
+			return nil, in.readError(err)
+		}
+		x, in.names = table.X, table.Names
+	} else {
+		table, err := files.ReadTable[T](ctx, in.file)
+		if err != nil {
+			return nil, in.readError(err)
+		}
+		x, in.names = table.X, table.Names
+	}
+	rows, _ := x.Dims()
+	return x, s.finishReading(ctx, in, rows)
 }

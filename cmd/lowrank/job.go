@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
@@ -40,7 +38,7 @@ type job[T matrix.Float] struct {
 func (j *job[T]) read(ctx context.Context, reads content, streams bool) (err error) {
 	if reads == texts || reads&texts != 0 && j.in.holdsText() {
 		if !streams {
-			if err := j.usage(j.flags(methodFlags).Only(false, "is for a matrix, and "+j.in.name+" holds text", j.forMatrices...)); err != nil {
+			if err := j.usage(j.flags(methodFlags).Only(false, "is for a matrix, and "+j.in.name+" holds text", append(j.forMatrices, "impute")...)); err != nil {
 				return err
 			}
 			j.corpus, err = j.readTexts(ctx, j.in)
@@ -57,9 +55,6 @@ func (j *job[T]) read(ctx context.Context, reads content, streams bool) (err err
 		j.x, err = streamMatrix[T](ctx, j.session, j.in)
 	} else {
 		j.x, err = readMatrix[T](ctx, j.session, j.in)
-	}
-	if err != nil && j.cmd.Flag("missing") != nil && strings.Contains(err.Error(), "the cell is empty") {
-		return fmt.Errorf("%w, or have it predicted with --missing empty", err)
 	}
 	return err
 }
@@ -174,5 +169,11 @@ func (j *job[T]) queueOutputs(v *view[T]) {
 		j.figure = func(ctx context.Context) (figure, error) { return v.figure(ctx, j.z, j.in) }
 	}
 	j.plot.add(j.session, j.figure)
-	j.outputs.add(j.model, func(ctx context.Context, w io.Writer) error { return archive.Write(ctx, w, j.fitted.saved()) })
+	j.outputs.add(j.model, func(ctx context.Context, w io.Writer) error {
+		saved, err := j.fitted.saved()
+		if err != nil {
+			return err
+		}
+		return archive.Write(ctx, w, saved)
+	})
 }

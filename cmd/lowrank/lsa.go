@@ -48,7 +48,7 @@ func fitLSA[T matrix.Float](ctx context.Context, j *job[T], o *lsaFlags) (err er
 		err = j.finishReading(ctx, j.in, m.Documents())
 	}
 	if err == nil {
-		j.fitted, j.z = model[T]{m.Pipeline(), m}, m.Vectors()
+		j.fitted, j.z = model[T]{Model: m.Pipeline(), searchable: m}, m.Vectors()
 	}
 	return err
 }

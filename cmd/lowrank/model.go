@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,14 +28,29 @@ import (
 type model[T matrix.Float] struct {
 	*pipeline.Model[T]
 	searchable *lsa.Model[T] // the same steps with the documents' vectors, or nil
+	origin     preparation   // what comes before those steps
 }
 
 // loadModel reads a model file with decode, such as engine.Decode.
 func loadModel[T matrix.Float](ctx context.Context, path string, decode func(*archive.Decoder) (engine.Model, error)) (m model[T], err error) {
-	loaded, err := archive.LoadInPlace(ctx, path, decode)
-	if err == nil {
-		m.searchable, _ = loaded.(*lsa.Model[T])
-		m.Model, err = engine.AsPipeline[T](loaded)
+	var saved layoutSetting
+	loaded, err := archive.LoadInPlace(ctx, path, func(d *archive.Decoder) (engine.Model, error) {
+		d.Settings(&saved)
+		return decode(d)
+	})
+	if err != nil {
+		return m, err
+	}
+	m.searchable, _ = loaded.(*lsa.Model[T])
+	if m.Model, err = engine.AsPipeline[T](loaded); err != nil {
+		return m, err
+	}
+	parts, first := m.Parts(), 0
+	for first < len(parts)-1 && isPreparing(parts[first]) && (first == 0 || parts[first].Kind() == "impute") {
+		first++
+	}
+	if m.origin = (preparation{saved.Input, m.Columns(), parts[:first]}); first > 0 {
+		m.Model, err = pipeline.Assemble[T](m.origin.outputColumns(), parts[first:]...)
 	}
 	return m, err
 }
@@ -48,14 +65,21 @@ func decodeSteps[T matrix.Float](d *archive.Decoder) (engine.Model, error) {
 
 // saved returns the simplest model that holds all of m, so that a package's own
 // Load reads the file wherever it can.
-func (m model[T]) saved() archive.Model {
-	if m.searchable != nil {
-		return m.searchable
+func (m model[T]) saved() (all archive.Model, err error) {
+	switch parts := m.Parts(); {
+	case m.searchable != nil:
+		all = m.searchable
+	case len(m.origin.steps) > 0:
+		all, err = pipeline.Assemble[T](m.origin.columns, slices.Concat(m.origin.steps, parts)...)
+	case len(parts) == 1 && m.Columns() == nil:
+		all = parts[0]
+	default:
+		all = m.Model
 	}
-	if parts := m.Parts(); len(parts) == 1 && m.Columns() == nil {
-		return parts[0]
+	if !reflect.ValueOf(m.origin.layout).IsZero() {
+		all = withLayout{all, m.origin.layout}
 	}
-	return m.Model
+	return all, err
 }
 
 // stream returns the transformed rows of x, which are computed as they are read.
@@ -188,7 +212,7 @@ func (v *view[T]) report() *report.Report {
 		r.Headline += ", reduced to " + report.Count(out)
 	}
 	var steps []string
-	for _, part := range v.Parts() {
+	for _, part := range slices.Concat(v.origin.steps, v.Parts()) {
 		steps = append(steps, part.Kind())
 	}
 	r.Set("steps", steps)

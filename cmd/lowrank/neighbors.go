@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -27,7 +28,7 @@ type neighborFlags struct {
 func (s *session) neighbors() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "neighbors X [QUERIES]", Short: "The rows of X that are nearest to each query, exactly",
-		Long: "List the rows of X that are nearest to each query, by their index from 0, nearest first.\n" +
+		Long: "List the rows of X that are nearest to each query, nearest first, by their ids or else their index from 0.\n" +
 			"Without QUERIES, each row of X is a query and is not its own neighbour.",
 		Example: "  lowrank neighbors vectors.npy queries.npy -n 5 --metric cosine -o nearest.csv --distances distances.csv",
 	}
@@ -36,15 +37,19 @@ func (s *session) neighbors() *cobra.Command {
 	f.Int(&o.n, 1, "number,n", "neighbours of each query (default 10, or all of a smaller X)")
 	f.Float(&o.radius, option.NonNegative, "radius", "list all rows within this distance, as a line of query and row for each")
 	f.Enum(&o.metric, "metric", "the distance", metricNames...)
-	f.Under(outputFlags).String(&o.output, "output,o", "write the indices to `FILE` (default CSV on standard output)")
+	f.Under(outputFlags).String(&o.output, "output,o", "write the neighbours to `FILE` (default CSV on standard output)")
 	f.Under(outputFlags).String(&o.distances, "distances", "write their distances to `FILE`")
+	o.reading.declareKeep(f.Under(outputFlags))
 	o.reading.declare(f.Under(inputFlags), numbers|unlabelled)
 	return s.command(cmd, func(ctx context.Context, args []string) error {
-		if err := s.usage(f.OneOf("number", "radius")); err != nil {
+		if err := s.usage(f.OneOf("number", "radius"), f.OneOf("keep", "radius")); err != nil {
 			return err
 		}
 		if o.distances == "" {
 			o.output = s.orStdout(o.output)
+		}
+		if err := o.reading.checkKeep(cmp.Or(o.output, o.distances)); err != nil {
+			return err
 		}
 		first, single, err := s.openPair(ctx, args, o.reading, matrixFile("-o", o.output), matrixFile("--distances", o.distances))
 		if err != nil {
@@ -106,8 +111,8 @@ func neighbors[T matrix.Float](ctx context.Context, s *session, o *neighborFlags
 	}
 
 	header := func(prefix string) (names files.Names) {
-		if ids := p.second.names; ids.IDs != nil && !byRadius {
-			names.IDName, names.IDs = ids.IDName, ids.IDs
+		if queries := p.second.names; (queries.IDs != nil || queries.Fields != nil || first.names.IDs != nil) && !byRadius {
+			names.IDName, names.IDs, names.Fields = queries.IDName, queries.IDs, queries.Fields
 			for i := range n {
 				names.Columns = append(names.Columns, prefix+strconv.Itoa(i+1))
 			}
@@ -115,8 +120,37 @@ func neighbors[T matrix.Float](ctx context.Context, s *session, o *neighborFlags
 		return names
 	}
 	s.outputs.add(o.output, func(ctx context.Context, w io.Writer) error {
-		return files.WriteIndices(ctx, w, o.output, indexWidth, indices, header("neighbor"))
+		names, ids := header("neighbor"), slices.Repeat([][]string{first.names.IDs}, indexWidth)
+		if byRadius {
+			names.Columns, ids[0] = []string{"query", "neighbor"}, p.second.names.IDs
+		}
+		if ids[0] == nil && first.names.IDs == nil || !files.KeepsNames(o.output) {
+			return files.WriteIndices(ctx, w, o.output, indexWidth, indices, header("neighbor"))
+		}
+		names.Fields, names.Columns = slices.Concat(names.Fields, idFields(names.Columns, ids, indices)), nil
+		return files.WriteMatrix(ctx, w, o.output, matrix.New[T](len(indices)/indexWidth, 0), names)
 	})
-	addMatrix(s, o.distances, rowsOf(distances, distanceWidth), header("distance"))
+	distanceNames := header("distance")
+	if byRadius && (first.names.IDs != nil || p.second.names.IDs != nil) { // its lines go with those of -o
+		distanceNames.Columns = []string{"distance"}
+	}
+	addMatrix(s, o.distances, rowsOf(distances, distanceWidth), distanceNames)
 	return s.finish(ctx, r, first)
+}
+
+// idFields turns rows of indices into the named columns of ids. Where a column has no
+// ids, its indices stay.
+func idFields(names []string, ids [][]string, indices []int) []files.Field {
+	fields := make([]files.Field, len(names))
+	for k, name := range names {
+		fields[k] = files.Field{Name: name, Values: make([]string, len(indices)/len(names))}
+		for i := range fields[k].Values {
+			if index := indices[i*len(names)+k]; ids[k] == nil {
+				fields[k].Values[i] = strconv.Itoa(index)
+			} else {
+				fields[k].Values[i] = ids[k][index]
+			}
+		}
+	}
+	return fields
 }

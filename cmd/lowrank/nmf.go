@@ -49,7 +49,8 @@ func (o *nmfFlags) declare(f option.Set) {
 
 func (o *nmfFlags) prepare(s *session, shared *fitFlags) error {
 	c, f := &o.config, s.flags(methodFlags)
-	c.Seed, shared.reading.Missing = shared.seed, c.Missing != nmf.NoneMissing
+	c.Seed, shared.reading.Ratings = shared.seed, c.Missing != nmf.NoneMissing
+	shared.reading.Missing = shared.reading.Missing || shared.reading.Ratings
 	shared.forMatrices = []string{"missing", "standardize"}
 	if f.Given("tol") && c.Tolerance == 0 {
 		c.Iterations, c.MaxIterations = cmp.Or(c.MaxIterations, 200), 0

@@ -22,7 +22,7 @@ func (s *session) recommend() *cobra.Command {
 	}
 	n := 10
 	option.Under(cmd, outputFlags).Int(&n, 1, "number,n", "columns to list for each row (default 10)")
-	return s.applyCommand(cmd, numbers|unlabelled, "write a line of row, prediction and column for each to the CSV `FILE` (default standard output)",
+	return s.applyCommand(cmd, numbers|unlabelled, "write a line of row, prediction or score, and column for each to the CSV `FILE` (default standard output)",
 		func(ctx context.Context, a *application) error { return recommend[float32](ctx, a, n) },
 		func(ctx context.Context, a *application) error { return recommend[float64](ctx, a, n) })
 }
@@ -50,7 +50,11 @@ func recommend[T matrix.Float](ctx context.Context, a *application, n int) error
 	}
 
 	v := m.view()
-	names := files.Names{IDName: cmp.Or(in.names.IDName, "row"), Columns: []string{"prediction"}, LabelName: "column"}
+	heading := "prediction"
+	if factors.Missing() == nmf.NoneMissing { // it fitted unrated cells as zeros, so its values only rank
+		heading = "score"
+	}
+	names := files.Names{IDName: cmp.Or(in.names.IDName, "row"), Columns: []string{heading}, LabelName: "column"}
 	var predictions []T
 	for i, entries := range best {
 		id := strconv.Itoa(i + 1)
@@ -75,7 +79,7 @@ func recommend[T matrix.Float](ctx context.Context, a *application, n int) error
 		for i := range list {
 			list[i].Set("row", names.IDs[i])
 			list[i].Set("column", names.Labels[i])
-			list[i].Set("prediction", predictions[i])
+			list[i].Set(heading, predictions[i])
 		}
 		r.Set("recommendations", list)
 	}

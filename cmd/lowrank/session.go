@@ -38,6 +38,7 @@ type session struct {
 	threads     int
 	budget      budget
 
+	args     []string
 	cmd      *cobra.Command // nil until the command line has been parsed
 	progress *terminal.Progress
 	outputs  outputs
@@ -53,6 +54,7 @@ type session struct {
 // run executes a command line and returns its exit status.
 func (s *session) run(ctx context.Context, args []string) int {
 	root := s.root()
+	s.args = args
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	_, isUsage := errors.AsType[usageError](err)
@@ -68,7 +70,11 @@ func (s *session) run(ctx context.Context, args []string) int {
 		fmt.Fprintf(s.stderr, "lowrank: %s\nRun \"%s --help\" for usage.\n", s.oneLine(err), cmd.CommandPath())
 		return exitUsage
 	}
-	fmt.Fprintf(s.stderr, "lowrank: %s\n", s.oneLine(err))
+	message := s.oneLine(err)
+	if command := s.remedy(err); command != "" {
+		message += ". This would work:\n  " + command
+	}
+	fmt.Fprintf(s.stderr, "lowrank: %s\n", message)
 	return exitFailed
 }
 

@@ -29,11 +29,14 @@ func (s *session) applyCommand(cmd *cobra.Command, reads content, outputHelp str
 	a := &application{session: s}
 	f := option.Under(cmd, outputFlags)
 	f.String(&a.output, "output,o", outputHelp)
-	a.reading.declare(f.Under(inputFlags), reads)
+	if reads&unlabelled == 0 {
+		a.reading.declareKeep(f)
+	}
+	a.reading.declare(f.Under(inputFlags), reads|forModel)
 	s.budget.declare(f.Under(option.General), "by streaming from disk")
 	return s.command(cmd, func(ctx context.Context, args []string) error {
 		a.modelPath, a.inputPath = args[0], args[1]
-		if err := a.reading.check(s, a.inputPath); err != nil {
+		if err := cmp.Or(a.reading.check(s, a.inputPath), a.reading.checkKeep(s.orStdout(a.output))); err != nil {
 			return err
 		}
 		if err := s.checkTargets(append(args, a.reading.labelFile), matrixFile("-o", a.output)); err != nil {
@@ -107,9 +110,10 @@ func loadWithin[T matrix.Float](ctx context.Context, a *application) (model[T], 
 // vectorizer takes.
 func readFor[T matrix.Float](ctx context.Context, a *application, m model[T]) (*input, matrix.Source[T], error) {
 	how, vectorizer := a.reading, m.Vectorizer()
-	if vectorizer == nil {
-		how.Width, _ = m.Dims()
-		how.Match, how.Missing = m.Columns(), takesMissing(m)
+	if how.MatchID = m.origin.layout.ID; vectorizer == nil {
+		width, _ := m.Dims()
+		how.Missing, how.Ratings = takesMissing(m), takesMissing(m)
+		how.follow(m.origin, width)
 	}
 	in, err := a.open(ctx, a.inputPath, how)
 	if err != nil {
@@ -160,7 +164,7 @@ func inverse[T matrix.Float](ctx context.Context, a *application) error {
 		}
 		return fmt.Errorf("%s: %s", a.modelPath, a.describe(err))
 	}
-	how.Width = k
+	how.Width, how.MatchID = k, m.origin.layout.ID
 	if how.Columns == nil {
 		how.Match = v.outputNames()
 	}
