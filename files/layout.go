@@ -244,6 +244,12 @@ func (l *layout) takeRoles() (err error) {
 	for _, j := range dropped {
 		l.columns[j].taken, l.columns[j].spacer = true, false
 	}
+	if o.OptionalFields {
+		o.Fields = slices.DeleteFunc(slices.Clone(o.Fields), func(name string) bool {
+			_, err := l.resolve("Fields", name)
+			return err != nil
+		})
+	}
 	l.fields, err = l.resolve("Fields", o.Fields...)
 	if err == nil && len(l.fields) != len(o.Fields) {
 		return badData("{Fields} cannot name a list of numbers")

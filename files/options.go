@@ -40,13 +40,15 @@ type Options struct {
 	NA             []string // spellings of a missing value; in labels and categories they replace the usual ones
 	Ratings        bool     // the cells are ratings: none is given twice, and a table without gaps may be Triplets
 
-	Label   string   // the column or JSON field of class labels, or [None]
-	ID      string   // the one that names each row or document, or [None]
-	Text    string   // the one that holds each document, or several with commas between, which are joined
-	Fields  []string // those to carry along as text
-	Columns []string // the features, in order; by default every other column
-	Drop    []string // columns that are not features
-	Numeric bool     // columns of text are not features
+	Label  string   // the column or JSON field of class labels, or [None]
+	ID     string   // the one that names each row or document, or [None]
+	Text   string   // the one that holds each document, or several with commas between, which are joined
+	Fields []string // those to carry along as text
+	// OptionalFields says that one of Fields that the file lacks has no values, and is no error.
+	OptionalFields bool
+	Columns        []string // the features, in order; by default every other column
+	Drop           []string // columns that are not features
+	Numeric        bool     // columns of text are not features
 	// Categorical lists features whose values are names. The matrix holds their codes,
 	// for package onehot, and [Names] what they stand for.
 	Categorical []string
@@ -215,7 +217,7 @@ func (o *Options) uses(format Format, texts bool) []use {
 		{"Label", o.Label != "" && o.Label != None, fields || format == SVMLight && o.Label == "1"},
 		{"ID", o.ID != "" && o.ID != None, fields},
 		{"Text", o.Text != "", fields && texts},
-		{"Fields", len(o.Fields) > 0, fields},
+		{"Fields", len(o.Fields) > 0, fields || o.OptionalFields},
 		{"Columns", len(o.Columns) > 0, features},
 		{"Drop", len(o.Drop) > 0, features},
 		{"Numeric", o.Numeric, !texts},
@@ -261,5 +263,5 @@ func (o *Options) namedColumns(width int) []string {
 
 // namesFields reports whether the options take documents to have columns or fields.
 func (o *Options) namesFields() bool {
-	return o.Text != "" || o.ID != "" && o.ID != None || len(o.Fields) > 0
+	return o.Text != "" || o.ID != "" && o.ID != None || len(o.Fields) > 0 && !o.OptionalFields
 }
