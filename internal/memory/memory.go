@@ -2,10 +2,15 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"sync"
 	"unsafe"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	system "github.com/pbnjay/memory"
 )
 
 const hugeFrom = 4 << 20 // the size from which huge pages repay the system call
@@ -45,7 +50,19 @@ func largePages[E any](s []E) []byte {
 }
 
 // Limit returns the bytes of memory of the machine or, if less, of the container.
-var Limit = sync.OnceValue(systemLimit)
+var Limit = sync.OnceValue(func() int64 {
+	container, _ := memlimit.FromCgroup() // 0 where there is no limit, or no control group
+	return tightest(system.TotalMemory(), container)
+})
+
+// tightest returns the least of some limits, among which 0 is unknown.
+func tightest(limits ...uint64) int64 {
+	least := uint64(math.MaxInt64)
+	for _, limit := range limits {
+		least = min(least, cmp.Or(limit, least))
+	}
+	return int64(least)
+}
 
 // Format writes a number of bytes for people, such as "1.5 GiB".
 func Format(bytes float64) string {
