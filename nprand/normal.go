@@ -2,9 +2,7 @@ package nprand
 
 import (
 	"context"
-	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/simd"
@@ -70,32 +68,20 @@ func tryPoints[T float32 | float64](ctx context.Context, r *Rand, dst []T) (int,
 		simd.Polar(dst, points)
 		return len(points), ctx.Err()
 	}
-	var (
-		stream        sync.Mutex
-		drawn, filled int
-		placed        atomic.Int64
-	)
+	var stream sync.Mutex
+	newest := make(chan int, 1) // gets the number of values that the batches drawn so far have made
+	newest <- 0
 	err := parallel.For(ctx, len(dst)/2/batchPoints, func(_, _ int) error {
-		b := batches.Get().(*batch)
+		b, own := batches.Get().(*batch), make(chan int, 1)
 		defer batches.Put(b)
-		spinUntil(stream.TryLock)
-		words, turn := r.take(b.words[:], 4*batchPoints), int64(drawn)
-		drawn++
+		stream.Lock()
+		words, before := r.take(b.words[:], 4*batchPoints), newest
+		newest = own
 		stream.Unlock()
-		points := simd.DiskPoints(b.points[:], words)
-		spinUntil(func() bool { return placed.Load() == turn })
-		own := dst[filled:]
-		filled += len(points)
-		placed.Add(1)
-		simd.Polar(own, points)
+		points, first := simd.DiskPoints(b.points[:], words), <-before
+		own <- first + len(points)
+		simd.Polar(dst[first:], points)
 		return nil
 	})
-	return filled, err
-}
-
-// spinUntil is for waits of microseconds: waking a parked goroutine takes longer than a batch.
-func spinUntil(ready func() bool) {
-	for !ready() {
-		runtime.Gosched()
-	}
+	return <-newest, err
 }
