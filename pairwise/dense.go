@@ -6,17 +6,13 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/simd"
-	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
 const (
 	packFrom      = 4    // rows of x that repay packing y
-	deepFrom      = 4096 // columns from which packed rows outgrow the L2 cache
 	shortcutDepth = 16   // columns from which a shortcut repays its checks
 	shortcutPairs = 4096 // pairs from which it repays trying one
-	shortsFrom    = 48   // rows and columns that repay converting to integers
-	largestShort  = 2047 // 512 products of such numbers fit 32 bits
 )
 
 // denseMethod computes the tiles of two dense matrices.
@@ -25,53 +21,30 @@ type denseMethod[T matrix.Float] struct {
 	x, y     backend.Mat[T]
 	pairing  simd.Pairing
 	packed   bool // y is packed into panels, and not read in place
-	shorts   bool // the data is small whole numbers, such as pixels or counts, and is multiplied as 16-bit integers
 	shortcut bool
 	units    bool // cosine distances come from the differences of rows scaled to length 1
 	doubt    T
-	origin   []T // a row of zeros
 	profiles profiles[T]
 }
 
 func newDenseMethod[T matrix.Float](j *job[T], x, y backend.Mat[T]) *denseMethod[T] {
 	m := &denseMethod[T]{formula: &j.formula, x: x, y: y, pairing: directPairings[j.basis], packed: j.rows >= packFrom}
-	m.shorts = j.basis <= squares && min(j.rows, j.cols, j.depth) >= shortsFrom && j.largest <= largestShort &&
-		simd.Kernels() == "avx2" && wholeNumbers(x) && (j.self || wholeNumbers(y))
 	step, width := chunking[T](j.depth)
 	roundings := step + min(ceilDiv(j.depth, step), drainChunks+2)
 	j.width, j.pairWork = width, j.depth
-	if m.shorts {
-		_, j.width = chunking[float32](ceilDiv(j.depth, 2))
-		roundings -= step
-	}
-	if j.basis == absolutes {
-		roundings, m.origin = 2*roundings, make([]T, j.depth)
-	}
 	m.doubt = doubtBelow[T](m.formula, roundings+simd.AlongRoundings[T](j.depth)+4)
 
 	switch {
 	case !m.packed || j.rows*j.cols < shortcutPairs:
 	case j.basis == squares && j.depth >= shortcutDepth && m.fewInDoubt():
 		m.shortcut, m.pairing = true, simd.Product
-	case j.basis == absolutes && j.depth >= shortcutDepth && m.fewInDoubt():
-		m.shortcut, m.pairing = true, simd.Minimum
 	case j.basis == angle && j.distance && !m.fewInDoubt():
 		m.units, m.pairing = true, simd.SquaredGap
 	}
-	m.shorts = m.shorts && m.pairing == simd.Product
 	if m.profiled() {
 		m.profiles.resize(j.rows)
 	}
 	return m
-}
-
-func wholeNumbers[T matrix.Float](m backend.Mat[T]) bool {
-	for i := range m.Rows {
-		if !simd.Whole(m.Row(i)) {
-			return false
-		}
-	}
-	return true
 }
 
 // fewInDoubt tries the shortcut on a fixed sample of pairs. When many are in
@@ -98,12 +71,6 @@ func (m *denseMethod[T]) fewInDoubt() bool {
 func (m *denseMethod[T]) profiled() bool { return m.shortcut || m.basis == angle }
 
 func (m *denseMethod[T]) describe(p profiles[T], rows backend.Mat[T]) {
-	if m.basis == absolutes {
-		simd.Along(simd.Minimum, p.sizes, rows.Data, rows.Stride, rows.Data, rows.Stride, rows.Cols)
-		simd.Along(simd.AbsoluteGap, p.slacks, rows.Data, rows.Stride, m.origin, 0, rows.Cols)
-		vec.Scale(p.slacks, m.doubt, p.slacks)
-		return
-	}
 	simd.Along(simd.Product, p.sizes, rows.Data, rows.Stride, rows.Data, rows.Stride, rows.Cols)
 	low, _ := safeSquares[T]()
 	for i, squared := range p.sizes {
@@ -132,17 +99,14 @@ type denseTiler[T matrix.Float] struct {
 	referee        referee[T]
 	judging        int // the row of x that the referee holds
 	block          backend.Mat[T]
-	cross          crossFunc[T, T]
 	panels         panels[T]
-	shorts         panels[float32]
-	codes          []float32
 	padded, scaled []T
 }
 
 func (m *denseMethod[T]) NewTiler() tiler[T] {
 	t := &denseTiler[T]{method: m, referee: referee[T]{formula: m.formula}}
 	t.finisher = finisher[T]{formula: m.formula, shortcut: m.shortcut, units: m.units, doubt: m.doubt, x: m.profiles, exact: t.exact}
-	t.cross, t.panels.maxima = crossBy[T](m.pairing), m.pairing == simd.LargestGap
+	t.panels = newUniformPanels[T](m.pairing, m.x.Rows, m.y.Rows, m.x.Cols)
 	return t
 }
 
@@ -161,12 +125,7 @@ func (t *denseTiler[T]) Load(lo, hi int) {
 		t.finisher.y.resize(hi - lo)
 		m.describe(t.finisher.y, t.block)
 	}
-	switch {
-	case m.shorts:
-		t.shorts.pack(t.toShorts(t.block))
-	case m.packed && m.x.Rows <= tileRows && m.x.Cols >= deepFrom && !m.units:
-		t.panels.packLater(t.block)
-	case m.packed:
+	if m.packed {
 		t.panels.pack(t.operands(t.block))
 	}
 }
@@ -183,14 +142,6 @@ func (t *denseTiler[T]) operands(rows backend.Mat[T]) backend.Mat[T] {
 	return units
 }
 
-func (t *denseTiler[T]) toShorts(rows backend.Mat[T]) backend.Mat[float32] {
-	codes := shortRows(&t.codes, rows.Rows, rows.Cols)
-	for i := range rows.Rows {
-		simd.QuantizeShorts(simd.Shorts(codes.Row(i)), rows.Row(i), 1)
-	}
-	return codes
-}
-
 func (t *denseTiler[T]) Fill(dst backend.Mat[T], first int) {
 	m := t.method
 	rows := m.x.Slice(first, first+dst.Rows, 0, m.x.Cols)
@@ -201,10 +152,5 @@ func (t *denseTiler[T]) Fill(dst backend.Mat[T], first int) {
 		}
 		return
 	}
-	finish := func(i int, sums []T) { t.finisher.finish(sums[:dst.Cols], first+i) }
-	if m.shorts {
-		crossInto(simd.CrossShorts[T], dst, t.toShorts(rows), &t.shorts, &t.padded, finish)
-	} else {
-		crossInto(t.cross, dst, t.operands(rows), &t.panels, &t.padded, finish)
-	}
+	pairInto(dst, t.operands(rows), &t.panels, &t.padded, func(i int, sums []T) { t.finisher.finish(sums[:dst.Cols], first+i) })
 }

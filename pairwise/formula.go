@@ -16,7 +16,7 @@ const (
 	product   basis = iota // x·y
 	angle                  // x·y/(‖x‖‖y‖)
 	squares                // Σ(x - y)², by the shortcut ‖x‖² + ‖y‖² - 2x·y
-	absolutes              // Σ|x - y|, by the shortcut Σx + Σy - 2Σmin(x, y)
+	absolutes              // Σ|x - y|
 	largest                // max|x - y|
 )
 
@@ -79,7 +79,7 @@ func doubtBelow[T matrix.Float](f *formula, roundings int) T {
 
 // profiles holds what a shortcut needs to know of some rows.
 type profiles[T matrix.Float] struct {
-	sizes  []T // ‖x‖², Σx, or for an angle 1/‖x‖
+	sizes  []T // ‖x‖², Σ|x|, or for an angle 1/‖x‖
 	slacks []T // a result under the sum of two of these is in doubt
 }
 

@@ -165,7 +165,7 @@ func (s stream[T]) Dims() (rows, cols int) { return s.job.rows, s.job.cols }
 
 func (s stream[T]) Blocks(ctx context.Context, visit func(first int, block matrix.Matrix[T]) error) error {
 	j, workers := s.job, newCrew[T](ctx)
-	height := min(j.rows, roundUp(max(1, streamEntries/j.cols), simd.CrossHeight))
+	height := min(j.rows, roundUp(max(1, streamEntries/j.cols), simd.PanelHeight))
 	buffer, err := matrix.Allocate[T](height, j.cols)
 	if err != nil {
 		return named(err)

@@ -1,6 +1,10 @@
 package pairwise
 
 import (
+	"math"
+	"slices"
+	"sync"
+
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/simd"
@@ -14,6 +18,10 @@ const (
 	packedBytes  = 2 << 20   // all chunks stay in the L3 cache
 	drainChunks  = 64        // after so many, sums move to float64, which bounds their error at any depth
 	maxTileWidth = 512       // a few rows of a tile stay in the L1 cache
+
+	// OpenBLAS gets only multiples of these rows and columns. Its kernels for the edges of a
+	// matrix may sum in another order, and a result must not depend on its place.
+	libraryRows, libraryCols = 24, 16
 )
 
 // chunking returns how many of depth columns to sum at a time, and how many rows to pack.
@@ -29,120 +37,195 @@ func chunking[T matrix.Float](depth int) (step, width int) {
 	return step, min(maxTileWidth, max(3, count&^1)*simd.PanelWidth[T]())
 }
 
-// panels is rows laid out for simd.Cross: for each chunk of their columns, the
-// transposed panels one after another.
+// panels is rows of y, transposed and laid out to be paired with rows of x. For the
+// tile kernel each chunk of their columns is cut into panels, and for OpenBLAS it is one.
 type panels[T matrix.Float] struct {
+	pairing            simd.Pairing
+	library            bool
 	data               []T
-	count, depth, step int
-	maxima             bool           // the results are not sums
-	totals             []float64      // of long rows
-	deferred           backend.Mat[T] // the rows, if data holds only the chunk in use
+	width, depth, step int              // width is the number of rows, with padding
+	totals             []float64        // of long rows
+	wide               *panels[float64] // stands in, if OpenBLAS is of use only in float64
+	wideRows, wideSums []float64
+	edge, edgeSums     []T // the last few rows of x, with padding, and their results
 }
 
-func (p *panels[T]) width() int { return p.count * simd.PanelWidth[T]() }
+// newPanels returns empty panels for pairing so many rows of x with so many of y.
+func newPanels[T matrix.Float](pairing simd.Pairing, rows, cols, depth int) panels[T] {
+	step, _ := chunking[T](max(1, depth))
+	library := pairing == simd.Product && rows >= libraryRows/4 && backend.UsesLibrary[T](false, step, cols)
+	return panels[T]{pairing: pairing, library: library, depth: depth, step: step}
+}
 
-func (p *panels[T]) shape(rows backend.Mat[T]) {
-	p.count, p.depth, p.deferred = ceilDiv(rows.Rows, simd.PanelWidth[T]()), rows.Cols, backend.Mat[T]{}
-	p.step, _ = chunking[T](p.depth)
+// newUniformPanels is [newPanels] for results that must not depend on their place in a tile.
+func newUniformPanels[T matrix.Float](pairing simd.Pairing, rows, cols, depth int) panels[T] {
+	p := newPanels[T](pairing, rows, cols, depth)
+	switch {
+	case !p.library || vec.Single[T]() && uniformSingle() || !vec.Single[T]() && uniformDouble():
+	case !simd.Accelerated && uniformDouble():
+		p.wide = new(newPanels[float64](pairing, rows, cols, depth))
+	default:
+		p.library = false
+	}
+	return p
+}
+
+var uniformSingle, uniformDouble = sync.OnceValue(libraryIsUniform[float32]), sync.OnceValue(libraryIsUniform[float64])
+
+// libraryIsUniform reports whether OpenBLAS rounds a dot product alike wherever it lies in a
+// small or a large tile. Its float32 kernel for AVX2, for one, does not.
+func libraryIsUniform[T matrix.Float]() bool {
+	const depth = 127
+	a, b, c := backend.NewMat[T](tileRows, depth), backend.NewMat[T](depth, maxTileWidth), backend.NewMat[T](tileRows, maxTileWidth)
+	for k := range depth { // the terms cancel, so that their order shows
+		left, right := math.Sincos(float64(k * k))
+		for i := range a.Rows {
+			a.Row(i)[k] = T(left)
+		}
+		for j := range b.Cols {
+			b.Row(k)[j] = T(right / 3)
+		}
+	}
+	backend.LibraryProduct(a, b, 0, c)
+	backend.LibraryProduct(a.Slice(0, libraryRows, 0, depth), b.Slice(0, depth, 0, libraryCols), 0, c.Slice(0, libraryRows, 0, libraryCols))
+	return slices.Min(c.Data) == slices.Max(c.Data)
+}
+
+// padded returns the width that so many rows take.
+func (p *panels[T]) padded(rows int) int {
+	if p.library {
+		return roundUp(rows, libraryCols)
+	}
+	return roundUp(rows, simd.PanelWidth[T]())
 }
 
 func (p *panels[T]) pack(rows backend.Mat[T]) {
-	p.shape(rows)
-	if size := p.width() * p.depth; size > len(p.data) {
-		p.data = memory.Make[T](size)
+	if p.width = p.padded(rows.Rows); p.wide != nil {
+		p.wide.pack(p.widened(rows))
+		return
 	}
-	for i := 0; i < rows.Rows; i += simd.PanelWidth[T]() {
+	if p.width*p.depth > len(p.data) {
+		p.data = memory.Make[T](p.width * p.depth)
+	}
+	panelWidth := simd.PanelWidth[T]()
+	if p.library {
+		panelWidth = p.width
+	}
+	for i := 0; i < rows.Rows; i += panelWidth {
 		for k := 0; k < p.depth; k += p.step {
-			p.packPanel(p.data[k*p.width():], rows, i, k)
+			step, height := min(p.step, p.depth-k), min(panelWidth, rows.Rows-i)
+			panel := p.data[k*p.width+i*step:][:panelWidth*step]
+			if height < panelWidth {
+				clear(panel)
+			}
+			simd.Transpose(panel, panelWidth, rows.Data[i*rows.Stride+k:], rows.Stride, height, step)
 		}
 	}
 }
 
-// packLater is pack for panels that are used once. Each chunk then stays in cache until it is.
-func (p *panels[T]) packLater(rows backend.Mat[T]) {
-	p.shape(rows)
-	p.data, p.deferred = resized(p.data, p.width()*p.step), rows
+func (p *panels[T]) widened(rows backend.Mat[T]) backend.Mat[float64] {
+	wide := scratchMat(&p.wideRows, rows.Rows, rows.Cols)
+	backend.Copy(wide, rows)
+	return wide
 }
 
-// chunk returns the panels of the columns from k on.
-func (p *panels[T]) chunk(k int) []T {
-	if p.deferred.Rows == 0 {
-		return p.data[k*p.width():]
-	}
-	for i := 0; i < p.deferred.Rows; i += simd.PanelWidth[T]() {
-		p.packPanel(p.data, p.deferred, i, k)
-	}
-	return p.data
-}
+// group returns how many rows the tile kernel takes at a time, whose results stay in the L1 cache.
+func (p *panels[T]) group() int { return simd.PanelHeight * max(1, maxTileWidth/2/p.width) }
 
-// packPanel puts the rows from i on, and their columns from k on, in their place in a chunk.
-func (p *panels[T]) packPanel(chunk []T, rows backend.Mat[T], i, k int) {
-	lanes, step := simd.PanelWidth[T](), min(p.step, p.depth-k)
-	panel, height := chunk[i*step:][:lanes*step], min(lanes, rows.Rows-i)
-	if height < lanes {
-		clear(panel)
-	}
-	simd.Transpose(panel, lanes, rows.Data[i*rows.Stride+k:], rows.Stride, height, step)
-}
-
-// rowsAtOnce returns how many of so many rows to cross at a time into scratch space.
-// More than one group of them only helps to reuse a chunk before going on to the next.
+// rowsAtOnce returns how many of so many rows to pair at a time into scratch space. For the
+// tile kernel, more than a group only helps to reuse a chunk before going on to the next.
 func (p *panels[T]) rowsAtOnce(rows int) int {
-	if p.step == p.depth {
-		return min(rows, simd.CrossHeight)
+	if p.step == p.depth && !p.library {
+		return min(rows, p.group())
 	}
 	return rows
 }
 
-type crossFunc[Out, In matrix.Float] func(c []Out, cRow int, a []In, aRow int, b []In, rows, panels, depth int, add bool)
-
-func crossBy[T matrix.Float](p simd.Pairing) crossFunc[T, T] {
-	return func(c []T, cRow int, a []T, aRow int, b []T, rows, panels, depth int, add bool) {
-		simd.Cross(p, c, cRow, a, aRow, b, rows, panels, depth, add)
-	}
-}
-
-// crossInto is crossPanels for any dst. It sums straight into dst unless that ends
+// pairInto is [panels.pair] for any dst. It sums straight into dst unless that ends
 // inside a panel or has another precision. finish gets each row as wide as the panels.
-func crossInto[T, Out, In matrix.Float](cross crossFunc[Out, In], dst backend.Mat[T], a backend.Mat[In], p *panels[In], scratch *[]Out, finish func(i int, sums []Out)) {
-	if same, ok := any(dst).(backend.Mat[Out]); ok && p.width() == dst.Cols {
-		crossPanels(cross, same, a, p, func(i int) { finish(i, same.Row(i)) })
+func pairInto[Out, T matrix.Float](dst backend.Mat[Out], a backend.Mat[T], p *panels[T], scratch *[]T, finish func(i int, sums []T)) {
+	if same, ok := any(dst).(backend.Mat[T]); ok && p.width == dst.Cols {
+		p.pair(same, a, func(i int) { finish(i, same.Row(i)) })
 		return
 	}
-	sums := scratchMat(scratch, p.rowsAtOnce(dst.Rows), p.width())
+	sums := scratchMat(scratch, p.rowsAtOnce(dst.Rows), p.width)
 	for lo := 0; lo < dst.Rows; lo += sums.Rows {
-		crossPanels(cross, sums, a.Slice(lo, min(dst.Rows, lo+sums.Rows), 0, a.Cols), p, func(i int) {
+		p.pair(sums, a.Slice(lo, min(dst.Rows, lo+sums.Rows), 0, a.Cols), func(i int) {
 			finish(lo+i, sums.Row(i))
 			vec.Convert(dst.Row(lo+i), sums.Row(i)[:dst.Cols])
 		})
 	}
 }
 
-// crossPanels pairs the rows of a with the packed rows into dst, which is as wide
-// as the panels. It calls done on each row of dst while that is still in the L1 cache.
-func crossPanels[Out, In matrix.Float](cross crossFunc[Out, In], dst backend.Mat[Out], a backend.Mat[In], p *panels[In], done func(i int)) {
-	var totals []float64
-	run := p.depth
-	if p.depth > drainChunks*p.step && !p.maxima {
-		run, p.totals = drainChunks*p.step, resized(p.totals, a.Rows*dst.Cols)
-		totals = p.totals
-		clear(totals)
+// pair pairs the rows of a with the packed rows into dst, which is as wide as
+// the panels. It calls done on each row of dst while that is still in cache.
+func (p *panels[T]) pair(dst, a backend.Mat[T], done func(i int)) {
+	if p.wide != nil {
+		sums := scratchMat(&p.wideSums, a.Rows, p.width)
+		p.wide.pair(sums, p.widened(a), func(i int) {
+			vec.Convert(dst.Row(i), sums.Row(i))
+			done(i)
+		})
+		return
+	}
+	run, group := p.depth, p.group()
+	if p.depth > drainChunks*p.step && p.pairing != simd.LargestGap {
+		run, p.totals = drainChunks*p.step, resized(p.totals, a.Rows*p.width)
+		clear(p.totals)
+	}
+	if p.library {
+		group = a.Rows
 	}
 	for k := 0; k < p.depth; k += p.step {
-		step, chunk := min(p.step, p.depth-k), p.chunk(k)
-		last, drains := k+step == p.depth, (k+step)%run == 0
-		for i := 0; i < a.Rows; i += simd.CrossHeight {
-			height := min(simd.CrossHeight, a.Rows-i)
-			cross(dst.Data[i*dst.Stride:], dst.Stride, a.Data[i*a.Stride+k:], a.Stride, chunk, height, p.count, step, k%run > 0)
-			for row := i; row < i+height && (last || drains); row++ {
-				if len(totals) > 0 {
-					drain(totals[row*dst.Cols:][:dst.Cols], dst.Row(row), last)
+		end := min(p.depth, k+p.step)
+		last, drains, add := end == p.depth, end%run == 0, k%run > 0
+		for lo := 0; lo < a.Rows; lo += group {
+			hi := min(a.Rows, lo+group)
+			if p.library {
+				p.byLibrary(dst, a.Slice(lo, hi, k, end), p.data[k*p.width:], add)
+			} else {
+				p.byKernel(simd.Strided[T]{Data: dst.Data[lo*dst.Stride:], Stride: dst.Stride}, a.Slice(lo, hi, k, end), p.data[k*p.width:], add)
+			}
+			for i := lo; i < hi && (last || drains); i++ {
+				if run < p.depth {
+					drain(p.totals[i*p.width:][:p.width], dst.Row(i), last)
 				}
 				if last {
-					done(row)
+					done(i)
 				}
 			}
 		}
+	}
+}
+
+func (p *panels[T]) byKernel(dst simd.Strided[T], a backend.Mat[T], chunk []T, add bool) {
+	width := simd.PanelWidth[T]()
+	block := simd.Block[T]{
+		Pairing: p.pairing, Rows: a.Rows, Depth: a.Cols, Width: width, Panels: p.width / width,
+		A: a.Data, ARow: a.Stride, ACol: 1, B: simd.Strided[T]{Data: chunk, Stride: width}, PanelStep: width * a.Cols,
+	}
+	var earlier simd.Strided[T]
+	if add {
+		earlier = dst
+	}
+	block.Into(dst, earlier, 1)
+}
+
+func (p *panels[T]) byLibrary(dst, a backend.Mat[T], chunk []T, add bool) {
+	b, whole := backend.Mat[T]{Rows: a.Cols, Cols: p.width, Stride: p.width, Data: chunk}, a.Rows/libraryRows*libraryRows
+	var beta T
+	if add {
+		beta = 1
+	}
+	if whole > 0 {
+		backend.LibraryProduct(a.Slice(0, whole, 0, a.Cols), b, beta, dst.Slice(0, whole, 0, p.width))
+	}
+	if rest := a.Rows - whole; rest > 0 {
+		edge, sums, results := scratchMat(&p.edge, libraryRows, a.Cols), scratchMat(&p.edgeSums, libraryRows, p.width), dst.Slice(whole, a.Rows, 0, p.width)
+		backend.Copy(edge.Slice(0, rest, 0, a.Cols), a.Slice(whole, a.Rows, 0, a.Cols))
+		backend.Copy(sums.Slice(0, rest, 0, p.width), results)
+		backend.LibraryProduct(edge, b, beta, sums)
+		backend.Copy(results, sums.Slice(0, rest, 0, p.width))
 	}
 }
 
@@ -153,13 +236,4 @@ func drain[T matrix.Float](totals []float64, sums []T, last bool) {
 			sums[j] = T(totals[j])
 		}
 	}
-}
-
-// shortRows returns room for rows of depth 16-bit integers (see simd.Shorts), padded with a zero if depth is odd.
-func shortRows(scratch *[]float32, rows, depth int) backend.Mat[float32] {
-	m := scratchMat(scratch, rows, ceilDiv(depth, 2))
-	for i := 0; i < rows && depth%2 == 1; i++ {
-		m.Row(i)[m.Cols-1] = 0
-	}
-	return m
 }

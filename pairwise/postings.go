@@ -1,14 +1,6 @@
 package pairwise
 
-import (
-	"math/bits"
-
-	"github.com/lowrank-go/lowrank/internal/simd"
-	"github.com/lowrank-go/lowrank/internal/vec"
-)
-
-// fullFrom is the inverse of the share of rows from which a column is faster kept with its zeros.
-const fullFrom = 6
+import "math/bits"
 
 // postings lists, for each column of a block of sparse rows, the rows that use
 // it. Nothing is much larger than the block: if the matrix is wider, columns are hashed.
@@ -22,12 +14,10 @@ type postings struct {
 	values  []float64
 }
 
-// posting is one column. Its values start at start. A full one has a value for
-// every row; any other has count of them, with their rows at the same place.
+// posting is one column. Its count values, and their rows, begin at start.
 type posting struct {
 	column uint32
 	count  uint16
-	full   bool
 	start  int
 }
 
@@ -83,25 +73,16 @@ func (p *postings) addFiltered(row int, columns []uint32, values []float64, filt
 	}
 }
 
-// arrange groups the entries by column. With fullLength above 0, the most used
-// columns get that many values each.
-func (p *postings) arrange(fullLength int) {
+// arrange groups the entries by column.
+func (p *postings) arrange() {
 	end := 0
 	for c := range p.columns {
 		column := &p.columns[c]
-		if column.full = fullLength > 0 && int(column.count)*fullFrom >= fullLength; column.full {
-			column.count = uint16(fullLength)
-		}
 		column.start, end, column.count = end, end+int(column.count), 0
 	}
 	p.rows, p.values = resized(p.rows, end), resized(p.values, end)
-	clear(p.values)
 	for _, entry := range p.added {
 		column := &p.columns[entry.posting]
-		if column.full {
-			p.values[column.start+int(entry.row)] = entry.value
-			continue
-		}
 		at := column.start + int(column.count)
 		p.rows[at], p.values[at] = entry.row, entry.value
 		column.count++
@@ -125,14 +106,12 @@ func (p *postings) entries(c posting) (rows []uint16, values []float64) {
 	return p.rows[c.start:][:c.count], p.values[c.start:][:c.count]
 }
 
-// addProducts adds value times a column to sums, which is as long as a full column.
+// addProducts adds value times a column to sums.
 func (p *postings) addProducts(sums []float64, c posting, value float64) {
-	if c.full {
-		vec.Axpy(sums, value, p.values[c.start:][:len(sums)])
-		return
-	}
 	rows, values := p.entries(c)
-	simd.AddAt(sums, value, rows, values)
+	for e, j := range rows {
+		sums[j] += value * values[e]
+	}
 }
 
 // columnFilter holds a few columns, and may also claim to hold others.

@@ -15,6 +15,9 @@ const (
 	negligible    = 1e-30 // no squared length is coded as less
 )
 
+// integerCodes is a variable so that tests can take either kind of code.
+var integerCodes = simd.Kernels() == "avx2"
+
 // screen rules out most rows of a dense search at a fraction of the cost of their
 // distances. A row is coded as its length and its direction in 16-bit integers.
 // Rounding moves a direction by at most √d/2, so the product of two codes gives
@@ -24,9 +27,13 @@ const (
 //
 // Only rows that this bound leaves in reach have their distance computed. A cosine
 // distance is at least half of the same for the rows scaled to length 1.
+//
+// Only AVX2 multiplies such integers faster than float32, so elsewhere directions stay float32.
 type screen[T matrix.Float] struct {
 	*job[T]
 	queries, data backend.Mat[T]
+	pairing       simd.Pairing
+	codes         int     // float32 elements to a direction
 	center        []T     // lengths count from here, to keep them and so the error small
 	margin        float64 // ε
 	slack         float64 // relative, for the rounding of lengths and of the bound itself
@@ -36,7 +43,7 @@ func (s *search[T]) suitsScreen() bool {
 	_, _, dense := s.dense()
 	fitsFloat32 := s.largest >= 1e-6 && s.largest <= 1e10
 	return dense && s.depth <= 1<<16 && (s.basis == angle || s.basis == squares && fitsFloat32) &&
-		simd.Kernels() == "avx2" && s.rows >= screenQueries && s.selective() && s.sparesEnough()
+		s.rows >= screenQueries && s.selective() && s.sparesEnough()
 }
 
 // sparesEnough weighs the rows that pass the screen, about six times those wanted and
@@ -47,11 +54,15 @@ func (s *search[T]) sparesEnough() bool {
 
 func newScreen[T matrix.Float](s *job[T]) *screen[T] {
 	queries, data, _ := s.dense()
-	_, s.width = chunking[float32](ceilDiv(s.depth, 2))
-	s.pairWork = ceilDiv(s.depth, 4)
+	sc := &screen[T]{job: s, queries: queries, data: data, pairing: simd.ShortProduct, codes: ceilDiv(s.depth, 2)}
 	rounding := float64(s.depth/32+16)*roundoff[T]() + float64(s.depth/256+8)*roundoff[float32]()
 	moved := math.Sqrt(float64(s.depth))/2/codeLength + rounding
-	sc := &screen[T]{job: s, queries: queries, data: data, margin: moved * (2 + moved), slack: 16 * rounding}
+	if !integerCodes {
+		step, _ := chunking[float32](s.depth)
+		sc.pairing, sc.codes, moved = simd.Product, s.depth, float64(step+drainChunks)*roundoff[float32]()+rounding
+	}
+	sc.margin, sc.slack, s.pairWork = moved*(2+moved), 16*rounding, ceilDiv(sc.codes, 2)
+	_, s.width = chunking[float32](sc.codes)
 	samples, point := min(data.Rows, 256), make([]T, s.depth)
 	sc.center = make([]T, s.depth)
 	for i := range samples {
@@ -89,16 +100,25 @@ type screenSelector[T matrix.Float] struct {
 }
 
 func (sc *screen[T]) newSelector() selector[T] {
-	return &screenSelector[T]{screen: sc, referee: referee[T]{formula: &sc.formula}, loaded: -1, row: make([]T, sc.depth)}
+	return &screenSelector[T]{
+		screen: sc, referee: referee[T]{formula: &sc.formula}, loaded: -1, row: make([]T, sc.depth),
+		panels: newPanels[float32](sc.pairing, sc.rows, sc.cols, sc.codes),
+	}
 }
 
 func (s *screenSelector[T]) encode(c *coded, from backend.Mat[T], lo, hi int) {
-	c.directions, c.lengths = shortRows(&c.directions.Data, hi-lo, from.Cols), resized(c.lengths, hi-lo)
+	c.directions, c.lengths = scratchMat(&c.directions.Data, hi-lo, s.codes), resized(c.lengths, hi-lo)
 	for i := range c.lengths {
 		s.place(s.row, from.Row(lo+i))
 		vec.Axpy(s.row, -1, s.center)
 		length := math.Sqrt(max(negligible, float64(vec.Dot(s.row, s.row))))
-		simd.QuantizeShorts(simd.Shorts(c.directions.Row(i)), s.row, T(codeLength/length))
+		if direction := c.directions.Row(i); s.pairing == simd.ShortProduct {
+			direction[s.codes-1] = 0 // an odd number of integers leaves half of it
+			simd.QuantizeShorts(simd.Shorts(direction), s.row, T(codeLength/length))
+		} else {
+			vec.Scale(s.row, T(codeLength/length), s.row)
+			vec.Convert(direction, s.row)
+		}
 		c.lengths[i] = float32(length)
 	}
 }
@@ -114,10 +134,10 @@ func (s *screenSelector[T]) Visit(r region) {
 		s.panels.pack(s.strip.directions)
 		s.loaded = r.j0
 	}
-	products := scratchMat(&s.tileProducts, s.panels.rowsAtOnce(r.i1-r.i0), s.panels.width())
+	products := scratchMat(&s.tileProducts, s.panels.rowsAtOnce(r.i1-r.i0), s.panels.width)
 	for lo := r.i0; lo < r.i1; lo += products.Rows {
 		queries := s.band.directions.Slice(lo-s.first, min(r.i1, lo+products.Rows)-s.first, 0, s.panels.depth)
-		crossPanels(simd.CrossShorts[float32], products, queries, &s.panels, func(i int) {
+		s.panels.pair(products, queries, func(i int) {
 			s.sift(lo+i, products.Row(i)[:r.j1-r.j0], r.j0)
 		})
 	}

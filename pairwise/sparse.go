@@ -139,16 +139,14 @@ type sparseTiler[T matrix.Float] struct {
 	x, y        rowReader[T]
 	first       int // of the loaded rows
 	index       postings
-	width       int             // those rows, in whole panels
 	panels      panels[float64] // their common columns
-	cross       crossFunc[float64, float64]
 	heads, sums []float64
 	a, b        []float64 // two rows, aligned for the referee
 }
 
 func (m *sparseMethod[T]) NewTiler() tiler[T] {
 	t := &sparseTiler[T]{method: m, referee: referee[float64]{formula: &m.formula}, x: rowReader[T]{from: m.x}, y: rowReader[T]{from: m.y}}
-	t.cross = crossBy[float64](simd.Product)
+	t.panels = newUniformPanels[float64](simd.Product, m.rows, m.cols, len(m.common))
 	t.finisher = finisher[float64]{
 		formula: &m.formula, shortcut: m.basis == squares || m.basis == absolutes,
 		doubt: doubtBelow[float64](&m.formula, 4096), x: m.profiles, exact: t.exact,
@@ -158,7 +156,7 @@ func (m *sparseMethod[T]) NewTiler() tiler[T] {
 
 func (t *sparseTiler[T]) Load(lo, hi int) {
 	m, described := t.method, &t.finisher.y
-	t.first, t.width = lo, roundUp(hi-lo, simd.PanelWidth[float64]())
+	t.first = lo
 	described.resize(hi - lo)
 	t.index.reset(stored(m.y, lo, hi), m.depth)
 	heads := scratchMat(&t.heads, hi-lo, len(m.common))
@@ -174,21 +172,17 @@ func (t *sparseTiler[T]) Load(lo, hi int) {
 	if len(m.common) > 0 {
 		t.panels.pack(heads)
 	}
-	if m.basis <= squares {
-		t.index.arrange(t.width)
-	} else {
-		t.index.arrange(0)
-	}
+	t.index.arrange()
 }
 
 func (t *sparseTiler[T]) Fill(dst backend.Mat[T], first int) {
 	common := t.method.common
 	if len(common) == 0 {
-		sums := scratchMat(&t.sums, 1, t.width).Data
+		sums := scratchMat(&t.sums, 1, dst.Cols).Data
 		for i := range dst.Rows {
 			clear(sums)
 			t.completeRow(sums, first+i)
-			vec.Convert(dst.Row(i), sums[:dst.Cols])
+			vec.Convert(dst.Row(i), sums)
 		}
 		return
 	}
@@ -197,7 +191,7 @@ func (t *sparseTiler[T]) Fill(dst backend.Mat[T], first int) {
 		columns, values := t.x.read(first + i)
 		splitRow(heads.Row(i), common, columns, values, nil)
 	}
-	crossInto(t.cross, dst, heads, &t.panels, &t.sums, func(i int, sums []float64) { t.completeRow(sums, first+i) })
+	pairInto(dst, heads, &t.panels, &t.sums, func(i int, sums []float64) { t.completeRow(sums, first+i) })
 }
 
 // completeRow adds the indexed columns of row i of x to its sums, and finishes them.

@@ -23,7 +23,7 @@ type Affine[T Float] struct {
 	weights     Mat[T]
 	transposed  bool
 	shift, bias []T
-	packed      packedMat[T] // empty where Gemm is better
+	packed      panels[T] // empty where Gemm is better
 }
 
 // NewAffine returns the map whose W is weights, or their transpose. It keeps its
@@ -38,8 +38,8 @@ func NewAffine[T Float](shift []T, weights Mat[T], transposed bool, bias []T) *A
 		f.bias = make([]T, simd.Padded[T](f.out))
 		copy(f.bias, bias)
 	}
-	if size := f.in * simd.Padded[T](f.out); size <= maxPacked && f.in <= longestSum[T]() && preferPacked[T](f.in, f.out) {
-		f.packed = newPacked(memory.Make[T](size), weights, transposed)
+	if size := f.in * simd.Padded[T](f.out); size <= maxPacked && f.in <= longestSum[T]() && !UsesLibrary[T](false, f.in, f.out) {
+		f.packed = pack(memory.Make[T](size), weights, transposed)
 	}
 	return f
 }
@@ -51,13 +51,12 @@ func (f *Affine[T]) Apply(ctx context.Context, dst, x Mat[T], done func(lo, hi i
 		if x.Rows <= fewRows { // too few to share out, unlike the columns
 			return Multiply(ctx, false, f.transposed, 1, a, b, beta, c)
 		}
-		Gemm(false, f.transposed, 1, a, b, beta, c)
-		return nil
+		return serialProduct(ctx, false, f.transposed, 1, a, b, beta, c)
 	}
 	return parallel.Ranges(ctx, x.Rows, f.taskRows(ctx, x.Rows), func(_, lo, hi int) error {
 		z, rows := dst.Slice(lo, hi, 0, f.out), x.Slice(lo, hi, 0, f.in)
 		if f.packed.data != nil {
-			f.packed.multiply(z, rows, f.shift, Mat[T]{Data: f.bias})
+			f.packed.multiply(z, &leftOperand[T]{Mat: rows, alpha: 1, shift: f.shift, copied: f.shift != nil}, Mat[T]{Data: f.bias})
 		} else if err := f.byProduct(z, rows, product); err != nil {
 			return err
 		}
@@ -77,10 +76,10 @@ func (f *Affine[T]) taskRows(ctx context.Context, rows int) int {
 	if onPage := hugePageVectors * lanes / max(f.in, f.out); rows > 2*onPage || len(f.packed.data) > distantB {
 		grain = max(grain, min(share, max(libraryRows, onPage)))
 	}
-	return (grain/simd.PackedHeight + 1) * simd.PackedHeight
+	return (grain/simd.TileHeight + 1) * simd.TileHeight
 }
 
-func (f *Affine[T]) byProduct(z, x Mat[T], product func(a, b Mat[T], beta T, c Mat[T]) error) (err error) {
+func (f *Affine[T]) byProduct(z, x Mat[T], product func(a, b Mat[T], beta T, c Mat[T]) error) error {
 	step := f.in
 	var centred Mat[T]
 	if f.shift != nil {
@@ -89,7 +88,7 @@ func (f *Affine[T]) byProduct(z, x Mat[T], product func(a, b Mat[T], beta T, c M
 		defer scratchPool.Put(loan)
 		centred = Mat[T]{x.Rows, step, simd.Padded[T](step), data}
 	}
-	sumByHalves(0, f.in, 0, z, func(lo, hi int, beta T, sum Mat[T]) {
+	err := sumByHalves(0, f.in, 0, z, func(lo, hi int, beta T, sum Mat[T]) (err error) {
 		for k := lo; k < hi && err == nil; k, beta = k+step, 1 {
 			end := min(hi, k+step)
 			left := x.Slice(0, x.Rows, k, end)
@@ -99,6 +98,7 @@ func (f *Affine[T]) byProduct(z, x Mat[T], product func(a, b Mat[T], beta T, c M
 			}
 			err = product(left, f.weights.part(f.transposed, k, end, 0, f.out), beta, sum)
 		}
+		return err
 	})
 	for i := 0; i < z.Rows && f.bias != nil; i++ {
 		vec.Axpy(z.Row(i), 1, f.bias[:f.out])

@@ -65,9 +65,9 @@ func (t *tridiagonal[T]) bisect(ctx context.Context, k int, norm float64) ([]flo
 // inverseIteration finds the eigenvectors of a tridiagonal matrix in turn.
 type inverseIteration struct {
 	diagonal, offDiagonal []float64
-	rounding         float64 // of the largest eigenvalue
-	found, scratch      Mat[float64]
-	starts           rand.PCG
+	rounding              float64 // of the largest eigenvalue
+	found, scratch        Mat[float64]
+	starts                rand.PCG
 }
 
 // find sets row i of found to the vector of an eigenvalue, orthogonal to the rows

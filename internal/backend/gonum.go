@@ -24,8 +24,6 @@ func Core() string { return "" }
 // admit lets every call in, since gonum takes any number of callers.
 func admit(ctx context.Context, _ int) (leave func(), err error) { return func() {}, ctx.Err() }
 
-func enter() func() { return func() {} }
-
 // widen returns m in float64, the only precision of gonum's LAPACK, and the
 // function that writes changes back.
 func widen[T Float](m Mat[T]) (wide Mat[float64], writeBack func()) {

@@ -53,28 +53,14 @@ func (m Mat[T]) Slice(i0, i1, j0, j1 int) Mat[T] {
 	return Mat[T]{i1 - i0, j1 - j0, m.Stride, m.Data[i0*m.Stride+j0 : (i1-1)*m.Stride+j1]}
 }
 
-// With these, the kernels that shift and scale short rows only copy them.
-var (
-	zeros [16]float64
-	ones  = [16]float64{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}
-	quads = [4]int{0, 4, 8, 12}
-)
+// zeros turns the kernel that shifts short rows into one that copies them.
+var zeros [16]float64
 
 // Copy copies src into dst, which has the same shape, in dst's precision.
 func Copy[U, T Float](dst Mat[U], src Mat[T]) {
 	if dst.Stride == src.Cols && src.Stride == src.Cols {
 		vec.Convert(dst.Data, src.Data[:src.Rows*src.Cols])
 		return
-	}
-	if n := src.Cols; src.Rows > 0 && n > 0 && n%4 == 0 && n <= len(ones) {
-		switch to, same := any(dst).(Mat[T]); {
-		case same && n%simd.Lanes[T]() == 0:
-			simd.SubtractRows(to.from(0, 0), src.from(0, 0), src.Rows, simd.Reinterpret[T](zeros[:])[:n])
-			return
-		case vec.Single[T]():
-			simd.Pack(dst.Data, quads[:], dst.Stride, src.Data, src.Stride, src.Rows, zeros[:n], ones[:])
-			return
-		}
 	}
 	if src.Cols <= 8 { // too few to repay a call for each row
 		for i := range src.Rows {

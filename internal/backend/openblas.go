@@ -42,11 +42,6 @@ func admit(ctx context.Context, work int) (leave func(), err error) {
 	}, nil
 }
 
-func enter() func() {
-	leave, _ := admit(context.Background(), 0) // fails only when its context ends
-	return leave
-}
-
 // LAPACK sees each row-major matrix as its transpose, so below U and V, rows and
 // columns, and upper and lower change places.
 

@@ -18,21 +18,18 @@ func Multiply[T Float](ctx context.Context, transA, transB bool, alpha T, a, b M
 	rows, cols, depth := c.Rows, c.Cols, productDepth(transA, transB, a, b, c)
 	switch {
 	case rows*cols*depth < smallProduct:
-		Gemm(transA, transB, alpha, a, b, beta, c)
-		return ctx.Err()
+		return serialProduct(ctx, transA, transB, alpha, a, b, beta, c)
 	case depth > 4*max(rows, cols):
-		return sumOver(ctx, depth, beta, c, func(lo, hi int, beta T, sum Mat[T]) {
-			Gemm(transA, transB, alpha, a.part(transA, 0, rows, lo, hi), b.part(transB, lo, hi, 0, cols), beta, sum)
+		return sumOver(ctx, depth, beta, c, func(lo, hi int, beta T, sum Mat[T]) error {
+			return serialProduct(ctx, transA, transB, alpha, a.part(transA, 0, rows, lo, hi), b.part(transB, lo, hi, 0, cols), beta, sum)
 		})
 	case rows >= cols:
 		return parallel.Ranges(ctx, rows, sliceSize(ctx, rows, cols*depth), func(_, lo, hi int) error {
-			Gemm(transA, transB, alpha, a.part(transA, lo, hi, 0, depth), b, beta, c.Slice(lo, hi, 0, cols))
-			return nil
+			return serialProduct(ctx, transA, transB, alpha, a.part(transA, lo, hi, 0, depth), b, beta, c.Slice(lo, hi, 0, cols))
 		})
 	default:
 		return parallel.Ranges(ctx, cols, sliceSize(ctx, cols, rows*depth), func(_, lo, hi int) error {
-			Gemm(transA, transB, alpha, a, b.part(transB, 0, depth, lo, hi), beta, c.Slice(0, rows, lo, hi))
-			return nil
+			return serialProduct(ctx, transA, transB, alpha, a, b.part(transB, 0, depth, lo, hi), beta, c.Slice(0, rows, lo, hi))
 		})
 	}
 }
@@ -40,19 +37,25 @@ func Multiply[T Float](ctx context.Context, transA, transB bool, alpha T, a, b M
 // Gram sets all of C to A·Aᵀ + beta·C, or with trans to Aᵀ·A + beta·C, on the
 // context's threads. The result is exactly symmetric.
 func Gram[T Float](ctx context.Context, trans bool, a Mat[T], beta T, c Mat[T]) error {
-	n, depth := c.Rows, productDepth(trans, !trans, a, a, c)
 	defer Mirror(c)
+	return UpperGram(ctx, trans, a, beta, c)
+}
+
+// UpperGram is [Gram] for the upper triangle of C. The lower one is undefined after it.
+func UpperGram[T Float](ctx context.Context, trans bool, a Mat[T], beta T, c Mat[T]) error {
+	n, depth := c.Rows, productDepth(trans, !trans, a, a, c)
 	if depth > 4*n || n*n*depth < smallProduct {
-		return sumOver(ctx, depth, beta, c, func(lo, hi int, beta T, sum Mat[T]) {
-			Syrk(trans, 1, a.part(trans, 0, n, lo, hi), beta, sum)
+		return sumOver(ctx, depth, beta, c, func(lo, hi int, beta T, sum Mat[T]) error {
+			return syrk(ctx, trans, a.part(trans, 0, n, lo, hi), beta, sum)
 		})
 	}
 	strip := sliceSize(ctx, n/2, n*depth)
 	return parallel.Ranges(ctx, n, strip, func(_, lo, hi int) error {
 		own := a.part(trans, lo, hi, 0, depth)
-		Syrk(trans, 1, own, beta, c.Slice(lo, hi, lo, hi))
-		Gemm(trans, !trans, 1, own, a.part(trans, hi, n, 0, depth), beta, c.Slice(lo, hi, hi, n))
-		return nil
+		if err := syrk(ctx, trans, own, beta, c.Slice(lo, hi, lo, hi)); err != nil {
+			return err
+		}
+		return serialProduct(ctx, trans, !trans, 1, own, a.part(trans, hi, n, 0, depth), beta, c.Slice(lo, hi, hi, n))
 	})
 }
 
@@ -65,7 +68,7 @@ func sliceSize(ctx context.Context, n, workPerRow int) int {
 
 // sumOver sets C = beta·C plus a sum over [0, depth), where add(lo, hi, beta, sum)
 // adds one range to beta·sum. Each part has its own sum, so the bits repeat.
-func sumOver[T Float](ctx context.Context, depth int, beta T, c Mat[T], add func(lo, hi int, beta T, sum Mat[T])) error {
+func sumOver[T Float](ctx context.Context, depth int, beta T, c Mat[T], add func(lo, hi int, beta T, sum Mat[T]) error) error {
 	cells := max(1, c.Rows*c.Cols)
 	sums := make([]Mat[T], parallel.Parts(ctx, depth, cells/8))
 	step := max(panelDepth, sliceWork/cells)
@@ -75,12 +78,12 @@ func sumOver[T Float](ctx context.Context, depth int, beta T, c Mat[T], add func
 			sums[part], factor = NewMat[T](c.Rows, c.Cols), 0
 		}
 		lo, end := parallel.Part(depth, len(sums), part)
-		sumByHalves(lo, end, factor, sums[part], func(lo, hi int, beta T, sum Mat[T]) {
-			for first := true; (first || lo < hi) && ctx.Err() == nil; first, lo, beta = false, lo+step, 1 {
-				add(lo, min(hi, lo+step), beta, sum)
+		return sumByHalves(lo, end, factor, sums[part], func(lo, hi int, beta T, sum Mat[T]) (err error) {
+			for first := true; (first || lo < hi) && err == nil; first, lo, beta = false, lo+step, 1 {
+				err = add(lo, min(hi, lo+step), beta, sum)
 			}
+			return err
 		})
-		return ctx.Err()
 	})
 	if err != nil {
 		return err
@@ -99,21 +102,23 @@ func longestSum[T Float]() int {
 
 // sumByHalves is [sumOver] on one goroutine, for the range from lo to hi. It is pairwise
 // summation: each doubling of the range past [longestSum] adds only one rounding.
-func sumByHalves[T Float](lo, hi int, beta T, c Mat[T], add func(lo, hi int, beta T, sum Mat[T])) {
+func sumByHalves[T Float](lo, hi int, beta T, c Mat[T], add func(lo, hi int, beta T, sum Mat[T]) error) error {
 	if hi-lo <= longestSum[T]() {
-		add(lo, hi, beta, c)
-		return
+		return add(lo, hi, beta, c)
 	}
 	middle := lo + (hi-lo)/2&^(panelDepth-1)
-	sumByHalves(lo, middle, beta, c, add)
+	if err := sumByHalves(lo, middle, beta, c, add); err != nil {
+		return err
+	}
 	data, loan := borrow[T](c.Rows * c.Cols)
 	defer scratchPool.Put(loan)
 	rest := Mat[T]{c.Rows, c.Cols, c.Cols, data}
 	rest.scaleBy(0) // a triangular product leaves the other entries as they were
-	sumByHalves(middle, hi, 0, rest, add)
+	err := sumByHalves(middle, hi, 0, rest, add)
 	for i := range c.Rows {
 		vec.Axpy(c.Row(i), 1, rest.Row(i))
 	}
+	return err
 }
 
 // Add adds the terms to C, in order.
@@ -127,14 +132,12 @@ func Add[T Float](ctx context.Context, c Mat[T], terms ...Mat[T]) error {
 	})
 }
 
-// Solve is [Trsm] on the context's threads.
+// Solve replaces B with R⁻¹·B, or with trans R⁻ᵀ·B, for an upper triangular R.
 func Solve[T Float](ctx context.Context, trans bool, r, b Mat[T]) error {
-	grain := b.Cols
-	if work := r.Rows * r.Rows / 2; work*b.Cols >= smallProduct {
-		grain = sliceSize(ctx, b.Cols, work)
-	}
-	return parallel.Ranges(ctx, b.Cols, grain, func(_, lo, hi int) error {
-		Trsm(trans, r, b.Slice(0, b.Rows, lo, hi))
-		return nil
-	})
+	return Triangular[T]{A: r, Upper: true, Trans: trans}.Solve(ctx, false, b)
+}
+
+// Trsm is [Solve] on the calling goroutine.
+func Trsm[T Float](trans bool, r, b Mat[T]) {
+	_ = Solve(parallel.WithLimit(context.Background(), 1), trans, r, b) // fails only when its context ends
 }

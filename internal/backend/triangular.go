@@ -190,12 +190,3 @@ func UpdateTriangle[T Float](ctx context.Context, upper, trans bool, alpha T, a,
 		return product(ctx, trans, !trans, alpha, aOwn, b.part(trans, 0, lo, 0, depth), beta, c.Slice(lo, hi, 0, lo))
 	})
 }
-
-// serialProduct is Gemm, unless the context has ended.
-func serialProduct[T Float](ctx context.Context, transA, transB bool, alpha T, a, b Mat[T], beta T, c Mat[T]) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	Gemm(transA, transB, alpha, a, b, beta, c)
-	return nil
-}

@@ -37,7 +37,7 @@ func byEntries[T matrix.Float](block matrix.Matrix[T], terms *Terms) *method[T] 
 	if cols := float64(csr.Cols()); entryCost*pairs > float64(csr.Rows())*cols*cols {
 		return nil
 	}
-	m, origin := &method[T]{step: 1}, make([]float64, csr.Cols())
+	m, origin := &method[T]{}, make([]float64, csr.Cols())
 	for g, stats := range terms.Groups {
 		for j, c := range stats.Columns {
 			if unit := terms.Units[j]; unit != 0 && math.Abs(c.Mean-origin[j]) > farUnits*unit {

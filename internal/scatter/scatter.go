@@ -4,13 +4,11 @@
 //
 // Rows are centred and scaled as they are packed into small tiles, so there is no
 // copy of the data and no cancellation. It takes one pass, n·d²/2 multiply-adds
-// and O(d²) memory. Two kinds of data cost less: sparse rows multiply only their
-// entries, and pixels or small counts multiply in float32, which for them is exact.
+// and O(d²) memory. Sparse rows cost less, since only their entries are multiplied.
 package scatter
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -32,7 +30,7 @@ type Terms struct {
 	Codes   []int            // each row's group, or -1 to leave it out; nil for a single group
 	Weights []float64        // of a row in each group; nil for 1
 	Units   []float64        // what to divide each column by: about its deviation, or 0 to erase it
-	Rough   bool             // float32 rows may be multiplied in float32
+	Rough   bool             // dense rows may be multiplied in float32, at most 512 of them to a sum
 }
 
 func (t *Terms) group(row int) int {
@@ -53,8 +51,7 @@ func (t *Terms) factors(group int) []float64 {
 
 // method is one way to sum the products of rows about origins near their means.
 type method[T matrix.Float] struct {
-	origins [][]float64 // by group, in steps
-	step    float64
+	origins [][]float64 // by group
 	rough   bool
 	newSum  func(rows int) partial[T]
 }
@@ -69,33 +66,24 @@ type partial[T matrix.Float] interface {
 
 // Sum returns the symmetric matrix of sums, and whether it has the rounding of float32.
 func Sum[T matrix.Float](ctx context.Context, src matrix.Source[T], terms Terms) (sum *matrix.Dense[float64], rough bool, err error) {
-	_, cols := src.Dims()
+	rows, cols := src.Dims()
 	if err := matrix.CheckSize[float64](3*cols, cols); err != nil {
 		return nil, false, err
 	}
-	sum, rough, err = pass(ctx, src, &terms, true)
-	if errors.Is(err, errNotWhole) {
-		return pass(ctx, src, &terms, false)
-	}
-	return sum, rough, err
-}
-
-func pass[T matrix.Float](ctx context.Context, src matrix.Source[T], terms *Terms, tryWhole bool) (*matrix.Dense[float64], bool, error) {
-	rows, cols := src.Dims()
-	partials := make([]partial[T], min(parallel.Parts(ctx, rows, cols+cols*cols/8), 1+rows/128, 1+partialBytes/(8*cols*cols)))
+	partials := make([]staged[T], partCount(ctx, rows, cols))
 	var chosen *method[T]
-	err := src.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
+	err = src.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
 		n, _ := block.Dims()
 		if n == 0 {
 			return nil
 		}
 		if chosen == nil {
-			chosen = choose(block, rows, terms, tryWhole)
+			chosen = choose(block, &terms)
 		}
 		defer work.Report(ctx, "covariance", first+n, rows)
 		return parallel.For(ctx, len(partials), func(_, part int) error {
-			if partials[part] == nil {
-				partials[part] = chosen.newSum(rows/len(partials) + 1)
+			if partials[part].start == nil {
+				partials[part] = staged[T]{start: func() partial[T] { return chosen.newSum(rows/len(partials) + 1) }}
 			}
 			lo, hi := parallel.Part(n, len(partials), part)
 			return partials[part].Add(ctx, first+lo, block.RowRange(lo, hi))
@@ -113,34 +101,80 @@ func pass[T matrix.Float](ctx context.Context, src matrix.Source[T], terms *Term
 			return nil, false, err
 		}
 	}
-	return total, chosen.rough, recentre(ctx, total, terms, chosen.origins, chosen.step)
+	return total, chosen.rough, recentre(ctx, total, &terms, chosen.origins)
+}
+
+// partCount returns how many workers get a sum of their own.
+func partCount(ctx context.Context, rows, cols int) int {
+	return min(parallel.Parts(ctx, rows, cols+cols*cols/8), 1+rows/128, 1+partialBytes/(8*cols*cols))
+}
+
+// stageRows is the fewest rows after which a sum is set aside. Tests lower it.
+var stageRows = 1 << 18
+
+// staged sums in two stages, so that even float64 loses no digits to the number of rows.
+type staged[T matrix.Float] struct {
+	start   func() partial[T]
+	current partial[T]
+	rows    int                    // in current
+	earlier *matrix.Dense[float64] // the sum of the stages before it
+}
+
+func (s *staged[T]) Add(ctx context.Context, first int, block matrix.Matrix[T]) error {
+	rows, cols := block.Dims()
+	stage := max(stageRows, 2*cols*cols) // enough to repay a pass over the sums
+	for lo, hi := 0, 0; lo < rows; lo = hi {
+		if s.rows == stage {
+			if s.earlier == nil {
+				s.earlier = matrix.New[float64](cols, cols)
+			}
+			if err := s.current.Finish(ctx, s.earlier); err != nil {
+				return err
+			}
+			s.rows = 0
+		}
+		if s.rows == 0 {
+			s.current = s.start()
+		}
+		hi = min(rows, lo+stage-s.rows)
+		if err := s.current.Add(ctx, first+lo, block.RowRange(lo, hi)); err != nil {
+			return err
+		}
+		s.rows += hi - lo
+	}
+	return nil
+}
+
+func (s *staged[T]) Finish(ctx context.Context, total *matrix.Dense[float64]) error {
+	if s.earlier != nil {
+		vec.Axpy(linalg.Raw(total).Data, 1, linalg.Raw(s.earlier).Data)
+	}
+	if s.current == nil {
+		return nil
+	}
+	return s.current.Finish(ctx, total)
 }
 
 // choose picks the cheapest method that suits a source's first block.
-func choose[T matrix.Float](block matrix.Matrix[T], rows int, terms *Terms, tryWhole bool) *method[T] {
+func choose[T matrix.Float](block matrix.Matrix[T], terms *Terms) *method[T] {
 	if m := byEntries(block, terms); m != nil {
 		return m
 	}
-	if tryWhole {
-		if m := byWholeTiles(block, rows, terms); m != nil {
-			return m
-		}
-	}
-	return byFloatTiles[T](terms)
+	return byTiles[T](terms)
 }
 
 // recentre moves a sum from the origins to the means, and fills in its lower triangle.
-func recentre(ctx context.Context, sum *matrix.Dense[float64], terms *Terms, origins [][]float64, step float64) error {
-	gaps := matrix.New[float64](len(origins), sum.Cols())
+func recentre(ctx context.Context, sum *matrix.Dense[float64], terms *Terms, origins [][]float64) error {
+	offsets := matrix.New[float64](len(origins), sum.Cols())
 	for g, stats := range terms.Groups {
 		root := math.Sqrt(float64(stats.Rows))
 		for j, factor := range terms.factors(g) {
 			c := stats.Columns[j]
-			gaps.Set(g, j, root*factor*(math.FMA(-origins[g][j], step, c.Mean)+c.Low))
+			offsets.Set(g, j, root*factor*(c.Mean-origins[g][j]+c.Low))
 		}
 	}
 	defer backend.Mirror(linalg.Raw(sum))
-	return linalg.Gemm(ctx, true, false, -1, gaps, gaps, 1, sum)
+	return linalg.Gemm(ctx, true, false, -1, offsets, offsets, 1, sum)
 }
 
 // Correlation returns the correlation matrix of the rows that stats describes. A

@@ -1,14 +1,12 @@
 package scatter
 
 import (
-	"math"
 	"slices"
 	"testing"
 
+	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/moments"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/testkit"
-	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -23,16 +21,29 @@ func byDefinition[T matrix.Float](x *matrix.Dense[T], terms Terms) *matrix.Dense
 }
 
 func TestEveryMethodGivesTheDefinition(t *testing.T) {
-	t.Run("float32", methodsAgree[float32])
-	t.Run("float64", methodsAgree[float64])
+	defer backend.Force(backend.Force(backend.KernelsOnly))
+	for _, cpu := range []backend.CPU{backend.KernelsOnly, backend.LibraryOnly} {
+		backend.Force(cpu)
+		methodsAgree[float32](t, 603, 53)
+		methodsAgree[float64](t, 603, 53)
+	}
 }
 
-func methodsAgree[T matrix.Float](t *testing.T) {
-	const rows, cols = 603, 53
-	tolerance := rows * 0x1p-24 * simd.OuterDepth // rounding in one float32 tile
-	if !vec.Single[T]() {
-		tolerance = 1e-10
+func TestStagesGiveTheDefinition(t *testing.T) {
+	defer func(usual int) { stageRows = usual }(stageRows)
+	stageRows = 1
+	methodsAgree[float64](t, 1000, 7)
+}
+
+// tolerance is for the sums of so many terms of order one.
+func tolerance(terms int, rough bool) float64 {
+	if rough {
+		return float64(terms) * 0x1p-24 * kernelDepth
 	}
+	return 1e-10
+}
+
+func methodsAgree[T matrix.Float](t *testing.T, rows, cols int) {
 	noise, whole := testkit.Normal[T](1, rows, cols), testkit.G(rows, cols)
 	thin := testkit.Thin(1, noise, 0.08)
 	codes := make([]int, rows)
@@ -40,12 +51,9 @@ func methodsAgree[T matrix.Float](t *testing.T) {
 		codes[i] = i / 2 % 3
 	}
 	for name, entry := range map[string]func(i, j int) float64{
-		"far":          func(i, j int) float64 { return float64(noise.At(i, j)) + 1e5 },
-		"whole":        whole.At,
-		"pixels":       func(i, j int) float64 { return whole.At(i, j) / 255 },
-		"whole so far": func(i, j int) float64 { return whole.At(i, j) + float64(i/600)/3 },
-		"one large":    func(i, j int) float64 { return whole.At(i, j) + float64(i/602*(j/52))*3000 },
-		"thin":         func(i, j int) float64 { return float64(thin.At(i, j)) + 1e4*float64(j/52*min(1, i)) },
+		"far":       func(i, j int) float64 { return float64(noise.At(i, j)) + 1e5 },
+		"one large": func(i, j int) float64 { return whole.At(i, j) + float64(i/(rows-1)*(j/(cols-1)))*3000 },
+		"thin":      func(i, j int) float64 { return float64(thin.At(i, j)) + 1e4*float64(j/52*min(1, i)) },
 	} {
 		x := testkit.Fill[T](rows, cols, entry)
 		all, groups := testkit.Must(moments.Of(t.Context(), x)), testkit.Must(moments.ByGroup(t.Context(), testkit.Stream(x, 100), codes, 3))
@@ -57,21 +65,28 @@ func methodsAgree[T matrix.Float](t *testing.T) {
 			terms.Units = slices.Replace(all.Devs(), 3, 4, 0)
 			want := byDefinition(x, terms)
 			for _, src := range []matrix.Source[T]{x, testkit.Stream(x, 37), sparse.FromDense(x)} {
-				got, _, err := Sum(t.Context(), src, terms)
+				got, rough, err := Sum(t.Context(), src, terms)
 				if err != nil {
 					t.Fatal(name, err)
 				}
-				testkit.CloseMatrix(t, name, got, want, 0, tolerance)
+				testkit.CloseMatrix(t, name, got, want, 0, tolerance(rows, rough))
 			}
 		}
 	}
 }
 
-func TestStepOfTheData(t *testing.T) {
-	if got := findStep(testkit.Affine(testkit.G(300, 60), 0.25, 0)); got != 0.25 {
-		t.Errorf("quarters have step %g", got)
-	}
-	if got := findStep(testkit.Normal[float64](1, 9, 60)); !math.IsNaN(got) {
-		t.Errorf("noise has step %g", got)
+func TestOfRows(t *testing.T) {
+	defer backend.Force(backend.Force(backend.KernelsOnly))
+	for _, shape := range [][2]int{{1, 1}, {29, 1101}, {53, 130}} {
+		rows, cols := shape[0], shape[1]
+		x := testkit.Affine(testkit.Normal[float64](1, rows, cols), 1, 1e6)
+		mean, factors := x.Row(0), testkit.Normal[float64](2, 1, cols).Row(0)
+		a := testkit.Fill[float64](rows, cols, func(i, j int) float64 { return (x.At(i, j) - mean[j]) * factors[j] })
+		want := testkit.Product(a, a.Transpose())
+		for variant := range 4 {
+			backend.Force([]backend.CPU{backend.KernelsOnly, backend.LibraryOnly}[variant/2])
+			rough := variant%2 == 1
+			testkit.CloseMatrix(t, "products of rows", testkit.Must(OfRows(t.Context(), x, mean, factors, rough)), want, 0, tolerance(cols, rough))
+		}
 	}
 }

@@ -1,7 +1,5 @@
 package simd
 
-//go:generate go run -C gen . ascii
-
 // ScanASCII sets bit i%64 of words[i/64] where text[i] is an ASCII letter, digit
 // or underscore, for the first 64·len(words) bytes. With lower it also lowers
 // those letters in place. It reports whether all the bytes are ASCII.
@@ -15,8 +13,8 @@ func ScanASCII(text []byte, words []uint64, lower bool) bool {
 	if lower {
 		fold = 'a' - 'A'
 	}
-	if hasAVX2 {
-		return scanASCIIAVX2(text, words, uint64(fold)) == 0
+	if Accelerated {
+		return scanASCIIAsm(text, words, uint32(fold)*0x01010101) == 0
 	}
 	return scanASCIIGo(text, words, fold)
 }

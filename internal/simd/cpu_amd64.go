@@ -4,4 +4,7 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+const instructionSet = "avx2"
+
+// Accelerated reports whether the assembly runs on this CPU.
+var Accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA

@@ -1,7 +1,11 @@
-//go:build !amd64 || noasm
+//go:build !(amd64 || arm64) || noasm
 
 package simd
 
-const hasAVX2 = false
+const (
+	instructionSet = ""
+	noAssembly     = "simd: this build has no assembly"
+)
 
-const noAssembly = "simd: this build has no assembly"
+// Accelerated reports whether the assembly runs on this CPU.
+const Accelerated = false

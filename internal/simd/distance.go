@@ -2,8 +2,6 @@ package simd
 
 import "math"
 
-//go:generate go run -C gen . distance
-
 // Expand sets v[j] to size + sizes[j] - 2·v[j], or with root to its square root.
 // A value that is not finite or not above slack + slacks[j] becomes NaN instead.
 // It reports whether any did.
@@ -13,13 +11,10 @@ func Expand[T Float](v, sizes, slacks []T, size, slack T, root bool) bool {
 		return Expand(v[h:], sizes[h:], slacks[h:], size, slack, root) || first
 	}
 	sizes, slacks = sizes[:len(v)], slacks[:len(v)]
-	switch {
-	case !hasAVX2:
+	if !Accelerated {
 		return expandGo(v, sizes, slacks, size, slack, root)
-	case Single[T]():
-		return expandF32(As[float32](v), As[float32](sizes), As[float32](slacks), asInt(root), float32(size), float32(slack)) != 0
 	}
-	return expandF64(As[float64](v), As[float64](sizes), As[float64](slacks), asInt(root), float64(size), float64(slack)) != 0
+	return expandAsm(v, sizes, slacks, asInt(root), size, slack) != 0
 }
 
 func expandGo[T Float](v, sizes, slacks []T, size, slack T, root bool) (doubts bool) {
@@ -46,13 +41,10 @@ func Guard[T Float](v []T, scale, shift, floor T, root bool) bool {
 		first := Guard(v[:h], scale, shift, floor, root)
 		return Guard(v[h:], scale, shift, floor, root) || first
 	}
-	switch {
-	case !hasAVX2:
+	if !Accelerated {
 		return guardGo(v, scale, shift, floor, root)
-	case Single[T]():
-		return guardF32(As[float32](v), asInt(root), float32(scale), float32(shift), float32(floor)) != 0
 	}
-	return guardF64(As[float64](v), asInt(root), float64(scale), float64(shift), float64(floor)) != 0
+	return guardAsm(v, asInt(root), scale, shift, floor) != 0
 }
 
 func guardGo[T Float](v []T, scale, shift, floor T, root bool) (doubts bool) {
@@ -71,13 +63,10 @@ func Cosines[T Float](v, scales []T, scale T) {
 		return
 	}
 	scales = scales[:len(v)]
-	switch {
-	case !hasAVX2:
+	if Accelerated {
+		cosinesAsm(v, scales, scale)
+	} else {
 		cosinesGo(v, scales, scale)
-	case Single[T]():
-		cosinesF32(As[float32](v), As[float32](scales), float32(scale))
-	default:
-		cosinesF64(As[float64](v), As[float64](scales), float64(scale))
 	}
 }
 
@@ -96,13 +85,10 @@ func FirstWithin[T Float](v []T, bound T) int {
 		}
 		return h + FirstWithin(v[h:], bound)
 	}
-	switch {
-	case !hasAVX2:
+	if !Accelerated {
 		return firstWithinGo(v, bound)
-	case Single[T]():
-		return min(len(v), firstWithinF32(As[float32](v), float32(bound)))
 	}
-	return min(len(v), firstWithinF64(As[float64](v), float64(bound)))
+	return min(len(v), firstWithinAsm(v, bound))
 }
 
 func firstWithinGo[T Float](v []T, bound T) int {
@@ -112,24 +98,4 @@ func firstWithinGo[T Float](v []T, bound T) int {
 		}
 	}
 	return len(v)
-}
-
-// AddAt adds alpha·x[e] to y[at[e]], rounding as [Axpy] does on whole vectors.
-// at must ascend.
-func AddAt(y []float64, alpha float64, at []uint16, x []float64) {
-	if len(at) == 0 {
-		return
-	}
-	_, _ = y[at[len(at)-1]], x[len(at)-1]
-	if hasAVX2 {
-		addAtF64(y, alpha, at, x)
-	} else {
-		addAtGo(y, alpha, at, x)
-	}
-}
-
-func addAtGo(y []float64, alpha float64, at []uint16, x []float64) {
-	for e, j := range at {
-		y[j] += alpha * x[e]
-	}
 }

@@ -49,17 +49,3 @@ func distanceTwins[T Float](t *testing.T, rng *rand.Rand) {
 		}
 	}
 }
-
-func TestAddAtTwins(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	for n := range 14 {
-		at, x, got := make([]uint16, n), fenced[float64](rng, n), fenced[float64](rng, 3*n)
-		for e := range at {
-			at[e] = uint16(3*e + rng.IntN(3))
-		}
-		want := slices.Clone(got)
-		AddAt(got, 0.3, at, x)
-		addAtGo(want, 0.3, at, x)
-		assertTwins(t, got, want, 1)
-	}
-}

@@ -2,8 +2,6 @@ package simd
 
 import "math"
 
-//go:generate go run -C gen . elementary
-
 // Decay sets v[j] to exp(-rate·v[j]), where neither factor is negative. Results
 // near the subnormal range become 0.
 func Decay[T Float](v []T, rate T) {
@@ -12,13 +10,10 @@ func Decay[T Float](v []T, rate T) {
 		Decay(v[h:], rate)
 		return
 	}
-	switch {
-	case !hasAVX2:
+	if Accelerated {
+		decayAsm(v, -rate)
+	} else {
 		decayGo(v, rate)
-	case Single[T]():
-		decayF32(As[float32](v), float32(-rate))
-	default:
-		decayF64(As[float64](v), float64(-rate))
 	}
 }
 
@@ -43,13 +38,10 @@ func Tanh[T Float](v []T, scale, shift T) {
 		Tanh(v[h:], scale, shift)
 		return
 	}
-	switch {
-	case !hasAVX2:
+	if Accelerated {
+		tanhAsm(v, scale, shift)
+	} else {
 		tanhGo(v, scale, shift)
-	case Single[T]():
-		tanhF32(As[float32](v), float32(scale), float32(shift))
-	default:
-		tanhF64(As[float64](v), float64(scale), float64(shift))
 	}
 }
 
@@ -66,13 +58,10 @@ func Power[T Float](v []T, scale, shift T, degree int) {
 		Power(v[h:], scale, shift, degree)
 		return
 	}
-	switch {
-	case !hasAVX2:
+	if Accelerated {
+		powerAsm(v, degree, scale, shift)
+	} else {
 		powerGo(v, scale, shift, degree)
-	case Single[T]():
-		powerF32(As[float32](v), degree, float32(scale), float32(shift))
-	default:
-		powerF64(As[float64](v), degree, float64(scale), float64(shift))
 	}
 }
 

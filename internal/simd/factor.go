@@ -1,7 +1,5 @@
 package simd
 
-//go:generate go run -C gen . factor
-
 // DescentWidth returns the number of problems that [Descend] works on at once.
 func DescentWidth[T Float]() int { return 8 * Lanes[T]() }
 
@@ -15,19 +13,23 @@ func DescentWidth[T Float]() int { return 8 * Lanes[T]() }
 func Descend[T Float](w, b, coupling, terms []T, k int) T {
 	last := k*DescentWidth[T]() - 1
 	_, _, _, _ = w[last], b[last], coupling[k*k-1], terms[3*k-1]
-	switch {
-	case !hasAVX2:
-		return descendGo(w, b, coupling, terms, k)
-	case Single[T]():
-		return T(descendF32(As[float32](w), As[float32](b), As[float32](coupling), As[float32](terms), k))
-	default:
-		return T(descendF64(As[float64](w), As[float64](b), As[float64](coupling), As[float64](terms), k))
-	}
+	return descendRange(w, b, coupling, terms, k, 0, k)
 }
 
-func descendGo[T Float](w, b, coupling, terms []T, k int) (moved T) {
+func descendRange[T Float](w, b, coupling, terms []T, k, lo, hi int) T {
 	width := DescentWidth[T]()
-	for t := range k {
+	switch h := split(hi-lo, k*width/8); {
+	case h > 0:
+		return descendRange(w, b, coupling, terms, k, lo, lo+h) + descendRange(w, b, coupling, terms, k, lo+h, hi)
+	case !Accelerated:
+		return descendGo(w, b, coupling, terms, k, lo, hi)
+	}
+	return descendAsm(w[lo*width:], w, b[lo*width:], coupling[lo*k:], terms[3*lo:], hi-lo, k)
+}
+
+func descendGo[T Float](w, b, coupling, terms []T, k, lo, hi int) (moved T) {
+	width := DescentWidth[T]()
+	for t := lo; t < hi; t++ {
 		gain, shift, length := terms[3*t], terms[3*t+1], terms[3*t+2]
 		for i := 0; i < width; i += 4 {
 			var s0, s1, s2, s3 T
@@ -50,22 +52,7 @@ func descendGo[T Float](w, b, coupling, terms []T, k int) (moved T) {
 // max(0, next + momentum·(next - last)) and last to next. It returns the product
 // of the step with next - last, which is negative if the momentum overshot.
 func Extrapolate[T Float](ahead, last, next []T, momentum T) (agreement T) {
-	if h := splitSum[T](len(next)); h > 0 {
-		return Extrapolate(ahead, last, next[:h], momentum) + Extrapolate(ahead[h:], last[h:], next[h:], momentum)
-	}
 	ahead, last = ahead[:len(next)], last[:len(next)]
-	n := whole[T](len(next))
-	switch {
-	case n == 0:
-	case Single[T]():
-		agreement = T(extrapolateF32(As[float32](ahead), As[float32](last), As[float32](next), float32(momentum)))
-	default:
-		agreement = T(extrapolateF64(As[float64](ahead), As[float64](last), As[float64](next), float64(momentum)))
-	}
-	return agreement + extrapolateGo(ahead[n:], last[n:], next[n:], momentum)
-}
-
-func extrapolateGo[T Float](ahead, last, next []T, momentum T) (agreement T) {
 	for i, v := range next {
 		velocity := v - last[i]
 		agreement += velocity * (v - ahead[i])
@@ -83,18 +70,10 @@ func Quotient[T Float](dst, x, y []T, floor T) {
 	}
 	x, y = x[:len(dst)], y[:len(dst)]
 	n := whole[T](len(dst))
-	switch {
-	case n == 0:
-	case Single[T]():
-		quotientF32(As[float32](dst), As[float32](x), As[float32](y), float32(floor))
-	default:
-		quotientF64(As[float64](dst), As[float64](x), As[float64](y), float64(floor))
+	if n > 0 {
+		quotientAsm(dst, x, y, floor)
 	}
-	quotientGo(dst[n:], x[n:], y[n:], floor)
-}
-
-func quotientGo[T Float](dst, x, y []T, floor T) {
-	for i := range dst {
+	for i := n; i < len(dst); i++ {
 		dst[i] = x[i] / max(y[i], floor)
 	}
 }
@@ -114,12 +93,10 @@ func sampleRow[T Float](dst, own, table []T, indices []uint32) {
 	case h > 0:
 		sampleRow(dst[:h], own, table, indices)
 		sampleRow(dst[h:], own, table, indices[h:])
-	case !hasAVX2:
+	case !Accelerated:
 		sampleGo(dst, own, table, indices)
-	case Single[T]():
-		sampleF32(As[float32](dst), As[float32](own), As[float32](table), indices)
 	default:
-		sampleF64(As[float64](dst), As[float64](own), As[float64](table), indices)
+		sampleAsm(dst, own, table, indices)
 	}
 }
 

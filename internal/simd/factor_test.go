@@ -16,28 +16,17 @@ func testDescendTwins[T Float](t *testing.T, rng *rand.Rand) {
 		got, b, coupling, terms := fenced[T](rng, cells), fenced[T](rng, cells), fenced[T](rng, k*k), fenced[T](rng, 3*k)
 		Scale(coupling, 1/T(k), coupling)
 		want := slices.Clone(got)
-		ratio := Descend(got, b, coupling, terms, k) / descendGo(want, b, coupling, terms, k)
+		ratio := Descend(got, b, coupling, terms, k) / descendGo(want, b, coupling, terms, k, 0, k)
 		assertTwins(t, got, want, k)
 		assertTwins(t, []T{ratio}, []T{1}, k)
 	}
 }
 
-func TestExtrapolateAndQuotientTwins(t *testing.T) {
-	inBothPrecisions(t, testExtrapolateAndQuotientTwins[float32], testExtrapolateAndQuotientTwins[float64])
-}
-
-func testExtrapolateAndQuotientTwins[T Float](t *testing.T, rng *rand.Rand) {
-	for n := range 80 {
-		ahead, last, next := fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, n)
-		wantAhead, wantLast := slices.Clone(ahead), slices.Clone(last)
-		assertTwins(t, []T{Extrapolate(ahead, last, next, 0.7)}, []T{extrapolateGo(wantAhead, wantLast, next, 0.7)}, n)
-		assertTwins(t, ahead, wantAhead, 1)
-		assertTwins(t, last, wantLast, 0)
-
-		Quotient(last, ahead, next, 0.25)
-		quotientGo(wantLast, ahead, next, 0.25)
-		assertTwins(t, last, wantLast, 0)
-	}
+func TestExtrapolateAndQuotient(t *testing.T) {
+	ahead, last, next := []float64{1, 1}, []float64{1, 4}, []float64{3, 1}
+	agreement := Extrapolate(ahead, last, next, 0.5)
+	Quotient(next, last, ahead, 0.25)
+	assertTwins(t, slices.Concat(ahead, last, next, []float64{agreement}), []float64{4, 0, 3, 1, 0.75, 4, 4}, 0)
 }
 
 func TestSampleTwins(t *testing.T) {

@@ -2,8 +2,6 @@ package simd
 
 import "math"
 
-//go:generate go run -C gen . lengths
-
 // RowLengths sets lengths[i] to the Euclidean length of values[offsets[i]:offsets[i+1]].
 // The offsets must ascend. A row gets the same bits wherever it lies.
 func RowLengths[T Float](lengths []float64, values []T, offsets []int64) {
@@ -13,12 +11,8 @@ func RowLengths[T Float](lengths []float64, values []T, offsets []int64) {
 		return
 	}
 	n := rowsWithRoom(values, offsets[:len(lengths)+1])
-	switch {
-	case n == 0:
-	case Single[T]():
-		rowLengthsF32(lengths[:n], As[float32](values), offsets)
-	default:
-		rowLengthsF64(lengths[:n], As[float64](values), offsets)
+	if n > 0 {
+		rowLengthsAsm(lengths[:n], values, offsets)
 	}
 	rowLengthsGo(lengths[n:], values, offsets[n:])
 }
@@ -31,23 +25,20 @@ func DivideRows[T Float](values []T, offsets []int64, lengths []float64) {
 		return
 	}
 	n := rowsWithRoom(values, offsets[:len(lengths)+1])
-	switch {
-	case n == 0:
-	case Single[T]():
-		divideRowsF32(As[float32](values), offsets, lengths[:n])
-	default:
-		divideRowsF64(As[float64](values), offsets, lengths[:n])
+	if n > 0 {
+		divideRowsAsm(values, offsets, lengths[:n])
 	}
 	divideRowsGo(values, offsets[n:], lengths[n:])
 }
 
 // rowsWithRoom returns how many rows the assembly can take. It needs four entries
-// after a row, and what follows the last row may be another goroutine's.
+// after a row, and what follows the last row may be another goroutine's. A sole row that
+// is too long for one call is left to Go.
 func rowsWithRoom[T Float](values []T, offsets []int64) int {
 	n := len(offsets) - 1
 	end := offsets[n]
 	_ = values[offsets[0]:end:len(values)]
-	for n > 0 && (!hasAVX2 || offsets[n]+4 > end) {
+	for n > 0 && (!Accelerated || offsets[n]+4 > end || end-offsets[0] > int64(callWork)) {
 		n--
 	}
 	return n

@@ -2,8 +2,6 @@ package simd
 
 import "math"
 
-//go:generate go run -C gen . moments
-
 // Deviations works down each column j of x, whose rows are stride apart and as
 // long as shift. With d = x[i][j] - shift[j] in float64, it adds every d to
 // sum[j] and d² to squares[j], and raises largest[j] to |d|. Only the sums are
@@ -25,12 +23,8 @@ func Deviations[T Float](sum, squares, largest, shift []float64, x []T, stride, 
 	}
 	_, _, _, _ = sum[cols-1], squares[cols-1], largest[cols-1], x[(rows-1)*stride+cols-1]
 	n, fours := whole[float64](cols), rows&^3
-	switch {
-	case n == 0:
-	case Single[T]():
-		deviationsF32(sum, squares, largest, shift, As[float32](x), stride, rows)
-	default:
-		deviationsF64(sum, squares, largest, shift, As[float64](x), stride, rows)
+	if n > 0 {
+		deviationsAsm(sum, squares, largest, shift, x, stride, rows)
 	}
 	if fours < rows {
 		deviationsGo(sum, squares, largest, shift[:n], x[fours*stride:], stride, rows-fours)

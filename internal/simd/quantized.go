@@ -1,11 +1,6 @@
 package simd
 
-import (
-	"math"
-	"slices"
-)
-
-//go:generate go run -C gen . quantized
+import "math"
 
 // QuantizeBytes sets codes[j] to the integer nearest scale·x[j], which must fit.
 func QuantizeBytes[T Float](codes []int8, x []T, scale T) {
@@ -16,12 +11,8 @@ func QuantizeBytes[T Float](codes []int8, x []T, scale T) {
 	}
 	codes = codes[:len(x)]
 	n := whole[float32](len(x))
-	switch {
-	case n == 0:
-	case Single[T]():
-		quantize8F32(codes, As[float32](x), float32(scale))
-	default:
-		quantize8F64(codes, As[float64](x), float64(scale))
+	if n > 0 {
+		quantize8Asm(codes, x, scale)
 	}
 	quantizeGo(codes[n:], x[n:], scale)
 }
@@ -35,12 +26,8 @@ func QuantizeShorts[T Float](codes []int16, x []T, scale T) {
 	}
 	codes = codes[:len(x)]
 	n := whole[float32](len(x))
-	switch {
-	case n == 0:
-	case Single[T]():
-		quantize16F32(codes, As[float32](x), float32(scale))
-	default:
-		quantize16F64(codes, As[float64](x), float64(scale))
+	if n > 0 {
+		quantize16Asm(codes, x, scale)
 	}
 	quantizeGo(codes[n:], x[n:], scale)
 }
@@ -49,24 +36,6 @@ func quantizeGo[C int8 | int16, T Float](codes []C, x []T, scale T) {
 	for j, v := range x {
 		codes[j] = C(math.RoundToEven(float64(scale * v)))
 	}
-}
-
-// Whole reports whether every element is a whole number.
-func Whole[T Float](x []T) bool {
-	if h := split(len(x), 1); h > 0 {
-		return Whole(x[:h]) && Whole(x[h:])
-	}
-	switch {
-	case !hasAVX2:
-		return wholeGo(x)
-	case Single[T]():
-		return fractionsF32(As[float32](x)) == 0
-	}
-	return fractionsF64(As[float64](x)) == 0
-}
-
-func wholeGo[T Float](x []T) bool {
-	return !slices.ContainsFunc(x, func(v T) bool { return float64(v) != math.Trunc(float64(v)) })
 }
 
 // ByteProducts sets c[i] to steps[i]·(scale·s + shift), where s is the product of
@@ -84,7 +53,7 @@ func ByteProducts(c, steps []float32, codes []int8, stride int, query []int16, s
 	_, _ = steps[len(c)-1], codes[(len(c)-1)*stride+len(query)-1]
 	n := whole[float32](len(c))
 	if n > 0 {
-		byteProductsF32(c, steps, codes, stride, query, scale, shift)
+		byteProductsAsm(c, steps, codes, stride, query, scale, shift)
 	}
 	byteProductsGo(c[n:], steps[n:], codes[min(n*stride, len(codes)):], stride, query, scale, shift)
 }
@@ -103,8 +72,8 @@ func byteProductsGo(c, steps []float32, codes []int8, stride int, query []int16,
 // lengths[j]·(lengths[j] + scale·products[j] + shift).
 func FirstCandidate(products, lengths []float32, scale, shift, bound float32) int {
 	lengths = lengths[:len(products)]
-	if hasAVX2 {
-		return min(len(products), firstCandidateF32(products, lengths, scale, shift, bound))
+	if Accelerated {
+		return min(len(products), firstCandidateAsm(products, lengths, scale, shift, bound))
 	}
 	return firstCandidateGo(products, lengths, scale, shift, bound)
 }

@@ -29,18 +29,6 @@ func quantizeTwins[T Float](t *testing.T, rng *rand.Rand) {
 		if !slices.Equal(bytes, wantBytes) || !slices.Equal(shorts, wantShorts) {
 			t.Fatalf("got %v and %v, want %v and %v", bytes, shorts, wantBytes, wantShorts)
 		}
-		for j := range x {
-			x[j] = T(shorts[j])
-		}
-		if !Whole(x) || !wholeGo(x) {
-			t.Fatalf("%v is not found whole", x)
-		}
-		for j := range x {
-			if x[j] += 0.25; Whole(x) || wholeGo(x) {
-				t.Fatalf("%v is found whole", x)
-			}
-			x[j] -= 0.25
-		}
 	}
 }
 

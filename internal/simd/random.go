@@ -2,8 +2,6 @@ package simd
 
 import "math"
 
-//go:generate go run -C gen . random
-
 // TwisterWords is the length of the Mersenne Twister's state.
 const TwisterWords = 624
 
@@ -12,7 +10,7 @@ const TwisterWords = 624
 func Twist(x []uint32) {
 	n := whole[float32](len(x) - TwisterWords)
 	if n > 0 {
-		twistWords(x, n)
+		twistAsm(x, n)
 	}
 	twistGo(x[n:])
 }
@@ -41,7 +39,7 @@ func DiskPoints(points []float64, words []uint32) []float64 {
 	points = points[:len(words)/2]
 	used, filled := whole[float32](len(words))&^31, 0
 	if used > 0 {
-		filled = diskPoints(points, words)
+		filled = diskPointsAsm(points, words)
 	}
 	return diskPointsGo(points[:filled], words[used:])
 }
@@ -76,12 +74,8 @@ func PolarPair(x, y float64) (first, second float64) {
 func Polar[T Float](dst []T, points []float64) {
 	dst = dst[:len(points)]
 	n := whole[float64](len(points)) / 24 * 24
-	switch {
-	case n == 0:
-	case Single[T]():
-		polarF32(As[float32](dst), points)
-	default:
-		polarF64(As[float64](dst), points)
+	if n > 0 {
+		polarAsm(dst, points)
 	}
 	polarGo(dst[n:], points[n:])
 }

@@ -1,10 +1,8 @@
 package simd
 
-//go:generate go run -C gen . rows
-
 const (
 	stripVectors = 4
-	longestRows  = 2048 // that [AddRows] sums in order
+	longestRows  = 2048 // of a table, that [AddRows] and [Gather] sum in order
 )
 
 // zeros stands for a missing operand.
@@ -23,36 +21,37 @@ func AddRows[T Float](y, x, shift []T, w Strided[T]) {
 		return
 	}
 	_ = w.Data[(len(x)-1)*w.Stride+len(y)-1]
-	if !hasAVX2 {
+	if !Accelerated {
 		addRowsGo(y, x, shift, w)
 		return
 	}
-	var spare [stripVectors * 4]float64
-	rest, full, height := Reinterpret[T](spare[:]), len(y)&^(stripVectors*Lanes[T]()-1), len(zeros)
+	// The last strip is read in whole vectors, and summed aside. The rows where that would pass the end of w are left to Go.
+	var spare [stripVectors * 8]T
+	full, height, readable := len(y)&^(stripVectors*Lanes[T]()-1), len(zeros), len(x)
 	if full > 0 {
 		height = 32 // rows whose cache lines the next strip finds fetched
 	}
-	for lo := 0; lo < len(x); lo += height {
-		part, origin, rows := x[lo:min(len(x), lo+height)], Reinterpret[T](zeros[:]), w.Data[lo*w.Stride:]
+	for readable > 0 && (readable-1)*w.Stride+Padded[T](len(y)) > len(w.Data) {
+		readable--
+	}
+	for lo := 0; lo < readable; lo += height {
+		part, origin, rows := x[lo:min(readable, lo+height)], Reinterpret[T](zeros[:]), w.Data[lo*w.Stride:]
 		if len(shift) > 0 {
 			origin = shift[lo:][:len(part)]
 		} else if part[0] == 0 && MaxAbs(part) == 0 {
 			continue
 		}
-		if Single[T]() {
-			addRowsF32(As[float32](y), full, As[float32](part), As[float32](origin), As[float32](rows), w.Stride)
-		} else {
-			addRowsF64(As[float64](y), full, As[float64](part), As[float64](origin), As[float64](rows), w.Stride)
+		if full > 0 {
+			addRowsAsm(y[:full], part, origin, rows, w.Stride)
 		}
-		switch {
-		case full == len(y):
-		case Single[T]():
-			addShortRowsF32(As[float32](rest), len(y)-full, As[float32](part), As[float32](origin), As[float32](rows[full:]), w.Stride)
-		default:
-			addShortRowsF64(As[float64](rest), len(y)-full, As[float64](part), As[float64](origin), As[float64](rows[full:]), w.Stride)
+		if full < len(y) {
+			addRowsAsm(spare[:Padded[T](len(y)-full)], part, origin, rows[full:], w.Stride)
 		}
 	}
-	Axpy(y[full:], 1, rest[:len(y)-full])
+	Axpy(y[full:], 1, spare[:len(y)-full])
+	if readable < len(x) {
+		addRowsGo(y, x[readable:], shift[min(readable, len(shift)):], w.from(readable, 0))
+	}
 }
 
 // addManyRows sums each half of the rows apart, so that rounding errors grow only with their logarithm.
@@ -75,35 +74,6 @@ func addRowsGo[T Float](y, x, shift []T, w Strided[T]) {
 		}
 		if v != 0 {
 			axpyGo(y, v, w.Data[i*w.Stride:][:len(y)])
-		}
-	}
-}
-
-// RotateRows turns rows 0 and 1 of x, then rows 1 and 2, and so on. turns holds the
-// cosine c and sine s of each step, which takes rows (u, v) to (c·u + s·v, c·v - s·u).
-// Rows have cols columns, in whole vectors.
-func RotateRows[T Float](x Strided[T], cols int, turns []T) {
-	if h := split(cols/Lanes[T](), len(turns)) * Lanes[T](); h > 0 {
-		RotateRows(x, h, turns)
-		RotateRows(x.from(0, h), cols-h, turns)
-		return
-	}
-	_ = x.Data[len(turns)/2*x.Stride+cols-1]
-	switch {
-	case !hasAVX2:
-		rotateRowsGo(x, cols, turns)
-	case Single[T]():
-		rotateRowsF32(As[float32](x.Data), x.Stride, cols, As[float32](turns))
-	default:
-		rotateRowsF64(As[float64](x.Data), x.Stride, cols, As[float64](turns))
-	}
-}
-
-func rotateRowsGo[T Float](x Strided[T], cols int, turns []T) {
-	for i := range len(turns) / 2 {
-		c, s, upper, lower := turns[2*i], turns[2*i+1], x.Data[i*x.Stride:][:cols], x.Data[(i+1)*x.Stride:][:cols]
-		for j, u := range upper {
-			upper[j], lower[j] = c*u+s*lower[j], c*lower[j]-s*u
 		}
 	}
 }

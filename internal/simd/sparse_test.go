@@ -33,3 +33,23 @@ func sparseTwins[T Float](t *testing.T, rng *rand.Rand) {
 		assertTwins(t, short, want, cols)
 	}
 }
+
+func TestGatherOfLongRowsAmongShortOnes(t *testing.T) {
+	const width, cols = 133, 5
+	rng := rand.New(rand.NewPCG(1, 1))
+	a := Rows[float64]{Offsets: []int64{0}}
+	for _, entries := range slices.Concat([]int{longestRows + 1, 0, 3}, make([]int, 40), []int{3 * longestRows, longestRows + 7}) {
+		for range entries {
+			a.Indices = append(a.Indices, rng.Uint32N(cols))
+		}
+		a.Offsets = append(a.Offsets, int64(len(a.Indices)))
+	}
+	a.Values = fenced[float64](rng, len(a.Indices))
+	b, got := fenced[float64](rng, cols*width), fenced[float64](rng, (len(a.Offsets)-1)*width)
+	want := slices.Clone(got)
+	if allocations := testing.AllocsPerRun(1, func() { Gather(got, width, a, b, width, width) }); allocations > 0 {
+		t.Errorf("%g allocations", allocations)
+	}
+	gatherGo(want, width, a, b, width, width)
+	assertTwins(t, got, want, longestRows)
+}

@@ -32,7 +32,7 @@ func split(n, cost int) int {
 // 264 + log₂ n roundings.
 func splitSum[T Float](n int) int {
 	longest := 256 * 4
-	if hasAVX2 {
+	if Accelerated {
 		longest *= Lanes[T]()
 	}
 	if n > longest {

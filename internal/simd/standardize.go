@@ -2,8 +2,6 @@ package simd
 
 import "math"
 
-//go:generate go run -C gen . standardize
-
 // Standardize sets y to (x - shift)·factor, worked out in float64, over the length
 // of x. y may be x. It reports whether all of x was finite.
 func Standardize[T Float](y, x []T, shift, factor []float64) (finite bool) {
@@ -14,12 +12,8 @@ func Standardize[T Float](y, x []T, shift, factor []float64) (finite bool) {
 	y, shift, factor = y[:len(x)], shift[:len(x)], factor[:len(x)]
 	var poison float64
 	n := whole[float64](len(x))
-	switch {
-	case n == 0:
-	case Single[T]():
-		poison = standardizeF32(As[float32](y), As[float32](x), shift, factor)
-	default:
-		poison = standardizeF64(As[float64](y), As[float64](x), shift, factor)
+	if n > 0 {
+		poison = standardizeAsm(y, x, shift, factor)
 	}
 	return standardizeGo(y[n:], x[n:], shift[n:], factor[n:])+poison == 0
 }
@@ -40,12 +34,8 @@ func SumAbs[T Float](x []T) T {
 	}
 	var sum T
 	n := whole[T](len(x))
-	switch {
-	case n == 0:
-	case Single[T]():
-		sum = T(sumAbsF32(As[float32](x)))
-	default:
-		sum = T(sumAbsF64(As[float64](x)))
+	if n > 0 {
+		sum = sumAbsAsm(x)
 	}
 	return sum + sumAbsGo(x[n:])
 }

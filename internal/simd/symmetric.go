@@ -2,70 +2,39 @@ package simd
 
 import "math"
 
-//go:generate go run -C gen . symmetric
-
 // Downdate sets A to A - v·wᵀ - w·vᵀ and adds its product with u to y, in one pass.
 // A is symmetric and of y's length, which is whole vectors. It is given by the square
-// blocks, one vector wide, on and above the diagonal.
+// blocks, one vector wide, on and above the diagonal. Only the first rows of those
+// are worked on, which are whole vectors too.
 func Downdate[T Float](a Strided[T], rows int, v, w, u, y []T) {
 	last := len(y) - 1
-	_, _, _, _ = a.Data[last*a.Stride+last], v[last], w[last], u[last]
-	v = v[:rows] // the kernels take the number of rows from its length, and read on past it
-	switch {
-	case !hasAVX2:
-		downdateGo(a, v, w, u, y)
-	case Single[T]():
-		downdateF32(As[float32](a.Data), a.Stride, As[float32](v), As[float32](w), As[float32](u), As[float32](y))
+	_, _, _, _ = a.Data[(rows-1)*a.Stride+last], v[last], w[last], u[last]
+	switch h := split(rows/Lanes[T](), Lanes[T]()*len(y)) * Lanes[T](); {
+	case h > 0:
+		Downdate(a, h, v, w, u, y)
+		Downdate(a.from(h, h), rows-h, v[h:], w[h:], u[h:], y[h:])
+	case !Accelerated:
+		downdateGo(a, rows, v, w, u, y)
 	default:
-		downdateF64(As[float64](a.Data), a.Stride, As[float64](v), As[float64](w), As[float64](u), As[float64](y))
+		downdateAsm(a.Data, a.Stride, rows, v, w, u, y)
 	}
 }
 
-func downdateGo[T Float](a Strided[T], v, w, u, y []T) {
-	rows := len(v)
-	v = v[:len(y)]
+func downdateGo[T Float](a Strided[T], rows int, v, w, u, y []T) {
+	v, w, u = v[:len(y)], w[:len(y)], u[:len(y)]
 	for i := range rows {
 		block, row := i&^(Lanes[T]()-1), a.Data[i*a.Stride:][:len(y)]
 		vOwn, wOwn, uOwn, dot := v[i], w[i], u[i], T(0)
-		for j := block; j < len(row); j++ {
+		for j := block; j < block+Lanes[T](); j++ {
+			row[j] -= vOwn*w[j] + wOwn*v[j]
+			dot += row[j] * u[j]
+		}
+		for j := uint(block + Lanes[T]()); j < uint(len(row)); j++ {
 			entry := row[j] - vOwn*w[j] - wOwn*v[j]
 			row[j], dot = entry, dot+entry*u[j]
-			if j >= block+Lanes[T]() {
-				y[j] += entry * uOwn
-			}
+			y[j] += entry * uOwn
 		}
 		y[i] += dot
-	}
-}
-
-// ReflectWidth returns the number of columns that [Reflect] works on.
-func ReflectWidth[T Float]() int { return stripVectors * Lanes[T]() }
-
-// Reflect sets Z to Z - u·weightsᵀ, and then weights to Zᵀ·next, in one pass.
-// Z has a row of [ReflectWidth] elements for each of u's.
-func Reflect[T Float](z, weights, u, next []T) {
-	z, weights, next = z[:len(u)*ReflectWidth[T]()], weights[:ReflectWidth[T]()], next[:len(u)]
-	switch {
-	case !hasAVX2:
-		reflectGo(z, weights, u, next)
-	case Single[T]():
-		reflectRowsF32(As[float32](z), As[float32](weights), As[float32](u), As[float32](next))
-	default:
-		reflectRowsF64(As[float64](z), As[float64](weights), As[float64](u), As[float64](next))
-	}
-}
-
-func reflectGo[T Float](z, weights, u, next []T) {
-	for j := 0; j < len(weights); j += 4 {
-		w := [4]T(weights[j:])
-		var s0, s1, s2, s3 T
-		for i, own := range u {
-			row, coming := (*[4]T)(z[i*len(weights)+j:]), next[i]
-			z0, z1, z2, z3 := row[0]-own*w[0], row[1]-own*w[1], row[2]-own*w[2], row[3]-own*w[3]
-			row[0], row[1], row[2], row[3] = z0, z1, z2, z3
-			s0, s1, s2, s3 = s0+coming*z0, s1+coming*z1, s2+coming*z2, s3+coming*z3
-		}
-		weights[j], weights[j+1], weights[j+2], weights[j+3] = s0, s1, s2, s3
 	}
 }
 
@@ -76,10 +45,10 @@ const Shifts = 16
 // each shift. squares[i] is the square of the entry left of diagonal[i], and all but
 // the first must be positive: a pivot of 0 then passes as an infinity, never a NaN.
 func CountBelow(shifts *[Shifts]float64, diagonal, squares []float64) (counts [Shifts]int64) {
-	if squares = squares[:len(diagonal)]; !hasAVX2 {
+	if squares = squares[:len(diagonal)]; !Accelerated {
 		return countBelowGo(shifts, diagonal, squares)
 	}
-	countBelowF64(counts[:], shifts[:], diagonal, squares)
+	countBelowAsm(counts[:], shifts[:], diagonal, squares)
 	return counts
 }
 
@@ -95,4 +64,30 @@ func countBelowGo(shifts *[Shifts]float64, diagonal, squares []float64) (counts 
 		}
 	}
 	return counts
+}
+
+// RotateRows rotates rows 0 and 1 of x, then rows 1 and 2, and so on. rotations holds the
+// cosine c and sine s of each step, which takes rows (u, v) to (c·u + s·v, c·v - s·u).
+// Rows have cols columns, in whole vectors.
+func RotateRows(x Strided[float64], cols int, rotations []float64) {
+	if h := split(cols/Lanes[float64](), len(rotations)) * Lanes[float64](); h > 0 {
+		RotateRows(x, h, rotations)
+		RotateRows(x.from(0, h), cols-h, rotations)
+		return
+	}
+	_ = x.Data[len(rotations)/2*x.Stride+cols-1]
+	if Accelerated {
+		rotateRowsAsm(x.Data, x.Stride, cols, rotations)
+	} else {
+		rotateRowsGo(x, cols, rotations)
+	}
+}
+
+func rotateRowsGo(x Strided[float64], cols int, rotations []float64) {
+	for i := range len(rotations) / 2 {
+		c, s, upper, lower := rotations[2*i], rotations[2*i+1], x.Data[i*x.Stride:][:cols], x.Data[(i+1)*x.Stride:][:cols]
+		for j, u := range upper {
+			upper[j], lower[j] = c*u+s*lower[j], c*lower[j]-s*u
+		}
+	}
 }

@@ -15,25 +15,11 @@ func downdateTwins[T Float](t *testing.T, rng *rand.Rand) {
 	for n := Lanes[T](); n < 80; n += Lanes[T]() {
 		v, w, u, gotY, gotA := fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, (n-1)*(n+3)+n)
 		wantY, wantA := slices.Clone(gotY), slices.Clone(gotA)
-		Downdate(Strided[T]{gotA, n + 3}, n, v, w, u, gotY)
-		downdateGo(Strided[T]{wantA, n + 3}, v, w, u, wantY)
+		rows := n - rng.IntN(2)*rng.IntN(n/Lanes[T]())*Lanes[T]()
+		Downdate(Strided[T]{gotA, n + 3}, rows, v, w, u, gotY)
+		downdateGo(Strided[T]{wantA, n + 3}, rows, v, w, u, wantY)
 		assertTwins(t, gotA, wantA, 2)
 		assertTwins(t, gotY, wantY, n)
-	}
-}
-
-func TestReflectTwins(t *testing.T) {
-	inBothPrecisions(t, reflectTwins[float32], reflectTwins[float64])
-}
-
-func reflectTwins[T Float](t *testing.T, rng *rand.Rand) {
-	for n := range 20 {
-		u, next, gotWeights, gotZ := fenced[T](rng, n), fenced[T](rng, n), fenced[T](rng, ReflectWidth[T]()), fenced[T](rng, n*ReflectWidth[T]())
-		wantWeights, wantZ := slices.Clone(gotWeights), slices.Clone(gotZ)
-		Reflect(gotZ, gotWeights, u, next)
-		reflectGo(wantZ, wantWeights, u, next)
-		assertTwins(t, gotZ, wantZ, 1)
-		assertTwins(t, gotWeights, wantWeights, n)
 	}
 }
 
@@ -54,5 +40,20 @@ func TestCountBelowKnownEigenvalues(t *testing.T) {
 		if got, twin := CountBelow(&shifts, diagonal, squares), countBelowGo(&shifts, diagonal, squares); got != want || twin != want {
 			t.Errorf("order %d: got %v and %v, want %v", n, got, twin, want)
 		}
+	}
+}
+
+func TestRotateRowsTwins(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	var rotations []float64
+	for trial := range 20 {
+		sin, cos := math.Sincos(7 * rng.Float64())
+		rotations = append(rotations, cos, sin)
+		cols := (1 + trial%10) * Lanes[float64]()
+		got := fenced[float64](rng, (trial+2)*(cols+1))
+		want := slices.Clone(got)
+		RotateRows(Strided[float64]{got, cols + 1}, cols, rotations)
+		rotateRowsGo(Strided[float64]{want, cols + 1}, cols, rotations)
+		assertTwins(t, got, want, trial)
 	}
 }

@@ -1,7 +1,5 @@
 package simd
 
-//go:generate go run -C gen . transpose
-
 // Transpose sets dst[j·dstRow + i] to src[i·srcRow + j] for a rows × cols src.
 // It reads [PanelWidth] rows at a time, from end to end.
 func Transpose[T Float](dst []T, dstRow int, src []T, srcRow, rows, cols int) {
@@ -22,13 +20,9 @@ func Transpose[T Float](dst []T, dstRow int, src []T, srcRow, rows, cols int) {
 	}
 	for i := 0; i < rows; i += strip {
 		dst, src, done := dst[i:], src[i*srcRow:], 0
-		if hasAVX2 && i+strip <= rows {
+		if Accelerated && i+strip <= rows {
 			done = cols &^ (Lanes[T]()/2 - 1)
-			if Single[T]() {
-				transposeStripF32(As[float32](dst), dstRow, As[float32](src), srcRow, done)
-			} else {
-				transposeStripF64(As[float64](dst), dstRow, As[float64](src), srcRow, done)
-			}
+			transposeStripAsm(dst, dstRow, src, srcRow, done)
 		}
 		for j := done; j < cols; j++ {
 			target := dst[j*dstRow:][:min(strip, rows-i)]

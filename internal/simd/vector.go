@@ -2,8 +2,6 @@ package simd
 
 import "math"
 
-//go:generate go run -C gen . vector
-
 // Dot returns Σ x[i]·y[i] over the length of x.
 func Dot[T Float](x, y []T) T {
 	if h := splitSum[T](len(x)); h > 0 {
@@ -12,12 +10,8 @@ func Dot[T Float](x, y []T) T {
 	y = y[:len(x)]
 	var sum T
 	n := whole[T](len(x))
-	switch {
-	case n == 0:
-	case Single[T]():
-		sum = T(dotF32(As[float32](x), As[float32](y)))
-	default:
-		sum = T(dotF64(As[float64](x), As[float64](y)))
+	if n > 0 {
+		sum = dotAsm(x, y)
 	}
 	return sum + dotGo(x[n:], y[n:])
 }
@@ -43,12 +37,8 @@ func Axpy[T Float](y []T, alpha T, x []T) {
 	}
 	y = y[:len(x)]
 	n := whole[T](len(x))
-	switch {
-	case n == 0:
-	case Single[T]():
-		axpyF32(As[float32](y), float32(alpha), As[float32](x))
-	default:
-		axpyF64(As[float64](y), float64(alpha), As[float64](x))
+	if n > 0 {
+		axpyAsm(y, alpha, x)
 	}
 	axpyGo(y[n:], alpha, x[n:])
 }
@@ -69,12 +59,8 @@ func Scale[T Float](y []T, alpha T, x []T) {
 	}
 	y = y[:len(x)]
 	n := whole[T](len(x))
-	switch {
-	case n == 0:
-	case Single[T]():
-		scaleF32(As[float32](y), float32(alpha), As[float32](x))
-	default:
-		scaleF64(As[float64](y), float64(alpha), As[float64](x))
+	if n > 0 {
+		scaleAsm(y, alpha, x)
 	}
 	for i := n; i < len(x); i++ {
 		y[i] = alpha * x[i]
@@ -90,12 +76,8 @@ func Multiply[T Float](y, x []T) {
 	}
 	y = y[:len(x)]
 	n := whole[T](len(x))
-	switch {
-	case n == 0:
-	case Single[T]():
-		multiplyF32(As[float32](y), As[float32](x))
-	default:
-		multiplyF64(As[float64](y), As[float64](x))
+	if n > 0 {
+		multiplyAsm(y, x)
 	}
 	for i := n; i < len(x); i++ {
 		y[i] *= x[i]
@@ -104,22 +86,14 @@ func Multiply[T Float](y, x []T) {
 
 // Extend widens each interval from low[i] to high[i] to hold x[i], which is not NaN.
 func Extend[T Float](low, high, x []T) {
-	if h := split(len(x), 1); h > 0 {
-		Extend(low, high, x[:h])
-		Extend(low[h:], high[h:], x[h:])
-		return
-	}
 	low, high = low[:len(x)], high[:len(x)]
-	n := whole[T](len(x))
-	switch {
-	case n == 0:
-	case Single[T]():
-		extendF32(As[float32](low), As[float32](high), As[float32](x))
-	default:
-		extendF64(As[float64](low), As[float64](high), As[float64](x))
-	}
-	for i := n; i < len(x); i++ {
-		low[i], high[i] = min(low[i], x[i]), max(high[i], x[i])
+	for i, v := range x {
+		if v < low[i] {
+			low[i] = v
+		}
+		if v > high[i] {
+			high[i] = v
+		}
 	}
 }
 
@@ -130,12 +104,8 @@ func MaxAbs[T Float](x []T) T {
 	}
 	var largest T
 	n := whole[T](len(x))
-	switch {
-	case n == 0:
-	case Single[T]():
-		largest = T(maxAbsF32(As[float32](x)))
-	default:
-		largest = T(maxAbsF64(As[float64](x)))
+	if n > 0 {
+		largest = maxAbsAsm(x)
 	}
 	return max(largest, maxAbsGo(x[n:]))
 }

@@ -22,9 +22,11 @@ func vectorTwins[T Float](t *testing.T, rng *rand.Rand) {
 		low, high, product := slices.Clone(y), slices.Clone(y), slices.Clone(y)
 		Extend(low, high, x)
 		Multiply(product, x)
+		quotient := make([]T, n)
+		Quotient(quotient, x, y, 0.25)
 		for i, v := range x {
-			if low[i] != min(v, y[i]) || high[i] != max(v, y[i]) || product[i] != v*y[i] {
-				t.Fatalf("element %d of %d: %g and %g gave %g to %g and the product %g", i, n, v, y[i], low[i], high[i], product[i])
+			if low[i] != min(v, y[i]) || high[i] != max(v, y[i]) || product[i] != v*y[i] || quotient[i] != v/max(y[i], 0.25) {
+				t.Fatalf("element %d of %d: %g and %g gave %g to %g and the product %g and quotient %g", i, n, v, y[i], low[i], high[i], product[i], quotient[i])
 			}
 		}
 

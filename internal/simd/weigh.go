@@ -5,8 +5,6 @@ import (
 	"slices"
 )
 
-//go:generate go run -C gen . weigh
-
 // Coded is a run of sparse rows at four bytes for each entry, little-endian: the
 // low Shift bits are its column, and the rest a code for its value.
 type Coded struct {
@@ -26,16 +24,14 @@ func Weigh[T Float](columns []uint32, values []T, a Coded, byCode, byColumn []fl
 	rows, n := len(a.Ends), int64(len(a.Entries)/4)
 	columns, values, a.Norms = columns[:n], values[:n], a.Norms[:rows]
 	_, _ = byCode[0], byColumn[0]
-	for rows > 0 && (!hasAVX2 || a.Ends[rows-1]+4 > n) { // the assembly needs four entries after a row
+	for rows > 0 && (!Accelerated || a.Ends[rows-1]+4 > n) { // the assembly needs four entries after a row
 		rows--
 	}
 	var bad uint32
-	switch {
-	case rows == 0:
-	case Single[T]():
-		bad = weighF32(columns, As[float32](values), a.Entries, a.Ends[:rows], a.Norms, byCode, byColumn, uint64(a.Shift))
-	default:
-		bad = weighF64(columns, As[float64](values), a.Entries, a.Ends[:rows], a.Norms, byCode, byColumn, uint64(a.Shift))
+	if rows > 0 {
+		var scratch [8]uint32
+		bad = weighAsm(columns, values, a.Entries, a.Ends[:rows], a.Norms, byCode, byColumn, scratch[:],
+			uint32(a.Shift), 1<<a.Shift-1, uint32(len(byCode)-1), uint32(len(byColumn)-1))
 	}
 	return weighGo(columns, values, a, rows, byCode, byColumn) && bad == 0
 }

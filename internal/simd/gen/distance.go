@@ -1,163 +1,149 @@
 package main
 
 import (
+	"fmt"
 	"math"
-
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
-// Predicates of VCMP that hold when either side is NaN.
-const (
-	notLess    = operand.U8(0x15)
-	notGreater = operand.U8(0x1a)
-)
-
-func init() {
-	families["distance"] = func(p precision) {
-		expandDistances(p)
-		guardDistances(p)
-		normalizeProducts(p)
-		firstWithin(p)
-		if p == double {
-			addAt(p)
-		}
-	}
-}
-
-// settle emits the end of a distance kernel: values that are not above their
-// floors, or not finite, become NaN, and the root is taken if asked.
-func (p precision) settle(compute func(s span, v reg.Register) (values, floors []reg.VecVirtual)) {
-	v, root, doubts, infinity := base("v"), integer("root"), asm.YMM(), asm.YMM()
-	zero(doubts)
-	p.op("VMOVUP", p.literal(math.Inf(1)), infinity)
-	label := "rooted"
+// checked emits the end of a distance kernel: values that are not above their floors, or not
+// finite, become NaN, and the root is taken if asked. It returns nonzero if any became NaN.
+func (p element) checked(compute func(s span, way int, v *register) (value, floor vector)) {
+	v, root, failures, infinity := base("v"), integer("root"), zero(), p.literal(math.Inf(1)).loaded()
+	ones := int64s.pattern(math.MaxUint64).loaded()
 	p.spans(length("v"), 2, func(s span) {
-		values, floors := compute(s, v)
-		for way, value := range values {
-			low, high := asm.YMM(), asm.YMM()
-			p.op("VCMPP", notGreater, floors[way], value, low)
-			p.op("VCMPP", notLess, infinity, value, high)
-			p.op("VORP", high, low, low)
-			if s.mask != nil {
-				p.op("VANDP", s.mask, low, low)
+		values := each(s.ways, func(way int) vector {
+			value, floor := compute(s, way, v)
+			lanes := ones
+			if s.tail != nil {
+				lanes = s.tail.mask
 			}
-			p.op("VORP", low, value, value)
-			p.op("VORP", low, doubts, doubts)
+			failed := p.andNot(lanes, p.and(p.greater(value, floor), p.greater(infinity, value)))
+			failures.set(p.or(failures, failed))
+			return p.or(value, failed)
+		})
+		unless(root, "==", 0, func() {
+			for _, value := range values {
+				value.set(p.sqrt(value))
+			}
+		})
+		for way, value := range values {
+			s.store(v, way, value)
 		}
-		label += "_"
-		asm.TESTQ(root, root)
-		asm.JZ(operand.LabelRef(label))
-		for _, value := range values {
-			p.op("VSQRTP", value, value)
-		}
-		asm.Label(label)
-		s.store(v, values)
 	})
-	found := asm.GP64()
-	p.op("VMOVMSKP", doubts, found.As32())
-	asm.Store(found, asm.ReturnIndex(0))
-	finish()
+	integerResult(target.laneBits(p, failures))
 }
 
-func expandDistances(p precision) {
-	p.function("expand", "func(v, sizes, slacks []$, root int, size, slack $) int")
-	sizes, slacks, size, slack := base("sizes"), base("slacks"), p.splat("size"), p.splat("slack")
-	p.settle(func(s span, v reg.Register) (values, floors []reg.VecVirtual) {
-		values, floors = s.load(sizes), s.load(slacks)
-		for way, shared := range s.load(v) {
-			p.op("VADDP", size, values[way], values[way])
-			p.op("VFNMADD231P", p.literal(2), shared, values[way])
-			p.op("VADDP", slack, floors[way], floors[way])
-		}
-		return values, floors
+func expand(p element) {
+	p.begin("expand", "(v, norms, floors []T, root int, norm, floor T) int")
+	norms, floors, norm, floor, two := base("norms"), base("floors"), p.splat("norm"), p.splat("floor"), p.literal(2).loaded()
+	p.checked(func(s span, way int, v *register) (vector, vector) {
+		value := p.add(norm, s.operand(norms, way))
+		p.subProduct(value, two, s.operand(v, way))
+		return value, p.add(floor, s.operand(floors, way))
 	})
 }
 
-func guardDistances(p precision) {
-	p.function("guard", "func(v []$, root int, scale, shift, floor $) int")
+func guard(p element) {
+	p.begin("guard", "(v []T, root int, scale, shift, floor T) int")
 	scale, shift, floor := p.splat("scale"), p.splat("shift"), p.splat("floor")
-	p.settle(func(s span, v reg.Register) (values, floors []reg.VecVirtual) {
-		values = s.load(v)
-		for _, value := range values {
-			p.op("VFMADD213P", shift, scale, value)
-		}
-		return values, []reg.VecVirtual{floor, floor}
+	p.checked(func(s span, way int, v *register) (vector, vector) {
+		return p.mulAdd(s.load(v, way), scale, shift), floor
 	})
 }
 
-func normalizeProducts(p precision) {
-	p.function("cosines", "func(v, scales []$, scale $)")
-	v, scales, scale, low, high := base("v"), base("scales"), p.splat("scale"), asm.YMM(), asm.YMM()
-	p.op("VMOVUP", p.literal(-1), low)
-	p.op("VMOVUP", p.literal(1), high)
-	p.spans(length("v"), 2, func(s span) {
-		values := s.load(v)
-		for way, factor := range s.load(scales) {
-			value := values[way]
-			p.op("VMULP", scale, factor, factor)
-			p.op("VMULP", factor, value, value)
-			p.op("VMAXP", value, low, value) // in this order NaN survives
-			p.op("VMINP", value, high, value)
-		}
-		s.store(v, values)
-	})
+func cosines(p element) {
+	p.begin("cosines", "(v, scales []T, scale T)")
+	v, scales, scale, low, high := base("v"), base("scales"), p.splat("scale"), p.literal(-1).loaded(), p.literal(1).loaded()
+	p.spans(length("v"), 2, byVector(func(s span, way int) {
+		s.store(v, way, p.min(high, p.max(low, p.mul(p.mul(scale, s.operand(scales, way)), s.operand(v, way)))))
+	}))
 	finish()
 }
 
 // search emits a kernel that returns the index of the first of n elements whose
 // key is not above the parameter "bound", or else an index of n or more.
-func (p precision) search(n reg.Register, keys func(span) []reg.VecVirtual) {
-	bound, result, bits := p.splat("bound"), asm.GP64(), asm.GP64()
-	label := "next"
+func (p element) search(n *register, key func(s span, way int) vector) {
+	bound, all := p.splat("bound"), 1<<p.lanes()-1
 	p.spans(n, 4, func(s span) {
-		hits, some := keys(s), asm.YMM()
-		zero(some)
-		for _, hit := range hits {
-			p.op("VCMPP", notGreater, bound, hit, hit)
-			p.op("VORP", hit, some, some)
+		above := each(s.ways, func(way int) vector { return p.greater(key(s, way), bound) })
+		every := above[0]
+		for _, mask := range above[1:] {
+			every = p.and(every, mask)
 		}
-		label += "_"
-		p.op("VTESTP", some, some)
-		asm.JZ(operand.LabelRef(label))
-		asm.XORQ(bits, bits)
-		for way, hit := range hits {
-			p.op("VMOVMSKP", hit, result.As32())
-			asm.SHLQ(operand.U8(way*p.lanes()), result)
-			asm.ORQ(result, bits)
-		}
-		asm.BSFQ(bits, result)
-		asm.ADDQ(s.i, result)
-		asm.JMP(operand.LabelRef("found"))
-		asm.Label(label)
-	})
-	asm.MOVQ(n, result)
-	asm.Label("found")
-	asm.Store(result, asm.ReturnIndex(0))
-	finish()
-}
-
-func firstWithin(p precision) {
-	p.function("firstWithin", "func(v []$, bound $) int")
-	v := base("v")
-	p.search(length("v"), func(s span) []reg.VecVirtual { return s.load(v) })
-}
-
-func addAt(p precision) {
-	p.function("addAt", "func(y []$, alpha $, at []uint16, x []$)")
-	y, alpha, at, x, n, i := base("y"), p.splat("alpha"), base("at"), base("x"), length("at"), counter()
-	entries := func(count int) func() {
-		return func() {
-			for e := range count {
-				j, v := asm.GP64(), asm.XMM()
-				asm.MOVWQZX(operand.Mem{Base: at, Index: i, Scale: 2, Disp: 2 * e}, j)
-				p.op("VMOVS", p.at(x, i).Offset(e*p.size), v)
-				p.op("VFMADD213S", p.at(y, j), alpha.AsX(), v)
-				p.op("VMOVS", v, p.at(y, j))
+		unless(target.laneBits(p, every), "==", all, func() {
+			found := copyOf(0)
+			for way, mask := range above {
+				found.apply(or, target.laneBits(p, mask).apply(xor, all).apply(shiftLeft, way*p.lanes()))
 			}
-		}
+			integerResult(found.apply(trailingZeros, found).apply(add, s.i))
+		})
+	})
+	integerResult(n)
+}
+
+func firstWithin(p element) {
+	p.begin("firstWithin", "(v []T, bound T) int")
+	v := base("v")
+	p.search(length("v"), func(s span, way int) vector { return s.load(v, way) })
+}
+
+func firstCandidate() {
+	begin("firstCandidateAsm", "(products, lengths []float32, scale, shift, bound float32) int")
+	p := single
+	products, lengths, scale, shift := base("products"), base("lengths"), p.splat("scale"), p.splat("shift")
+	p.search(length("products"), func(s span, way int) vector {
+		size := s.load(lengths, way)
+		sum := p.add(size, shift)
+		p.addProduct(sum, scale, s.operand(products, way))
+		return p.mul(size, sum)
+	})
+}
+
+// quantize emits the kernels that round scale·x to integers of one and two bytes, eight at a time.
+func quantize(p element) {
+	for _, to := range []element{int8s, int16s} {
+		p.begin(fmt.Sprint("quantize", 8*to.size), fmt.Sprintf("(codes []int%d, x []T, scale T)", 8*to.size))
+		codes, x, scale, i := base("codes"), base("x"), p.splat("scale"), copyOf(0)
+		loop(i, length("x"), 8, func() {
+			halves := each(8/p.lanes(), func(way int) vector { return target.unary(toInteger, p, p.mul(scale, inMemory(p.at(x, i).next(way)))) })
+			if p == single {
+				halves = []vector{target.half(halves[0], 0), target.half(halves[0], 1)}
+			}
+			v := target.binary(pack, int32s, halves[0], halves[1])
+			if to == int8s {
+				v = target.binary(pack, int16s, v, v)
+			}
+			target.store(v, to.at(codes, i), 8*to.size)
+		})
+		finish()
 	}
-	stride("four", i, n, 4, entries(4))
-	stride("one", i, n, 1, entries(1))
+}
+
+// byteProducts emits the kernel that multiplies rows of bytes with one query, eight rows at a time.
+func byteProducts() {
+	begin("byteProductsAsm", "(c, steps []float32, codes []int8, stride int, query []int16, scale, shift float32)")
+	p, c, steps, codes, stride, query := single, base("c"), base("steps"), base("codes"), integer("stride"), base("query")
+	scale, shift, row := p.splat("scale"), p.splat("shift"), copyOf(0)
+	loop(row, length("c"), 8, func() {
+		sums, k := zeros(8), copyOf(0)
+		loop(k, length("query"), 16, func() {
+			shorts, from := load(int16s.at(query, k)), int8s.at(codes, k).pointer()
+			for line := range 2 { // each step uses 128 bytes, so this walks on at the same pace
+				target.prefetch(int64s.at(codes, k).plus(3072+64*line), 1)
+			}
+			for r := 0; r < len(sums); r += 2 {
+				target.addByteProducts(sums[r], at(from), shorts)
+				target.addByteProducts(sums[r+1], int8s.at(from, stride), shorts)
+				from = int16s.at(from, stride).pointer()
+			}
+		})
+		for len(sums) > 2 {
+			sums = each(len(sums)/2, func(i int) vector { return target.binary(addPairs, int32s, sums[2*i], sums[2*i+1]) })
+		}
+		halves := each(2, func(i int) vector { return int32s.add(target.half(sums[i], 0), target.half(sums[i], 1)) })
+		products := target.unary(toFloat, p, target.joinHalves(halves[0], halves[1]))
+		store(p.mul(p.mulAdd(products, scale, shift), inMemory(p.at(steps, row))), p.at(c, row))
+		codes.advance(copyOf(stride).apply(shiftLeft, 3))
+	})
 	finish()
 }

@@ -1,201 +1,92 @@
 package main
 
-import (
-	"fmt"
-	"math"
-
-	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
-func init() {
-	families["random"] = func(p precision) {
-		if p == double {
-			twist()
-			diskPoints()
-		}
-		polar(p)
-	}
-}
-
-// bitPatterns holds the family's constants, each stored once as a whole vector.
-var bitPatterns = map[uint64]operand.Mem{}
-
-func bitPattern(bits uint64) operand.Mem {
-	if _, known := bitPatterns[bits]; !known {
-		bitPatterns[bits] = asm.StaticGlobal(fmt.Sprintf("bits%016x", bits))
-		asm.DataAttributes(attr.RODATA | attr.NOPTR)
-		for range double.lanes() {
-			asm.AppendDatum(operand.U64(bits))
-		}
-	}
-	return bitPatterns[bits]
-}
-
-func wordPattern(word uint32) operand.Mem { return bitPattern(uint64(word)<<32 | uint64(word)) }
-func realPattern(x float64) operand.Mem   { return bitPattern(math.Float64bits(x)) }
-
-func loadVector(from operand.Mem) reg.VecVirtual {
-	v := asm.YMM()
-	asm.VMOVUPS(from, v)
-	return v
-}
+import "math"
 
 // twist emits x[i+624] = x[i+397] ^ f(x[i], x[i+1]) for i below n.
 func twist() {
-	asm.Function("twistWords")
-	asm.Attributes(attr.NOSPLIT)
-	asm.SignatureExpr("func(x []uint32, n int)")
-	x, top, magic := base("x"), loadVector(wordPattern(1<<31)), loadVector(wordPattern(0x9908b0df))
-	one := loadVector(wordPattern(1))
-	single.sweep(integer("n"), func(i reg.Register, way int) {
-		at := single.vectorAt(x, i, way)
-		y, next, odd := asm.YMM(), loadVector(at.Offset(4)), asm.YMM()
-		asm.VPAND(one, next, odd)
-		asm.VPSIGND(odd, magic, odd)
-		asm.VPXOR(at.Offset(4*397), odd, odd)
-		asm.VPAND(at, top, y)
-		asm.VPANDN(next, top, next)
-		asm.VPOR(next, y, y)
-		asm.VPSRLD(operand.U8(1), y, y)
-		asm.VPXOR(odd, y, y)
-		asm.VMOVDQU(y, at.Offset(4*624))
-	})
+	begin("twistAsm", "(x []uint32, n int)")
+	p, x := int32s, base("x")
+	top, magic, one := p.pattern(1<<31).loaded(), p.pattern(0x9908b0df).loaded(), p.pattern(1).loaded()
+	p.wholeSpans(integer("n"), 4, byVector(func(s span, way int) {
+		word := func(offset int) address { return p.at(x, s.i).next(way).plus(4 * offset) }
+		next := load(word(1))
+		odd := p.and(magic, p.equal(p.and(next, one), one))
+		joined := p.or(p.and(top, inMemory(word(0))), p.andNot(next, top))
+		store(p.xor(p.shift(joined, -1), p.xor(odd, inMemory(word(397)))), word(624))
+	}))
 	finish()
-}
-
-// inStep emits one step for each of several independent chains, so that the
-// processor finds other work while one waits.
-func inStep(ways int) func(step func(way int)) {
-	return func(step func(way int)) {
-		for way := range ways {
-			step(way)
-		}
-	}
 }
 
 // diskPoints turns 32 words at a time into 8 points, and keeps those inside the
 // unit circle by storing all and advancing only past those.
 func diskPoints() {
-	asm.Function("diskPoints")
-	asm.Attributes(attr.NOSPLIT)
-	asm.SignatureExpr("func(points []float64, words []uint32) int")
-	out, words, i, origin := base("points"), base("words"), counter(), asm.YMM()
-	zero(origin)
-	stride("loop", i, length("words"), 32, func() {
-		v, t, each := vectors(4), vectors(4), inStep(4)
-		each(func(w int) { asm.VMOVDQU(single.vectorAt(words, i, w), v[w]) })
-		temper := func(shift func(...operand.Op), by uint8, mask uint32) {
-			each(func(w int) {
-				shift(operand.U8(by), v[w], t[w])
-				if mask != 0 {
-					asm.VPAND(wordPattern(mask), t[w], t[w])
+	begin("diskPointsAsm", "(points []float64, words []uint32) int")
+	p, out, words, i, origin := double, base("points"), base("words"), copyOf(0), zero()
+	loop(i, length("words"), 32, func() {
+		v := each(4, func(way int) vector { return load(int32s.at(words, i).next(way)) })
+		for _, temper := range []struct {
+			by   int
+			mask uint64
+		}{{-11, 0}, {7, 0x9d2c5680}, {15, 0xefc60000}, {-18, 0}} {
+			for way := range v {
+				moved := int32s.shift(v[way], temper.by)
+				if temper.mask != 0 {
+					moved = int32s.and(moved, int32s.pattern(temper.mask))
 				}
-				asm.VPXOR(t[w], v[w], v[w])
-			})
+				v[way] = int32s.xor(v[way], moved)
+			}
 		}
-		temper(asm.VPSRLD, 11, 0)
-		temper(asm.VPSLLD, 7, 0x9d2c5680)
-		temper(asm.VPSLLD, 15, 0xefc60000)
-		temper(asm.VPSRLD, 18, 0)
-		// Set into the mantissas of 1 and 2²¹, the 26 and 27 bits need no conversion.
-		each(func(w int) {
-			asm.VPSRLQ(operand.U8(38), v[w], t[w])
-			asm.VPOR(realPattern(1), t[w], t[w])
-			asm.VPAND(bitPattern(0xffffffe0), v[w], v[w])
-			asm.VPOR(realPattern(0x1p21), v[w], v[w])
-		})
-		each(func(w int) { asm.VSUBPD(realPattern(0x1p21+2), v[w], v[w]) })
-		each(func(w int) { asm.VADDPD(t[w], v[w], v[w]) })
-		for w := 0; w < 4; w += 2 {
-			s, inside := squaredRadii(v[w], v[w+1]), asm.GP32()
-			asm.VCMPPD(operand.U8(0x11), realPattern(1), s, t[w])
-			asm.VCMPPD(operand.U8(0x1e), origin, s, s)
-			asm.VANDPD(t[w], s, s)
-			asm.VMOVMSKPD(s, inside)
-			for point, lane := range []uint8{0, 2, 1, 3} {
-				if point%2 == 0 {
-					asm.VMOVUPD(v[w+point/2].AsX(), operand.Mem{Base: out})
-				} else {
-					asm.VEXTRACTF128(operand.U8(1), v[w+point/2], operand.Mem{Base: out})
-				}
-				advance := asm.GP64()
-				asm.MOVL(inside, advance.As32())
-				asm.SHLL(operand.U8(4-lane), advance.As32())
-				asm.ANDL(operand.U8(16), advance.As32())
-				asm.ADDQ(advance, out)
+		for way := range v { // set into the mantissas of 1 and 2²¹, the 26 and 27 bits need no conversion
+			low := int64s.or(int64s.shift(v[way], -38), p.literal(1))
+			high := int64s.or(int64s.and(v[way], int64s.pattern(0xffffffe0)), p.literal(0x1p21))
+			v[way] = p.add(p.sub(high, p.literal(0x1p21+2)), low)
+		}
+		for way := 0; way < len(v); way += 2 {
+			s := squaredRadii(p.zip(v[way], v[way+1]))
+			inside := target.laneBits(p, p.and(p.greater(p.literal(1), s), p.greater(s, origin)))
+			for point, lane := range []int{0, 2, 1, 3} {
+				target.store(target.half(v[way+point/2], point%2), at(out), 16)
+				out.advance(copyOf(inside).apply(shiftLeft, 4-lane).apply(and, 16))
 			}
 		}
 	})
-	asm.SUBQ(base("points"), out)
-	asm.SHRQ(operand.U8(3), out)
-	asm.Store(out, asm.ReturnIndex(0))
-	finish()
+	integerResult(out.apply(subtract, base("points")).apply(shiftRight, 3))
 }
 
-// squaredRadii returns x²+y² for the two points in each of a and b, in the order a, b, a, b.
-func squaredRadii(a, b operand.Op) reg.VecVirtual {
-	x, y := asm.YMM(), asm.YMM()
-	asm.VUNPCKLPD(b, a, x)
-	asm.VUNPCKHPD(b, a, y)
-	asm.VMULPD(x, x, x)
-	asm.VMULPD(y, y, y)
-	asm.VADDPD(y, x, x)
-	return x
-}
+func squaredRadii(x, y vector) vector { return double.add(double.mul(x, x), double.mul(y, y)) }
 
 // polar scales 12 points at a time by √(-2 ln s / s). With s = 2ᵉ·m and m within
 // √2 of 1, ln s = e ln 2 + 2 atanh t for t = (m-1)/(m+1), and ten terms of that
 // series reach full precision.
-func polar(p precision) {
+func polar(to element) {
 	const ways = 3
-	p.function("polar", "func(dst []$, points []float64)")
-	dst, points, i, each := base("dst"), base("points"), counter(), inStep(ways)
-	stride("loop", i, length("points"), 8*ways, func() {
-		s, e, t, square, f := vectors(ways), vectors(ways), vectors(ways), vectors(ways), vectors(ways)
-		each(func(w int) {
-			s[w] = squaredRadii(loadVector(double.vectorAt(points, i, 2*w)), double.vectorAt(points, i, 2*w+1))
-		})
-		each(func(w int) {
-			asm.VPADDQ(bitPattern(math.Float64bits(1)-math.Float64bits(math.Sqrt2/2)), s[w], e[w])
-			asm.VPAND(bitPattern(1<<52-1), e[w], t[w])
-			asm.VPADDQ(realPattern(math.Sqrt2/2), t[w], t[w])
-			asm.VADDPD(realPattern(1), t[w], f[w])
-			asm.VSUBPD(realPattern(1), t[w], t[w])
-			asm.VDIVPD(f[w], t[w], t[w])
-			asm.VPSRLQ(operand.U8(52), e[w], e[w])
-			asm.VPOR(realPattern(0x1p52), e[w], e[w])
-			asm.VSUBPD(realPattern(0x1p52+1023), e[w], e[w])
-			asm.VMULPD(realPattern(-2*math.Ln2), e[w], e[w])
-		})
-		each(func(w int) {
-			asm.VMULPD(t[w], t[w], square[w])
-			asm.VMOVUPD(realPattern(-4.0/19), f[w])
-		})
-		for odd := 17.0; odd > 0; odd -= 2 {
-			each(func(w int) { asm.VFMADD213PD(realPattern(-4/odd), square[w], f[w]) })
+	to.begin("polar", "(dst []T, points []float64)")
+	p, dst, points, i := double, base("dst"), base("points"), copyOf(0)
+	coordinates := func(way int) (x, y vector) {
+		return p.zip(load(p.at(points, i).next(2*way)), load(p.at(points, i).next(2*way+1)))
+	}
+	loop(i, length("points"), 8*ways, func() {
+		s, whole, t := make([]vector, ways), make([]vector, ways), make([]vector, ways)
+		for way := range ways {
+			s[way] = squaredRadii(coordinates(way))
+			split := int64s.add(s[way], int64s.pattern(math.Float64bits(1)-math.Float64bits(math.Sqrt2/2)))
+			m := int64s.add(int64s.and(split, int64s.pattern(1<<52-1)), p.literal(math.Sqrt2/2))
+			t[way] = p.div(p.sub(m, p.literal(1)), p.add(m, p.literal(1)))
+			e := p.sub(int64s.or(int64s.shift(split, -52), p.literal(0x1p52)), p.literal(0x1p52+1023))
+			whole[way] = p.mul(e, p.literal(-2*math.Ln2))
 		}
-		each(func(w int) { asm.VFMADD213PD(e[w], t[w], f[w]) })
-		each(func(w int) { asm.VDIVPD(s[w], f[w], f[w]) })
-		each(func(w int) { asm.VSQRTPD(f[w], f[w]) })
-		each(func(w int) {
-			for half, spread := range []func(a, b, c operand.Op){
-				func(a, b, c operand.Op) { asm.VUNPCKLPD(a, b, c) },
-				func(a, b, c operand.Op) { asm.VUNPCKHPD(a, b, c) },
-			} {
-				factor, v, target := asm.YMM(), asm.YMM(), p.at(dst, i).Offset((2*w+half)*4*p.size)
-				spread(f[w], f[w], factor)
-				asm.VPERMILPD(operand.U8(0b0101), double.vectorAt(points, i, 2*w+half), v)
-				asm.VMULPD(factor, v, v)
-				if p == single {
-					asm.VCVTPD2PSY(v, v.AsX())
-					asm.VMOVUPS(v.AsX(), target)
-				} else {
-					asm.VMOVUPD(v, target)
-				}
-			}
+		squares := each(ways, func(way int) vector { return p.mul(t[way], t[way]) })
+		series := p.polynomials(squares, each(10, func(term int) float64 { return -4 / float64(19-2*term) }))
+		factors := each(ways, func(way int) vector {
+			p.addProduct(whole[way], series[way], t[way])
+			return p.sqrt(p.div(whole[way], s[way]))
 		})
+		for way, factor := range factors {
+			x, y := coordinates(way)
+			first, second := p.zip(p.mul(factor, y), p.mul(factor, x))
+			to.storeWide(first, to.at(dst, i).plus(8*way*to.size))
+			to.storeWide(second, to.at(dst, i).plus((8*way+4)*to.size))
+		}
 	})
 	finish()
 }

@@ -1,136 +1,123 @@
 package main
 
-import (
-	"fmt"
-
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
-func init() {
-	families["sparse"] = func(p precision) {
-		sparseKernel(p, "gather", 14, func(k *sparseLoop) {
-			zero(k.held...)
-			k.entries(func(value reg.VecVirtual, row func(j int) operand.Mem) {
-				for j, sum := range k.held {
-					if len(k.held) > 2 {
-						p.op("VFMADD231P", row(j), value, sum)
-						continue
-					}
-					term := asm.YMM() // so few sums wait on their last step, and an addition is quicker
-					p.op("VMULP", row(j), value, term)
-					p.op("VADDP", term, sum, sum)
+func gather(p element) {
+	sparseKernel(p, "gather", 14, func(k *sparseLoop) {
+		sums := zeros(k.width)
+		k.entries(func(value vector, row func(j int) address) {
+			for j, sum := range sums {
+				if k.width <= 2 && target.slowFusedSums() { // so few sums wait on their last step
+					sum.set(p.add(sum, p.mul(value, inMemory(row(j)))))
+				} else {
+					p.addProduct(sum, value, inMemory(row(j)))
 				}
-			})
-			for j, sum := range k.held {
-				p.op("VMOVUP", sum, k.ownVector(j))
 			}
 		})
-		sparseKernel(p, "scatter", 8, func(k *sparseLoop) {
-			for j, v := range k.held {
-				p.op("VMOVUP", k.ownVector(j), v)
+		for j, sum := range sums {
+			store(sum, k.ownVector(j))
+		}
+	})
+}
+
+func scatter(p element) {
+	sparseKernel(p, "scatter", 8, func(k *sparseLoop) {
+		own := each(k.width, func(j int) vector { return load(k.ownVector(j)) })
+		k.entries(func(value vector, row func(j int) address) {
+			for j, v := range own {
+				sum := load(row(j))
+				p.addProduct(sum, value, v)
+				store(sum, row(j))
 			}
-			k.entries(func(value reg.VecVirtual, row func(j int) operand.Mem) {
-				for j, v := range k.held {
-					sum := asm.YMM()
-					p.op("VMOVUP", row(j), sum)
-					p.op("VFMADD231P", v, value, sum)
-					p.op("VMOVUP", sum, row(j))
-				}
-			})
 		})
-	}
+	})
 }
 
 // sparseLoop is the state of a kernel that walks sparse rows, holding each
 // row's own dense row in registers while its entries pick rows of a table.
 type sparseLoop struct {
-	precision
-	label                      string
-	held                       []reg.VecVirtual
-	own, table, tableRow, tail reg.Register
-	indices, values, entry     reg.Register
-	end, tableTail             reg.Register
+	element
+	width                       int // in vectors
+	own, table, tableRow, tail  *register
+	indices, values, entry, end *register
+	tableTail                   *register
 }
 
 // ownVector addresses vector j of the dense row. The last one is at the tail offset,
 // where it may overlap the one before, so that any width needs no mask.
-func (k *sparseLoop) ownVector(j int) operand.Mem {
-	if j == len(k.held)-1 {
-		return operand.Mem{Base: k.own, Index: k.tail, Scale: 1}
+func (k *sparseLoop) ownVector(j int) address {
+	if j == k.width-1 {
+		return int8s.at(k.own, k.tail)
 	}
-	return operand.Mem{Base: k.own, Disp: j * vectorBytes}
+	return at(k.own).next(j)
 }
 
 // rowOffset returns the offset of the table row that an entry names.
-func rowOffset(indices, entry, rowBytes reg.Register) reg.Register {
-	row := asm.GP64()
-	asm.MOVL(operand.Mem{Base: indices, Index: entry, Scale: 4}, row.As32())
-	asm.IMULQ(rowBytes, row)
-	return row
+func rowOffset(indices, entry, rowBytes *register) *register {
+	return loadInteger(int32s.at(indices, entry), 4).apply(multiply, rowBytes)
 }
 
 // entries emits the loop over the entries of one sparse row.
-func (k *sparseLoop) entries(body func(value reg.VecVirtual, row func(j int) operand.Mem)) {
-	lines := (len(k.held) + 1) / 2
-	asm.CMPQ(k.entry, k.end)
-	asm.JGE(operand.LabelRef(k.label + "Empty"))
-	// Look ahead far enough for about 32 cache lines to be on their way, but not past the end.
-	distance, ahead := max(6, 32/lines), length("indices")
-	asm.SUBQ(k.end, ahead)
-	asm.CMPQ(ahead, operand.U8(distance))
-	asm.LEAQ(operand.Mem{Base: k.indices, Disp: 4 * distance}, ahead)
-	asm.CMOVQLT(k.indices, ahead)
-
-	asm.Label(k.label + "Entry")
-	coming := rowOffset(ahead, k.entry, k.tableRow)
-	for line := range lines {
-		asm.PREFETCHT0(operand.Mem{Base: k.table, Index: coming, Scale: 1, Disp: 64 * line})
-	}
-	value, row := asm.YMM(), rowOffset(k.indices, k.entry, k.tableRow)
-	k.op("VBROADCASTS", k.at(k.values, k.entry), value)
-	body(value, func(j int) operand.Mem {
-		if j == len(k.held)-1 {
-			return operand.Mem{Base: k.tableTail, Index: row, Scale: 1}
+func (k *sparseLoop) entries(body func(value vector, row func(j int) address)) {
+	lines := (k.width + 1) / 2
+	unless(k.entry, ">=", k.end, func() {
+		// Look ahead far enough for about 32 cache lines to be on their way, but not past the end.
+		distance := length("indices").apply(subtract, k.end).apply(minimum, copyOf(max(6, 32/lines)))
+		ahead := int32s.at(k.indices, distance).pointer()
+		again := newLabel("entry").place()
+		coming := rowOffset(ahead, k.entry, k.tableRow)
+		for line := range lines {
+			target.prefetch(int8s.at(k.table, coming).plus(64*line), 1)
 		}
-		return operand.Mem{Base: k.table, Index: row, Scale: 1, Disp: j * vectorBytes}
+		row := rowOffset(k.indices, k.entry, k.tableRow)
+		body(k.factor(k.at(k.values, k.entry)), func(j int) address {
+			if j == k.width-1 {
+				return int8s.at(k.tableTail, row)
+			}
+			return int8s.at(k.table, row).next(j)
+		})
+		jumpIf(k.entry.apply(add, 1), "<", k.end, again)
 	})
-	asm.INCQ(k.entry)
-	asm.CMPQ(k.entry, k.end)
-	asm.JL(operand.LabelRef(k.label + "Entry"))
-	asm.Label(k.label + "Empty")
 }
 
 // sparseKernel emits one function with a loop for each width up to most vectors.
-func sparseKernel(p precision, name string, most int, row func(*sparseLoop)) {
-	p.function(name, "func(own []$, ownRow int, table []$, tableRow int, offsets []int64, indices []uint32, values []$, vectors, tail int)")
-	k := &sparseLoop{precision: p, entry: asm.GP64(), end: asm.GP64()}
-	count := integer("vectors")
+func sparseKernel(p element, name string, most int, row func(*sparseLoop)) {
+	p.begin(name, "(own []T, ownRow int, table []T, tableRow int, offsets []int64, indices []uint32, values []T, vectors, tail int)")
 	for width := 1; width <= most; width++ {
-		asm.CMPQ(count, operand.U8(width))
-		asm.JEQ(operand.LabelRef(fmt.Sprintf("width%d", width)))
+		unless(integer("vectors"), "!=", width, func() {
+			k := &sparseLoop{
+				element: p, width: width, own: base("own"), table: base("table"), tableRow: p.byteStride("tableRow"),
+				tail: p.byteStride("tail"), indices: base("indices"), values: base("values"),
+			}
+			offsets := base("offsets")
+			k.tableTail, k.entry = int8s.at(k.table, k.tail).pointer(), loadInteger(at(offsets), 8)
+			countDown(length("offsets").apply(subtract, 1), 1, func() {
+				k.end = loadInteger(at(offsets.apply(add, 8)), 8)
+				ownRow := p.byteStride("ownRow")
+				for line := range width/2 + 1 { // own rows may be a narrow strip of a wide block
+					target.prefetch(int32s.at(k.own, ownRow).plus(64*line), 1)
+				}
+				row(k)
+				k.own.advance(p.byteStride("ownRow"))
+			})
+			finish()
+		})
 	}
-	asm.RET()
-	for width := 1; width <= most; width++ {
-		k.label, k.held = fmt.Sprintf("width%d", width), vectors(width)
-		asm.Label(k.label)
-		k.own, k.table, k.tableRow, k.tail = base("own"), base("table"), p.byteStride("tableRow"), p.byteStride("tail")
-		k.indices, k.values, k.tableTail = base("indices"), base("values"), base("table")
-		asm.ADDQ(k.tail, k.tableTail)
-		offsets, rows := base("offsets"), length("offsets")
-		asm.DECQ(rows)
-		asm.MOVQ(operand.Mem{Base: offsets}, k.entry)
-		asm.Label(k.label + "Row")
-		asm.ADDQ(operand.U8(8), offsets)
-		asm.MOVQ(operand.Mem{Base: offsets}, k.end)
-		ownRow := p.byteStride("ownRow")
-		for line := range width/2 + 1 { // own rows may be a narrow strip of a wide block
-			asm.PREFETCHT0(operand.Mem{Base: k.own, Index: ownRow, Scale: 4, Disp: 64 * line})
-		}
-		row(k)
-		asm.ADDQ(ownRow, k.own)
-		asm.DECQ(rows)
-		asm.JNZ(operand.LabelRef(k.label + "Row"))
-		finish()
-	}
+	finish()
+}
+
+// sample takes the products of own with the table rows that indices name. It
+// prefetches through all of indices, which may run on past dst into the next rows.
+func sample(p element) {
+	p.begin("sample", "(dst, own, table []T, indices []uint32)")
+	dst, own, table, indices, entry := base("dst"), base("own"), base("table"), base("indices"), copyOf(0)
+	rowBytes, last := length("own").apply(shiftLeft, p.log()), length("indices").apply(subtract, 1)
+	loop(entry, length("dst"), 1, func() {
+		coming := rowOffset(indices, at(entry).plus(12).pointer().apply(minimum, last), rowBytes).apply(add, table)
+		row, sum, i := rowOffset(indices, entry, rowBytes).apply(add, table), zero(), copyOf(0)
+		loop(i, rowBytes, vectorBytes, func() {
+			target.prefetch(int8s.at(coming, i), 1)
+			p.addProduct(sum, load(int8s.at(own, i)), inMemory(int8s.at(row, i)))
+		})
+		p.storeFirst(p.fold(element.add, sum), p.at(dst, entry))
+	})
+	finish()
 }

@@ -1,155 +1,115 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
-func init() {
-	families["vector"] = func(p precision) {
-		dot(p)
-		axpy(p)
-		scale(p)
-		multiply(p)
-		extend(p)
-		maxAbs(p)
-		convert(p)
-	}
+// reduction emits a kernel over x that folds each vector into one of four accumulators.
+func (p element) reduction(join combine, step func(s span, way int, sum vector)) vector {
+	sums := zeros(4)
+	p.wholeSpans(length("x"), len(sums), byVector(func(s span, way int) { step(s, way, sums[way]) }))
+	return p.fold(join, sums...)
 }
 
-// sweep emits loops over the whole vectors among n elements: four at a time,
-// then one. body gets the index of the first element and which of the four it is.
-func (p precision) sweep(n reg.Register, body func(i reg.Register, way int)) {
-	i := counter()
-	stride("four", i, n, 4*p.lanes(), func() {
-		for way := range 4 {
-			body(i, way)
-		}
-	})
-	stride("one", i, n, p.lanes(), func() { body(i, 0) })
-}
-
-// vectorAt addresses the way-th vector from element i of the array at base.
-func (p precision) vectorAt(base, i reg.Register, way int) operand.Mem {
-	return p.at(base, i).Offset(way * vectorBytes)
-}
-
-// reduce combines four accumulators into one scalar.
-func (p precision) reduce(stem string, sums []reg.VecVirtual) reg.Register {
-	p.op(stem, sums[1], sums[0], sums[0])
-	p.op(stem, sums[3], sums[2], sums[2])
-	p.op(stem, sums[2], sums[0], sums[0])
-	return p.fold(stem, sums[0])
-}
-
-func dot(p precision) {
-	p.function("dot", "func(x, y []$) $")
-	x, y, sums := base("x"), base("y"), vectors(4)
-	zero(sums...)
-	p.sweep(length("x"), func(i reg.Register, way int) {
-		v := asm.YMM()
-		p.op("VMOVUP", p.vectorAt(x, i, way), v)
-		p.op("VFMADD231P", p.vectorAt(y, i, way), v, sums[way])
-	})
-	result := p.reduce("VADDP", sums)
-	asm.VZEROUPPER()
-	asm.Store(result, asm.ReturnIndex(0))
-	asm.RET()
-}
-
-func axpy(p precision) {
-	p.function("axpy", "func(y []$, alpha $, x []$)")
-	x, y, alpha := base("x"), base("y"), p.splat("alpha")
-	p.sweep(length("x"), func(i reg.Register, way int) {
-		v := asm.YMM()
-		p.op("VMOVUP", p.vectorAt(y, i, way), v)
-		p.op("VFMADD231P", p.vectorAt(x, i, way), alpha, v)
-		p.op("VMOVUP", v, p.vectorAt(y, i, way))
-	})
-	finish()
-}
-
-func scale(p precision) {
-	p.function("scale", "func(y []$, alpha $, x []$)")
-	x, y, alpha := base("x"), base("y"), p.splat("alpha")
-	p.sweep(length("x"), func(i reg.Register, way int) {
-		v := asm.YMM()
-		p.op("VMULP", p.vectorAt(x, i, way), alpha, v)
-		p.op("VMOVUP", v, p.vectorAt(y, i, way))
-	})
-	finish()
-}
-
-func multiply(p precision) {
-	p.function("multiply", "func(y, x []$)")
+func dot(p element) {
+	p.begin("dot", "(x, y []T) T")
 	x, y := base("x"), base("y")
-	p.sweep(length("x"), func(i reg.Register, way int) {
-		v := asm.YMM()
-		p.op("VMOVUP", p.vectorAt(y, i, way), v)
-		p.op("VMULP", p.vectorAt(x, i, way), v, v)
-		p.op("VMOVUP", v, p.vectorAt(y, i, way))
+	p.result(p.reduction(element.add, func(s span, way int, sum vector) { p.addProduct(sum, s.load(x, way), s.operand(y, way)) }))
+}
+
+func sumAbs(p element) {
+	p.begin("sumAbs", "(x []T) T")
+	x := base("x")
+	p.result(p.reduction(element.add, func(s span, way int, sum vector) { sum.set(p.add(sum, p.abs(s.load(x, way)))) }))
+}
+
+// maxAbs keeps the OR of every x-x beside the maximum: that is NaN once an element is not finite.
+func maxAbs(p element) {
+	p.begin("maxAbs", "(x []T) T")
+	x, invalid := base("x"), zeros(2)
+	largest := p.reduction(element.max, func(s span, way int, largest vector) {
+		v := p.abs(s.load(x, way))
+		largest.set(p.max(largest, v))
+		invalid[way%2].set(p.or(invalid[way%2], p.sub(v, v)))
 	})
+	p.result(p.add(largest, p.fold(element.or, invalid...)))
+}
+
+func axpy(p element) {
+	p.begin("axpy", "(y []T, alpha T, x []T)")
+	x, y, alpha := base("x"), base("y"), p.splat("alpha")
+	p.wholeSpans(length("x"), 4, byVector(func(s span, way int) {
+		sum := s.load(y, way)
+		p.addProduct(sum, alpha, s.operand(x, way))
+		s.store(y, way, sum)
+	}))
 	finish()
 }
 
-func extend(p precision) {
-	p.function("extend", "func(low, high, x []$)")
-	x, low, high := base("x"), base("low"), base("high")
-	p.sweep(length("x"), func(i reg.Register, way int) {
-		v, bound := asm.YMM(), asm.YMM()
-		p.op("VMOVUP", p.vectorAt(x, i, way), v)
-		p.op("VMINP", p.vectorAt(low, i, way), v, bound)
-		p.op("VMOVUP", bound, p.vectorAt(low, i, way))
-		p.op("VMAXP", p.vectorAt(high, i, way), v, bound)
-		p.op("VMOVUP", bound, p.vectorAt(high, i, way))
-	})
+func scale(p element) {
+	p.begin("scale", "(y []T, alpha T, x []T)")
+	x, y, alpha := base("x"), base("y"), p.splat("alpha")
+	p.wholeSpans(length("x"), 4, byVector(func(s span, way int) { s.store(y, way, p.mul(alpha, s.operand(x, way))) }))
 	finish()
 }
 
-// maxAbs keeps the OR of every x-x beside the maximum: that is NaN once an
-// element is not finite, which VMAX alone would forget.
-func maxAbs(p precision) {
-	p.function("maxAbs", "func(x []$) $")
-	x, largest, poison, mask := base("x"), vectors(4), asm.YMM(), asm.YMM()
-	zero(largest...)
-	zero(poison)
-	asm.VPCMPEQD(poison, poison, mask)
-	if p == single {
-		asm.VPSRLD(operand.U8(1), mask, mask)
-	} else {
-		asm.VPSRLQ(operand.U8(1), mask, mask)
-	}
-	p.sweep(length("x"), func(i reg.Register, way int) {
-		v := asm.YMM()
-		p.op("VANDP", p.vectorAt(x, i, way), mask, v)
-		p.op("VMAXP", v, largest[way], largest[way])
-		p.op("VSUBP", v, v, v)
-		p.op("VORP", v, poison, poison)
-	})
-	result := p.reduce("VMAXP", largest)
-	p.op("VADDP", p.fold("VORP", poison), result, result)
-	asm.VZEROUPPER()
-	asm.Store(result, asm.ReturnIndex(0))
-	asm.RET()
+func multiplyBy(p element) {
+	p.begin("multiply", "(y, x []T)")
+	x, y := base("x"), base("y")
+	p.wholeSpans(length("x"), 4, byVector(func(s span, way int) { s.store(y, way, p.mul(s.load(y, way), s.operand(x, way))) }))
+	finish()
+}
+
+func quotient(p element) {
+	p.begin("quotient", "(dst, x, y []T, floor T)")
+	dst, x, y, floor := base("dst"), base("x"), base("y"), p.splat("floor")
+	p.wholeSpans(length("dst"), 4, byVector(func(s span, way int) { s.store(dst, way, p.div(s.load(x, way), p.max(floor, s.operand(y, way)))) }))
+	finish()
 }
 
 // convert emits the kernel that writes p's precision from the other one.
-func convert(p precision) {
-	if p == single {
-		p.function("convertTo", "func(y []float32, x []float64)")
-	} else {
-		p.function("convertTo", "func(y []float64, x []float32)")
-	}
-	x, y, i := base("x"), base("y"), counter()
-	stride("loop", i, length("x"), double.lanes(), func() {
-		v := asm.YMM()
-		if p == single {
-			asm.VCVTPD2PSY(double.at(x, i), v.AsX())
-			asm.VMOVUPS(v.AsX(), single.at(y, i))
-		} else {
-			asm.VCVTPS2PD(single.at(x, i), v)
-			asm.VMOVUPD(v, double.at(y, i))
+func convert(p element) {
+	from := element{12 - p.size, true}
+	begin("convertTo"+p.suffix(), "(y []"+p.goType()+", x []"+from.goType()+")")
+	x, y := base("x"), base("y")
+	double.wholeSpans(length("x"), 4, byVector(func(s span, way int) {
+		p.storeWide(from.loadWide(from.at(x, s.i).plus(4*way*from.size)), p.at(y, s.i).plus(4*way*p.size))
+	}))
+	finish()
+}
+
+// transposeStrip emits the kernel that turns two vectors' worth of rows into
+// columns, half a vector of columns at a time, so that it writes whole cache lines.
+func transposeStrip(p element) {
+	p.begin("transposeStrip", "(dst []T, dstRow int, src []T, srcRow, cols int)")
+	dst, dstRow, src, srcRow, half := base("dst"), p.byteStride("dstRow"), base("src"), p.byteStride("srcRow"), p.lanes()/2
+	countDown(integer("cols"), half, func() {
+		from := copyOf(src)
+		columns := each(2, func(int) []vector {
+			rows := each(half, func(int) vector {
+				defer from.advance(srcRow)
+				return target.load(at(from), vectorBytes/2)
+			})
+			for i := range rows {
+				rows[i] = target.joinHalves(rows[i], inMemory(at(from)))
+				from.advance(srcRow)
+			}
+			return p.transposeHalves(rows)
+		})
+		for j := range half {
+			store(columns[0][j], at(dst))
+			store(columns[1][j], at(dst).next(1))
+			dst.advance(dstRow)
 		}
+		src.advance(vectorBytes / 2)
 	})
 	finish()
+}
+
+// transposeHalves transposes the square in the low halves of rows, and the one in the high halves.
+func (p element) transposeHalves(rows []vector) []vector {
+	a, b := p.zip(rows[0], rows[1])
+	if p == double {
+		return []vector{a, b}
+	}
+	c, d := p.zip(rows[2], rows[3])
+	a, c = double.zip(a, c)
+	b, d = double.zip(b, d)
+	return []vector{a, c, b, d}
 }

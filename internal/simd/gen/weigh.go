@@ -1,79 +1,75 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+// eachSparseRow emits the loops over sparse rows and their entries, four at a time in
+// float64. inRow masks the lanes that are the row's: the last four may pass its end.
+func (p element) eachSparseRow(row func(i *register, entries func(four func(v, inRow vector, a address)))) {
+	values, offsets, i := base("values"), base("offsets"), copyOf(0)
+	places, step := load(table(0, 1, 2, 3)), int64s.pattern(4).loaded()
+	loop(i, length("lengths"), 1, func() {
+		row(i, func(four func(v, inRow vector, a address)) {
+			first := int64s.at(offsets, i)
+			e, end, left := loadInteger(first, 8), loadInteger(first.plus(8), 8), int64s.sub(double.broadcast(first.plus(8)), double.broadcast(first))
+			again := newLabel("four").place()
+			four(p.loadWide(p.at(values, e)), int64s.greater(left, places), p.at(values, e))
+			left.set(int64s.sub(left, step))
+			jumpIf(e.apply(add, 4), "<", end, again)
+		})
+	})
+	finish()
+}
 
-func init() { families["weigh"] = weigh }
+func rowLengths(p element) {
+	p.begin("rowLengths", "(lengths []float64, values []T, offsets []int64)")
+	lengths := base("lengths")
+	p.eachSparseRow(func(i *register, entries func(func(v, inRow vector, a address))) {
+		sum := zero()
+		entries(func(v, inRow vector, _ address) {
+			v = double.and(v, inRow)
+			sum.set(double.add(sum, double.mul(v, v)))
+		})
+		double.storeFirst(double.sqrt(double.fold(element.add, sum)), double.at(lengths, i))
+	})
+}
+
+func divideRows(p element) {
+	p.begin("divideRows", "(values []T, offsets []int64, lengths []float64)")
+	lengths := base("lengths")
+	p.eachSparseRow(func(i *register, entries func(func(v, inRow vector, a address))) {
+		divisor := double.broadcast(double.at(lengths, i))
+		entries(func(v, inRow vector, a address) {
+			p.storeWide(double.or(double.and(double.div(v, divisor), inRow), double.andNot(v, inRow)), a)
+		})
+	})
+}
 
 // weigh works four entries at a time, and so writes up to three past the end of a
 // row, which the next row writes again. It returns nonzero if a column is too large.
-func weigh(p precision) {
-	p.function("weigh", "func(columns []uint32, values []$, entries []byte, ends []int64, norms, byCode, byColumn []float64, shift uint64) uint32")
-	columns, values, entries := base("columns"), base("values"), base("entries")
-	ends, norms, byCode, byColumn := base("ends"), base("norms"), base("byCode"), base("byColumn")
-	shift, columnMask, lastColumn, lastCode, excess := asm.XMM(), asm.XMM(), asm.XMM(), asm.XMM(), asm.XMM()
-	asm.VMOVQ(integer("shift"), shift)
-	asm.VPCMPEQD(shift, shift, columnMask)
-	asm.VPSLLD(shift, columnMask, columnMask) // the bits that are not the column's
-	asm.VPXOR(shift, shift, excess)
-	for i, last := range []operand.Op{lastColumn, lastCode} {
-		n := length([]string{"byColumn", "byCode"}[i])
-		asm.DECQ(n)
-		asm.VMOVQ(n, last)
-		asm.VPBROADCASTD(last, last)
+func weigh(p element) {
+	p.begin("weigh", "(columns []uint32, values []T, entries []byte, ends []int64, norms, byCode, byColumn []float64, scratch []uint32, shift, mask, lastCode, lastColumn uint32) uint32")
+	columns, values, entries, byCode, byColumn, scratch := base("columns"), base("values"), base("entries"), base("byCode"), base("byColumn"), base("scratch")
+	shift, mask, lastCode, lastColumn, excess := single.splat("shift"), single.splat("mask"), single.splat("lastCode"), single.splat("lastColumn"), zero()
+	// NEON has no gather, and on Zen 3 four plain loads beat AVX2's.
+	lookUp := func(table *register, indices vector, spare address) vector {
+		target.store(indices, spare, 16)
+		found := each(4, func(i int) vector { return target.load(double.at(table, loadInteger(spare.plus(4*i), 4)), 8) })
+		return target.joinHalves(target.binary(zipLow, double, found[0], found[1]), target.binary(zipLow, double, found[2], found[3]))
 	}
-	// Four plain loads are faster than VGATHERDPD on Zen 3.
-	gather := func(table reg.Register, indices reg.VecVirtual) reg.VecVirtual {
-		halves, pair, one := []reg.VecVirtual{asm.XMM(), asm.XMM()}, asm.GP64(), asm.GP64()
-		for i, half := range halves {
-			asm.VPEXTRQ(operand.U8(i), indices, pair)
-			asm.MOVL(pair.As32(), one.As32())
-			asm.SHRQ(operand.U8(32), pair)
-			asm.VMOVSD(double.at(table, one), half)
-			asm.VMOVHPD(double.at(table, pair), half, half)
-		}
-		all := asm.YMM()
-		asm.VINSERTF128(operand.U8(1), halves[1], halves[0].AsY(), all)
-		return all
-	}
-	row, e := counter(), counter()
-	stride("row", row, length("ends"), 1, func() {
-		end, norm := asm.GP64(), asm.YMM()
-		asm.MOVQ(double.at(ends, row), end)
-		asm.VBROADCASTSD(double.at(norms, row), norm)
-		asm.Label("four")
-		code, column, safe := asm.XMM(), asm.XMM(), asm.XMM()
-		asm.VMOVDQU(single.at(entries, e), code)
-		asm.VPANDN(code, columnMask, column)
-		asm.VMOVDQU(column, single.at(columns, e))
-		asm.VPMINUD(lastColumn, column, safe)
-		asm.VPXOR(safe, column, column)
-		asm.VPOR(column, excess, excess)
-		asm.VPSRLD(shift, code, code)
-		asm.VPMINUD(lastCode, code, code)
-		weight := asm.YMM()
-		asm.VMULPD(gather(byCode, code), gather(byColumn, safe), weight)
+	row, e := copyOf(0), copyOf(0)
+	loop(row, length("ends"), 1, func() {
+		end, norm := loadInteger(int64s.at(base("ends"), row), 8), double.broadcast(double.at(base("norms"), row))
+		again := newLabel("four").place()
+		coded := target.load(int32s.at(entries, e), 16)
+		column := int32s.and(coded, mask)
+		target.store(column, int32s.at(columns, e), 16)
+		safe, code := int32s.min(column, lastColumn), int32s.min(target.binary(shiftRight, int32s, coded, shift), lastCode)
+		excess.set(int32s.or(excess, int32s.xor(safe, column)))
+		weight := double.mul(lookUp(byCode, code, at(scratch)), lookUp(byColumn, safe, at(scratch).plus(16)))
 		if p == single {
-			asm.VCVTPD2PSY(weight, weight.AsX())
-			asm.VCVTPS2PD(weight.AsX(), weight)
-			asm.VDIVPD(norm, weight, weight)
-			asm.VCVTPD2PSY(weight, weight.AsX())
-			asm.VMOVUPS(weight.AsX(), p.at(values, e))
-		} else {
-			asm.VDIVPD(norm, weight, weight)
-			asm.VMOVUPD(weight, p.at(values, e))
+			weight = target.unary(widen, p, target.unary(narrow, p, weight))
 		}
-		asm.ADDQ(operand.U8(4), e)
-		asm.CMPQ(e, end)
-		asm.JL(operand.LabelRef("four"))
-		asm.MOVQ(end, e)
+		p.storeWide(double.div(weight, norm), p.at(values, e))
+		jumpIf(e.apply(add, 4), "<", end, again)
+		e.apply(assign, end)
 	})
-	bad := asm.GP32()
-	asm.XORL(bad, bad)
-	asm.VPTEST(excess, excess)
-	asm.SETNE(bad.As8())
-	asm.Store(bad, asm.ReturnIndex(0))
-	finish()
+	int32s.result(int32s.fold(element.or, excess))
 }

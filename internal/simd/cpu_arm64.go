@@ -1,0 +1,8 @@
+//go:build !noasm
+
+package simd
+
+const instructionSet = "neon"
+
+// Accelerated reports whether the assembly runs on this CPU. Every arm64 has NEON.
+const Accelerated = true

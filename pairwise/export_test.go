@@ -1,0 +1,4 @@
+package pairwise
+
+// IntegerCodes lets tests choose how a search codes its directions.
+var IntegerCodes = &integerCodes

@@ -1,0 +1,33 @@
+package pairwise_test
+
+import (
+	"testing"
+
+	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/pairwise"
+)
+
+// TestRoutesOfOtherCPUs repeats some tests with the tiles and codes that this CPU would not choose.
+func TestRoutesOfOtherCPUs(t *testing.T) {
+	defer backend.Force(backend.Force(backend.KernelsOnly))
+	defer func(usual bool) { *pairwise.IntegerCodes = usual }(*pairwise.IntegerCodes)
+	for name, c := range map[string]struct {
+		cpu      backend.CPU
+		integers bool
+	}{"integer codes": {backend.KernelsOnly, true}, "float codes": {backend.KernelsOnly, false}, "library": {backend.LibraryOnly, false}} {
+		backend.Force(c.cpu)
+		*pairwise.IntegerCodes = c.integers
+		t.Run(name, func(t *testing.T) {
+			t.Run("nearest", TestNearestIsExact)
+			t.Run("ties", TestTiesGoByIndex)
+			t.Run("copies", TestManyCopiesGoByIndex)
+			if c.cpu == backend.LibraryOnly {
+				t.Run("definition", TestMatchesTheDefinition)
+				t.Run("near pairs", TestNearPairsKeepTheirDigits)
+				t.Run("same bits", TestConsumersAgreeBitForBit)
+				t.Run("symmetric", TestCopyIsAtZeroAndSymmetric)
+				t.Run("sparse", TestSparseColumnsOfEveryFrequency)
+			}
+		})
+	}
+}
