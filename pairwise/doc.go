@@ -10,9 +10,9 @@
 // for each thread and two numbers for each row. A search rules most rows out
 // without their distances, by a bound in integers or, for few columns, a k-d tree.
 //
-// Distances come from shortcuts such as ‖x‖² - 2x·y + ‖y‖², which lose digits
+// Distances come from expansions such as ‖x‖² - 2x·y + ‖y‖², which lose digits
 // when rows are close or far from the origin. Each entry is tested against a
-// bound on its rounding error and, if in doubt, computed again from differences.
+// bound on its rounding error and, if it fails, computed again from differences.
 // Euclidean and Manhattan distances are so within 1e-10 of the true ones,
 // relatively, in float64, and 1e-4 in float32. Equal rows are at distance 0, and
 // a matrix against itself gives an exactly symmetric result.

@@ -27,8 +27,8 @@ const comparing = "comparing rows"
 // does not depend on their order or on their place in a tile.
 // That makes results symmetric, ties exact, and the thread count irrelevant.
 type method[T matrix.Float] interface {
-	// Survey prepares rows lo to hi-1 of x. Separate ranges may run at once.
-	Survey(lo, hi int)
+	// Prepare finds the norms of rows lo to hi-1 of x. Separate ranges may run at once.
+	Prepare(lo, hi int)
 	NewTiler() tiler[T]
 }
 
@@ -101,12 +101,12 @@ func (j *job[T]) prepare(ctx context.Context) error {
 	return j.plan(ctx)
 }
 
-// plan chooses the method and surveys x.
+// plan chooses the method and prepares the rows of x.
 func (j *job[T]) plan(ctx context.Context) error {
 	j.choose()
 	grain := max(filterRows, parallel.Grain(j.pairWork))
 	return parallel.Ranges(ctx, j.rows, grain, func(_, lo, hi int) error {
-		j.method.Survey(lo, hi)
+		j.method.Prepare(lo, hi)
 		return nil
 	})
 }
@@ -170,14 +170,14 @@ func scratchMat[T matrix.Float](scratch *[]T, rows, cols int) backend.Mat[T] {
 	return backend.Mat[T]{Rows: rows, Cols: cols, Stride: cols, Data: *scratch}
 }
 
-// crew makes a worker for each goroutine that turns up.
-type crew[T matrix.Float] []*worker[T]
+// workerSet makes a worker for each goroutine that turns up.
+type workerSet[T matrix.Float] []*worker[T]
 
-func newCrew[T matrix.Float](ctx context.Context) crew[T] {
-	return make(crew[T], parallel.Workers(ctx))
+func newWorkers[T matrix.Float](ctx context.Context) workerSet[T] {
+	return make(workerSet[T], parallel.Workers(ctx))
 }
 
-func (c crew[T]) get(j *job[T], worker int) *worker[T] {
+func (c workerSet[T]) get(j *job[T], worker int) *worker[T] {
 	if c[worker] == nil {
 		c[worker] = j.newWorker()
 	}
@@ -187,7 +187,7 @@ func (c crew[T]) get(j *job[T], worker int) *worker[T] {
 // sweep calls visit on tiles that cover rows lo to hi-1 of the result or, with
 // upper, at least their part on and above the diagonal. A task goes down one
 // strip of columns, so that it loads those rows of y once.
-func (j *job[T]) sweep(ctx context.Context, c crew[T], lo, hi int, upper bool, visit func(*worker[T], region) error) error {
+func (j *job[T]) sweep(ctx context.Context, c workerSet[T], lo, hi int, upper bool, visit func(*worker[T], region) error) error {
 	strips, entries := ceilDiv(j.cols, j.width), (hi-lo)*j.cols
 	perTask := max(1, taskWork/(j.pairWork+entryWork))
 	wanted := min(tasksPerWorker*len(c), ceilDiv(entries, perTask))

@@ -8,9 +8,9 @@ import (
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// referee computes one pair of rows with care: from differences, and at a scale
+// exactPair computes one pair of rows accurately: from differences, and at a scale
 // where nothing overflows or underflows. It gives the same bits in either order.
-type referee[T matrix.Float] struct {
+type exactPair[T matrix.Float] struct {
 	*formula
 	a, unitA, unitB []T
 	hasDirection    bool
@@ -18,7 +18,7 @@ type referee[T matrix.Float] struct {
 }
 
 // from sets the first row of the pairs that follow.
-func (r *referee[T]) from(a []T) {
+func (r *exactPair[T]) from(a []T) {
 	r.a = a
 	if r.basis == angle {
 		r.unitA = resized(r.unitA, len(a))
@@ -27,7 +27,7 @@ func (r *referee[T]) from(a []T) {
 }
 
 // to returns the distance to b, or for a kernel the quantity that it is a function of.
-func (r *referee[T]) to(b []T) float64 {
+func (r *exactPair[T]) to(b []T) float64 {
 	if r.basis == angle {
 		return r.cosine(b)
 	}
@@ -37,13 +37,13 @@ func (r *referee[T]) to(b []T) float64 {
 	}
 	scale := 1.0
 	if low, high := safeSquares[T](); sum < float64(low) || sum > float64(high) {
-		if scale = r.pair(simd.LargestGap, r.a, b); scale == 0 || math.IsInf(scale, 0) {
+		if scale = r.pair(simd.LargestDifference, r.a, b); scale == 0 || math.IsInf(scale, 0) {
 			return scale
 		}
 		sum = 0
 		for k, v := range r.a {
-			gap := float64(v-b[k]) / scale
-			sum += gap * gap
+			difference := float64(v-b[k]) / scale
+			sum += difference * difference
 		}
 	}
 	if r.root {
@@ -52,7 +52,7 @@ func (r *referee[T]) to(b []T) float64 {
 	return scale * (scale * sum)
 }
 
-func (r *referee[T]) cosine(b []T) float64 {
+func (r *exactPair[T]) cosine(b []T) float64 {
 	similarity := 0.0
 	r.unitB = resized(r.unitB, len(b))
 	if r.hasDirection && normalize(r.unitB, b) {
@@ -62,12 +62,12 @@ func (r *referee[T]) cosine(b []T) float64 {
 	case !r.distance:
 		return similarity
 	case similarity > 0.5:
-		return r.pair(simd.SquaredGap, r.unitA, r.unitB) / 2
+		return r.pair(simd.SquaredDifference, r.unitA, r.unitB) / 2
 	}
 	return 1 - similarity
 }
 
-func (r *referee[T]) pair(p simd.Pairing, a, b []T) float64 {
+func (r *exactPair[T]) pair(p simd.Pairing, a, b []T) float64 {
 	simd.Along(p, r.sum[:], a, 0, b, 0, len(a))
 	return float64(r.sum[0])
 }

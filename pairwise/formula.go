@@ -15,14 +15,14 @@ type basis int
 const (
 	product   basis = iota // x·y
 	angle                  // x·y/(‖x‖‖y‖)
-	squares                // Σ(x - y)², by the shortcut ‖x‖² + ‖y‖² - 2x·y
+	squares                // Σ(x - y)², by the expansion ‖x‖² + ‖y‖² - 2x·y
 	absolutes              // Σ|x - y|
 	largest                // max|x - y|
 )
 
-// directPairings computes each basis without a shortcut.
+// directPairings computes each basis without an expansion.
 var directPairings = [...]simd.Pairing{
-	product: simd.Product, angle: simd.Product, squares: simd.SquaredGap, absolutes: simd.AbsoluteGap, largest: simd.LargestGap,
+	product: simd.Product, angle: simd.Product, squares: simd.SquaredDifference, absolutes: simd.AbsoluteDifference, largest: simd.LargestDifference,
 }
 
 // formula is a checked [Measure].
@@ -61,9 +61,9 @@ func safeSquares[T matrix.Float]() (low, high T) {
 	return T(1 / limit), T(limit)
 }
 
-// doubtBelow returns the share of its operands' size under which a difference
+// cancellationLimit returns the share of its operands' size under which a difference
 // may miss the promised accuracy, when the operands went through so many roundings.
-func doubtBelow[T matrix.Float](f *formula, roundings int) T {
+func cancellationLimit[T matrix.Float](f *formula, roundings int) T {
 	tolerance := 1e-10
 	if vec.Single[T]() {
 		tolerance = 1e-4
@@ -77,18 +77,18 @@ func doubtBelow[T matrix.Float](f *formula, roundings int) T {
 	return T(float64(roundings) * roundoff[T]() / tolerance)
 }
 
-// profiles holds what a shortcut needs to know of some rows.
-type profiles[T matrix.Float] struct {
-	sizes  []T // ‖x‖², Σ|x|, or for an angle 1/‖x‖
-	slacks []T // a result under the sum of two of these is in doubt
+// norms holds what an expansion needs to know of some rows.
+type norms[T matrix.Float] struct {
+	values []T // ‖x‖², Σ|x|, or for an angle 1/‖x‖
+	floors []T // a result under the sum of two of these is computed again
 }
 
-func (p *profiles[T]) resize(rows int) {
-	p.sizes, p.slacks = resized(p.sizes, rows), resized(p.slacks, rows)
+func (p *norms[T]) resize(rows int) {
+	p.values, p.floors = resized(p.values, rows), resized(p.floors, rows)
 }
 
-func (p profiles[T]) slice(lo, hi int) profiles[T] {
-	return profiles[T]{p.sizes[lo:hi], p.slacks[lo:hi]}
+func (p norms[T]) slice(lo, hi int) norms[T] {
+	return norms[T]{p.values[lo:hi], p.floors[lo:hi]}
 }
 
 // resized returns n elements of scratch space, in s if it has the room.
@@ -100,7 +100,7 @@ func resized[E any](s []E, n int) []E {
 }
 
 // inverseLength returns 1/‖row‖ from ‖row‖², and 0 for a row of zeros. For a row
-// too long or short for that it returns NaN, which puts all its pairs in doubt.
+// too long or short for that it returns NaN, so that all its pairs are computed again.
 func inverseLength[T matrix.Float](row []T, squared T) T {
 	switch low, high := safeSquares[T](); {
 	case squared >= low && squared <= high:
@@ -114,16 +114,16 @@ func inverseLength[T matrix.Float](row []T, squared T) T {
 // finisher turns rows of sums into rows of a measure.
 type finisher[T matrix.Float] struct {
 	*formula
-	shortcut bool // the sums are the last term of a shortcut
-	units    bool // the sums are of rows scaled to length 1
-	doubt    T    // a cosine distance under this is in doubt
-	x, y     profiles[T]
-	exact    func(i, j int) float64 // recomputes an entry in doubt
+	expanded     bool // the sums are the last term of an expansion
+	normalized   bool // the sums are of rows scaled to length 1
+	cancellation T    // a cosine distance under this is computed again
+	x, y         norms[T]
+	exact        func(i, j int) float64 // recomputes an entry that may have lost its digits
 }
 
 // finish completes the sums v between row i of x and the rows that y describes.
 func (f *finisher[T]) finish(v []T, i int) {
-	if f.screen(v, i) {
+	if f.evaluate(v, i) {
 		nanOnly := T(math.Inf(-1))
 		for j := simd.FirstWithin(v, nanOnly); j < len(v); j += 1 + simd.FirstWithin(v[j+1:], nanOnly) {
 			v[j] = T(f.exact(i, j))
@@ -140,20 +140,20 @@ func (f *finisher[T]) finish(v []T, i int) {
 	}
 }
 
-// screen computes the basis, with NaN for entries in doubt, and reports whether there may be any.
-func (f *finisher[T]) screen(v []T, i int) bool {
+// evaluate computes the basis, with NaN for entries to compute again, and reports whether there may be any.
+func (f *finisher[T]) evaluate(v []T, i int) bool {
 	switch {
-	case f.shortcut:
-		return simd.Expand(v, f.y.sizes, f.y.slacks, f.x.sizes[i], f.x.slacks[i], f.root)
+	case f.expanded:
+		return simd.Expand(v, f.y.values, f.y.floors, f.x.values[i], f.x.floors[i], f.root)
 	case f.basis == squares:
 		low, _ := safeSquares[T]()
 		return simd.Guard(v, 1, 0, low, f.root)
-	case f.units: // the sums are squared gaps, and each size is ½, so this clips half of them to 2
-		simd.Cosines(v, f.y.sizes, f.x.sizes[i])
+	case f.normalized: // the sums are squared differences, and each norm is ½, so this clips half of them to 2
+		simd.Cosines(v, f.y.values, f.x.values[i])
 		return simd.Guard(v, 2, 0, 0, false)
 	case f.basis == angle:
-		simd.Cosines(v, f.y.sizes, f.x.sizes[i])
-		return !f.distance || simd.Guard(v, -1, 1, f.doubt, false)
+		simd.Cosines(v, f.y.values, f.x.values[i])
+		return !f.distance || simd.Guard(v, -1, 1, f.cancellation, false)
 	}
 	return f.basis == largest
 }

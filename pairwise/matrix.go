@@ -87,7 +87,7 @@ func (j *job[T]) fill(ctx context.Context, dst backend.Mat[T]) error {
 	if _, _, dense := j.dense(); mirror && dense { // the squares on the diagonal are computed whole
 		j.width = min(j.width, roundUp(ceilDiv(j.cols, leastStrips), tileRows/2))
 	}
-	return j.sweep(ctx, newCrew[T](ctx), 0, j.rows, mirror, func(w *worker[T], r region) error {
+	return j.sweep(ctx, newWorkers[T](ctx), 0, j.rows, mirror, func(w *worker[T], r region) error {
 		tile := dst.Slice(r.i0, r.i1, r.j0, r.j1)
 		w.compute(tile, r)
 		if mirror && r.i0 < r.j0 {
@@ -113,7 +113,7 @@ func Condensed[T matrix.Float](ctx context.Context, x matrix.Matrix[T], m Measur
 		return nil, named(err)
 	}
 	pairs := linalg.Raw(dst).Data
-	err = j.sweep(ctx, newCrew[T](ctx), 0, n, true, func(w *worker[T], r region) error {
+	err = j.sweep(ctx, newWorkers[T](ctx), 0, n, true, func(w *worker[T], r region) error {
 		tile := w.tile(r)
 		for i := r.i0; i < r.i1; i++ {
 			first := max(r.j0, i+1)
@@ -135,7 +135,7 @@ func Tiles[T matrix.Float](ctx context.Context, x, y matrix.Matrix[T], m Measure
 	if err != nil {
 		return err
 	}
-	return j.sweep(ctx, newCrew[T](ctx), 0, j.rows, false, func(w *worker[T], r region) error {
+	return j.sweep(ctx, newWorkers[T](ctx), 0, j.rows, false, func(w *worker[T], r region) error {
 		return visit(r.i0, r.j0, linalg.FromRaw(w.tile(r)))
 	})
 }
@@ -164,7 +164,7 @@ type stream[T matrix.Float] struct{ job *job[T] }
 func (s stream[T]) Dims() (rows, cols int) { return s.job.rows, s.job.cols }
 
 func (s stream[T]) Blocks(ctx context.Context, visit func(first int, block matrix.Matrix[T]) error) error {
-	j, workers := s.job, newCrew[T](ctx)
+	j, workers := s.job, newWorkers[T](ctx)
 	height := min(j.rows, roundUp(max(1, streamEntries/j.cols), simd.PanelHeight))
 	buffer, err := matrix.Allocate[T](height, j.cols)
 	if err != nil {

@@ -169,7 +169,7 @@ func (p *panels[T]) pair(dst, a backend.Mat[T], done func(i int)) {
 		return
 	}
 	run, group := p.depth, p.group()
-	if p.depth > drainChunks*p.step && p.pairing != simd.LargestGap {
+	if p.depth > drainChunks*p.step && p.pairing != simd.LargestDifference {
 		run, p.totals = drainChunks*p.step, resized(p.totals, a.Rows*p.width)
 		clear(p.totals)
 	}

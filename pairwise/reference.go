@@ -44,7 +44,7 @@ func (r *Reference[T]) Row(dst, row []T) error {
 	w := r.workers.Get().(*worker[T])
 	defer r.workers.Put(w)
 	copy(w.job.x.(*matrix.Dense[T]).Row(0), row)
-	w.job.method.Survey(0, 1)
+	w.job.method.Prepare(0, 1)
 	for lo := 0; lo < r.rows; lo += w.job.width {
 		n := min(w.job.width, r.rows-lo)
 		w.tiler.Load(lo, lo+n)

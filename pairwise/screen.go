@@ -25,7 +25,7 @@ var integerCodes = simd.Kernels() == "avx2"
 //
 //	‖x - y‖² ≥ a² + b² - 2ab(c + ε).
 //
-// Only rows that this bound leaves in reach have their distance computed. A cosine
+// Only rows that this bound does not rule out have their distance computed. A cosine
 // distance is at least half of the same for the rows scaled to length 1.
 //
 // Only AVX2 multiplies such integers faster than float32, so elsewhere directions stay float32.
@@ -43,12 +43,12 @@ func (s *search[T]) suitsScreen() bool {
 	_, _, dense := s.dense()
 	fitsFloat32 := s.largest >= 1e-6 && s.largest <= 1e10
 	return dense && s.depth <= 1<<16 && (s.basis == angle || s.basis == squares && fitsFloat32) &&
-		s.rows >= screenQueries && s.selective() && s.sparesEnough()
+		s.rows >= screenQueries && s.selective() && s.paysOff()
 }
 
-// sparesEnough weighs the rows that pass the screen, about six times those wanted and
+// paysOff weighs the rows that pass the screen, about six times those wanted and
 // each computed alone, against what it saves on the others. That is little on short rows.
-func (s *search[T]) sparesEnough() bool {
+func (s *search[T]) paysOff() bool {
 	return s.limit == unlimited || s.limit*(6000+32*s.depth) <= s.cols*(16+s.depth)
 }
 
@@ -89,7 +89,7 @@ type coded struct {
 
 type screenSelector[T matrix.Float] struct {
 	*screen[T]
-	referee      referee[T]
+	exactPair    exactPair[T]
 	first        int
 	lists        []shortlist[T]
 	loaded       int
@@ -101,7 +101,7 @@ type screenSelector[T matrix.Float] struct {
 
 func (sc *screen[T]) newSelector() selector[T] {
 	return &screenSelector[T]{
-		screen: sc, referee: referee[T]{formula: &sc.formula}, loaded: -1, row: make([]T, sc.depth),
+		screen: sc, exactPair: exactPair[T]{formula: &sc.formula}, loaded: -1, row: make([]T, sc.depth),
 		panels: newPanels[float32](sc.pairing, sc.rows, sc.cols, sc.codes),
 	}
 }
@@ -138,26 +138,26 @@ func (s *screenSelector[T]) Visit(r region) {
 	for lo := r.i0; lo < r.i1; lo += products.Rows {
 		queries := s.band.directions.Slice(lo-s.first, min(r.i1, lo+products.Rows)-s.first, 0, s.panels.depth)
 		s.panels.pair(products, queries, func(i int) {
-			s.sift(lo+i, products.Row(i)[:r.j1-r.j0], r.j0)
+			s.offerCandidates(lo+i, products.Row(i)[:r.j1-r.j0], r.j0)
 		})
 	}
 }
 
-// sift offers to query i the rows from first on that its products with them leave in reach.
-func (s *screenSelector[T]) sift(i int, products []float32, first int) {
+// offerCandidates offers to query i the rows from first on that its products with them do not rule out.
+func (s *screenSelector[T]) offerCandidates(i int, products []float32, first int) {
 	list, a := &s.lists[i-s.first], float64(s.band.lengths[i-s.first])
 	scale, shift := float32(-2*a/(codeLength*codeLength)), float32(-2*a*s.margin)
 	for j, begun := 0, false; list.takes(Neighbor[T]{Index: first + j}); j++ { // a list full of copies takes no more
-		reach := s.squared(list.bound())*(1+s.slack) - a*a*(1-s.slack) + negligible/roundoff[float32]()
-		if j += simd.FirstCandidate(products[j:], s.strip.lengths[j:], scale, shift, float32(min(reach, math.MaxFloat32))); j == len(products) {
+		cutoff := s.squared(list.bound())*(1+s.slack) - a*a*(1-s.slack) + negligible/roundoff[float32]()
+		if j += simd.FirstCandidate(products[j:], s.strip.lengths[j:], scale, shift, float32(min(cutoff, math.MaxFloat32))); j == len(products) {
 			return
 		}
 		if !begun {
-			s.referee.from(s.queries.Row(i))
+			s.exactPair.from(s.queries.Row(i))
 			begun = true
 		}
 		if !s.self || first+j != i {
-			list.offer(Neighbor[T]{first + j, T(s.referee.to(s.data.Row(first + j)))})
+			list.offer(Neighbor[T]{first + j, T(s.exactPair.to(s.data.Row(first + j)))})
 		}
 	}
 }

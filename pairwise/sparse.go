@@ -75,17 +75,17 @@ func stored[T matrix.Float](m matrix.Matrix[T], lo, hi int) int {
 // share, which an inverted index of y finds. It works in float64 throughout.
 type sparseMethod[T matrix.Float] struct {
 	*job[T]
-	profiles profiles[float64]
-	filter   *columnFilter // the columns of x, if it has few rows
-	common   []uint32      // columns that are multiplied as a dense matrix, and not indexed
-	single   rowReader[T]  // for Survey, if x has few rows
+	norms  norms[float64]
+	filter *columnFilter // the columns of x, if it has few rows
+	common []uint32      // columns that are multiplied as a dense matrix, and not indexed
+	single rowReader[T]  // for Prepare, if x has few rows
 }
 
 func newSparseMethod[T matrix.Float](j *job[T]) *sparseMethod[T] {
 	perRow := 1 + stored(j.y, 0, j.cols)/j.cols
 	j.width, j.pairWork = min(maxSparseWidth, roundUp(1+blockEntries/perRow, 8)), perRow
 	m := &sparseMethod[T]{job: j, single: rowReader[T]{from: j.x}}
-	m.profiles.resize(j.rows)
+	m.norms.resize(j.rows)
 	if j.rows <= filterRows {
 		m.filter = new(columnFilter)
 	} else if j.basis <= squares && j.rows*j.cols >= commonPairs {
@@ -94,10 +94,10 @@ func newSparseMethod[T matrix.Float](j *job[T]) *sparseMethod[T] {
 	return m
 }
 
-// describe returns the size and slack of a row. Under the Manhattan metric, two
-// entries share the smaller magnitude if their signs agree, so the size is Σ|x|.
+// normOf returns the norm of a row and its share of the error bound. Under the Manhattan metric, two
+// entries share the smaller magnitude if their signs agree, so the norm is Σ|x|.
 // Under the Chebyshev metric it is max|x|.
-func (m *sparseMethod[T]) describe(values []float64) (size, slack float64) {
+func (m *sparseMethod[T]) normOf(values []float64) (norm, floor float64) {
 	switch m.basis {
 	case product:
 		return 0, 0
@@ -106,17 +106,17 @@ func (m *sparseMethod[T]) describe(values []float64) (size, slack float64) {
 	case angle:
 		return inverseLength(values, vec.Dot(values, values)), 0
 	case squares:
-		size = vec.Dot(values, values)
-		slack, _ = safeSquares[float64]()
+		norm = vec.Dot(values, values)
+		floor, _ = safeSquares[float64]()
 	case absolutes:
 		for _, v := range values {
-			size += math.Abs(v)
+			norm += math.Abs(v)
 		}
 	}
-	return size, slack + size*doubtBelow[float64](&m.formula, 2*len(values)+4)
+	return norm, floor + norm*cancellationLimit[float64](&m.formula, 2*len(values)+4)
 }
 
-func (m *sparseMethod[T]) Survey(lo, hi int) {
+func (m *sparseMethod[T]) Prepare(lo, hi int) {
 	reader := &m.single
 	if m.filter != nil {
 		clear(m.filter[:])
@@ -125,7 +125,7 @@ func (m *sparseMethod[T]) Survey(lo, hi int) {
 	}
 	for i := lo; i < hi; i++ {
 		columns, values := reader.read(i)
-		m.profiles.sizes[i], m.profiles.slacks[i] = m.describe(values)
+		m.norms.values[i], m.norms.floors[i] = m.normOf(values)
 		for e := 0; m.filter != nil && e < len(columns); e++ {
 			m.filter.add(columns[e])
 		}
@@ -135,34 +135,34 @@ func (m *sparseMethod[T]) Survey(lo, hi int) {
 type sparseTiler[T matrix.Float] struct {
 	method      *sparseMethod[T]
 	finisher    finisher[float64]
-	referee     referee[float64]
+	exactPair   exactPair[float64]
 	x, y        rowReader[T]
 	first       int // of the loaded rows
 	index       postings
 	panels      panels[float64] // their common columns
 	heads, sums []float64
-	a, b        []float64 // two rows, aligned for the referee
+	a, b        []float64 // two rows, over the same columns
 }
 
 func (m *sparseMethod[T]) NewTiler() tiler[T] {
-	t := &sparseTiler[T]{method: m, referee: referee[float64]{formula: &m.formula}, x: rowReader[T]{from: m.x}, y: rowReader[T]{from: m.y}}
+	t := &sparseTiler[T]{method: m, exactPair: exactPair[float64]{formula: &m.formula}, x: rowReader[T]{from: m.x}, y: rowReader[T]{from: m.y}}
 	t.panels = newUniformPanels[float64](simd.Product, m.rows, m.cols, len(m.common))
 	t.finisher = finisher[float64]{
-		formula: &m.formula, shortcut: m.basis == squares || m.basis == absolutes,
-		doubt: doubtBelow[float64](&m.formula, 4096), x: m.profiles, exact: t.exact,
+		formula: &m.formula, expanded: m.basis == squares || m.basis == absolutes,
+		cancellation: cancellationLimit[float64](&m.formula, 4096), x: m.norms, exact: t.exact,
 	}
 	return t
 }
 
 func (t *sparseTiler[T]) Load(lo, hi int) {
-	m, described := t.method, &t.finisher.y
+	m, loaded := t.method, &t.finisher.y
 	t.first = lo
-	described.resize(hi - lo)
+	loaded.resize(hi - lo)
 	t.index.reset(stored(m.y, lo, hi), m.depth)
 	heads := scratchMat(&t.heads, hi-lo, len(m.common))
 	for j := range hi - lo {
 		columns, values := t.y.read(lo + j)
-		described.sizes[j], described.slacks[j] = m.describe(values)
+		loaded.values[j], loaded.floors[j] = m.normOf(values)
 		if m.filter != nil {
 			t.index.addFiltered(j, columns, values, m.filter)
 			continue
@@ -200,13 +200,13 @@ func (t *sparseTiler[T]) completeRow(sums []float64, i int) {
 	case absolutes:
 		t.overlaps(sums, columns, values)
 	case largest:
-		t.largestGaps(sums, columns, values, t.finisher.x.sizes[i])
+		t.largestDifferences(sums, columns, values, t.finisher.x.values[i])
 	default:
 		for e, column := range t.index.find(columns) {
 			t.index.addProducts(sums, column, values[e])
 		}
 	}
-	t.finisher.finish(sums[:len(t.finisher.y.sizes)], i)
+	t.finisher.finish(sums[:len(t.finisher.y.values)], i)
 }
 
 func (t *sparseTiler[T]) overlaps(sums []float64, columns []uint32, values []float64) {
@@ -219,20 +219,20 @@ func (t *sparseTiler[T]) overlaps(sums []float64, columns []uint32, values []flo
 	}
 }
 
-// largestGaps starts from the larger of two rows' largest entries. That stands
-// unless the other row has the same column, which leaves the pair in doubt.
-func (t *sparseTiler[T]) largestGaps(gaps []float64, columns []uint32, values []float64, top float64) {
-	tops := t.finisher.y.sizes
+// largestDifferences starts from the larger of two rows' largest entries. That stands
+// unless the other row has the same column, and then the pair is computed again.
+func (t *sparseTiler[T]) largestDifferences(differences []float64, columns []uint32, values []float64, top float64) {
+	tops := t.finisher.y.values
 	for j, other := range tops {
-		gaps[j] = max(top, other)
+		differences[j] = max(top, other)
 	}
 	for e, column := range t.index.find(columns) {
 		rows, others := t.index.entries(column)
 		for at, j := range rows {
 			if max(math.Abs(values[e]), math.Abs(others[at])) == max(top, tops[j]) {
-				gaps[j] = math.NaN()
+				differences[j] = math.NaN()
 			}
-			gaps[j] = max(gaps[j], math.Abs(values[e]-others[at]))
+			differences[j] = max(differences[j], math.Abs(values[e]-others[at]))
 		}
 	}
 }
@@ -255,6 +255,6 @@ func (t *sparseTiler[T]) exact(i, j int) float64 {
 		a, b = append(a, u), append(b, v)
 	}
 	t.a, t.b = a, b
-	t.referee.from(a)
-	return t.referee.to(b)
+	t.exactPair.from(a)
+	return t.exactPair.to(b)
 }

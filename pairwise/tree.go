@@ -117,27 +117,27 @@ func (t *tree[T]) fillLeaf(node int, data backend.Mat[T]) {
 
 type treeSelector[T matrix.Float] struct {
 	*tree[T]
-	referee referee[T]
-	first   int
-	lists   []shortlist[T]
-	sums    [leafRows]T
+	exactPair exactPair[T]
+	first     int
+	lists     []shortlist[T]
+	sums      [leafRows]T
 }
 
 func (t *tree[T]) newSelector() selector[T] {
-	return &treeSelector[T]{tree: t, referee: referee[T]{formula: &t.formula}}
+	return &treeSelector[T]{tree: t, exactPair: exactPair[T]{formula: &t.formula}}
 }
 
 func (t *treeSelector[T]) Begin(first int, lists []shortlist[T]) { t.first, t.lists = first, lists }
 
 func (t *treeSelector[T]) Visit(r region) {
 	for i := r.i0; i < r.i1; i++ {
-		t.referee.from(t.queries.Row(i))
+		t.exactPair.from(t.queries.Row(i))
 		t.descend(i, 1, 0)
 	}
 }
 
-// reach returns the largest sum, of squares or otherwise, that a row within bound can have, rounding included.
-func (t *tree[T]) reach(bound T) T {
+// cutoff returns the largest sum, of squares or otherwise, that a row within bound can have, rounding included.
+func (t *tree[T]) cutoff(bound T) T {
 	if t.root {
 		bound *= bound
 	}
@@ -148,8 +148,8 @@ func (t *tree[T]) reach(bound T) T {
 	return bound * T(1+8*treeDepth*roundoff[T]())
 }
 
-// gap returns the least sum between the query and a point of a node's box.
-func (t *tree[T]) gap(query []T, node int) (sum T) {
+// difference returns the least sum between the query and a point of a node's box.
+func (t *tree[T]) difference(query []T, node int) (sum T) {
 	low, high := t.low.Data[node*len(query):][:len(query)], t.high.Data[node*len(query):][:len(query)]
 	for k, v := range query {
 		switch outside := max(0, low[k]-v, v-high[k]); t.basis {
@@ -164,17 +164,17 @@ func (t *tree[T]) gap(query []T, node int) (sum T) {
 	return sum
 }
 
-// descend offers query i the rows under a node, whose box is at the given gap.
-func (t *treeSelector[T]) descend(i, node int, gap T) {
+// descend offers query i the rows under a node, whose box is at least so far away.
+func (t *treeSelector[T]) descend(i, node int, difference T) {
 	list, query := &t.lists[i-t.first], t.queries.Row(i)
 	switch {
-	case gap > t.reach(list.bound()):
+	case difference > t.cutoff(list.bound()):
 	case list.bound() == 0 && list.worst.Index < t.earliest[node]: // more copies would lose the tie
 	case node >= t.leaves:
 		t.searchLeaf(i, node, list)
 	default:
 		near, far := 2*node, 2*node+1
-		nearGap, farGap := t.gap(query, near), t.gap(query, far)
+		nearGap, farGap := t.difference(query, near), t.difference(query, far)
 		if farGap < nearGap {
 			near, far, nearGap, farGap = far, near, farGap, nearGap
 		}
@@ -185,15 +185,15 @@ func (t *treeSelector[T]) descend(i, node int, gap T) {
 
 func (t *treeSelector[T]) searchLeaf(i, node int, list *shortlist[T]) {
 	lo, hi := t.span(node)
-	sums, reach := t.sums[:hi-lo], t.reach(list.bound())
+	sums, cutoff := t.sums[:hi-lo], t.cutoff(list.bound())
 	simd.Along(directPairings[t.basis], sums, t.queries.Row(i), 0, t.points.Data[lo*t.depth:], t.depth, t.depth)
 	low, _ := safeSquares[T]()
 	for j, distance := range sums {
 		switch index := t.order[lo+j].Index; {
-		case distance > reach || t.self && index == i:
+		case distance > cutoff || t.self && index == i:
 			continue
 		case distance <= low:
-			distance = T(t.referee.to(t.points.Row(lo + j)))
+			distance = T(t.exactPair.to(t.points.Row(lo + j)))
 		case t.root:
 			distance = T(math.Sqrt(float64(distance)))
 		}

@@ -1,10 +1,8 @@
 // Package backend is BLAS and LAPACK in float32 and float64, on row-major matrices.
 //
-// With the openblas build tag and cgo it calls OpenBLAS, and installs it as
-// gonum's back end too. Otherwise it runs on gonum's pure Go and package simd.
-//
-// OpenBLAS is kept at one thread and called from goroutines on blocks of rows.
-// Only a single large factorisation, which cannot be split, borrows its threads.
+// With the openblas build tag and cgo it calls OpenBLAS where that is faster than
+// package simd; routes.go has the table. OpenBLAS always stays at one thread: products
+// and factorisations are cut into blocks and threaded from Go, in both builds.
 //
 // Its functions panic on shapes that do not fit together.
 package backend

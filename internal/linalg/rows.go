@@ -18,9 +18,9 @@ type Distance int
 
 // The distances.
 const (
-	SquaredEuclidean = Distance(simd.SquaredGap)  // Σ (a - b)²
-	Manhattan        = Distance(simd.AbsoluteGap) // Σ |a - b|
-	Chebyshev        = Distance(simd.LargestGap)  // max |a - b|
+	SquaredEuclidean = Distance(simd.SquaredDifference)  // Σ (a - b)²
+	Manhattan        = Distance(simd.AbsoluteDifference) // Σ |a - b|
+	Chebyshev        = Distance(simd.LargestDifference)  // max |a - b|
 )
 
 // Distances sets dst to the distance from x to each row of A. It works on differences, so nothing cancels.

@@ -40,9 +40,9 @@ func Along[T Float](p Pairing, c, a []T, aRow int, b []T, bRow, depth int) {
 			alongGo(p, c, a, aRow, b, bRow, terms, k > 0)
 		case p == Product:
 			alongProductAsm(c, a, aRow, b, bRow, terms, k)
-		case p == SquaredGap:
+		case p == SquaredDifference:
 			alongSquaredDifferenceAsm(c, a, aRow, b, bRow, terms, k)
-		case p == AbsoluteGap:
+		case p == AbsoluteDifference:
 			alongAbsoluteDifferenceAsm(c, a, aRow, b, bRow, terms, k)
 		default:
 			alongLargestDifferenceAsm(c, a, aRow, b, bRow, terms, k)
@@ -78,12 +78,12 @@ func pairGo[T Float](p Pairing, a, b []T) (sum float64) {
 		for k, v := range a {
 			sum += float64(v) * float64(b[k])
 		}
-	case SquaredGap:
+	case SquaredDifference:
 		for k, v := range a {
 			difference := float64(v) - float64(b[k])
 			sum += difference * difference
 		}
-	case AbsoluteGap:
+	case AbsoluteDifference:
 		for k, v := range a {
 			sum += math.Abs(float64(v) - float64(b[k]))
 		}

@@ -2,30 +2,30 @@ package simd
 
 import "math"
 
-// Expand sets v[j] to size + sizes[j] - 2·v[j], or with root to its square root.
-// A value that is not finite or not above slack + slacks[j] becomes NaN instead.
+// Expand sets v[j] to norm + norms[j] - 2·v[j], or with root to its square root.
+// A value that is not finite or not above floor + floors[j] becomes NaN instead.
 // It reports whether any did.
-func Expand[T Float](v, sizes, slacks []T, size, slack T, root bool) bool {
+func Expand[T Float](v, norms, floors []T, norm, floor T, root bool) bool {
 	if h := split(len(v), 1); h > 0 {
-		first := Expand(v[:h], sizes, slacks, size, slack, root)
-		return Expand(v[h:], sizes[h:], slacks[h:], size, slack, root) || first
+		first := Expand(v[:h], norms, floors, norm, floor, root)
+		return Expand(v[h:], norms[h:], floors[h:], norm, floor, root) || first
 	}
-	sizes, slacks = sizes[:len(v)], slacks[:len(v)]
+	norms, floors = norms[:len(v)], floors[:len(v)]
 	if !Accelerated {
-		return expandGo(v, sizes, slacks, size, slack, root)
+		return expandGo(v, norms, floors, norm, floor, root)
 	}
-	return expandAsm(v, sizes, slacks, asInt(root), size, slack) != 0
+	return expandAsm(v, norms, floors, asInt(root), norm, floor) != 0
 }
 
-func expandGo[T Float](v, sizes, slacks []T, size, slack T, root bool) (doubts bool) {
+func expandGo[T Float](v, norms, floors []T, norm, floor T, root bool) (failed bool) {
 	for j := range v {
-		v[j] = settle(size+sizes[j]-2*v[j], slack+slacks[j], root)
-		doubts = doubts || math.IsNaN(float64(v[j]))
+		v[j] = checked(norm+norms[j]-2*v[j], floor+floors[j], root)
+		failed = failed || math.IsNaN(float64(v[j]))
 	}
-	return doubts
+	return failed
 }
 
-func settle[T Float](v, floor T, root bool) T {
+func checked[T Float](v, floor T, root bool) T {
 	switch {
 	case !(v > floor && float64(v) <= math.MaxFloat64):
 		return T(math.NaN())
@@ -47,12 +47,12 @@ func Guard[T Float](v []T, scale, shift, floor T, root bool) bool {
 	return guardAsm(v, asInt(root), scale, shift, floor) != 0
 }
 
-func guardGo[T Float](v []T, scale, shift, floor T, root bool) (doubts bool) {
+func guardGo[T Float](v []T, scale, shift, floor T, root bool) (failed bool) {
 	for j := range v {
-		v[j] = settle(scale*v[j]+shift, floor, root)
-		doubts = doubts || math.IsNaN(float64(v[j]))
+		v[j] = checked(scale*v[j]+shift, floor, root)
+		failed = failed || math.IsNaN(float64(v[j]))
 	}
-	return doubts
+	return failed
 }
 
 // Cosines sets v[j] to v[j]·(scale·scales[j]), clipped to [-1, 1]. NaN stays NaN.

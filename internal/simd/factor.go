@@ -48,19 +48,6 @@ func descendGo[T Float](w, b, coupling, terms []T, k, lo, hi int) (moved T) {
 	return moved
 }
 
-// Extrapolate records a step from ahead to next: it sets ahead to
-// max(0, next + momentum·(next - last)) and last to next. It returns the product
-// of the step with next - last, which is negative if the momentum overshot.
-func Extrapolate[T Float](ahead, last, next []T, momentum T) (agreement T) {
-	ahead, last = ahead[:len(next)], last[:len(next)]
-	for i, v := range next {
-		velocity := v - last[i]
-		agreement += velocity * (v - ahead[i])
-		ahead[i], last[i] = max(0, v+momentum*velocity), v
-	}
-	return agreement
-}
-
 // Quotient sets dst to x / max(y, floor). It may be the same slice as either.
 func Quotient[T Float](dst, x, y []T, floor T) {
 	if h := split(len(dst), 1); h > 0 {

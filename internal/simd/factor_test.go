@@ -22,13 +22,6 @@ func testDescendTwins[T Float](t *testing.T, rng *rand.Rand) {
 	}
 }
 
-func TestExtrapolateAndQuotient(t *testing.T) {
-	ahead, last, next := []float64{1, 1}, []float64{1, 4}, []float64{3, 1}
-	agreement := Extrapolate(ahead, last, next, 0.5)
-	Quotient(next, last, ahead, 0.25)
-	assertTwins(t, slices.Concat(ahead, last, next, []float64{agreement}), []float64{4, 0, 3, 1, 0.75, 4, 4}, 0)
-}
-
 func TestSampleTwins(t *testing.T) {
 	inBothPrecisions(t, testSampleTwins[float32], testSampleTwins[float64])
 }

@@ -10,21 +10,21 @@ func Standardize[T Float](y, x []T, shift, factor []float64) (finite bool) {
 		return Standardize(y[h:], x[h:], shift[h:], factor[h:]) && finite
 	}
 	y, shift, factor = y[:len(x)], shift[:len(x)], factor[:len(x)]
-	var poison float64
+	var invalid float64
 	n := whole[float64](len(x))
 	if n > 0 {
-		poison = standardizeAsm(y, x, shift, factor)
+		invalid = standardizeAsm(y, x, shift, factor)
 	}
-	return standardizeGo(y[n:], x[n:], shift[n:], factor[n:])+poison == 0
+	return standardizeGo(y[n:], x[n:], shift[n:], factor[n:])+invalid == 0
 }
 
-func standardizeGo[T Float](y, x []T, shift, factor []float64) (poison float64) {
+func standardizeGo[T Float](y, x []T, shift, factor []float64) (invalid float64) {
 	y, shift, factor = y[:len(x)], shift[:len(x)], factor[:len(x)]
 	for i, v := range x {
-		poison += float64(v) * 0
+		invalid += float64(v) * 0
 		y[i] = T((float64(v) - shift[i]) * factor[i])
 	}
-	return poison
+	return invalid
 }
 
 // SumAbs returns Σ |x[i]|.

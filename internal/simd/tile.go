@@ -10,10 +10,10 @@ type Pairing int
 
 // The pairings. Each gives the same bits for (a, b) as for (b, a).
 const (
-	Product     Pairing = iota // Σ a·b
-	SquaredGap                 // Σ (a - b)²
-	AbsoluteGap                // Σ |a - b|
-	LargestGap                 // max |a - b|
+	Product            Pairing = iota // Σ a·b
+	SquaredDifference                 // Σ (a - b)²
+	AbsoluteDifference                // Σ |a - b|
+	LargestDifference                 // max |a - b|
 	// ShortProduct is Σ a·b for 16-bit integers, two to each float32 (see [Shorts]). A sum must fit 32 bits.
 	ShortProduct
 )
@@ -41,7 +41,7 @@ func Shorts(x []float32) []int16 {
 // B and C are Panels panels of Width columns each. Width is from one vector to three
 // for a [Product]. For other pairings it is [PanelWidth], so is B's stride, and ACol is 1.
 // At that width terms are summed in order, so that a result does not depend on its
-// place in C. All sizes are positive.
+// place in C. All norms are positive.
 type Block[T Float] struct {
 	Pairing                    Pairing
 	Rows, Depth, Width, Panels int
@@ -253,18 +253,18 @@ func (b *Block[T]) tileGo(tile *[2][4]T, upper, lower, right *T) {
 func pairFourGo[T Float](p Pairing, a, b *T, aCol, bRow, depth int) [4]T {
 	var s0, s1, s2, s3 T
 	switch p {
-	case SquaredGap:
+	case SquaredDifference:
 		for k := range depth {
 			v, r := *ahead[T](a, k*aCol), ahead[[4]T](b, k*bRow)
 			d0, d1, d2, d3 := v-r[0], v-r[1], v-r[2], v-r[3]
 			s0, s1, s2, s3 = s0+d0*d0, s1+d1*d1, s2+d2*d2, s3+d3*d3
 		}
-	case AbsoluteGap:
+	case AbsoluteDifference:
 		for k := range depth {
 			v, r := *ahead[T](a, k*aCol), ahead[[4]T](b, k*bRow)
 			s0, s1, s2, s3 = s0+abs(v-r[0]), s1+abs(v-r[1]), s2+abs(v-r[2]), s3+abs(v-r[3])
 		}
-	case LargestGap:
+	case LargestDifference:
 		for k := range depth {
 			v, r := *ahead[T](a, k*aCol), ahead[[4]T](b, k*bRow)
 			s0, s1, s2, s3 = max(s0, abs(v-r[0])), max(s1, abs(v-r[1])), max(s2, abs(v-r[2])), max(s3, abs(v-r[3]))
@@ -286,7 +286,7 @@ func abs[T Float](v T) T { return T(math.Abs(float64(v))) }
 
 // join combines two partial results of a pairing.
 func join[T Float](p Pairing, a, b T) T {
-	if p == LargestGap {
+	if p == LargestDifference {
 		return max(a, b)
 	}
 	return a + b

@@ -48,7 +48,7 @@ func tileTwins[T Float](t *testing.T, rng *rand.Rand) {
 		for width := Lanes[T](); width <= 3*Lanes[T](); width++ {
 			check(Product, rows, width)
 		}
-		for p := SquaredGap; p < ShortProduct+Pairing(asInt(Single[T]())); p++ {
+		for p := SquaredDifference; p < ShortProduct+Pairing(asInt(Single[T]())); p++ {
 			check(p, rows, PanelWidth[T]())
 		}
 	}

@@ -111,14 +111,14 @@ func MaxAbs[T Float](x []T) T {
 }
 
 func maxAbsGo[T Float](x []T) T {
-	var largest, poison T
+	var largest, invalid T
 	for _, v := range x {
 		if a := T(math.Abs(float64(v))); a > largest {
 			largest = a
 		}
-		poison += v * 0
+		invalid += v * 0
 	}
-	return largest + poison
+	return largest + invalid
 }
 
 // Convert copies x into y, in y's precision.

@@ -10,7 +10,7 @@ type Float = simd.Float
 // Single reports whether T is float32. It costs nothing at run time.
 func Single[T Float]() bool { return simd.Single[T]() }
 
-// Dot returns Σ x[i]·y[i] over the length of x.
+// Dot returns Σ x[i]·y[i] over the length of x. It sums pairwise, so its error grows only as the logarithm of that length.
 func Dot[T Float](x, y []T) T { return simd.Dot(x, y) }
 
 // Axpy adds alpha·x to y, over the length of x.
@@ -27,3 +27,16 @@ func MaxAbs[T Float](x []T) T { return simd.MaxAbs(x) }
 
 // Convert copies x into y, in y's precision.
 func Convert[U, T Float](y []U, x []T) { simd.Convert(y, x) }
+
+// Extend widens each interval from low[i] to high[i] to hold x[i], which is not NaN.
+func Extend[T Float](low, high, x []T) {
+	low, high = low[:len(x)], high[:len(x)]
+	for i, v := range x {
+		if v < low[i] {
+			low[i] = v
+		}
+		if v > high[i] {
+			high[i] = v
+		}
+	}
+}
