@@ -148,8 +148,8 @@ func (t *tree[T]) cutoff(bound T) T {
 	return bound * T(1+8*treeDepth*roundoff[T]())
 }
 
-// difference returns the least sum between the query and a point of a node's box.
-func (t *tree[T]) difference(query []T, node int) (sum T) {
+// boxDistance returns the least sum between the query and a point of a node's box.
+func (t *tree[T]) boxDistance(query []T, node int) (sum T) {
 	low, high := t.low.Data[node*len(query):][:len(query)], t.high.Data[node*len(query):][:len(query)]
 	for k, v := range query {
 		switch outside := max(0, low[k]-v, v-high[k]); t.basis {
@@ -165,21 +165,21 @@ func (t *tree[T]) difference(query []T, node int) (sum T) {
 }
 
 // descend offers query i the rows under a node, whose box is at least so far away.
-func (t *treeSelector[T]) descend(i, node int, difference T) {
+func (t *treeSelector[T]) descend(i, node int, least T) {
 	list, query := &t.lists[i-t.first], t.queries.Row(i)
 	switch {
-	case difference > t.cutoff(list.bound()):
+	case least > t.cutoff(list.bound()):
 	case list.bound() == 0 && list.worst.Index < t.earliest[node]: // more copies would lose the tie
 	case node >= t.leaves:
 		t.searchLeaf(i, node, list)
 	default:
 		near, far := 2*node, 2*node+1
-		nearGap, farGap := t.difference(query, near), t.difference(query, far)
-		if farGap < nearGap {
-			near, far, nearGap, farGap = far, near, farGap, nearGap
+		toNear, toFar := t.boxDistance(query, near), t.boxDistance(query, far)
+		if toFar < toNear {
+			near, far, toNear, toFar = far, near, toFar, toNear
 		}
-		t.descend(i, near, nearGap)
-		t.descend(i, far, farGap)
+		t.descend(i, near, toNear)
+		t.descend(i, far, toFar)
 	}
 }
 

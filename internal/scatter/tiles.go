@@ -127,13 +127,13 @@ func (t *tile[P]) Finish(ctx context.Context, total *matrix.Dense[float64]) erro
 
 // byTiles suits any data.
 func byTiles[T matrix.Float](terms *Terms) *method[T] {
-	m := &method[T]{rough: terms.Rough}
+	m := &method[T]{rough: terms.Rough && vec.Single[T]()}
 	var factors [][]float64
 	for g, stats := range terms.Groups {
 		m.origins, factors = append(m.origins, stats.Means()), append(factors, terms.factors(g))
 	}
 	m.newSum = func(rows int) partial[T] {
-		if terms.Rough {
+		if m.rough {
 			return &centredRows[T, float32]{newTile[float32](rows, len(terms.Units)), terms, m.origins, factors}
 		}
 		return &centredRows[T, float64]{newTile[float64](rows, len(terms.Units)), terms, m.origins, factors}
