@@ -3,6 +3,7 @@ package files
 import (
 	"bytes"
 	"context"
+	"strconv"
 )
 
 const unclosedQuote = `a quote opens here and is not properly closed; write a quote inside a cell as "", or add {Quotes} no if quotes are plain text`
@@ -57,17 +58,9 @@ func (t *csvTable) parseRow(b *block, data []byte, start, line int) (int, error)
 		if ended {
 			return 0, t.ragged(b.layout, data[start:], line)
 		}
-		if b.columns[j].onlyNumbers && t.delimiter != ' ' { // the common case needs no unquoting or trimming
-			end := at
-			for data[end] > '"' && data[end] != t.delimiter {
-				end++
-			}
-			next := end + 1
-			if data[end] == '\r' && data[next] == '\n' {
-				next++
-			}
-			if last := data[next-1]; (last == t.delimiter || last == '\n') && b.setNumeral(i, j, data[at:end]) {
-				at, ended = next, last == '\n'
+		if b.columns[j].onlyNumbers && t.delimiter != ' ' {
+			if next := t.parseBare(b, i, j, data, at); next > 0 {
+				at, ended = next, data[next-1] == '\n'
 				continue
 			}
 		}
@@ -91,6 +84,38 @@ func (t *csvTable) parseRow(b *block, data []byte, start, line int) (int, error)
 		at, ended = next, data[next-1] == '\n'
 	}
 	return at, nil
+}
+
+// parseBare sets a feature from a number with no quotes or padding, and returns the
+// start of the next cell, or 0 if the cell is anything else. Counts and pixels are whole
+// numbers, which strconv reads in a third of the time if it is told so.
+func (t *csvTable) parseBare(b *block, i, j int, data []byte, at int) (next int) {
+	const exactDigits = 7 // in float32 too
+	mark := t.delimiter
+	if j == len(b.columns)-1 {
+		mark = '\n'
+	}
+	end := at
+	for data[end]-'0' <= 9 {
+		end++
+	}
+	if data[end] == mark && end > at && end-at <= exactDigits {
+		whole, _ := strconv.Atoi(view(data[at:end])) // they are digits
+		b.put(i, j, float64(whole))
+		return end + 1
+	}
+	length := bytes.IndexByte(data[end:], mark)
+	if length < 0 || data[at] <= '"' {
+		return 0
+	}
+	cell := data[at : end+length]
+	if mark == '\n' {
+		cell = bytes.TrimSuffix(cell, []byte("\r"))
+	}
+	if b.marks.point == t.delimiter && bytes.IndexByte(cell, t.delimiter) >= 0 || !b.setNumeral(i, j, cell) {
+		return 0
+	}
+	return end + length + 1
 }
 
 func (t *csvTable) ragged(l *layout, row []byte, line int) error {

@@ -1,10 +1,10 @@
 package files
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/lowrank-go/lowrank/internal/setting"
@@ -148,20 +148,24 @@ func (l *layout) explain(p problem, j int, found finding, others string) error {
 // remedy proposes a role for each column that needs one.
 func (l *layout) remedy(f findings, rows int) (r Options) {
 	o, text := l.opts, f.having(hasText)
-	incomplete, labelGaps, stay := 0, false, len(l.features)
+	incomplete, mustDrop, stay := 0, false, len(l.features)
 	for _, j := range slices.Concat(f.having(mayHoldIDs), f.having(mayHoldClasses), text) {
 		name, distinct := l.reference(j), !repeats(columnOf(l.records, j))
 		stray := f[j][hasText].count > 0 && l.kind(j) != prose
 		switch {
 		case o.Width > 0 || l.item != noColumn: // the columns are not the user's to choose
 			return Options{}
+		case stray && f[j][hasText].count == 1 && !strings.Contains(f[j][hasText].cell, ",") && len(f[j][hasText].cell) <= 40:
+			r.NA = append(r.NA, f[j][hasText].cell)
+			mustDrop = true // the row may be no sample at all, so it is left out and not filled
+			continue
 		case len(o.Columns) > 0 || stay == 1:
 			r.Categorical = append(r.Categorical, name)
 			continue
 		case !stray && r.ID == "" && l.ids == nil && (f[j][mayHoldIDs].count > 0 || distinct && !isLabelName(name) && f[j][hasText].count > 0):
 			r.ID = name
 		case !stray && r.Label == "" && l.label == noColumn && !o.Transpose && f[j][mayHoldIDs].count == 0 && (!distinct || isLabelName(name)):
-			r.Label, labelGaps = name, f[j][hasGaps].count > 0
+			r.Label, mustDrop = name, f[j][hasGaps].count > 0
 		default:
 			r.Drop = append(r.Drop, name)
 		}
@@ -169,17 +173,19 @@ func (l *layout) remedy(f findings, rows int) (r Options) {
 	}
 	for _, j := range f.having(hasGaps) {
 		switch gaps := f[j][hasGaps].count; {
+		case l.columns[j].feature == noColumn && gaps == rows:
+			return Options{}
 		case l.columns[j].feature == noColumn:
-			labelGaps = true
+			mustDrop = true
 		case slices.Contains([]string{r.ID, r.Label}, l.reference(j)):
-			labelGaps = labelGaps || r.Label == l.reference(j)
+			mustDrop = mustDrop || r.Label == l.reference(j)
 		case gaps == rows && len(o.Columns)+o.Width == 0:
 			r.Drop = append(r.Drop, l.reference(j))
 		default:
 			incomplete += gaps
 		}
 	}
-	r.Missing = 2*incomplete > rows && !labelGaps && o.Width == 0
-	r.DropIncomplete = cmp.Or(labelGaps, incomplete > 0) && !r.Missing
+	r.Missing = 2*incomplete > rows && !mustDrop && o.Width == 0
+	r.DropIncomplete = (mustDrop || incomplete > 0) && !r.Missing
 	return r
 }

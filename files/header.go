@@ -141,9 +141,9 @@ func (h headerSearch) read(i int) reading {
 		return asHeader
 	case !slices.Contains(h.kinds, numbers):
 		return h.readWords(r, below)
-	case words > len(values), words > 0 && isText(r.cells[0]) && isOrdered(values):
+	case words > len(values):
 		return asHeader
-	case words > 0 || len(values) == 0 || len(below) == 0 || h.recurs(r, below):
+	case len(values) == 0 || len(below) == 0 || h.recurs(r, below):
 		return asData // a word among its numbers is an error later
 	}
 	return h.readNumbers(values, below, corner || filled(r.cells) > len(values) && slices.ContainsFunc(r.cells, isText))

@@ -70,6 +70,8 @@ func TestHeadersAreFoundOrAskedAbout(t *testing.T) {
 		{fixture(t, "tables/years-reordered.csv"), files.Options{Match: []string{"2020", "2021", "2022"}, Width: 3}, "2020,2021,2022|1423,171,243|1320,178,214"},
 		{"400,410,420\n3,2,5\n5,1,2\n6,7,1\n", files.Options{}, either},
 		{"s,400,410,420\na,.3,.2,.5\nb,.5,.1,.2\n", files.Options{ID: "1"}, either},
+		{"1.5kg,2,3\n2.25,1,5\n4,4.5,1\n", files.Options{}, "error: line 1|Header yes"},
+		{"code,2019,2020\n7,1,5\n4,4,1\n", files.Options{}, "code,2019,2020|7,1,5|4,4,1"},
 		{"0,1\n.5,2\n3,.4\n", files.Options{}, either},
 		{"0\n1.5\n2.5\n", files.Options{}, either},
 		{"0,1,2\n3,1,4\n1,5,9\n2,6,5\n", files.Options{}, either},
@@ -164,6 +166,7 @@ func TestTheProposedRemedyWorks(t *testing.T) {
 		"name,kind,home,size,note\na,A,n,1.5,\nb,B,s,NA,\nc,,s,3,\nd,B,n,4,\n",
 		"x,y,z\n1,,3\n,2,3\n1,2,\n",
 		"patient,x,class\n70412,1,0\n31005,2,1\n55210,?,1\n",
+		"x,y\ncm,g\n1,2\n3,1\n4,2\n",
 		"colour,shape\nred,round\nred,flat\nblue,flat\n",
 		"x,y\n1,2\n2,n.d.\n3,1\n4,2\n",
 	} {

@@ -33,12 +33,17 @@ func (s *session) remedy(err error) string {
 	add("--label", r.Label)
 	add("--one-hot", r.Categorical...)
 	add("--drop", r.Drop...)
+	add("--na", r.NA...)
 	switch predicts := s.cmd.Flag("missing") != nil && !given("standardize"); {
-	case predicts && (r.Missing || r.DropIncomplete && r.Label == "" && !given("label")):
+	case predicts && (r.Missing || r.DropIncomplete && r.Label == "" && r.NA == nil && !given("label")):
 		add("--missing", "empty")
+	case r.DropIncomplete && given("impute"): // the fills then serve for stray cells, but no fill makes a label
+		if r.NA == nil {
+			return ""
+		}
 	case r.Missing:
 		add("--impute", "median")
-	case r.DropIncomplete:
+	case r.DropIncomplete && !given("drop-incomplete"):
 		added = append(added, "--drop-incomplete")
 	}
 	if added == nil {
