@@ -132,7 +132,7 @@ func (m multiplier[T]) addPatch(s *multiplierScratch[T], sumsByCell bool) {
 	}
 	weights := growMat(&s.room.weights, s.p.Rows, s.p.Cols)
 	for i := range weights.Rows {
-		divide(weights.Row(i), s.x.Row(i), s.p.Row(i), T(m.floor))
+		vec.Quotient(weights.Row(i), s.x.Row(i), s.p.Row(i), T(m.floor))
 	}
 	if sumsByCell {
 		for e, p := range s.p.Data { // p becomes p^(β-1)
@@ -150,28 +150,17 @@ func (m multiplier[T]) addPatch(s *multiplierScratch[T], sumsByCell bool) {
 func (m multiplier[T]) step(w, numerator, denominator []T, least T) {
 	const leastNormal = 0x1p-126
 	if m.loss == ItakuraSaito {
-		divide(numerator, numerator, denominator, leastNormal)
+		vec.Quotient(numerator, numerator, denominator, leastNormal)
 		for i, ratio := range numerator {
 			w[i] *= T(math.Sqrt(float64(ratio)))
 		}
 	} else {
 		vec.Multiply(w, numerator)
-		divide(w, w, denominator, leastNormal)
+		vec.Quotient(w, w, denominator, leastNormal)
 	}
 	for i := 0; i < len(w) && least > 0; i++ {
 		if w[i] < least && w[i] > 0 {
 			w[i] = 0
 		}
-	}
-}
-
-// divide sets dst to x / max(y, floor).
-func divide[T matrix.Float](dst, x, y []T, floor T) {
-	x, y = x[:len(dst)], y[:len(dst)]
-	for i, divisor := range y {
-		if divisor < floor {
-			divisor = floor
-		}
-		dst[i] = x[i] / divisor
 	}
 }

@@ -138,7 +138,7 @@ func (r *rowProblem) warmUp(loss Loss, p penalty) {
 			denominator[t] += p.linear[t] + p.ridge[t]*v
 		}
 		vec.Multiply(r.w, r.combine(&r.buffer.downhill, ratios))
-		divide(r.w, r.w, denominator, 0x1p-1000)
+		vec.Quotient(r.w, r.w, denominator, 0x1p-1000)
 	}
 }
 

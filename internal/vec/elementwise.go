@@ -8,6 +8,9 @@ func Padded[T Float](n int) int { return simd.Padded[T](n) }
 // SumAbs returns Σ |x[i]|.
 func SumAbs[T Float](x []T) T { return simd.SumAbs(x) }
 
+// Quotient sets dst to x / max(y, floor). It may be the same slice as either.
+func Quotient[T Float](dst, x, y []T, floor T) { simd.Quotient(dst, x, y, floor) }
+
 // Accumulate adds x to a sum that is kept in float64, over the length of x.
 func Accumulate[T Float](sum []float64, x []T) {
 	if !Single[T]() {
