@@ -30,7 +30,7 @@ func solveByFeatures[T matrix.Float](ctx context.Context, x matrix.Matrix[T], k 
 			return nil, err
 		}
 	}
-	s, err := principalAxes(ctx, rows, p)
+	s, err := principalAxes(ctx, rows, p, 0) // Memory does not count matrices of the landmarks' order
 	if err != nil {
 		return nil, err
 	}

@@ -17,19 +17,18 @@ import (
 	"github.com/lowrank-go/lowrank/sparse"
 )
 
-// solveLinear is plain PCA, which is what the linear kernel gives. Wide rows may go through their kernel
-// instead: it is smaller than their covariance, and sparse rows are a smaller model than dense axes.
+// solveLinear is plain PCA, which is what the linear kernel gives. Wide sparse rows go through their
+// kernel instead, since they make a smaller model than dense axes would, and so do rows wider than the landmarks.
 func solveLinear[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled, landmarks []int) (*solution[T], error) {
-	const fewRows = 1024
 	rows, cols := x.Dims()
 	_, isSparse := x.(*sparse.CSR[T])
-	if cols > cmp.Or(p.Landmarks, rows) && (isSparse || landmarks != nil || rows <= fewRows && p.Components > 0) {
+	if cols > cmp.Or(p.Landmarks, rows) && (isSparse || landmarks != nil) {
 		s, err := solveLinearKernel(ctx, x, p, landmarks)
 		if retry := isSparse && vec.Single[T](); retry || !errors.Is(err, errInaccurate) {
 			return s, err
 		}
 	}
-	s, err := principalAxes(ctx, x, p)
+	s, err := principalAxes(ctx, x, p, p.Memory)
 	if err != nil {
 		return nil, err
 	}
@@ -75,9 +74,9 @@ func solveLinearKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], 
 
 // principalAxes returns the PCA of x as a solution that lacks its scores. Package pca gives
 // a null direction the singular value 0, and here it gets weights of 0 too.
-func principalAxes[T matrix.Float](ctx context.Context, x matrix.Source[T], p settled) (*solution[T], error) {
+func principalAxes[T matrix.Float](ctx context.Context, x matrix.Source[T], p settled, memory int64) (*solution[T], error) {
 	rows, cols := x.Dims()
-	config := pca.Config{Components: min(p.Components, cols), Solver: p.Solver, Seed: p.Seed}
+	config := pca.Config{Components: min(p.Components, cols), Solver: p.Solver, Seed: p.Seed, Memory: memory}
 	if p.Solver == solver.Auto {
 		config.Tolerance = max(1e-10, 100*linalg.Epsilon[T]())
 	}

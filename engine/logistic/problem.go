@@ -259,11 +259,7 @@ func (p *problem) sumParts(ctx context.Context) error {
 // addBlock adds dense rows lo to hi-1 to a part, reading them from memory once.
 func (p *problem) addBlock(own *part, intercept []float64, lo, hi int) {
 	x, scores := p.block(&own.room, lo, hi), p.scores.Slice(lo, hi, 0, p.scores.Cols)
-	if p.width == 1 {
-		linalg.MulVector(scores.Data, x, p.weights.Data)
-	} else {
-		backend.Gemm(false, false, 1, x, p.weights, 0, scores)
-	}
+	backend.Gemm(false, false, 1, x, p.weights, 0, scores)
 	own.loss += residuals(scores, intercept, p.codes[lo:hi], own.biasSlope)
 	backend.Gemm(true, false, 1, x, scores, 1, own.slope)
 }

@@ -41,11 +41,11 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p settled, f *fact
 	if h.gram, err = gramOf(ctx, h.factor); err != nil {
 		return false, err
 	}
-	// Lengths are squared here. The residual is a difference, and so blurred by ε‖X‖².
+	// All lengths here are squared. The residual is a difference of sums, whose rounding is about ε‖X‖².
 	rounding := 4 * linalg.Epsilon[T]() * d.squares
-	// This share of ‖WH‖² moves for ever, as the sums over the longer side round anew.
+	// Rounding alone moves this share of ‖WH‖² in every iteration. The products add long sums in pieces, which bounds it.
 	rows, cols := d.x.Dims()
-	jitter := linalg.Epsilon[T]() * linalg.Epsilon[T]() * float64(max(rows, cols)) / 8
+	roundingDrift := linalg.Epsilon[T]() * linalg.Epsilon[T]() * float64(min(max(rows, cols), 1<<16)) / 8
 	run, momentum, objectives := 0.0, 0.0, []float64(nil)
 	for f.converged = false; f.iterations < p.MaxIterations && !f.converged; {
 		first, err := w.update(ctx, h, momentum, true)
@@ -68,7 +68,7 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p settled, f *fact
 		if run++; second.agreement < 0 {
 			run /= 2
 		}
-		f.iterations++
+		f.iterations, f.loss = f.iterations+1, (residual+rounding)/2
 		work.Report(ctx, fitStage, f.iterations, p.MaxIterations)
 		moved := first.moved + second.moved
 		atRounding = moved <= 4*linalg.Epsilon[T]()*rounding
@@ -84,7 +84,7 @@ func descend[T matrix.Float](ctx context.Context, d *data[T], p settled, f *fact
 			run = 0
 		}
 		stalled := spread(objectives)+rounding <= 2*tolerance*min(residual, d.squares-residual)
-		still := moved <= max(tolerance*tolerance*residual, min(jitter*(d.squares-residual), p.Tolerance*p.Tolerance*residual))
+		still := moved <= max(tolerance*tolerance*residual, min(roundingDrift*(d.squares-residual), p.Tolerance*p.Tolerance*residual))
 		f.converged = p.Iterations == 0 && (atRounding || stalled || still)
 	}
 	return atRounding, nil

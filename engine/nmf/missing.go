@@ -46,9 +46,9 @@ func alternate(ctx context.Context, d *data[float64], p settled, f *factors[floa
 		}
 		if p.shrink {
 			// Too much noise erases components, and then confirms itself. So early errors,
-			// which are mostly misfit, count in part, and so does variances in a small table.
-			variances := min(sums[1], sums[0]*max(1, observed/smallTable))
-			noise = (sums[0] + variances) / observed * min(1, float64(f.iterations+1)/warmUpIterations)
+			// which are mostly misfit, count in part, and so does the uncertainty in a small table.
+			uncertainty := min(sums[1], sums[0]*max(1, observed/smallTable))
+			noise = (sums[0] + uncertainty) / observed * min(1, float64(f.iterations+1)/warmUpIterations)
 		}
 		f.iterations++
 		work.Report(ctx, fitStage, f.iterations, p.MaxIterations)
@@ -68,7 +68,7 @@ type maskedSide struct {
 }
 
 // update solves every row while other is held. It returns the squared error, and
-// what the doubts are expected to add to it.
+// what the variances are expected to add to it.
 func (s *maskedSide) update(ctx context.Context, other *maskedSide, noise float64) ([2]float64, error) {
 	k, shrink := len(s.penalty.ridge), s.variances.Data != nil
 	if shrink {
@@ -96,9 +96,9 @@ func (s *maskedSide) update(ctx context.Context, other *maskedSide, noise float6
 				row := r.gram.Row(t)
 				rowSquares += v * (vec.Dot(r.w, row) - 2*row[k] - v*(otherVariances[t]+s.penalty.ridge[t]))
 				if shrink && row[t] > 0 {
-					variances := noise / row[t]
-					s.variances.Row(i)[t] = variances
-					expected += v*v*otherVariances[t] + variances*(row[t]-s.penalty.ridge[t])
+					variance := noise / row[t]
+					s.variances.Row(i)[t] = variance
+					expected += v*v*otherVariances[t] + variance*(row[t]-s.penalty.ridge[t])
 				}
 			}
 			squares += max(rowSquares, 0)

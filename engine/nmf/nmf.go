@@ -4,7 +4,8 @@
 //
 // An iteration costs O(ck + (n+d)k²) for c stored cells, or O(ck² + (n+d)k³) for
 // coordinate descent with missing cells. Memory is a transposed copy of X and
-// O((n+d)k); sparse data is never made dense. The result is a local minimum.
+// O((n+d)k); sparse data is never made dense. The result is a local minimum, and
+// on small data the best of up to three.
 //
 // References: Cichocki and Phan, IEICE Transactions E92-A(3), 2009 (coordinate
 // descent); Ang and Gillis, Neural Computation 31(2), 2019 (extrapolation);
@@ -95,6 +96,7 @@ type factors[T matrix.Float] struct {
 	penalty    penalty        // on a row of W
 	iterations int
 	converged  bool
+	loss       float64 // about that of the last iteration of coordinate descent, from above
 	leastLoss  float64 // that of the truncated SVD, if the start found it
 }
 
@@ -149,7 +151,7 @@ func factoriseInFloat32[T matrix.Float](ctx context.Context, d *data[T], p settl
 }
 
 func convertFactors[U, T matrix.Float](f *factors[T], k int) *factors[U] {
-	return &factors[U]{padded[U](f.w, k), padded[U](f.h, k), f.penalty, f.iterations, f.converged, f.leastLoss}
+	return &factors[U]{padded[U](f.w, k), padded[U](f.h, k), f.penalty, f.iterations, f.converged, f.loss, f.leastLoss}
 }
 
 // padded returns the first k columns of m in precision U, in rows of whole vectors.

@@ -19,6 +19,9 @@ func tryOtherStarts[T matrix.Float](ctx context.Context, d *data[T], p settled, 
 		clearGain  = 0.98  // a smaller one could be rounding, and would make the result depend on it
 	)
 	goal := nearEnough*f.leastLoss + exact*d.squares
+	if f.loss <= goal {
+		return f, nil
+	}
 	loss, err := d.finalLoss(ctx, Frobenius, f.w, f.h)
 	if err != nil {
 		return nil, err

@@ -196,9 +196,9 @@ func (r *rowProblem) search(loss Loss, p penalty, direction []float64, promised 
 		for e, predicted := range r.buffer.p[:r.design.Rows] {
 			x, growth := r.design.Data[e*r.design.Stride+r.k], length*change[e]
 			if loss == KullbackLeibler {
-				rise -= x * log1p(growth)
+				rise -= x * math.Log1p(growth)
 			} else {
-				rise += log1p(growth) - x/predicted*growth/(1+growth)
+				rise += math.Log1p(growth) - x/predicted*growth/(1+growth)
 			}
 		}
 		if rise <= -0.01*length*promised {
@@ -207,14 +207,4 @@ func (r *rowProblem) search(loss Loss, p penalty, direction []float64, promised 
 		length /= 2
 	}
 	return 0
-}
-
-// log1p is log(1 + v). For the small v that most steps give, a short series is as exact.
-func log1p(v float64) float64 {
-	if math.Abs(v) > 0x1p-4 {
-		return math.Log1p(v)
-	}
-	s := v / (2 + v)
-	q := s * s
-	return 2 * s * (1 + q*(1.0/3+q*(1.0/5+q*(1.0/7+q/9))))
 }

@@ -19,10 +19,8 @@ type rowScratch[T matrix.Float] struct {
 	tiles    []float64
 }
 
-const (
-	mostSwept  = 24 // components for which sweeping a tile of rows beats starting each from zero
-	tileSweeps = 16
-)
+// mostSwept is the number of components up to which rows are first swept together, a tile at a time.
+const mostSwept = 24
 
 // Transform returns the W that fits x best while H is held. Each row is solved on
 // its own and to full accuracy, under the model's loss, penalty and missing cells.
@@ -66,50 +64,57 @@ func (m *Model[T]) solveRows(ctx context.Context, dst *matrix.Dense[T], x matrix
 		}
 		products := growMat(&s.products, hi-lo, k)
 		product(products, x, lo, hi, linalg.Raw(m.basis))
-		tileRows := nnls.TileRows[float64]()
-		for i := lo; i < hi && ctx.Err() == nil; i += tileRows {
-			end := min(hi, i+tileRows)
-			m.solveProducts(s, rowsOf(linalg.Raw(dst), i, end), rowsOf(products, i-lo, end-lo))
+		for i := lo; i < hi && ctx.Err() == nil; i += nnls.TileRows[float64]() {
+			end := min(hi, i+nnls.TileRows[float64]())
+			m.solveTile(s, rowsOf(linalg.Raw(dst), i, end), rowsOf(products, i-lo, end-lo))
 		}
 	})
 }
 
-// solveProducts solves a tile of rows under the shared Gram matrix, given their products
-// with the basis. It sweeps them together, and finishes those that still move one by one.
-func (m *Model[T]) solveProducts(s *rowScratch[T], dst, products backend.Mat[T]) {
-	k, tileRows, swept := dst.Cols, nnls.TileRows[float64](), 0
-	if m.descent != nil {
-		swept = k
-	}
-	s.b, s.w = grow(&s.b, k), grow(&s.w, k)
-	tiles := grow(&s.tiles, 3*swept*tileRows)
-	b, w, before := tiles[:swept*tileRows], tiles[swept*tileRows:2*swept*tileRows], tiles[2*swept*tileRows:]
-	if swept > 0 {
-		clear(tiles)
+// solveTile solves a tile of rows under the Gram matrix that all rows share, given their products
+// with the basis. Coordinate descent on the whole tile solves most. The rest are finished one by one.
+func (m *Model[T]) solveTile(s *rowScratch[T], dst, products backend.Mat[T]) {
+	const sweeps = 16
+	k, tileRows := dst.Cols, nnls.TileRows[float64]()
+	if s.w = grow(&s.w, k); m.descent == nil || dst.Rows == 1 {
 		for i := range dst.Rows {
-			for t, v := range products.Data[i*products.Stride:][:k] {
-				b[t*tileRows+i] = float64(v)
-			}
+			clear(s.w)
+			m.finishRow(s, dst.Row(i), products.Row(i), false)
 		}
-		m.descent.Sweep(w, b, tileSweeps)
-		copy(before, w)
-		m.descent.Sweep(w, b, 1)
+		return
 	}
-	unit := 1 / m.summary.Scale
+	tiles := growMat(&s.tiles, 3, k*tileRows)
+	b, w, before := tiles.Row(0), tiles.Row(1), tiles.Row(2)
+	clear(tiles.Data)
+	for i := range dst.Rows {
+		for t, v := range products.Row(i) {
+			b[t*tileRows+i] = float64(v)
+		}
+	}
+	m.descent.Sweep(w, b, sweeps)
+	copy(before, w)
+	m.descent.Sweep(w, b, 1)
 	for i := range dst.Rows {
 		var size, moved float64
-		for t := range swept {
+		for t := range k {
 			v, length := w[t*tileRows+i], m.descent.Length(t)
 			s.w[t], size, moved = v, size+length*v, moved+length*math.Abs(v-before[t*tileRows+i])
 		}
-		if clear(s.w[swept:]); swept == 0 || moved > 0x1p-49*size {
-			vec.Convert(s.b, products.Row(i))
-			vec.Axpy(s.b, -1, m.penalty.linear)
-			s.Solve(s.w, m.gram, s.b)
-		}
-		for t, v := range s.w {
-			dst.Data[i*dst.Stride+t] = T(v * unit)
-		}
+		m.finishRow(s, dst.Row(i), products.Row(i), moved <= 0x1p-49*size)
+	}
+}
+
+// finishRow writes s.w to dst, after improving it to the minimum unless it is there already.
+func (m *Model[T]) finishRow(s *rowScratch[T], dst, product []T, solved bool) {
+	if !solved {
+		s.b = grow(&s.b, len(dst))
+		vec.Convert(s.b, product)
+		vec.Axpy(s.b, -1, m.penalty.linear)
+		s.Solve(s.w, m.gram, s.b)
+	}
+	unit := 1 / m.summary.Scale
+	for t, v := range s.w {
+		dst[t] = T(v * unit)
 	}
 }
 
@@ -147,7 +152,7 @@ func (m *Model[T]) TransformRow(dst, row []T) error {
 	}
 	product := growMat(&s.products, 1, k)
 	backend.Gemm(false, false, 1, oneRow(row), linalg.Raw(m.basis), 0, product)
-	m.solveProducts(s, oneRow(dst), product)
+	m.solveTile(s, oneRow(dst), product)
 	return nil
 }
 

@@ -21,7 +21,7 @@ import (
 func denseProduct[T matrix.Float](ctx context.Context, dst, x *matrix.Dense[T], a *sparse.CSR[T]) error {
 	offsets, indices, values := a.Raw()
 	rows, width := spmm.Rows[T]{Offsets: offsets, Indices: indices, Values: values}, 2*vec.Padded[T](1)
-	if x.Cols() <= 1024 {
+	if x.Cols() <= 1024 { // a tile of twice the width still fits in the L2 cache
 		width *= 2
 	}
 	type tiles struct{ in, out backend.Mat[T] }

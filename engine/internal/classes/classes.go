@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/labels"
@@ -61,10 +60,6 @@ func Best[T matrix.Float](ctx context.Context, scores *matrix.Dense[T]) ([]int, 
 
 // Softmax replaces the scores of a run of rows with probabilities.
 func Softmax[T matrix.Float](scores []T, classes int) {
-	if classes == 2 {
-		softmaxOfTwo(scores)
-		return
-	}
 	for at := 0; at < len(scores); at += classes {
 		row := scores[at : at+classes]
 		largest := row[0]
@@ -85,22 +80,5 @@ func Softmax[T matrix.Float](scores []T, classes int) {
 		for j, v := range row {
 			row[j] = v / sum
 		}
-	}
-}
-
-// softmaxOfTwo takes one exponential a row, and loops over no classes.
-func softmaxOfTwo[T matrix.Float](scores []T) {
-	odds := make([]T, len(scores)/2)
-	for i := range odds {
-		odds[i] = T(math.Abs(float64(scores[2*i] - scores[2*i+1])))
-	}
-	vec.ExpNegative(odds)
-	for i, v := range odds {
-		row, likelier := scores[2*i:][:2], 0
-		if row[1] > row[0] {
-			likelier = 1
-		}
-		share := 1 / (1 + v)
-		row[likelier], row[1-likelier] = share, v*share
 	}
 }
