@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
 	"github.com/lowrank-go/lowrank/engine/kpca"
+	"github.com/lowrank-go/lowrank/engine/pca"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -75,19 +76,40 @@ func fitKPCA[T matrix.Float](ctx context.Context, j *job[T], c *kpca.Config) err
 	rows, cols := j.x.Dims()
 	c.Components = cmp.Or(j.k, min(2, rows, cmp.Or(c.Landmarks, rows)))
 	if j.budget.given != 0 {
-		// Beside the kernel matrix: copies of the rows, and the eigensolver's vectors.
-		need := leastRoom + 4*heldBytes(j.x) + int64(rows)*(denseBytes[T](1, 192)+j.rowBytes(c.Components))
-		if c.Landmarks != 0 {
-			need += 6 * denseBytes[float64](c.Landmarks, c.Landmarks)
-		} else if c.Inverse || c.Solver == solver.Full {
-			need += 4 * denseBytes[float64](rows, rows)
-		}
+		need := kernelPCABytes(j.x, c)
 		if err := j.budget.check(need, "a fit to "+describeShape(rows, cols), "lower -k, or use a few --landmarks"); err != nil {
 			return err
 		}
 		c.Memory = max(1, j.budget.room()-need)
+		if c.Landmarks == 0 && (c.Inverse || c.Solver == solver.Full) {
+			c.Memory += denseBytes[float64](rows, rows) // which need has counted
+		}
 	}
 	return j.fit(ctx, pipeline.UseFused(kpca.Fit[T], kpca.FitTransform[T], *c), c.Components)
+}
+
+// kernelPCABytes returns about the memory that a fit takes beside the kernel matrix that Config.Memory
+// bounds. It counts in float64, in which a fit of float32 rows may have to be repeated.
+func kernelPCABytes[T matrix.Float](x matrix.Source[T], c *kpca.Config) int64 {
+	rows, cols := x.Dims()
+	k, held := c.Components, heldBytes(x)
+	need := leastRoom + held + 3*held*8/denseBytes[T](1, 1) + denseBytes[float64](rows, 6*k+224) // the rows, and the solver's vectors
+	if c.Inverse {
+		need += 3 * denseBytes[float64](rows, cols)
+	}
+	_, isDense := x.(*matrix.Dense[T])
+	linear := c.Kernel.Kind == pairwise.Linear && !c.Precomputed
+	if linear {
+		need += pca.StreamMemory[T](rows, cols, pca.Config{Components: min(k, rows, cols)})
+	}
+	switch {
+	case c.Landmarks != 0:
+		need += 10*denseBytes[float64](c.Landmarks, c.Landmarks) + 3*min(8*mib, denseBytes[float64](rows, c.Landmarks))
+	case linear && (isDense || cols <= rows) && !c.Inverse: // plain PCA
+	case c.Inverse || c.Solver == solver.Full || rows <= 5*k+500: // the dense solver
+		need += 4 * denseBytes[float64](rows, rows)
+	}
+	return need
 }
 
 func (v *view[T]) showKPCA(m *kpca.Model[T]) {

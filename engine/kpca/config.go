@@ -26,7 +26,8 @@ type Config struct {
 	// Landmarks, if not 0, approximates the kernel through so many random rows.
 	Landmarks int
 	// Memory is the most bytes of the kernel matrix to keep; the rest is computed
-	// again for each product. 0 means half of the machine's memory.
+	// again for each product. For the linear kernel it is pca.Config.Memory. 0 means
+	// half of the machine's memory.
 	Memory int64
 	// Inverse learns a map from scores back to rows, by kernel ridge regression.
 	Inverse bool

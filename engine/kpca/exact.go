@@ -11,10 +11,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
@@ -96,8 +94,8 @@ func solveExact[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settl
 func solveWithOutliers[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled) (*solution[T], error) {
 	const copies = 8
 	if n, _ := x.Dims(); !fits[T](p, n, copies*n) {
-		return nil, setting.Errorf("%w: outliers hide the small components of the kernel, and finding those takes %s; raise {Memory}, set {Landmarks} or leave the outliers out",
-			matrix.ErrTooLarge, memory.Format(copies*float64(n)*float64(n)*float64(bytesOf[T]())))
+		need := min(copies*float64(n)*float64(n)*float64(bytesOf[T]()), 1<<62)
+		return nil, &matrix.BudgetError{Need: int64(need), Have: p.Memory, What: "finding the small components of a kernel with outliers, without landmarks,"}
 	}
 	own, err := decomposeLandmarks(ctx, x, p)
 	if err != nil {
