@@ -28,11 +28,15 @@ func init() {
 	}
 	gzipped := read("csv-gz", "20,003 Vectors as .csv.gz, float32", "vectors-part.csv.gz", ".gz", "pandas", 0)
 	gzipped.Run, gzipped.Float32 = readFile[float32], true
+	embeddings := fileRow("files/read-parquet", "Read a million embeddings of 384 float32 from Parquet", "embeddings-1m.parquet", ".parquet", 0,
+		readFile[float32], peer{Name: "pyarrow", Func: "parquet.read_embeddings", Must: 1})
+	embeddings.Float32 = true
 	add(
 		read("csv-integers", "Fashion as CSV", "fashion.csv", ".csv", "pandas", 2),
 		read("csv-floats", "50,000 Vectors as CSV", "vectors.csv", ".csv", "pandas", 2),
 		read("csv-narrow", "300,007 rows of an id and three numbers as CSV", "narrow.csv", ".csv", "pandas", 0),
 		gzipped,
+		embeddings,
 		read("npy", "Fashion as .npy", "fashion.npy", ".npy", "numpy", 0),
 		read("npz", "GCIDE's tf-idf as .npz", "gcide.npz", ".npz", "scipy", 0),
 		read("npz-compressed", "WordNet's tf-idf as compressed .npz", "wordnet-compressed.npz", ".npz", "scipy", 0),

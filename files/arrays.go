@@ -2,15 +2,11 @@ package files
 
 import (
 	"archive/zip"
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/flate"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
@@ -30,39 +26,25 @@ type arrays struct {
 	major, minor *npy.Array // indptr and indices, or row and col
 }
 
-func (in *Input) openArrays(ctx context.Context) (*arrays, error) {
-	file, size := io.ReaderAt(in.file), in.size
-	if size == 0 {
-		copied := in.newSpool()
-		if err := copied.fill(ctx, in.content); err != nil {
-			return nil, err
-		}
-		file, size = copied.contents()
-	}
-	if in.format == NPY {
-		values, err := npy.Open(file, 0, size)
-		return &arrays{values: values}, err
-	}
-	r, err := zip.NewReader(file, size)
+func (in *Input) openNPY(ctx context.Context) (*arrays, error) {
+	file, size, err := in.randomAccess(ctx)
 	if err != nil {
-		return nil, badData("it is cut short, or not a .npz file (%v)", err)
+		return nil, err
 	}
-	r.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser {
-		return flate.NewReader(bufio.NewReaderSize(r, int(min(size, headBytes))))
-	})
-	z := &npz{in: in, file: file, size: size, entries: map[string]*zip.File{}}
+	values, err := npy.Open(file, 0, size)
+	return &arrays{values: values}, err
+}
+
+func (in *Input) openNPZ(ctx context.Context, r *zipFile) (*arrays, error) {
+	z := &npz{in: in, file: r.file, size: r.size, entries: map[string]*zip.File{}}
 	for _, entry := range r.File {
 		if name, ok := strings.CutSuffix(entry.Name, ".npy"); ok {
 			z.entries[name], z.names = entry, append(z.names, name)
 		}
 	}
 	switch {
-	case slices.ContainsFunc(r.File, func(entry *zip.File) bool { return entry.Name == "manifest.json" }):
-		return nil, badData("it is a model file, not data; check the order of the arguments")
 	case z.entries["format"] != nil && z.entries["shape"] != nil:
 		return z.openSparse(ctx)
-	case len(z.names) == 0:
-		return nil, badData("it is a zip file with no arrays in it; unpack an archive first, and save a spreadsheet as CSV")
 	case len(z.names) > 1:
 		return nil, badData("it holds the arrays %s; save the one you want with numpy.save", list(z.names))
 	}

@@ -99,7 +99,7 @@ func (in *Input) chunker() (*chunker, error) {
 		return nil, err
 	}
 	if isBinary(start) {
-		return nil, badData("it is a binary file in no known format: unpack it, or save it as CSV or .npy; for UTF-16 without a byte-order mark, add {Encoding} utf-16le")
+		return nil, badData("it is a binary file in no known format: save it as CSV, Parquet or .npy; for UTF-16 without a byte-order mark, add {Encoding} utf-16le")
 	}
 	c := &chunker{in: in, r: text, whole: wholeLines, line: 1, step: int(min(chunkBytes, cmp.Or(in.size, chunkBytes)+16))}
 	if bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(start[:max(0, len(start)-1)], '\r') >= 0 {

@@ -21,11 +21,13 @@ const (
 	MatrixMarket
 	SVMLight
 	Lines
-	JSONLines
+	JSONLines // also one array of records
 	Folder
+	Parquet
+	XLSX
 )
 
-var formats = enum.New[Format]("format", "auto", "csv", "tsv", "npy", "npz", "mtx", "svmlight", "lines", "jsonl", "folder")
+var formats = enum.New[Format]("format", "auto", "csv", "tsv", "npy", "npz", "mtx", "svmlight", "lines", "jsonl", "folder", "parquet", "xlsx")
 
 func (f Format) String() string { return formats.String(f) }
 
@@ -39,6 +41,7 @@ var extensions = map[string]Format{
 	".csv": CSV, ".tsv": TSV, ".tab": TSV, ".npy": NPY, ".npz": NPZ, ".mtx": MatrixMarket, ".mm": MatrixMarket,
 	".svm": SVMLight, ".svmlight": SVMLight, ".libsvm": SVMLight, ".txt": Lines,
 	".jsonl": JSONLines, ".ndjson": JSONLines, ".json": JSONLines,
+	".parquet": Parquet, ".parq": Parquet, ".pq": Parquet, ".xlsx": XLSX, ".xlsm": XLSX,
 }
 
 // byExtension returns the format that a name suggests, and ".gz", ".zst" or "".
@@ -51,7 +54,9 @@ func byExtension(name string) (format Format, compression string) {
 }
 
 // isTable reports whether the format has columns that options can choose.
-func (f Format) isTable() bool { return f == CSV || f == TSV }
+func (f Format) isTable() bool {
+	return f == CSV || f == TSV || f == JSONLines || f == Parquet || f == XLSX
+}
 
 // tableFormat is all that a kind of table has to provide. Finding the header,
 // choosing columns, ids, labels, gaps and categories are the same for every kind.
@@ -64,4 +69,12 @@ type tableFormat interface {
 
 // openTable returns the reader of an input whose format is a table. texts says that
 // its cells may be prose.
-func (in *Input) openTable(texts bool) tableFormat { return &csvTable{in: in, texts: texts} }
+func (in *Input) openTable(texts bool) tableFormat {
+	switch {
+	case in.table != nil:
+		return in.table
+	case in.format == JSONLines:
+		return &jsonTable{in: in}
+	}
+	return &csvTable{in: in, texts: texts}
+}

@@ -150,7 +150,7 @@ func TestBadMatrixFiles(t *testing.T) {
 		{"x.mtx", strings.Replace(banner, "real", "complex", 1) + "1 1 1\n1 1 1 1\n", "complex"},
 		{"x.svm", "1 1:2\n0 2:nan\n", "line 2"},
 		{"x.svm", "1 4294967296:2\n", "2³²"},
-		{"x.jsonl", "{}\n", "texts"},
+		{"x.jsonl", "{}\n", "no rows"},
 	} {
 		_, err := files.Load[float64](t.Context(), create(t, c.name, c.content), files.Options{})
 		says(t, err, c.name, c.says)

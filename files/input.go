@@ -12,13 +12,13 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 
+	"github.com/lowrank-go/lowrank/files/internal/parquetfile"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/npy"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -43,7 +43,8 @@ type Input struct {
 	consumed int64          // bytes taken from the file, for progress
 	pipe     *io.PipeReader // nil for a regular file
 	content  *bufio.Reader
-	arrays   *arrays // of NPY and NPZ
+	arrays   *arrays     // of NPY and NPZ
+	table    tableFormat // of Parquet and XLSX
 
 	// What reading has found.
 	layout          *layout // of a table
@@ -84,6 +85,9 @@ func (in *Input) Format() Format { return in.detected }
 
 // Float32 reports whether the input stores its values as float32.
 func (in *Input) Float32() bool {
+	if t, ok := in.table.(*parquetTable); ok {
+		return t.float32()
+	}
 	return in.arrays != nil && in.arrays.values.Kind == 'f' && in.arrays.values.Size == 4
 }
 
@@ -177,7 +181,7 @@ func (in *Input) open(ctx context.Context, path string) (err error) {
 	if err := in.decompress(counted{raw, &in.consumed}); err != nil {
 		return err
 	}
-	return in.detect(ctx, path)
+	return in.detect(ctx, path, false)
 }
 
 // interruptible reads r on a goroutine, since a read from a pipe cannot be cancelled.
@@ -222,92 +226,79 @@ func head(r *bufio.Reader) ([]byte, error) {
 	return start, err
 }
 
-func (in *Input) decompress(raw io.Reader) error {
-	size := int64(headBytes)
-	if in.size > 0 {
-		size = min(size, in.size)
-	}
-	in.content = bufio.NewReaderSize(raw, int(size))
-	start, err := head(in.content)
-	if err != nil {
-		return err
-	}
-	inflater, err := decompressor(start, in.content)
-	if inflater != nil {
-		in.keep(inflater)
-		in.content, in.size = bufio.NewReaderSize(inflater, headBytes), 0
-	}
-	return err
-}
-
-// decompressor returns the content of r, or nil if its first bytes are not those
-// of a compressed stream.
-func decompressor(start []byte, r io.Reader) (io.ReadCloser, error) {
-	switch {
-	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
-		inflater, err := gzip.NewReader(r)
-		if err != nil {
-			return nil, damagedStream(err)
-		}
-		return inflated{inflater}, nil
-	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
-		inflater, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return nil, err
-		}
-		return inflated{inflater.IOReadCloser()}, nil
-	}
-	return nil, nil //nolint:nilnil // there is nothing to undo
-}
-
-// inflated tells a fault in compressed data from the end of it.
-type inflated struct{ io.ReadCloser }
-
-func (r inflated) Read(p []byte) (int, error) {
-	n, err := r.ReadCloser.Read(p)
-	if _, system := errors.AsType[*fs.PathError](err); err != nil && !system && !errors.Is(err, io.EOF) {
-		err = damagedStream(err)
-	}
-	return n, err
-}
-
-func damagedStream(err error) error {
-	return badData("the compressed data is cut short or damaged (%v)", err)
-}
-
 var svmlightStart = regexp.MustCompile(`^(#.*\n|\r?\n|[-+.,\deE]+ *\r?\n)*[-+.,\deE]*(:[-+.\deE]+)?([ \t]+qid:\d+)?([ \t]+\d+:[-+.\deE]+)+[ \t]*(#|\r?\n|\S*$)`)
 
-func (in *Input) detect(ctx context.Context, path string) error {
+// detect finds the format of the content, which has the given name, and opens what
+// has to be read before the rest. An archive's one file is unpacked, once.
+func (in *Input) detect(ctx context.Context, name string, unpacked bool) error {
 	start, err := head(in.content)
 	if err != nil {
 		return err
 	}
-	suggested, _ := byExtension(path)
-	switch {
-	case in.opts.Format != AutoFormat:
-		in.format = in.opts.Format
-	case bytes.HasPrefix(start, []byte(npy.Magic)):
-		in.format = NPY
-	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
-		in.format = NPZ
-	case isMarket(start):
-		in.format = MatrixMarket
-	case suggested != AutoFormat && suggested != Lines:
-		in.format = suggested
-	default:
-		in.format, in.guessed = Lines, true
-		first, _, _ := bytes.Cut(bytes.TrimPrefix(start, []byte("\uFEFF")), []byte("\n"))
-		namesFields := in.opts.namesFields()
-		if bytes.HasPrefix(first, []byte("{")) && (namesFields || suggested != Lines && jsontext.Value(first).IsValid(lenientJSON...)) {
-			in.format, in.guessed = JSONLines, false
-		} else if svmlightStart.Match(start[:min(len(start), 4096)]) {
-			in.format = SVMLight
-		}
+	if other, ok := recognise(start, name); ok && (in.opts.Format == AutoFormat && in.opts.Encoding == "" || isBinary(start)) {
+		return other.refusal(name)
 	}
-	if in.format == NPY || in.format == NPZ {
-		in.arrays, err = in.openArrays(ctx)
+	if in.format = in.opts.Format; in.format == AutoFormat {
+		in.format, in.guessed = in.opts.guessFormat(start, name)
+	}
+	if bytes.HasPrefix(start, []byte(zipMagic)) || in.format == NPZ || in.format == XLSX {
+		return in.detectZip(ctx, name, unpacked)
+	}
+	switch in.format {
+	case NPY:
+		in.arrays, err = in.openNPY(ctx)
+	case Parquet:
+		in.table, err = in.openParquet(ctx)
+	default:
 	}
 	return err
+}
+
+// guessFormat returns the format that the first bytes or the name show. guessed means that neither does for sure.
+func (o *Options) guessFormat(start []byte, name string) (format Format, guessed bool) {
+	suggested, _ := byExtension(strings.TrimSuffix(strings.ToLower(name), ".bz2"))
+	text := bytes.TrimPrefix(start, []byte("\uFEFF"))
+	first, _, _ := bytes.Cut(text, newline)
+	switch {
+	case bytes.HasPrefix(start, []byte(npy.Magic)):
+		return NPY, false
+	case bytes.HasPrefix(start, []byte(parquetfile.Magic)) && (isBinary(start) || bytes.IndexByte(start, 0x15) == 4): // a gene may be named PAR1 too
+		return Parquet, false
+	case isMarket(start):
+		return MatrixMarket, false
+	case suggested != AutoFormat && suggested != Lines:
+		return suggested, false
+	case bytes.HasPrefix(first, []byte("{")) && (o.namesFields() || suggested != Lines && jsontext.Value(first).IsValid(lenientJSON...)),
+		(o.namesFields() || suggested != Lines) && jsonStart.Match(text):
+		return JSONLines, false
+	case svmlightStart.Match(start[:min(len(start), 4096)]):
+		return SVMLight, true
+	}
+	return Lines, true
+}
+
+func (in *Input) detectZip(ctx context.Context, name string, unpacked bool) error {
+	z, err := in.openZip(ctx)
+	if err != nil {
+		return err
+	}
+	switch format, err := z.format(name); {
+	case err != nil:
+		return err
+	case format == XLSX:
+		in.format, in.guessed, in.table = XLSX, false, &xlsxTable{in: in, zip: z}
+		return nil
+	case format == NPZ:
+		in.format, in.guessed = NPZ, false
+		in.arrays, err = in.openNPZ(ctx, z)
+		return err
+	case unpacked:
+		return badData("it is a zip inside a zip; unzip it first")
+	}
+	if name, err = in.unpack(z); err != nil {
+		return err
+	}
+	return in.detect(ctx, name, true)
 }
 
 var errUsed = because(matrix.ErrConfig, "it has been read or closed already")

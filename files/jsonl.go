@@ -53,7 +53,7 @@ func (o *jsonObject) parse(line []byte, bareName string) (err error) {
 		_, err = d.ReadValue()
 		o.members = append(o.members, jsonMember{[]byte(bareName), line})
 	case '[':
-		return badData("it holds a JSON array, want one object a line; convert it with jq -c '.[]'")
+		return badData("found the array %s, want an object", quote(line))
 	default:
 		return badData("found %s, want one JSON object a line", quote(line))
 	}
@@ -66,7 +66,7 @@ func (o *jsonObject) parse(line []byte, bareName string) (err error) {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return badData("not one whole JSON object: the line ends inside it")
 	} else if err != nil {
-		return badData("not one whole JSON object: %v", err)
+		return badData("not one whole JSON object: %v", explainJSON(err))
 	}
 	return nil
 }
@@ -260,7 +260,7 @@ func (r *jsonRoles) add(out *Corpus, o *jsonObject, line int) (err error) {
 }
 
 func (in *Input) readJSONLines(ctx context.Context, emit func(*Corpus) error) error {
-	chunks, err := in.chunker()
+	chunks, err := in.jsonChunker()
 	if err != nil {
 		return err
 	}
@@ -271,24 +271,14 @@ func (in *Input) readJSONLines(ctx context.Context, emit func(*Corpus) error) er
 	roles, absent := chooseJSONRoles(top, &in.opts), slices.Clone(in.opts.Fields)
 	in.idColumn, in.numbered = roles.id, roles.id == ""
 	err = parseChunks(ctx, chunks, func(c *chunk, out *Corpus) error {
-		if err := checkUTF8(c); err != nil {
-			return err
-		}
 		out.clear()
-		object, number := jsonObject{}, c.line
-		for line := range bytes.Lines(c.data) {
-			if line = bytes.TrimSpace(line); len(line) > 0 {
-				err := object.parse(line, roles.texts[0])
-				if err == nil {
-					err = roles.add(out, &object, number)
-				}
-				if err != nil {
-					return &Error{Line: number, Err: err}
-				}
+		var object jsonObject
+		return eachRecord(c, func(line []byte, number int) error {
+			if err := object.parse(line, roles.texts[0]); err != nil {
+				return err
 			}
-			number++
-		}
-		return nil
+			return roles.add(out, &object, number)
+		})
 	}, func(_ *chunk, out *Corpus) error {
 		for _, fields := range out.Fields {
 			for name, values := range fields {
@@ -299,7 +289,7 @@ func (in *Input) readJSONLines(ctx context.Context, emit func(*Corpus) error) er
 		}
 		return emit(out)
 	})
-	if err == nil && len(absent) > 0 && len(bytes.TrimSpace(top)) > 0 {
+	if err == nil && len(absent) > 0 && !in.opts.OptionalFields && len(bytes.TrimSpace(top)) > 0 {
 		return badData("{Fields} %s: no object has such a field", list(absent))
 	}
 	return err

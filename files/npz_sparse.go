@@ -36,10 +36,16 @@ func (z *npz) openSparse(ctx context.Context) (*arrays, error) {
 		major = shape[1]
 	case "coo":
 		names = []string{"data", "col", "row"}
+		if z.entries["coords"] != nil {
+			names = []string{"data", "coords"}
+		}
 	default:
 		return nil, badData("its sparse format is %s, want csr, csc or coo; save x.tocsr()", quote(format[0]))
 	}
 	found, err := z.open(ctx, names...)
+	if err == nil && len(found) == 2 {
+		found, err = splitCoords(ctx, found[0], found[1])
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +58,14 @@ func (z *npz) openSparse(ctx context.Context) (*arrays, error) {
 			list(names), a.values.Count(), a.minor.Count(), a.major.Count(), a.rows, a.cols)
 	}
 	return a, nil
+}
+
+// splitCoords returns the values, columns and rows of a COO matrix that has its indices in one array.
+func splitCoords(ctx context.Context, values, coords *npy.Array) ([]*npy.Array, error) {
+	if len(coords.Shape) != 2 || coords.Shape[0] != 2 || coords.Fortran {
+		return nil, badData("its array coords has the shape %v, want two rows in row-major order", coords.Shape)
+	}
+	return []*npy.Array{values, coords.Row(1), coords.Row(0)}, verify(ctx, coords)
 }
 
 func readSparse[T matrix.Float](ctx context.Context, in *Input, room room) (matrix.Source[T], error) {

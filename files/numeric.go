@@ -9,7 +9,7 @@ import (
 )
 
 // LooksNumeric reports whether most of the words at the start of an unread input
-// are numbers. It tells a table from documents where the format is [Lines].
+// are numbers. It tells a table from documents where the format is [Lines] or [JSONLines].
 func (in *Input) LooksNumeric() bool {
 	if in.content == nil {
 		return false
@@ -17,6 +17,9 @@ func (in *Input) LooksNumeric() bool {
 	start, _ := head(in.content) // reading meets the error again
 	if decoder := in.decoder(start); decoder != nil {
 		start, _, _ = transform.Bytes(decoder, start)
+	}
+	if in.format == JSONLines {
+		return in.opts.jsonLooksNumeric(start)
 	}
 	_, body, _ := bytes.Cut(start, []byte("\n"))
 	if len(bytes.TrimSpace(body)) == 0 { // there is no line below what may be a header

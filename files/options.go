@@ -27,6 +27,7 @@ type Options struct {
 	Encoding string    // of text, by its WHATWG name; by default UTF-8, or what a byte-order mark says
 	Stdin    io.Reader // what the path "-" stands for; by default os.Stdin
 
+	Sheet      string // of a workbook, by name or by number from 1; by default the only one with cells
 	Delimiter  byte   // of CSV; ' ' stands for any run of spaces and tabs
 	Quotes     Answer // whether a quote can open a cell of CSV
 	Decimal    Decimal
@@ -212,28 +213,30 @@ type use struct {
 
 func (o *Options) uses(format Format, texts bool) []use {
 	delimited, table := format == CSV || format == TSV, format.isTable()
-	fields, features := table || format == JSONLines, table && !texts
+	features := table && !texts
+	titled := delimited || format == XLSX || format == JSONLines && !texts // its rows may be titles and a header
 	return []use{
-		{"Label", o.Label != "" && o.Label != None, fields || format == SVMLight && o.Label == "1"},
-		{"ID", o.ID != "" && o.ID != None, fields},
-		{"Text", o.Text != "", fields && texts},
-		{"Fields", len(o.Fields) > 0, fields || o.OptionalFields},
+		{"Label", o.Label != "" && o.Label != None, table || format == SVMLight && o.Label == "1"},
+		{"ID", o.ID != "" && o.ID != None, table},
+		{"Text", o.Text != "", table && texts},
+		{"Fields", len(o.Fields) > 0, table || o.OptionalFields},
 		{"Columns", len(o.Columns) > 0, features},
 		{"Drop", len(o.Drop) > 0, features},
 		{"Numeric", o.Numeric, !texts},
 		{"Categorical", len(o.Categorical) > 0, features},
 		{"Triplets", len(o.Triplets) > 0, features},
 		{"Transpose", o.Transpose, !texts},
-		{"DropIncomplete", o.DropIncomplete, fields || !texts},
+		{"DropIncomplete", o.DropIncomplete, table || !texts},
 		{"Totals", o.Totals != AutoAnswer, features},
 		{"Decimal", o.Decimal != AutoDecimal, features},
 		{"Delimiter", o.Delimiter != 0, delimited},
 		{"Quotes", o.Quotes != AutoAnswer, delimited},
-		{"Header", o.Header != AutoHeader, delimited},
-		{"SkipRows", o.SkipRows > 0, delimited},
+		{"Header", o.Header != AutoHeader, titled},
+		{"SkipRows", o.SkipRows > 0, titled},
+		{"Sheet", o.Sheet != "", format == XLSX},
 		{"IndexBase", o.IndexBase != AutoBase, format == SVMLight},
 		{"Glob", o.Glob != "", format == Folder},
-		{"Encoding", o.Encoding != "", format != NPY && format != NPZ},
+		{"Encoding", o.Encoding != "", format != NPY && format != NPZ && format != Parquet && format != XLSX},
 	}
 }
 

@@ -74,7 +74,7 @@ func readMatrix[T matrix.Float](ctx context.Context, in *Input, room room) (*Str
 	switch format {
 	case Lines:
 		format = CSV
-	case JSONLines, Folder:
+	case Folder:
 		return nil, badData("%s input holds texts, not a matrix; tfidf and lsa read it", format)
 	default:
 	}

@@ -71,7 +71,7 @@ func TestBadTexts(t *testing.T) {
 		{"a.jsonl", "{\"text\":\"a\"}\n{\"text\":\"b\",}\n", "line 2"},
 		{"a.jsonl", `{"a":"x","b":"y"}`, `"a", "b" with Text`},
 		{"a.jsonl", `{"text":["x"]}`, "want a string"},
-		{"a.json", "[\n{}\n]", "jq"},
+		{"a.json", "[\n{}\n]", `no field "text"`},
 		{"a.jsonl", `{"text":"a"}{"text":"b"}`, "follows it"},
 		{"a.jsonl", `{"text":"a"`, "ends inside"},
 		{"a.jsonl", "{\"id\":1,\"text\":\"a\"}\n{\"text\":\"b\"}\n", `line 2: there is no field "id"`},

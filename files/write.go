@@ -43,8 +43,8 @@ func outputFormat(name string) (format Format, compression string, err error) {
 	switch format, compression = byExtension(name); {
 	case format == Lines, format == AutoFormat && filepath.Ext(name[:len(name)-len(compression)]) == "":
 		return CSV, compression, nil
-	case format == AutoFormat, format == JSONLines:
-		return 0, "", named(name, because(matrix.ErrConfig, "the extension names no matrix format; use .csv, .tsv, .npy, .npz, .mtx or .svm, with .gz or .zst if you like"))
+	case format == AutoFormat, format == JSONLines, format == XLSX:
+		return 0, "", named(name, because(matrix.ErrConfig, "the extension names no matrix format; use .csv, .tsv, .parquet, .npy, .npz, .mtx or .svm, with .gz or .zst if you like"))
 	}
 	return format, compression, nil
 }
@@ -53,7 +53,7 @@ func outputFormat(name string) (format Format, compression string, err error) {
 // stands for. A name without one, such as "-", is CSV. It reads src once, a block
 // at a time, and every number reads back as the same float.
 //
-// CSV and TSV keep all of names but the categories, and svmlight keeps the labels.
+// CSV, TSV and Parquet keep all of names but the categories, and svmlight keeps the labels.
 func WriteMatrix[T matrix.Float](ctx context.Context, w io.Writer, name string, src matrix.Source[T], names Names) error {
 	rows, cols := src.Dims()
 	return writeAs(ctx, w, name, func(w io.Writer, format Format) error {
@@ -63,6 +63,8 @@ func WriteMatrix[T matrix.Float](ctx context.Context, w io.Writer, name string, 
 		switch format {
 		case NPZ:
 			return writeNPZ(ctx, w, src)
+		case Parquet:
+			return writeParquet(ctx, w, notInflated[T]{src}, names, false)
 		case MatrixMarket:
 			return writeMarket(ctx, w, src)
 		case SVMLight:
@@ -84,7 +86,7 @@ func WriteMatrix[T matrix.Float](ctx context.Context, w io.Writer, name string, 
 }
 
 // WriteIndices is [WriteMatrix] for whole numbers, given row after row. A .npy
-// file holds them as int64.
+// or Parquet file holds them as int64.
 func WriteIndices(ctx context.Context, w io.Writer, name string, cols int, indices []int, names Names) error {
 	if cols < 1 || len(indices)%cols != 0 {
 		return named(name, because(matrix.ErrShape, "%d indices do not make rows of %d", len(indices), cols))
@@ -100,6 +102,9 @@ func WriteIndices(ctx context.Context, w io.Writer, name string, cols int, indic
 	x := matrix.New[float64](len(indices)/cols, cols)
 	for i, index := range indices {
 		linalg.Raw(x).Data[i] = float64(index)
+	}
+	if format, _ := byExtension(name); format == Parquet && names.check(x.Rows(), cols) == nil {
+		return writeAs(ctx, w, name, func(w io.Writer, _ Format) error { return writeParquet(ctx, w, x, names, true) })
 	}
 	return WriteMatrix(ctx, w, name, x, names)
 }

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+import pandas as pd
 import scipy.sparse
 from sklearn import datasets
 from sklearn.decomposition import TruncatedSVD
@@ -152,6 +153,12 @@ def as_csv(matrix: str, rows: int, number: str, out: BinaryIO) -> None:
     np.savetxt(out, x, fmt=number, delimiter=",", header=header, comments="")
 
 
+def million_embeddings(out: BinaryIO) -> None:
+    """Ids and a list column of normal values, as pandas writes them by default."""
+    x = np.random.default_rng(0).standard_normal((1_000_000, 384), dtype=np.float32)
+    pd.DataFrame({"id": np.arange(len(x)), "embedding": list(x)}).to_parquet(out)
+
+
 BUNDLED = ("iris", "wine", "digits")
 WEIGHTED = ("gcide", "gcide-10", "foldoc", "wordnet", "linux-doc")
 INPUTS: dict[str, Callable[[BinaryIO], None]] = {
@@ -175,6 +182,7 @@ INPUTS: dict[str, Callable[[BinaryIO], None]] = {
     "normal.npy": normal,
     "grid.npz": grid_laplacian,
     "very-sparse.npz": very_sparse,
+    "embeddings-1m.parquet": million_embeddings,
     "fashion.csv": partial(as_csv, "fashion.npy", 60_000, "%d"),
     "vectors.csv": partial(as_csv, "vectors.npy", 50_000, "%.17g"),
 }

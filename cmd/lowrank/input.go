@@ -39,14 +39,14 @@ type reading struct {
 }
 
 func (r *reading) declare(f option.Set, holds content) {
-	formats, answers := []string{"auto", "csv", "tsv"}, []string{"auto", "yes", "no"}
+	formats, answers := []string{"auto", "csv", "tsv", "parquet", "xlsx", "jsonl"}, []string{"auto", "yes", "no"}
 	f.String(&r.Label, "label", "the `COLUMN` of class labels, by name or by number from 1, or none").For("Label")
 	if holds&unlabelled == 0 {
 		f.String(&r.labelFile, "labels", "a `FILE` of class labels, by id or one for each row").For("ReadLabels")
 	}
 	f.String(&r.ID, "id", "the `COLUMN` or JSON field that names each row, or none").For("ID")
 	if holds&texts != 0 {
-		formats = append(formats, "lines", "jsonl")
+		formats = append(formats, "lines")
 		f.String(&r.Text, "text", "the `COLUMN` or JSON field that holds each document, or several such as title,body").For("Text")
 		f.String(&r.Glob, "glob", "read only the files of a folder that match `PATTERN`, such as '*.md'").For("Glob")
 	}
@@ -73,6 +73,7 @@ func (r *reading) declare(f option.Set, holds content) {
 		f.Enum(&r.IgnoreCase, "ignore-case", "whether labels or categories such as Red and red are one", answers...).For("IgnoreCase")
 	}
 	f.Enum(&r.Format, "format", "the input's format", formats...).For("Format")
+	f.String(&r.Sheet, "sheet", "the `NAME` or number of a workbook's sheet").For("Sheet")
 	f.Enum(&r.Header, "header", "whether the table starts with column names", answers...).For("Header")
 	f.Func("skip-rows", "pass over `N` lines above the table (default its titles and comments)", func(text string) error {
 		lines, err := option.ParseInt(text, 0)
@@ -186,7 +187,7 @@ func (in *input) readError(err error) error {
 // holdsText reports whether an input that may be either is text and not a matrix.
 func (in *input) holdsText() bool {
 	format := in.file.Format()
-	return format == files.Folder || format == files.JSONLines || in.how.Text != "" ||
+	return format == files.Folder || in.how.Text != "" || format == files.JSONLines && !in.file.LooksNumeric() ||
 		format == files.Lines && (in.how.Format == files.Lines || !in.file.LooksNumeric())
 }
 

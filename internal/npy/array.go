@@ -50,6 +50,13 @@ func OpenEntry(file io.ReaderAt, entry *zip.File) (*Array, error) {
 	return a, nil
 }
 
+// Row returns one row of a row-major array of two axes. It has no checksum of its own.
+func (a *Array) Row(i int) *Array {
+	row := &Array{Header: a.Header, Offset: a.Offset + int64(i)*int64(a.Shape[1])*int64(a.Size), file: a.file}
+	row.Shape = a.Shape[1:]
+	return row
+}
+
 // HasChecksum reports whether the array is an entry of a zip.
 func (a *Array) HasChecksum() bool { return a.entry != nil }
 

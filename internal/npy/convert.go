@@ -63,7 +63,7 @@ func decode[E Number](dst []E, raw []byte, t Type) error {
 		decodeFloats(dst, View[float32](raw))
 	case Type{Kind: 'f', Size: 2}:
 		for i, bits := range View[uint16](raw) {
-			dst[i] = E(half(bits))
+			dst[i] = E(Half(bits))
 		}
 	case Type{Kind: 'i', Size: 8}:
 		return decodeInts(dst, View[int64](raw))
@@ -136,8 +136,8 @@ func hasTopBit(x []uint32) bool {
 	return all >= 1<<31
 }
 
-// half returns the value of an IEEE 754 binary16 number.
-func half(bits uint16) float32 {
+// Half returns the value of an IEEE 754 binary16 number.
+func Half(bits uint16) float32 {
 	sign, rest := uint32(bits&0x8000)<<16, uint32(bits&0x7fff)<<13
 	if bits&0x7c00 == 0x7c00 {
 		return math.Float32frombits(sign | 0x7f800000 | rest)
