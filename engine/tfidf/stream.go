@@ -26,16 +26,7 @@ type Budget struct {
 }
 
 // BudgetError tells that the vocabulary does not fit a [Budget]. It wraps matrix.ErrTooLarge.
-type BudgetError struct {
-	Need, Have int64
-	What       string // needs the memory
-}
-
-func (e *BudgetError) Error() string {
-	return fmt.Sprintf("%v: %s needs %s of memory, and the budget is %s", matrix.ErrTooLarge, e.What, memory.Format(float64(e.Need)), memory.Format(float64(e.Have)))
-}
-
-func (*BudgetError) Unwrap() error { return matrix.ErrTooLarge }
+type BudgetError = matrix.BudgetError
 
 // Limit returns the bytes of memory that the budget allows.
 func (b Budget) Limit() int64 { return cmp.Or(b.Memory, memory.Limit()) }
@@ -146,10 +137,10 @@ func (b Budget) check(terms, ids int64, documents int) error {
 	case need <= b.Limit():
 		return nil
 	case ids > terms:
-		return fmt.Errorf("%w; raise the budget, or let the documents go by number", &BudgetError{need, b.Limit(), fmt.Sprintf("naming the first %d documents", documents)})
+		return fmt.Errorf("%w; raise the budget, or let the documents go by number", &BudgetError{Need: need, Have: b.Limit(), What: fmt.Sprintf("naming the first %d documents", documents)})
 	}
 	return setting.Errorf("%w; raise the budget, or shrink the vocabulary with a small {Hash} or shorter {NGrams}",
-		&BudgetError{need, b.Limit(), fmt.Sprintf("counting the terms of the first %d documents", documents)})
+		&BudgetError{Need: need, Have: b.Limit(), What: fmt.Sprintf("counting the terms of the first %d documents", documents)})
 }
 
 // readBatches sends the documents in batches of about the given bytes.

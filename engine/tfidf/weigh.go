@@ -7,7 +7,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -57,7 +56,7 @@ func (a *arrays[T]) build(ctx context.Context, n, columns int, size func(block i
 	if err != nil {
 		return nil, err
 	}
-	return sparse.FromKernel(columns, spmm.Rows[T]{Offsets: a.offsets, Indices: a.columns, Values: a.values}), nil
+	return sparse.New(starts[n].row, columns, a.offsets, a.columns, a.values)
 }
 
 // weighBlocks returns the weights of finished blocks as one matrix.
