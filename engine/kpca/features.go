@@ -41,7 +41,8 @@ func solveByFeatures[T matrix.Float](ctx context.Context, x matrix.Matrix[T], k 
 	ordinary := s.values[0] // what the first eigenvalue would be without outliers
 	fromOutliers := math.Pow(64*linalg.Epsilon[T](), 2) * s.values[0]
 	if d.hasOutliers() {
-		if ordinary = float64(n) * d.typical(); fromOutliers > tolerance[T]()*ordinary {
+		ordinary = float64(n) * d.typical()
+		if fromOutliers > tolerance[T]()*ordinary && (p.Components == 0 || fromOutliers > tolerance[T]()*s.values[p.Components-1]) {
 			return nil, errOutliers
 		}
 	}
