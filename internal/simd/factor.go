@@ -80,7 +80,7 @@ func sampleRow[T Float](dst, own, table []T, indices []uint32) {
 	case h > 0:
 		sampleRow(dst[:h], own, table, indices)
 		sampleRow(dst[h:], own, table, indices[h:])
-	case !Accelerated:
+	case !Accelerated || len(own) > longestStride:
 		sampleGo(dst, own, table, indices)
 	default:
 		sampleAsm(dst, own, table, indices)

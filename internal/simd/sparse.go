@@ -6,6 +6,9 @@ const (
 	scatterVectors = 8
 )
 
+// longestStride keeps the bytes from one row of a table to the next within the 32 bits that the kernels multiply.
+const longestStride = 1 << 28
+
 // Rows is a run of sparse rows: row i has the entries Offsets[i] to Offsets[i+1].
 // The kernels trust that the offsets ascend and that every index has a row in
 // the dense table.
@@ -81,7 +84,7 @@ func gatherLongRow[T Float](c []T, a Rows[T], b []T, bRow int) {
 
 func gatherShortRows[T Float](c []T, cRow int, a Rows[T], b []T, bRow, width int) {
 	lanes := Lanes[T]()
-	if len(a.Offsets) < 2 || whole[T](width) == 0 {
+	if len(a.Offsets) < 2 || whole[T](width) == 0 || bRow > longestStride {
 		gatherGo(c, cRow, a, b, bRow, width)
 		return
 	}
@@ -139,6 +142,9 @@ func Scatter[T Float](c []T, cRow int, a Rows[T], b []T, bRow, width int) {
 	}
 	_ = b[(len(a.Offsets)-2)*bRow+width-1]
 	lanes, fast := Lanes[T](), whole[T](width)
+	if cRow > longestStride {
+		fast = 0
+	}
 	for col := 0; col < fast; col += scatterVectors * lanes {
 		vectors := min(scatterVectors, (fast-col)/lanes)
 		tail := (vectors - 1) * lanes

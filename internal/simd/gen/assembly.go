@@ -151,7 +151,7 @@ func (l *label) jumped() {
 func (f *function) allocate() {
 	holders := map[bool][]*register{
 		false: make([]*register, len(target.integerRegisters())),
-		true:  make([]*register, target.vectorRegisters()),
+		true:  make([]*register, target.traits().vectorRegisters),
 	}
 	slices.SortStableFunc(f.registers, func(a, b *register) int { return cmp.Compare(a.first, b.first) })
 	for _, r := range f.registers {

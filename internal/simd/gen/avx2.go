@@ -10,9 +10,8 @@ func (avx2) integerRegisters() []string {
 	return []string{"AX", "CX", "DX", "BX", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "R14"}
 }
 
-func (avx2) vectorRegisters() int { return 16 }
-func (avx2) slowFusedSums() bool  { return true }
-func (avx2) forget()              {}
+func (avx2) traits() traits { return traits{vectorRegisters: 16, slowFusedSums: true} }
+func (avx2) forget()        {}
 
 func (avx2) finish() {
 	emit("VZEROUPPER")
@@ -48,6 +47,10 @@ func (m avx2) storeInteger(r *register, to address, bytes int) {
 }
 
 func (m avx2) addressOf(dst *register, a address) { emit("LEAQ %v, %v", m.memory(a), dst) }
+
+func (avx2) tableRow(table, index, stride *register) address {
+	return int8s.at(table, index.apply(multiply, stride))
+}
 
 func (avx2) update(op operation, r *register, operand any) {
 	if op == minimum {

@@ -65,15 +65,18 @@ func cosines(p element) {
 func (p element) search(n *register, key func(s span, way int) vector) {
 	bound, all := p.splat("bound"), 1<<p.lanes()-1
 	p.spans(n, 4, func(s span) {
-		above := each(s.ways, func(way int) vector { return p.greater(key(s, way), bound) })
-		every := above[0]
-		for _, mask := range above[1:] {
-			every = p.and(every, mask)
+		keys := each(s.ways, func(way int) vector { return key(s, way) })
+		above := func(way int) vector { return p.greater(keys[way], bound) }
+		var every vector
+		if target.traits().minimumKeepsNaN {
+			every = p.greater(p.reduce(element.min, keys), bound)
+		} else {
+			every = p.reduce(element.and, each(s.ways, above))
 		}
 		unless(target.laneBits(p, every), "==", all, func() {
 			found := copyOf(0)
-			for way, mask := range above {
-				found.apply(or, target.laneBits(p, mask).apply(xor, all).apply(shiftLeft, way*p.lanes()))
+			for way := range keys {
+				found.apply(or, target.laneBits(p, above(way)).apply(xor, all).apply(shiftLeft, way*p.lanes()))
 			}
 			integerResult(found.apply(trailingZeros, found).apply(add, s.i))
 		})

@@ -17,10 +17,9 @@ func (*neon) integerRegisters() []string {
 	return strings.Fields("R0 R1 R2 R3 R4 R5 R6 R7 R8 R9 R10 R11 R12 R13 R14 R15 R16 R17 R19 R20 R21 R22 R23 R24 R25 R26")
 }
 
-func (*neon) vectorRegisters() int { return 32 }
-func (*neon) slowFusedSums() bool  { return false }
-func (m *neon) forget()            { m.sums = map[address]*register{} }
-func (*neon) finish()              { emit("RET") }
+func (*neon) traits() traits { return traits{vectorRegisters: 32, minimumKeepsNaN: true} }
+func (m *neon) forget()      { m.sums = map[address]*register{} }
+func (*neon) finish()        { emit("RET") }
 
 // memory formats an address for a load or store.
 func (m *neon) memory(a address) fragment {
@@ -71,6 +70,13 @@ func (*neon) addressOf(dst *register, a address) {
 	}
 }
 
+// tableRow multiplies in 32 bits, which Neoverse N1 does three times as often as in 64.
+func (*neon) tableRow(table, index, stride *register) address {
+	row := &register{}
+	emit("UMADDL %v, %v, %v, %v", stride, table, index, row)
+	return at(row)
+}
+
 func (m *neon) update(op operation, r *register, operand any) {
 	for a := range m.sums {
 		if a.base == r || a.index == r {
@@ -86,7 +92,7 @@ func (m *neon) update(op operation, r *register, operand any) {
 		emit("CLZ %v, %[1]v", r)
 	default:
 		emit("%s %v, %v", map[operation]string{
-			assign: "MOVD", add: "ADD", subtract: "SUB", multiply: "MUL", and: "AND", or: "ORR", xor: "EOR", shiftLeft: "LSL", shiftRight: "LSR",
+			assign: "MOVD", add: "ADD", subtract: "SUB", and: "AND", or: "ORR", xor: "EOR", shiftLeft: "LSL", shiftRight: "LSR",
 		}[op], scalar(operand), r)
 	}
 }

@@ -12,7 +12,7 @@ const vectorBytes = 32
 // the start of a vector, whose other lanes are then undefined.
 type machine interface {
 	integerRegisters() []string
-	vectorRegisters() int
+	traits() traits
 	// forget is called where control flow joins.
 	forget()
 	finish()
@@ -20,6 +20,8 @@ type machine interface {
 	loadInteger(dst *register, from address, bytes int)
 	storeInteger(r *register, to address, bytes int)
 	addressOf(dst *register, a address)
+	// tableRow returns the address table + index·stride, where both factors are below 2³². index must not be used again.
+	tableRow(table, index, stride *register) address
 	// update sets r to the operation on r and a register or an int.
 	update(op operation, r *register, operand any)
 	jumpIf(r *register, condition string, operand any, to *label)
@@ -46,8 +48,6 @@ type machine interface {
 	addProduct(p element, sum, a, b vector, negative bool)
 	// mulAdd returns a·b + c with one rounding. a must not be used again.
 	mulAdd(p element, a, b, c vector) vector
-	// slowFusedSums reports whether a chain of addProduct waits longer than one of additions.
-	slowFusedSums() bool
 	// addShortProducts adds to each 32-bit lane of sum the products of the two pairs of 16-bit integers there.
 	addShortProducts(sum, a, b vector)
 	// addByteProducts adds the products of 16 bytes with 16 shorts to the 32-bit lanes of sum, in any order.
@@ -59,6 +59,13 @@ type machine interface {
 	dropBytes(v vector, bytes int) vector
 	// laneBits returns a bit for each lane of a mask.
 	laneBits(p element, mask vector) *register
+}
+
+// traits are the facts about a machine that a kernel's description may ask for.
+type traits struct {
+	vectorRegisters int
+	slowFusedSums   bool // a chain of addProduct waits longer than one of additions
+	minimumKeepsNaN bool // whichever operand it is
 }
 
 // operation names what an instruction does.
@@ -266,12 +273,18 @@ func (p element) storeWide(v vector, to address) {
 // combine is an operation such as [element.add].
 type combine func(p element, a, b vector) vector
 
-// fold combines all lanes of some vectors, a power of two of them, into the first lane.
-func (p element) fold(join combine, vs ...vector) vector {
+// reduce combines a power of two of vectors into one.
+func (p element) reduce(join combine, vs []vector) vector {
 	for len(vs) > 1 {
 		vs = each(len(vs)/2, func(i int) vector { return join(p, vs[2*i], vs[2*i+1]) })
 	}
-	v := join(p, target.half(vs[0], 0), target.half(vs[0], 1))
+	return vs[0]
+}
+
+// fold is reduce that goes on to combine all lanes into the first.
+func (p element) fold(join combine, vs ...vector) vector {
+	v := p.reduce(join, vs)
+	v = join(p, target.half(v, 0), target.half(v, 1))
 	for bytes := 8; bytes >= p.size; bytes /= 2 {
 		v = join(p, v, target.dropBytes(v, bytes))
 	}

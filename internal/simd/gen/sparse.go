@@ -5,7 +5,7 @@ func gather(p element) {
 		sums := zeros(k.width)
 		k.entries(func(value vector, row func(j int) address) {
 			for j, sum := range sums {
-				if k.width <= 2 && target.slowFusedSums() { // so few sums wait on their last step
+				if k.width <= 2 && target.traits().slowFusedSums { // so few sums wait on their last step
 					sum.set(p.add(sum, p.mul(value, inMemory(row(j)))))
 				} else {
 					p.addProduct(sum, value, inMemory(row(j)))
@@ -50,9 +50,9 @@ func (k *sparseLoop) ownVector(j int) address {
 	return at(k.own).next(j)
 }
 
-// rowOffset returns the offset of the table row that an entry names.
-func rowOffset(indices, entry, rowBytes *register) *register {
-	return loadInteger(int32s.at(indices, entry), 4).apply(multiply, rowBytes)
+// pick returns the address of the table row that an entry names.
+func pick(table, rowBytes, indices, entry *register) address {
+	return target.tableRow(table, loadInteger(int32s.at(indices, entry), 4), rowBytes)
 }
 
 // entries emits the loop over the entries of one sparse row.
@@ -63,16 +63,19 @@ func (k *sparseLoop) entries(body func(value vector, row func(j int) address)) {
 		distance := length("indices").apply(subtract, k.end).apply(minimum, copyOf(max(6, 32/lines)))
 		ahead := int32s.at(k.indices, distance).pointer()
 		again := newLabel("entry").place()
-		coming := rowOffset(ahead, k.entry, k.tableRow)
+		coming := pick(k.table, k.tableRow, ahead, k.entry)
 		for line := range lines {
-			target.prefetch(int8s.at(k.table, coming).plus(64*line), 1)
+			target.prefetch(coming.plus(64*line), 1)
 		}
-		row := rowOffset(k.indices, k.entry, k.tableRow)
+		row := pick(k.table, k.tableRow, k.indices, k.entry)
 		body(k.factor(k.at(k.values, k.entry)), func(j int) address {
-			if j == k.width-1 {
-				return int8s.at(k.tableTail, row)
+			switch {
+			case j == 0 || j < k.width-1:
+				return row.next(j)
+			case row.index == nil:
+				return int8s.at(row.base, k.tail)
 			}
-			return int8s.at(k.table, row).next(j)
+			return int8s.at(k.tableTail, row.index)
 		})
 		jumpIf(k.entry.apply(add, 1), "<", k.end, again)
 	})
@@ -111,8 +114,8 @@ func sample(p element) {
 	dst, own, table, indices, entry := base("dst"), base("own"), base("table"), base("indices"), copyOf(0)
 	rowBytes, last := length("own").apply(shiftLeft, p.log()), length("indices").apply(subtract, 1)
 	loop(entry, length("dst"), 1, func() {
-		coming := rowOffset(indices, at(entry).plus(12).pointer().apply(minimum, last), rowBytes).apply(add, table)
-		row, sum, i := rowOffset(indices, entry, rowBytes).apply(add, table), zero(), copyOf(0)
+		coming := pick(table, rowBytes, indices, at(entry).plus(12).pointer().apply(minimum, last)).pointer()
+		row, sum, i := pick(table, rowBytes, indices, entry).pointer(), zero(), copyOf(0)
 		loop(i, rowBytes, vectorBytes, func() {
 			target.prefetch(int8s.at(coming, i), 1)
 			p.addProduct(sum, load(int8s.at(own, i)), inMemory(int8s.at(row, i)))
