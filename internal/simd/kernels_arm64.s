@@ -847,8 +847,8 @@ skip3:
 	BLT skip5
 loop6:
 	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R8
-	FLDPQ 0(R8), (F26, F27)
+	ADD R7<<0, R5, R12
+	FLDPQ 0(R12), (F26, F27)
 	FMOVS 0(R1), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -859,8 +859,8 @@ loop6:
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R1, R8
-	FMOVS 0(R8), F28
+	ADD R3<<1, R1, R12
+	FMOVS 0(R12), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
@@ -875,8 +875,8 @@ loop6:
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R2, R8
-	FMOVS 0(R8), F28
+	ADD R3<<1, R2, R12
+	FMOVS 0(R12), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
@@ -884,6 +884,16 @@ loop6:
 	ADD R4, R1
 	ADD R4, R2
 	ADD R6, R5
+	PRFM 0(R8), PLDL2KEEP
+	ADD R10<<0, R8, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10<<1, R8, R12
+	PRFM 0(R12), PLDL2KEEP
+	PRFM 0(R9), PLDL2KEEP
+	ADD R10<<0, R9, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10<<1, R9, R12
+	PRFM 0(R12), PLDL2KEEP
 	SUB $1, R11
 	CMP $1, R11
 	BGE loop6
@@ -1355,8 +1365,8 @@ loop6:
 	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
 	VFMLA V29.S4, V29.S4, V6.S4
 	VFMLA V28.S4, V28.S4, V7.S4
-	ADD R3<<1, R1, R5
-	FMOVS 0(R5), F28
+	ADD R3<<1, R1, R9
+	FMOVS 0(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
 	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
@@ -1386,8 +1396,8 @@ loop6:
 	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
 	VFMLA V29.S4, V29.S4, V18.S4
 	VFMLA V28.S4, V28.S4, V19.S4
-	ADD R3<<1, R2, R5
-	FMOVS 0(R5), F28
+	ADD R3<<1, R2, R9
+	FMOVS 0(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
 	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
@@ -1397,6 +1407,16 @@ loop6:
 	WORD $0x4ebbd799 // fsub v25.4s, v28.4s, v27.4s
 	VFMLA V24.S4, V24.S4, V22.S4
 	VFMLA V25.S4, V25.S4, V23.S4
+	PRFM 0(R5), PLDL2KEEP
+	ADD R7<<0, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	PRFM 0(R6), PLDL2KEEP
+	ADD R7<<0, R6, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R6, R9
+	PRFM 0(R9), PLDL2KEEP
 	ADD $4, R1
 	ADD $4, R2
 	ADD $64, R4
@@ -1871,8 +1891,8 @@ loop6:
 	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
 	WORD $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
 	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
-	ADD R3<<1, R1, R5
-	FMOVS 0(R5), F28
+	ADD R3<<1, R1, R9
+	FMOVS 0(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
 	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
@@ -1902,8 +1922,8 @@ loop6:
 	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
 	WORD $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
 	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
-	ADD R3<<1, R2, R5
-	FMOVS 0(R5), F28
+	ADD R3<<1, R2, R9
+	FMOVS 0(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
 	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
@@ -1913,6 +1933,16 @@ loop6:
 	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
 	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	PRFM 0(R5), PLDL2KEEP
+	ADD R7<<0, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	PRFM 0(R6), PLDL2KEEP
+	ADD R7<<0, R6, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R6, R9
+	PRFM 0(R9), PLDL2KEEP
 	ADD $4, R1
 	ADD $4, R2
 	ADD $64, R4
@@ -2387,8 +2417,8 @@ loop6:
 	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
 	WORD $0x4e3df4c6 // fmax v6.4s, v6.4s, v29.4s
 	WORD $0x4e3cf4e7 // fmax v7.4s, v7.4s, v28.4s
-	ADD R3<<1, R1, R5
-	FMOVS 0(R5), F28
+	ADD R3<<1, R1, R9
+	FMOVS 0(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
 	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
@@ -2418,8 +2448,8 @@ loop6:
 	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
 	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
 	WORD $0x4e3cf673 // fmax v19.4s, v19.4s, v28.4s
-	ADD R3<<1, R2, R5
-	FMOVS 0(R5), F28
+	ADD R3<<1, R2, R9
+	FMOVS 0(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
 	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
@@ -2429,6 +2459,16 @@ loop6:
 	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
 	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
 	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
+	PRFM 0(R5), PLDL2KEEP
+	ADD R7<<0, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	PRFM 0(R6), PLDL2KEEP
+	ADD R7<<0, R6, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R6, R9
+	PRFM 0(R9), PLDL2KEEP
 	ADD $4, R1
 	ADD $4, R2
 	ADD $64, R4
@@ -2690,6 +2730,12 @@ loop6:
 	ADD R4, R1
 	ADD R4, R2
 	ADD R6, R5
+	PRFM 0(R7), PLDL2KEEP
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	PRFM 0(R8), PLDL2KEEP
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
 	SUB $1, R10
 	CMP $1, R10
 	BGE loop6
@@ -2933,8 +2979,8 @@ skip3:
 	BLT skip5
 loop6:
 	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R8
-	FLDPQ 0(R8), (F18, F19)
+	ADD R7<<0, R5, R12
+	FLDPQ 0(R12), (F18, F19)
 	FMOVS 0(R1), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
@@ -2958,6 +3004,12 @@ loop6:
 	ADD R4, R1
 	ADD R4, R2
 	ADD R6, R5
+	PRFM 0(R8), PLDL2KEEP
+	ADD R10<<0, R8, R12
+	PRFM 0(R12), PLDL2KEEP
+	PRFM 0(R9), PLDL2KEEP
+	ADD R10<<0, R9, R12
+	PRFM 0(R12), PLDL2KEEP
 	SUB $1, R11
 	CMP $1, R11
 	BGE loop6
@@ -3266,8 +3318,8 @@ skip3:
 loop6:
 	FLDPQ 0(R5), (F24, F25)
 	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R8
-	FLDPQ 0(R8), (F28, F29)
+	ADD R7<<0, R5, R12
+	FLDPQ 0(R12), (F28, F29)
 	FMOVS 0(R1), F30
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
@@ -3299,6 +3351,12 @@ loop6:
 	ADD R4, R1
 	ADD R4, R2
 	ADD R6, R5
+	PRFM 0(R8), PLDL2KEEP
+	ADD R10<<0, R8, R12
+	PRFM 0(R12), PLDL2KEEP
+	PRFM 0(R9), PLDL2KEEP
+	ADD R10<<0, R9, R12
+	PRFM 0(R12), PLDL2KEEP
 	SUB $1, R11
 	CMP $1, R11
 	BGE loop6
@@ -3970,8 +4028,8 @@ loop6:
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
 	VADD V28.S4, V7.S4, V7.S4
-	ADD R3<<1, R1, R5
-	FMOVS 0(R5), F28
+	ADD R3<<1, R1, R9
+	FMOVS 0(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
@@ -4025,8 +4083,8 @@ loop6:
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
 	VADD V28.S4, V19.S4, V19.S4
-	ADD R3<<1, R2, R5
-	FMOVS 0(R5), F28
+	ADD R3<<1, R2, R9
+	FMOVS 0(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c398 // smull2 v24.4s, v28.8h, v24.8h
@@ -4044,6 +4102,16 @@ loop6:
 	WORD $0x4e7bc399 // smull2 v25.4s, v28.8h, v27.8h
 	VADDP V25.S4, V24.S4, V24.S4
 	VADD V24.S4, V23.S4, V23.S4
+	PRFM 0(R5), PLDL2KEEP
+	ADD R7<<0, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	PRFM 0(R6), PLDL2KEEP
+	ADD R7<<0, R6, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R6, R9
+	PRFM 0(R9), PLDL2KEEP
 	ADD $4, R1
 	ADD $4, R2
 	ADD $64, R4
@@ -4407,8 +4475,8 @@ skip3:
 loop6:
 	FLDPQ 0(R5), (F24, F25)
 	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R8
-	FLDPQ 0(R8), (F28, F29)
+	ADD R7<<0, R5, R12
+	FLDPQ 0(R12), (F28, F29)
 	FMOVS 0(R1), F30
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
@@ -4440,6 +4508,12 @@ loop6:
 	ADD R4, R1
 	ADD R4, R2
 	ADD R6, R5
+	PRFM 0(R8), PLDL2KEEP
+	ADD R10<<0, R8, R12
+	PRFM 0(R12), PLDL2KEEP
+	PRFM 0(R9), PLDL2KEEP
+	ADD R10<<0, R9, R12
+	PRFM 0(R12), PLDL2KEEP
 	SUB $1, R11
 	CMP $1, R11
 	BGE loop6
@@ -11975,8 +12049,8 @@ skip3:
 	BLT skip5
 loop6:
 	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R8
-	FLDPQ 0(R8), (F26, F27)
+	ADD R7<<0, R5, R12
+	FLDPQ 0(R12), (F26, F27)
 	FMOVD 0(R1), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -11987,8 +12061,8 @@ loop6:
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R1, R8
-	FMOVD 0(R8), F28
+	ADD R3<<1, R1, R12
+	FMOVD 0(R12), F28
 	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
@@ -12003,8 +12077,8 @@ loop6:
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R2, R8
-	FMOVD 0(R8), F28
+	ADD R3<<1, R2, R12
+	FMOVD 0(R12), F28
 	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
@@ -12012,6 +12086,16 @@ loop6:
 	ADD R4, R1
 	ADD R4, R2
 	ADD R6, R5
+	PRFM 0(R8), PLDL2KEEP
+	ADD R10<<0, R8, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10<<1, R8, R12
+	PRFM 0(R12), PLDL2KEEP
+	PRFM 0(R9), PLDL2KEEP
+	ADD R10<<0, R9, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R10<<1, R9, R12
+	PRFM 0(R12), PLDL2KEEP
 	SUB $1, R11
 	CMP $1, R11
 	BGE loop6
@@ -12483,8 +12567,8 @@ loop6:
 	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
 	VFMLA V29.D2, V29.D2, V6.D2
 	VFMLA V28.D2, V28.D2, V7.D2
-	ADD R3<<1, R1, R5
-	FMOVD 0(R5), F28
+	ADD R3<<1, R1, R9
+	FMOVD 0(R9), F28
 	VDUP V28.D[0], V28.D2
 	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
 	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
@@ -12514,8 +12598,8 @@ loop6:
 	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
 	VFMLA V29.D2, V29.D2, V18.D2
 	VFMLA V28.D2, V28.D2, V19.D2
-	ADD R3<<1, R2, R5
-	FMOVD 0(R5), F28
+	ADD R3<<1, R2, R9
+	FMOVD 0(R9), F28
 	VDUP V28.D[0], V28.D2
 	WORD $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
 	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
@@ -12525,6 +12609,16 @@ loop6:
 	WORD $0x4efbd799 // fsub v25.2d, v28.2d, v27.2d
 	VFMLA V24.D2, V24.D2, V22.D2
 	VFMLA V25.D2, V25.D2, V23.D2
+	PRFM 0(R5), PLDL2KEEP
+	ADD R7<<0, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	PRFM 0(R6), PLDL2KEEP
+	ADD R7<<0, R6, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R6, R9
+	PRFM 0(R9), PLDL2KEEP
 	ADD $8, R1
 	ADD $8, R2
 	ADD $64, R4
@@ -12999,8 +13093,8 @@ loop6:
 	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
 	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
 	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
-	ADD R3<<1, R1, R5
-	FMOVD 0(R5), F28
+	ADD R3<<1, R1, R9
+	FMOVD 0(R9), F28
 	VDUP V28.D[0], V28.D2
 	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
 	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
@@ -13030,8 +13124,8 @@ loop6:
 	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
 	WORD $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
 	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
-	ADD R3<<1, R2, R5
-	FMOVD 0(R5), F28
+	ADD R3<<1, R2, R9
+	FMOVD 0(R9), F28
 	VDUP V28.D[0], V28.D2
 	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
 	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
@@ -13041,6 +13135,16 @@ loop6:
 	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
 	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
 	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	PRFM 0(R5), PLDL2KEEP
+	ADD R7<<0, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	PRFM 0(R6), PLDL2KEEP
+	ADD R7<<0, R6, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R6, R9
+	PRFM 0(R9), PLDL2KEEP
 	ADD $8, R1
 	ADD $8, R2
 	ADD $64, R4
@@ -13515,8 +13619,8 @@ loop6:
 	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
 	WORD $0x4e7df4c6 // fmax v6.2d, v6.2d, v29.2d
 	WORD $0x4e7cf4e7 // fmax v7.2d, v7.2d, v28.2d
-	ADD R3<<1, R1, R5
-	FMOVD 0(R5), F28
+	ADD R3<<1, R1, R9
+	FMOVD 0(R9), F28
 	VDUP V28.D[0], V28.D2
 	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
 	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
@@ -13546,8 +13650,8 @@ loop6:
 	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
 	WORD $0x4e7df652 // fmax v18.2d, v18.2d, v29.2d
 	WORD $0x4e7cf673 // fmax v19.2d, v19.2d, v28.2d
-	ADD R3<<1, R2, R5
-	FMOVD 0(R5), F28
+	ADD R3<<1, R2, R9
+	FMOVD 0(R9), F28
 	VDUP V28.D[0], V28.D2
 	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
 	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
@@ -13557,6 +13661,16 @@ loop6:
 	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
 	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
 	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
+	PRFM 0(R5), PLDL2KEEP
+	ADD R7<<0, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R5, R9
+	PRFM 0(R9), PLDL2KEEP
+	PRFM 0(R6), PLDL2KEEP
+	ADD R7<<0, R6, R9
+	PRFM 0(R9), PLDL2KEEP
+	ADD R7<<1, R6, R9
+	PRFM 0(R9), PLDL2KEEP
 	ADD $8, R1
 	ADD $8, R2
 	ADD $64, R4
@@ -13818,6 +13932,12 @@ loop6:
 	ADD R4, R1
 	ADD R4, R2
 	ADD R6, R5
+	PRFM 0(R7), PLDL2KEEP
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	PRFM 0(R8), PLDL2KEEP
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
 	SUB $1, R10
 	CMP $1, R10
 	BGE loop6
@@ -14061,8 +14181,8 @@ skip3:
 	BLT skip5
 loop6:
 	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R8
-	FLDPQ 0(R8), (F18, F19)
+	ADD R7<<0, R5, R12
+	FLDPQ 0(R12), (F18, F19)
 	FMOVD 0(R1), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
@@ -14086,6 +14206,12 @@ loop6:
 	ADD R4, R1
 	ADD R4, R2
 	ADD R6, R5
+	PRFM 0(R8), PLDL2KEEP
+	ADD R10<<0, R8, R12
+	PRFM 0(R12), PLDL2KEEP
+	PRFM 0(R9), PLDL2KEEP
+	ADD R10<<0, R9, R12
+	PRFM 0(R12), PLDL2KEEP
 	SUB $1, R11
 	CMP $1, R11
 	BGE loop6
@@ -14394,8 +14520,8 @@ skip3:
 loop6:
 	FLDPQ 0(R5), (F24, F25)
 	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R8
-	FLDPQ 0(R8), (F28, F29)
+	ADD R7<<0, R5, R12
+	FLDPQ 0(R12), (F28, F29)
 	FMOVD 0(R1), F30
 	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
 	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
@@ -14427,6 +14553,12 @@ loop6:
 	ADD R4, R1
 	ADD R4, R2
 	ADD R6, R5
+	PRFM 0(R8), PLDL2KEEP
+	ADD R10<<0, R8, R12
+	PRFM 0(R12), PLDL2KEEP
+	PRFM 0(R9), PLDL2KEEP
+	ADD R10<<0, R9, R12
+	PRFM 0(R12), PLDL2KEEP
 	SUB $1, R11
 	CMP $1, R11
 	BGE loop6

@@ -9,17 +9,25 @@ package simd
 // speed of memory that is about a millisecond. Tests lower it.
 var callWork = 1 << 19
 
-// onCall, which only tests set, sees the work of each call.
-var onCall func(work int)
+// Tests set unseenWork to 0, and onCall then sees the work of each call.
+var (
+	unseenWork = callWork
+	onCall     = func(int) {}
+)
 
 // split returns where to cut n items that cost so much each, or 0 if they may go
 // into one call. A cut among many items leaves whole vectors before it.
 func split(n, cost int) int {
+	if n*cost <= unseenWork {
+		return 0
+	}
+	return splitLarge(n, cost)
+}
+
+func splitLarge(n, cost int) int {
 	switch {
 	case n*cost <= callWork || n < 2:
-		if onCall != nil {
-			onCall(n * cost)
-		}
+		onCall(n * cost)
 		return 0
 	case n >= 128:
 		return n / 2 &^ 63
@@ -29,16 +37,12 @@ func split(n, cost int) int {
 
 // splitSum is [split] for the terms of a sum, whose halves are then added. No
 // accumulator takes more than 256 terms, so that n terms go through at most
-// 264 + log₂ n roundings.
+// 264 + log₂ n roundings, and no call is long.
 func splitSum[T Float](n int) int {
-	longest := 256 * 4
-	if Accelerated {
-		longest *= Lanes[T]()
+	if n <= 256*4 || Accelerated && n <= 256*4*Lanes[T]() {
+		return 0
 	}
-	if n > longest {
-		return n / 2 &^ 63
-	}
-	return split(n, 1)
+	return n / 2 &^ 63
 }
 
 // splitRows is [split] for sparse rows, each of which also costs as much as one entry.

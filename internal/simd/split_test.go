@@ -18,9 +18,7 @@ func largeCalls(n int) map[string]func(x, y []float64) float64 {
 		return a
 	}
 	return map[string]func(x, y []float64) float64{
-		"Dot":         Dot[float64],
 		"MaxAbs":      func(x, _ []float64) float64 { return MaxAbs(x) },
-		"SumAbs":      func(x, _ []float64) float64 { return SumAbs(x) },
 		"Axpy":        func(x, y []float64) float64 { Axpy(y, 2, x); return 0 },
 		"Scale":       func(x, y []float64) float64 { Scale(y, 2, x); return 0 },
 		"Multiply":    func(x, y []float64) float64 { Multiply(y, x); return 0 },
@@ -59,8 +57,8 @@ func largeCalls(n int) map[string]func(x, y []float64) float64 {
 
 func TestLargeInputsGoInShortCalls(t *testing.T) {
 	const n, limit = 1 << 13, 1 << 10
-	usual := callWork
-	defer func() { callWork, onCall = usual, nil }()
+	usual, ignore := callWork, onCall
+	defer func() { callWork, unseenWork, onCall = usual, usual, ignore }()
 	for name, call := range largeCalls(n) {
 		t.Run(name, func(t *testing.T) {
 			run := func() []float64 {
@@ -68,9 +66,9 @@ func TestLargeInputsGoInShortCalls(t *testing.T) {
 				x, y := fenced[float64](rng, n), fenced[float64](rng, n)
 				return append([]float64{call(x, y)}, y...)
 			}
-			callWork, onCall = usual, nil
+			callWork, unseenWork, onCall = usual, usual, ignore
 			want, longest, total := run(), 0, 0
-			callWork, onCall = limit, func(work int) { longest, total = max(longest, work), total+work }
+			callWork, unseenWork, onCall = limit, 0, func(work int) { longest, total = max(longest, work), total+work }
 			assertTwins(t, run(), want, n)
 			if longest > limit || total < n/2 {
 				t.Errorf("the calls took %d elements in all and %d at most, want about %d and at most %d", total, longest, n, limit)

@@ -135,7 +135,7 @@ func (t tile) accumulate() []vector {
 				} else {
 					t.step(sums, func(row int) vector { return t.broadcast(a.at(row).plus(k * t.size)) }, at(b).next(k*t.width).next)
 				}
-				for row := k; row < t.height && steps == unroll; row += unroll {
+				for row := k; row < t.height; row += steps {
 					target.prefetch(next.at(row), 2)
 				}
 			}
