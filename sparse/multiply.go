@@ -20,17 +20,7 @@ func Mul[T matrix.Float](ctx context.Context, a, b *CSR[T]) (*CSR[T], error) {
 	if a.cols != b.Rows() {
 		return nil, fmt.Errorf("sparse: %w: %d×%d times %d×%d", matrix.ErrShape, a.Rows(), a.cols, b.Rows(), b.cols)
 	}
-	var multiplications, leastEntries int64
-	for i := range a.Rows() {
-		var longest int64
-		indices, _ := a.Row(i)
-		for _, k := range indices {
-			length := b.offsets[int(k)+1] - b.offsets[k]
-			multiplications, longest = multiplications+length, max(longest, length)
-		}
-		leastEntries += longest
-	}
-	if err := checkEntries[T](a.Rows(), b.cols, leastEntries); err != nil {
+	if err := checkLeastEntries(a, b); err != nil {
 		return nil, err
 	}
 	cols := b.cols
@@ -45,7 +35,7 @@ func Mul[T matrix.Float](ctx context.Context, a, b *CSR[T]) (*CSR[T], error) {
 		}
 		return accumulators[worker]
 	}
-	return assemble(ctx, a.Rows(), cols, 2*int(multiplications)+a.NNZ(), func(worker, i int) int {
+	return assemble(ctx, a.Rows(), cols, a.NNZ()*(8+2*b.NNZ()/max(1, b.Rows())), func(worker, i int) int {
 		terms, _ := a.Row(i)
 		return of(worker).count(terms)
 	}, func(worker, i int, indices []uint32, values []T) int {
@@ -58,13 +48,33 @@ func Mul[T matrix.Float](ctx context.Context, a, b *CSR[T]) (*CSR[T], error) {
 	})
 }
 
+// checkLeastEntries refuses at once most products that are too large, where counting their entries would take long.
+func checkLeastEntries[T matrix.Float](a, b *CSR[T]) error {
+	var widest, entries int64
+	for k := range b.Rows() {
+		widest = max(widest, b.offsets[k+1]-b.offsets[k])
+	}
+	if checkEntries[T](a.Rows(), b.cols, widest*int64(a.Rows())) == nil {
+		return nil
+	}
+	for i := range a.Rows() { // a row is no shorter than the longest of its terms
+		var longest int64
+		terms, _ := a.Row(i)
+		for _, k := range terms {
+			longest = max(longest, b.offsets[int(k)+1]-b.offsets[k])
+		}
+		entries += longest
+	}
+	return checkEntries[T](a.Rows(), b.cols, entries)
+}
+
 // accumulator adds up rows of B in a dense row.
 type accumulator[T matrix.Float] struct {
 	b       *CSR[T]
 	sums    []T      // all 0 between rows
+	found   []uint32 // the columns that this visit has met
 	visits  []uint32 // for each column, the last visit that met it
 	visit   uint32
-	found   []uint32 // the columns that this visit has met
 	columns []uint64 // a bit for each column, for sorting them
 	words   []uint64 // a bit for each word of columns
 }
@@ -86,41 +96,79 @@ func (c *accumulator[T]) nextVisit() uint32 {
 
 // count returns the number of columns in which the given rows of B have entries.
 func (c *accumulator[T]) count(rows []uint32) (n int) {
-	visit := c.nextVisit()
+	offsets, indices := c.b.offsets, c.b.indices
+	if len(rows) == 1 {
+		return int(offsets[int(rows[0])+1] - offsets[rows[0]])
+	}
+	visit, visits := c.nextVisit(), c.visits
 	for _, k := range rows {
-		indices, _ := c.b.Row(int(k))
-		n += markColumns(c.visits, visit, indices)
-	}
-	return n
-}
-
-func markColumns(visits []uint32, visit uint32, indices []uint32) (fresh int) {
-	for _, j := range indices {
-		fresh += oneIf(visits[j] != visit)
-		visits[j] = visit
-	}
-	return fresh
-}
-
-// sum writes the weighted sum of rows of B, which has room for all their columns, and returns its length without zeros.
-func (c *accumulator[T]) sum(rows []uint32, weights []T, indices []uint32, values []T) (n int) {
-	visit, sums, visits, found := c.nextVisit(), c.sums, c.visits[:len(c.sums)], c.found
-	for e, k := range rows {
-		columns, entries := c.b.Row(int(k))
-		weight, entries := weights[e], entries[:len(columns)]
-		for f, j := range columns {
-			sums[j] += weight * entries[f]
-			found[n] = j
+		for _, j := range indices[offsets[k]:offsets[int(k)+1]] {
 			n += oneIf(visits[j] != visit)
 			visits[j] = visit
 		}
 	}
-	found, n = found[:n], 0
-	c.sort(found)
-	for _, j := range found {
-		indices[n], values[n] = j, sums[j]
-		n += oneIf(sums[j] != 0)
-		sums[j] = 0
+	return n
+}
+
+// sum writes the weighted sum of rows of B, given room for exactly their columns, and returns its length without zeros.
+func (c *accumulator[T]) sum(rows []uint32, weights []T, indices []uint32, values []T) int {
+	if len(rows) == 1 || len(rows) <= 8 && len(indices) <= 32 {
+		n := 0
+		for e, k := range rows {
+			lo, hi := c.b.offsets[k], c.b.offsets[int(k)+1]
+			n = insert(indices, values, n, weights[e], c.b.indices[lo:hi], c.b.values[lo:hi])
+		}
+	} else {
+		n, visit := 0, c.nextVisit()
+		for e, k := range rows {
+			lo, hi := c.b.offsets[k], c.b.offsets[int(k)+1]
+			n = c.scatter(n, visit, weights[e], c.b.indices[lo:hi], c.b.values[lo:hi])
+		}
+		c.sort(c.found[:n])
+		for e, j := range c.found[:n] {
+			indices[e], values[e], c.sums[j] = j, c.sums[j], 0
+		}
+	}
+	n := slices.Index(values, 0)
+	if n < 0 {
+		return len(values)
+	}
+	for e := n; e < len(values); e++ {
+		indices[n], values[n] = indices[e], values[e]
+		n += oneIf(values[e] != 0)
+	}
+	return n
+}
+
+// insert adds a weighted row to the n sorted entries of a short one, and returns their new number.
+func insert[T matrix.Float](indices []uint32, values []T, n int, weight T, columns []uint32, entries []T) int {
+	at := 0
+	for f, j := range columns {
+		for at < n && indices[at] < j {
+			at++
+		}
+		if at < n && indices[at] == j {
+			values[at] += weight * entries[f]
+		} else {
+			for e := n; e > at; e-- {
+				indices[e], values[e] = indices[e-1], values[e-1]
+			}
+			indices[at], values[at] = j, weight*entries[f]
+			n++
+		}
+		at++
+	}
+	return n
+}
+
+// scatter adds a weighted row to the sums, and its new columns to the n found so far. It returns their new number.
+func (c *accumulator[T]) scatter(n int, visit uint32, weight T, columns []uint32, entries []T) int {
+	found, sums, visits, entries := c.found, c.sums, c.visits[:len(c.sums)], entries[:len(columns)]
+	for f, j := range columns {
+		sums[j] += weight * entries[f]
+		found[n] = j
+		n += oneIf(visits[j] != visit)
+		visits[j] = visit
 	}
 	return n
 }

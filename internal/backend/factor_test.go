@@ -1,15 +1,19 @@
 package backend_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/parallel"
 	kit "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -87,4 +91,73 @@ func testAllEigenpairs[T matrix.Float](t *testing.T) {
 		kit.Orthonormal(t, name, v, tolerance)
 		kit.CloseMatrix(t, name, kit.Product(a, v), kit.Fill[float64](n, n, func(i, c int) float64 { return float64(v.At(i, c)) * values[c] }), 0, tolerance)
 	}
+}
+
+// At this order the workers share each step of the reduction. How many of them arrive changes no bit.
+func TestSVDOfALargeMatrix(t *testing.T) {
+	const rows, cols = 410, 400
+	want := kit.Sequence(cols, func(i float64) float64 { return 1 / (1 + i) })
+	a := kit.WithSpectrum(1, rows, cols, 12, want)
+	var first []float64
+	for _, threads := range []int{3, 1} {
+		u, values, vt, err := backend.SVD(parallel.WithSplit(parallel.WithLimit(t.Context(), threads), 3), linalg.Raw(a.Clone()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if first != nil {
+			kit.Close(t, "the vectors on one thread", u.Data, first, 0, 0)
+			break
+		}
+		first = slices.Clone(u.Data)
+		kit.Close(t, "values", values, want, 0, 1e-14)
+		for i := range rows {
+			vec.Multiply(u.Row(i), values)
+		}
+		kit.CloseMatrix(t, "U·S·Vᵀ", kit.Product(linalg.FromRaw(u), linalg.FromRaw(vt)), a, 0, 1e-14)
+	}
+}
+
+func TestFactorisationsEndWithTheirContext(t *testing.T) {
+	const n = 600
+	normal := kit.Normal[float64](1, n, n)
+	definite := kit.Fill[float64](n, n, func(i, j int) float64 { return float64(1 + min(i, j)) })
+	for name, run := range map[string]func(ctx context.Context) error{
+		"SVD": func(ctx context.Context) error {
+			_, _, _, err := backend.SVD(ctx, linalg.Raw(normal.Clone()))
+			return err
+		},
+		"Eigen": func(ctx context.Context) error {
+			_, _, err := backend.Eigen(ctx, linalg.Raw(normal.Clone()), n)
+			return err
+		},
+		"LQ": func(ctx context.Context) error {
+			_, err := backend.LQ(ctx, linalg.Raw(normal.Clone()), true)
+			return err
+		},
+		"Cholesky": func(ctx context.Context) error {
+			_, err := backend.Cholesky(ctx, linalg.Raw(definite.Clone()))
+			return err
+		},
+	} {
+		inner, cancel := context.WithCancel(t.Context())
+		err := run(&endsAfter{Context: inner, checks: 20, cancel: cancel})
+		if cancel(); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: the error is %v", name, err)
+		}
+	}
+}
+
+// endsAfter is a context that ends in the middle of a computation, once it has been checked so many times.
+type endsAfter struct {
+	context.Context //nolint:containedctx // it is one
+	checks          int64
+	seen            atomic.Int64
+	cancel          func()
+}
+
+func (c *endsAfter) Err() error {
+	if c.seen.Add(1) > c.checks {
+		c.cancel()
+	}
+	return c.Context.Err()
 }

@@ -16,6 +16,9 @@ const Name = "gonum"
 // librarySVDUpTo is the shorter side up to which gonum's SVD beats [FactorSVD].
 const librarySVDUpTo = 32
 
+// oneCaller is set if the library takes one call at a time.
+const oneCaller = false
+
 var library gonumblas.Implementation
 
 // Core names the CPU type whose kernels OpenBLAS chose, if it is linked.

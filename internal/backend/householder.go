@@ -3,7 +3,9 @@ package backend
 import (
 	"context"
 	"math"
+	"sync/atomic"
 
+	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 )
@@ -16,27 +18,55 @@ type Reflectors[T Float] struct {
 }
 
 const (
-	reflectorBlock = 64 // reflectors that one product applies
+	reflectorBlock = 72 // reflectors that one product applies
 	unblockedRows  = 12 // rows that do not repay forming a block
 )
 
 // FactorLQ replaces A with the L of A = L·Q on and below its diagonal, and the
 // [Reflectors] of Q above it. tau has min(rows, cols) elements.
 func FactorLQ[T Float](ctx context.Context, a Mat[T], tau []T) error {
-	width := reflectorBlock
-	switch {
-	case len(tau) == 1:
-		a.Data[0], tau[0] = makeReflector(a.Row(0), 0)
-		return Reflectors[T]{a, tau}.applySingly(ctx, true, a.Slice(1, a.Rows, 0, a.Cols))
-	case a.Rows <= 2*unblockedRows:
-		width = 1
-	case a.Rows <= 2*reflectorBlock:
-		width = reflectorBlock / 4
+	if a.Rows <= 2*reflectorBlock {
+		return lqOfPanel(ctx, a, tau)
+	}
+	q, serial := Reflectors[T]{a, tau}, parallel.WithSplit(ctx, 1)
+	blocks := make([]blockReflector[T], (len(tau)+reflectorBlock-1)/reflectorBlock)
+	waiting := make([]atomic.Int64, len(blocks)) // rows that have yet to meet each block
+	if a.Rows < 2*reflectorBlock*parallel.Workers(ctx) {
+		serial = ctx // there are too few strips for the workers
+	}
+	return blocked{
+		n: a.Rows, factored: len(tau), width: reflectorBlock, work: a.Rows * a.Cols * len(tau),
+		factor: func(lo, hi int) (err error) {
+			panel, b := q.part(lo, hi), lo/reflectorBlock
+			if err = lqOfPanel(serial, panel.V, panel.Tau); err == nil && hi < a.Rows {
+				waiting[b].Store(int64(a.Rows - hi))
+				blocks[b], err = panel.block(serial)
+			}
+			return err
+		},
+		update: func(lo, _, from, to int) error {
+			b := lo / reflectorBlock
+			err := blocks[b].apply(serial, true, a.Slice(from, to, lo, a.Cols))
+			if waiting[b].Add(int64(from-to)) == 0 {
+				blocks[b].release()
+			}
+			return err
+		},
+	}.run(ctx)
+}
+
+// lqOfPanel is FactorLQ for a few rows, where only the products are threaded.
+func lqOfPanel[T Float](ctx context.Context, a Mat[T], tau []T) error {
+	width := 1
+	if a.Rows > 2*unblockedRows {
+		width = unblockedRows
 	}
 	for lo := 0; lo < len(tau); lo += width {
 		hi := min(len(tau), lo+width)
-		panel := Reflectors[T]{a.Slice(lo, hi, lo, a.Cols), tau[lo:hi]}
-		if err := FactorLQ(ctx, panel.V, panel.Tau); err != nil {
+		panel := Reflectors[T]{a, tau}.part(lo, hi)
+		if width == 1 {
+			panel.V.Data[0], tau[lo] = makeReflector(panel.V.Data, 0)
+		} else if err := lqOfPanel(ctx, panel.V, panel.Tau); err != nil {
 			return err
 		}
 		if err := panel.Apply(ctx, true, a.Slice(hi, a.Rows, lo, a.Cols)); err != nil {
@@ -79,14 +109,44 @@ func (q Reflectors[T]) Apply(ctx context.Context, trans bool, c Mat[T]) error {
 	if c.Rows < 4*reflectorBlock {
 		width /= 2
 	}
-	for step, blocks := 0, (k+width-1)/width; step < blocks; step++ {
-		lo := width * inOrder(trans, step, blocks)
-		block := q.part(lo, min(k, lo+width))
-		if err := block.applyAsBlock(ctx, trans, c.Slice(0, c.Rows, lo, c.Cols), nil); err != nil {
+	// A few blocks are formed at once, so that a worker can take a strip of C through all of them.
+	const together = 8
+	for step, groups := 0, (k+together*width-1)/(together*width); step < groups; step++ {
+		first := together * width * inOrder(trans, step, groups)
+		group := q.part(first, min(k, first+together*width))
+		if err := group.applyInBlocks(ctx, trans, width, c.Slice(0, c.Rows, first, c.Cols)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (q Reflectors[T]) applyInBlocks(ctx context.Context, trans bool, width int, c Mat[T]) error {
+	k := len(q.Tau)
+	blocks, strip, inner := make([]blockReflector[T], (k+width-1)/width), stripSize(ctx, c.Rows, 2*k*c.Cols), parallel.WithSplit(ctx, 1)
+	if strip < stripWidth/4 || strip >= c.Rows { // too few rows to share, but the products may be long
+		strip, inner = c.Rows, ctx
+	}
+	err := parallel.Ranges(ctx, len(blocks), parallel.Grain(width*width*c.Cols/8), func(_, lo, hi int) (err error) {
+		for b := lo; b < hi && err == nil; b++ {
+			blocks[b], err = q.part(b*width, min(k, (b+1)*width)).block(inner)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	err = parallel.Ranges(ctx, c.Rows, strip, func(_, lo, hi int) (err error) {
+		for step := 0; step < len(blocks) && err == nil; step++ {
+			b := inOrder(trans, step, len(blocks))
+			err = blocks[b].apply(inner, trans, c.Slice(lo, hi, b*width, c.Cols))
+		}
+		return err
+	})
+	for b := range blocks {
+		blocks[b].release()
+	}
+	return err
 }
 
 // Expand replaces V, which may have more rows than there are reflectors, with as many first rows of Q.
@@ -100,7 +160,13 @@ func (q Reflectors[T]) Expand(ctx context.Context) error {
 	toIdentity(len(q.Tau), q.V.Rows)
 	for hi := len(q.Tau); hi > 0; hi -= reflectorBlock {
 		lo := max(0, hi-reflectorBlock)
-		err := q.part(lo, hi).applyAsBlock(ctx, false, q.V.Slice(lo, q.V.Rows, lo, q.V.Cols), func() { toIdentity(lo, hi) })
+		block, err := q.part(lo, hi).block(ctx)
+		if err != nil {
+			return err
+		}
+		toIdentity(lo, hi)
+		err = block.apply(ctx, false, q.V.Slice(lo, q.V.Rows, lo, q.V.Cols))
+		block.release()
 		if err != nil {
 			return err
 		}
@@ -135,28 +201,23 @@ func (q Reflectors[T]) applySingly(ctx context.Context, trans bool, c Mat[T]) er
 	return ctx.Err()
 }
 
-// applyAsBlock applies Q = I - Vᵀ·F·V, with a lower triangular F (Schreiber and Van Loan, "A
-// storage-efficient WY representation", 1989). It calls copied, if any, once V may be overwritten.
-func (q Reflectors[T]) applyAsBlock(ctx context.Context, trans bool, c Mat[T], copied func()) error {
-	k := len(q.Tau)
-	v, vLoan := borrowMat[T](k, c.Cols)
-	defer scratchPool.Put(vLoan)
-	small, smallLoan := borrowMat[T](2*k+2*c.Rows, k)
-	defer scratchPool.Put(smallLoan)
-	gram, f := small.Slice(0, k, 0, k), small.Slice(k, 2*k, 0, k)
-	products, weights := small.Slice(2*k, 2*k+c.Rows, 0, k), small.Slice(2*k+c.Rows, small.Rows, 0, k)
+// blockReflector is Q in the form I - Vᵀ·F·V, with a lower triangular F
+// (Schreiber and Van Loan, "A storage-efficient WY representation", 1989).
+type blockReflector[T Float] struct {
+	v, f Mat[T]
+	loan *[]float64
+}
 
+func (q Reflectors[T]) block(ctx context.Context) (blockReflector[T], error) {
+	k, cols := len(q.Tau), q.V.Cols
+	data, loan := borrow[T](k * (cols + 2*k))
+	v, f, gram := Mat[T]{k, cols, cols, data[2*k*k:]}, Mat[T]{k, k, k, data[:k*k]}, Mat[T]{k, k, k, data[k*k : 2*k*k]}
 	for i := range k {
 		clear(v.Row(i)[:i])
 		v.Row(i)[i] = 1
 		copy(v.Row(i)[i+1:], q.V.Row(i)[i+1:])
 	}
-	if copied != nil {
-		copied()
-	}
-	if err := Multiply(ctx, false, true, 1, v, v, 0, gram); err != nil {
-		return err
-	}
+	err := Multiply(ctx, false, true, 1, v, v, 0, gram)
 	for i, tau := range q.Tau {
 		row := f.Row(i)
 		clear(row)
@@ -164,13 +225,30 @@ func (q Reflectors[T]) applyAsBlock(ctx context.Context, trans bool, c Mat[T], c
 		vec.Scale(row[:i], -tau, row[:i])
 		row[i] = tau
 	}
-	if err := Multiply(ctx, false, true, 1, c, v, 0, products); err != nil {
+	return blockReflector[T]{v, f, loan}, err
+}
+
+func (b *blockReflector[T]) release() {
+	scratchPool.Put(b.loan)
+	*b = blockReflector[T]{}
+}
+
+// apply replaces C with C·Q, or with trans C·Qᵀ.
+func (b *blockReflector[T]) apply(ctx context.Context, trans bool, c Mat[T]) error {
+	both, loan := borrowMat[T](2*c.Rows, b.f.Rows)
+	defer scratchPool.Put(loan)
+	products, weights := both.Slice(0, c.Rows, 0, both.Cols), both.Slice(c.Rows, both.Rows, 0, both.Cols)
+	product := Multiply[T]
+	if parallel.Workers(ctx) == 1 && c.Rows <= 2*stripWidth {
+		product = serialProduct[T]
+	}
+	if err := product(ctx, false, true, 1, c, b.v, 0, products); err != nil {
 		return err
 	}
-	if err := Multiply(ctx, false, trans, 1, products, f, 0, weights); err != nil {
+	if err := product(ctx, false, trans, 1, products, b.f, 0, weights); err != nil {
 		return err
 	}
-	return Multiply(ctx, false, false, -1, weights, v, 1, c)
+	return product(ctx, false, false, -1, weights, b.v, 1, c)
 }
 
 // addRows adds Σ x[i]·(row i of A) to y, over the length of y.

@@ -11,54 +11,37 @@ import (
 
 // FactorLU replaces A with the L and U of A = P·L·U, by elimination with partial pivoting, as
 // LAPACK's getrf does. Step i swapped rows i and pivots[i], of which there are min(rows, cols).
-//
-// While the other workers update the trailing columns, one factors the next panel.
 func FactorLU(ctx context.Context, a Mat[float64], pivots []int) error {
-	k, width := len(pivots), 72
-	if k < 400 {
-		width = 24
-	}
-	factorPanel := func(lo int) {
-		hi := min(k, lo+width)
-		luOfPanel(a.Slice(lo, a.Rows, lo, hi), pivots[lo:hi])
-	}
-	factorPanel(0)
-	for lo := 0; lo < k; lo += width {
-		hi := min(k, lo+width)
-		next, workEach := min(k, hi+width), (a.Rows-lo)*width
-		update := func(j0, j1 int) error {
-			swapRows(a.Slice(lo, a.Rows, j0, j1), pivots[lo:hi])
-			u := a.Slice(lo, hi, j0, j1)
+	k := len(pivots)
+	width := 24 * min(6, 1+k/500) // wider panels make better products, but are slower to factor
+	err := blocked{
+		n: a.Cols, factored: k, width: width, work: a.Rows * a.Cols * k / 3,
+		factor: func(lo, hi int) error {
+			luOfPanel(a.Slice(lo, a.Rows, lo, hi), pivots[lo:hi])
+			return nil
+		},
+		update: func(lo, hi, from, to int) error {
+			swapRows(a.Slice(lo, a.Rows, from, to), pivots[lo:hi])
+			u := a.Slice(lo, hi, from, to)
 			if err := (Triangular[float64]{A: a.Slice(lo, hi, lo, hi), Unit: true}).apply(ctx, true, u); err != nil {
 				return err
 			}
-			return serialProduct(ctx, false, false, -1, a.Slice(hi, a.Rows, lo, hi), u, 1, a.Slice(hi, a.Rows, j0, j1))
-		}
-		strip, threads := max(1, stripSize(ctx, a.Cols-next, workEach)), ctx
-		if (a.Cols-hi)*workEach < smallProduct {
-			threads = parallel.WithSplit(ctx, 1)
-		}
-		strips := (a.Cols - next + strip - 1) / strip
-		err := parallel.For(threads, strips+2, func(_, task int) (err error) {
-			switch {
-			case task > strips:
-				swapRows(a.Slice(lo, a.Rows, 0, lo), pivots[lo:hi])
-			case task > 0:
-				return update(next+(task-1)*strip, min(a.Cols, next+task*strip))
-			case hi < k:
-				err = update(hi, next)
-				factorPanel(hi)
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		for i := lo; i < hi; i++ {
-			pivots[i] += lo
-		}
+			return serialProduct(ctx, false, false, -1, a.Slice(hi, a.Rows, lo, hi), u, 1, a.Slice(hi, a.Rows, from, to))
+		},
+	}.run(ctx)
+	if err != nil {
+		return err
 	}
-	return nil
+	// The columns of L have yet to follow the swaps of the later panels.
+	err = parallel.Each(ctx, k, k/2, func(from, to int) {
+		for lo := (from/width + 1) * width; lo < k; lo += width {
+			swapRows(a.Slice(lo, a.Rows, from, min(to, lo)), pivots[lo:min(k, lo+width)])
+		}
+	})
+	for i := range pivots {
+		pivots[i] += i / width * width
+	}
+	return err
 }
 
 // luOfPanel factors a tall panel one column at a time, in a transposed copy.
@@ -72,7 +55,9 @@ func luOfPanel(panel Mat[float64], pivots []int) {
 		column := columns.Row(j)
 		for i := range j {
 			weights[i] = -column[i]
-			vec.Axpy(column[i+1:j], weights[i], columns.Row(i)[i+1:j])
+			if i+1 < j {
+				vec.Axpy(column[i+1:j], weights[i], columns.Data[i*columns.Stride:][i+1:j])
+			}
 		}
 		rest := column[j:]
 		addRows(rest, weights[:j], columns.Slice(0, j, j, columns.Cols))

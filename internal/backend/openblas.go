@@ -23,6 +23,9 @@ const librarySVDUpTo = 100
 var (
 	library netblas.Implementation
 	callers = newGuard(openblas.MaxCallers(), runtime.NumCPU())
+
+	// oneCaller is set if OpenBLAS takes one call at a time. Then it gets no long call that can be avoided.
+	oneCaller = openblas.MaxCallers() == 1
 )
 
 // Core names the CPU type whose kernels OpenBLAS chose, if it is linked.
@@ -60,7 +63,7 @@ func librarySVD[T Float](ctx context.Context, a, u Mat[T], s []T, vt Mat[T]) err
 // reduce leaves the reduction to LAPACK on a CPU for which package simd has no kernels.
 func reduce[T Float](ctx context.Context, a Mat[T]) (*tridiagonal[T], error) {
 	n := a.Rows
-	if simd.Kernels() != "portable" {
+	if simd.Accelerated {
 		return tridiagonalize(ctx, a)
 	}
 	leave, err := admit(ctx, 2*n*n*n)
@@ -78,6 +81,9 @@ func reduce[T Float](ctx context.Context, a Mat[T]) (*tridiagonal[T], error) {
 // GeneralEigen is LAPACK's geev on a finite A, which it leaves as it is. left and right are empty if they
 // are not wanted. It reports whether it succeeded, which it never does in the build without LAPACK.
 func GeneralEigen(ctx context.Context, a Mat[float64], reals, imaginaries []float64, left, right Mat[float64]) bool {
+	if oneCaller {
+		return false
+	}
 	n, columns := a.Rows, Transposed(a)
 	var vectors [2]Mat[float64]
 	for side, wanted := range [...]Mat[float64]{left, right} {

@@ -8,6 +8,7 @@ import (
 	gonumlapack "gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
@@ -77,8 +78,8 @@ func lowerTriangle[T Float](a Mat[T]) Mat[T] {
 // bidiagonalSVD is wideSVD of right.V, except that it leaves the right reflectors for the caller to apply to vt.
 func bidiagonalSVD[T Float](ctx context.Context, right Reflectors[T], ut, vt Mat[T]) ([]float64, error) {
 	n := right.V.Rows
-	d, e, left, err := bidiagonalize(ctx, right)
-	if err != nil {
+	d, e, left := make([]float64, n), make([]float64, n), Reflectors[T]{NewMat[T](n-1, n-1), make([]T, n-1)}
+	if err := withTeam(ctx, n, func(workers *team) error { return bidiagonalize(ctx, workers, right, left, d, e) }); err != nil {
 		return nil, err
 	}
 	if ut.Rows == 0 && vt.Rows == 0 {
@@ -111,20 +112,19 @@ func bidiagonalSVD[T Float](ctx context.Context, right Reflectors[T], ut, vt Mat
 }
 
 // bidiagonalize reduces right.V, which is no taller than wide and has entries below about 1, to a lower
-// bidiagonal matrix. It leaves the right reflectors in place, and returns the left, which act from row 1 on.
+// bidiagonal matrix. It leaves the right reflectors in place. The left ones act from row 1 on.
 //
 // It is LAPACK's blocked reduction, except that a step reads the matrix once and not twice: a row's product with
 // the right reflector gives its entry of the left one, by which the row is summed while it is still in cache
 // (Howell et al., "Cache efficient bidiagonalization using BLAS 2.5 operators", 2008).
-func bidiagonalize[T Float](ctx context.Context, right Reflectors[T]) (d, e []float64, left Reflectors[T], err error) {
-	const delayed, rowsInCache = 32, 4
+func bidiagonalize[T Float](ctx context.Context, workers *team, right, left Reflectors[T], d, e []float64) error {
+	const rowsInCache = 4
 	a := right.V
 	n, cols := a.Rows, a.Cols
-	d, e = make([]float64, n), make([]float64, n)
-	left = Reflectors[T]{NewMat[T](n-1, n-1), make([]T, n-1)}
+	delayed := 8 * min(4, 1+n/128)
 	// The true matrix is A less the sum over t < pending of (row t of xs)ᵀ·(row t of ys).
 	xs, ys, pending := NewMat[T](delayed, n), NewMat[T](delayed, cols), 0
-	weights, sums := make([]T, delayed), NewMat[T](tasksEach*parallel.Workers(ctx), cols)
+	weights, sums := make([]T, delayed), NewMat[T](workers.size, cols)
 	subtractPending := func(y []T, from Mat[T], weight func(t int) T) {
 		for t := range pending {
 			weights[t] = -weight(t)
@@ -132,11 +132,15 @@ func bidiagonalize[T Float](ctx context.Context, right Reflectors[T]) (d, e []fl
 		addRows(y, weights[:pending], from.Slice(0, pending, from.Cols-len(y), from.Cols))
 	}
 	for k := range n {
-		if pending == delayed {
-			err := Multiply(ctx, false, false, -1, Transposed(xs.Slice(0, pending, k, n)), ys.Slice(0, pending, k, cols), 1, a.Slice(k, n, k, cols))
-			if pending = 0; err != nil {
-				return nil, nil, left, err
-			}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if parts := workers.parts(n - k); pending == delayed {
+			workers.step(parts, func(part int) {
+				lo, hi := parallel.Part(n-k, parts, part)
+				Gemm(true, false, -1, xs.Slice(0, delayed, k+lo, k+hi), ys.Slice(0, delayed, k, cols), 1, a.Slice(k+lo, k+hi, k, cols))
+			})
+			pending = 0
 		}
 		row := a.Row(k)[k:]
 		subtractPending(row, ys, func(t int) T { return xs.Row(t)[k] })
@@ -153,24 +157,21 @@ func bidiagonalize[T Float](ctx context.Context, right Reflectors[T]) (d, e []fl
 		clear(u)
 		subtractPending(x, xs, func(t int) T { return vec.Dot(v, ys.Row(t)[k:]) })
 		subtractPending(u, xs, func(t int) T { return ys.Row(t)[k] })
-		y, tasks := ys.Row(pending + 1)[k:], stepTasks(ctx, below.Rows*below.Cols)
-		err := parallel.For(ctx, tasks, func(_, task int) error {
-			sum := sums.Row(task)[k:]
+		y, parts := ys.Row(pending + 1)[k:], workers.parts(below.Rows)
+		workers.step(parts, func(part int) {
+			sum, products := sums.Row(part)[k:], [rowsInCache]T{}
 			clear(sum)
-			for lo, end := parallel.Part(below.Rows, tasks, inOrder(k%2 == 0, task, tasks)); lo < end; lo += rowsInCache {
+			for lo, end := parallel.Part(below.Rows, parts, part); lo < end; lo += rowsInCache {
 				hi := min(end, lo+rowsInCache)
+				simd.Along(simd.Product, products[:hi-lo], below.Data[lo*below.Stride:], below.Stride, v, 0, len(v))
 				for i := lo; i < hi; i++ {
-					x[i] = tau * (x[i] + vec.Dot(v, below.Row(i)))
-					u[i] += below.Row(i)[0] - x[i]
+					x[i] = tau * (x[i] + products[i-lo])
+					u[i] += below.Data[i*below.Stride] - x[i]
 				}
 				first := max(lo, 1)
 				addRows(sum, u[first:hi], below.Slice(first, hi, 0, below.Cols))
 			}
-			return nil
 		})
-		if err != nil {
-			return nil, nil, left, err
-		}
 		pending++
 
 		// u becomes the left reflector, and y = tau·Aᵀ·u.
@@ -179,12 +180,12 @@ func bidiagonalize[T Float](ctx context.Context, right Reflectors[T]) (d, e []fl
 		e[k], u[0] = float64(beta), 1
 		copy(left.V.Row(k)[k:], u)
 		copy(y, below.Row(0))
-		for task := 0; task < tasks && left.Tau[k] != 0; task++ {
-			vec.Axpy(y, 1/(first-beta), sums.Row(task)[k:])
+		for part := 0; part < parts && left.Tau[k] != 0; part++ {
+			vec.Axpy(y, 1/(first-beta), sums.Row(part)[k:])
 		}
 		subtractPending(y, ys, func(t int) T { return vec.Dot(u, xs.Row(t)[k+1:]) })
 		vec.Scale(y, left.Tau[k], y)
 		pending++
 	}
-	return d, e, left, nil
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 )
@@ -13,21 +12,6 @@ import (
 type tridiagonal[T Float] struct {
 	diagonal, offDiagonal []float64     // offDiagonal[i] is right of diagonal[i], and the last is 0
 	q                     Reflectors[T] // they act from column 1 on
-}
-
-// A step of a reduction is one pass over the trailing matrix, which the workers share.
-const (
-	tasksEach   = 2       // tasks for each worker, so that one that wakes late can do less
-	leastTask   = 1 << 16 // entries that repay a task
-	longestCall = 1 << 21 // entries that a kernel takes at once, since Go cannot preempt it
-)
-
-func stepTasks(ctx context.Context, entries int) int {
-	workers := parallel.Workers(ctx)
-	if workers == 1 {
-		return 1
-	}
-	return max(1, min(tasksEach*workers, entries/leastTask))
 }
 
 // negligible is a size, among entries near 1, that is far below their rounding but whose square does not underflow.
@@ -52,7 +36,13 @@ func tridiagonalize[T Float](ctx context.Context, upper Mat[T]) (*tridiagonal[T]
 		}
 	}
 	t := &tridiagonal[T]{make([]float64, n), make([]float64, n), Reflectors[T]{a.Slice(0, n-1, 1, n), make([]T, n-1)}}
-	vectors := NewMat[T](2+stepTasks(ctx, n*n/2), padded)
+	return t, withTeam(ctx, n, func(workers *team) error { return t.reduce(ctx, workers, a) })
+}
+
+// reduce works on a copy of the triangle that is padded to whole vectors.
+func (t *tridiagonal[T]) reduce(ctx context.Context, workers *team, a Mat[T]) error {
+	n, lanes, padded := len(t.diagonal), simd.Lanes[T](), a.Cols
+	vectors := NewMat[T](2+workers.size, padded)
 	v, w, sums := vectors.Row(0), vectors.Row(1), vectors.Slice(2, vectors.Rows, 0, padded) // v·wᵀ + w·vᵀ has yet to be taken from A
 	for i := range n {
 		u := a.Row(i)
@@ -65,41 +55,37 @@ func tridiagonalize[T Float](ctx context.Context, upper Mat[T]) (*tridiagonal[T]
 		beta, tau := makeReflector(u[i+1:n], negligible[T]())
 		t.offDiagonal[i], t.q.Tau[i], u[i+1] = float64(beta), tau, 1
 		first := (i + 1) &^ (lanes - 1)
-		if err := updateAndMultiply(ctx, a, first, v, w, u, sums); err != nil {
-			return nil, err
+		if err := ctx.Err(); err != nil {
+			return err
 		}
+		updateAndMultiply(workers, a, first, v, w, u, sums)
 		y := sums.Row(0)
 		vec.Scale(w[i+1:], tau, y[i+1:])
 		vec.Axpy(w[first:], -tau/2*vec.Dot(w[first:], u[first:]), u[first:])
 		copy(v, u)
 	}
-	return t, nil
+	return nil
 }
 
 // updateAndMultiply takes v·wᵀ + w·vᵀ from the trailing part of A that starts at
 // (first, first), and leaves that part's product with u in the first row of sums.
-func updateAndMultiply[T Float](ctx context.Context, a Mat[T], first int, v, w, u []T, sums Mat[T]) error {
-	order, lanes := a.Rows-first, simd.Lanes[T]()
-	rows := func(lo, hi int, sum []T) {
+func updateAndMultiply[T Float](workers *team, a Mat[T], first int, v, w, u []T, sums Mat[T]) {
+	order := a.Rows - first
+	parts := workers.parts(order)
+	if parts == 1 {
+		clear(sums.Row(0)[first:])
+		simd.Downdate(a.from(first, first), order, v[first:], w[first:], u[first:], sums.Row(0)[first:])
+		return
+	}
+	start := func(part int) int { // of runs of rows with equal shares of the triangle
+		return a.Rows - simd.Padded[T](int(float64(order)*math.Sqrt(1-float64(part)/float64(parts))))
+	}
+	workers.step(parts, func(part int) {
+		lo, sum := start(part), sums.Row(part)
 		clear(sum[first:])
-		for step := max(lanes, longestCall/order&^(lanes-1)); lo < hi; lo += step {
-			simd.Downdate(a.from(lo, lo), min(step, hi-lo), v[lo:], w[lo:], u[lo:], sum[lo:])
-		}
-	}
-	tasks := min(sums.Rows, stepTasks(ctx, order*order/2))
-	if tasks == 1 {
-		rows(first, a.Rows, sums.Row(0))
-		return ctx.Err()
-	}
-	start := func(task int) int { // of runs of rows with equal shares of the triangle
-		return a.Rows - simd.Padded[T](int(float64(order)*math.Sqrt(1-float64(task)/float64(tasks))))
-	}
-	err := parallel.For(ctx, tasks, func(_, task int) error {
-		rows(start(task), start(task+1), sums.Row(task))
-		return nil
+		simd.Downdate(a.from(lo, lo), start(part+1)-lo, v[lo:], w[lo:], u[lo:], sum[lo:])
 	})
-	for task := 1; task < tasks; task++ {
-		vec.Axpy(sums.Row(0)[first:], 1, sums.Row(task)[first:])
+	for part := 1; part < parts; part++ {
+		vec.Axpy(sums.Row(0)[first:], 1, sums.Row(part)[first:])
 	}
-	return err
 }

@@ -14,6 +14,11 @@ int openblas_get_parallel(void);
 char *openblas_get_corename(void);
 char *openblas_get_config(void);
 
+// OpenBLAS runs this before a fork, and starts its threads again if the count is raised. Builds without a pool lack it.
+extern int blas_thread_shutdown_(void) __attribute__((weak));
+
+static void end_idle_threads(void) { if (blas_thread_shutdown_) blas_thread_shutdown_(); }
+
 static int (*get_team)(void);
 static void (*set_team)(int);
 
@@ -44,8 +49,12 @@ import (
 
 var hasOpenMP = C.find_openmp() != 0
 
-// The count is process-wide, and changing it under a running call is unsafe, so it is set once.
-func init() { C.openblas_set_num_threads(1) }
+// The count is process-wide, and changing it under a running call is unsafe, so it is set once, before main.
+// The threads that OpenBLAS started as it was loaded would each spin for the first tenth of a second.
+func init() {
+	C.openblas_set_num_threads(1)
+	C.end_idle_threads()
+}
 
 // KeepToOneThread holds the calling goroutine's calls to one thread until it calls release.
 // That takes a step only under OpenMP, where each thread of the system has its own count.
@@ -63,7 +72,11 @@ func KeepToOneThread() (release func()) {
 
 // MaxCallers returns how many calls may run at once. Each takes a buffer, and OpenBLAS crashes when they
 // run out. It has two for each thread that it was built for and at least 50, and its own threads hold one each.
+// A build without threads, such as Debian's serial one, hands out its buffers without a lock.
 func MaxCallers() int {
+	if C.openblas_get_parallel() == 0 {
+		return 1
+	}
 	threads := 1
 	if found := regexp.MustCompile(`MAX_THREADS=(\d+)`).FindStringSubmatch(C.GoString(C.openblas_get_config())); found != nil {
 		threads, _ = strconv.Atoi(found[1])

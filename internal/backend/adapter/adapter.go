@@ -27,14 +27,15 @@ type Sizes struct {
 	Product       int // multiply-adds
 	Triangle      int // multiply-adds of a product or solve with a triangle, counted as if it were square
 	Factorization int // the order for LU, Cholesky and QR
-	Spectrum      int // the order for eigenvalues and singular values
+	Spectrum      int // the order for eigenvalues
+	SVD           int // the shorter side for singular vectors, and a third of that for the values alone
 }
 
 // From holds the sizes in use. Only tests change it.
-var From = Sizes{Vector: 48, Product: 8 * 8 * 8, Triangle: 24 * 24 * 24, Factorization: 16, Spectrum: 33}
+var From = Sizes{Vector: 48, Product: 8 * 8 * 8, Triangle: 24 * 24 * 24, Factorization: 48, Spectrum: 33, SVD: 48}
 
 func init() {
-	if simd.Kernels() == "portable" { // then a product pays for a call into C
+	if !simd.Accelerated { // then a product pays for a call into C
 		From.Product = 16 * 16 * 16
 	}
 	if backend.Name == "openblas" {

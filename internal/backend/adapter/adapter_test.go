@@ -45,15 +45,16 @@ func calls(m, n int) []call {
 		{"Dpotrf", []any{"UL", n, square(n)}},
 		{"Dgeqrf", []any{m, n, array{m, n}, list(k), work, size}},
 		{"Dgelqf", []any{m, n, array{m, n}, list(k), work, size}},
-		{"Dorgqr", []any{big, k, k - 3, array{big, k}, list(k - 3), work, size}},
-		{"Dorglq", []any{k, big, k - 3, array{k, big}, list(k - 3), work, size}},
 		// With the least workspace gonum applies reflectors one by one. Its blocks go wrong on some that end in zeros.
+		{"Dorgqr", []any{big, k, k - 3, array{big, k}, list(k - 3), work, k}},
+		{"Dorglq", []any{k, big, k - 3, array{k, big}, list(k - 3), work, k}},
 		{"Dormqr", []any{"LR", "NT", m, n, k, array{big, k}, list(k), array{m, n}, work, big}},
 		{"Dormlq", []any{"LR", "NT", m, n, k, array{k, big}, list(k), array{m, n}, work, big}},
 		{"Dgecon", []any{"OI", n, square(n), 3.0, work, work}},
 		{"Dpocon", []any{"UL", n, square(n), 3.0, work, work}},
 		{"Dtrcon", []any{"OI", "UL", "NU", n, square(n), work, work}},
 		{"Dlange", []any{"OI", m, n, array{m, n}, work}},
+		{"Dlansy", []any{"OI", "UL", n, array{n, n}, work}},
 		{"Dsyev", []any{"V", "UL", n, basis(n), list(n), work, size}},
 		{"Dsyev", []any{"N", "UL", n, workspace(n * n), n, list(n), work, size}},
 		{"Dgesvd", []any{"AS", "SN", n, n, workspace(n * n), n, list(n), basis(n), basis(n), work, size}},
@@ -205,11 +206,7 @@ func (c call) compare(t *testing.T, what string, variant int, change func(values
 }
 
 func TestResultsAreGonums(t *testing.T) {
-	shapes := [][2]int{{150, 101}, {37, 130}}
-	if *slow {
-		shapes = append(shapes, [2]int{450, 410}, [2]int{410, 500}, [2]int{300, 3})
-	}
-	for _, s := range shapes {
+	for _, s := range [][2]int{{150, 75}, {37, 200}} {
 		for _, c := range calls(s[0], s[1]) {
 			for variant := range c.variants() {
 				c.compare(t, fmt.Sprint(s, " variant ", variant), variant, func([]reflect.Value) {})

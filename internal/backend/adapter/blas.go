@@ -83,13 +83,13 @@ func (g BLAS) Strsm(side blas.Side, uplo blas.Uplo, t blas.Transpose, diag blas.
 }
 
 func (g BLAS) Dgemv(t blas.Transpose, m, n int, alpha float64, a []float64, lda int, x []float64, incX int, beta float64, y []float64, incY int) {
-	if n < 2*From.Vector || !gemv(t, m, n, alpha, a, lda, x, incX, beta, y, incY) {
+	if n < 4*From.Vector || !gemv(t, m, n, alpha, a, lda, x, incX, beta, y, incY) {
 		g.Implementation.Dgemv(t, m, n, alpha, a, lda, x, incX, beta, y, incY)
 	}
 }
 
 func (g BLAS) Sgemv(t blas.Transpose, m, n int, alpha float32, a []float32, lda int, x []float32, incX int, beta float32, y []float32, incY int) {
-	if n < 2*From.Vector || !gemv(t, m, n, alpha, a, lda, x, incX, beta, y, incY) {
+	if n < 4*From.Vector || !gemv(t, m, n, alpha, a, lda, x, incX, beta, y, incY) {
 		g.Implementation.Sgemv(t, m, n, alpha, a, lda, x, incX, beta, y, incY)
 	}
 }

@@ -2,6 +2,7 @@ package adapter
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/lapack"
@@ -25,7 +26,8 @@ func (g LAPACK) Dgecon(norm lapack.MatrixNorm, n int, a []float64, lda int, anor
 }
 
 func (g LAPACK) Dpocon(uplo blas.Uplo, n int, a []float64, lda int, anorm float64, work []float64, iwork []int) float64 {
-	if first, ok := triangle(uplo, blas.NoTrans, blas.NonUnit, n, a, lda); ok && repays(n, n) {
+	if factor, ok := view(n, n, a, lda); ok && repays(n, n) && isUplo(uplo) {
+		first := backend.Triangular[float64]{A: factor, Upper: uplo == blas.Upper}
 		second := first
 		first.Trans, second.Trans = first.Upper, !first.Upper
 		if estimate, ok := g.reciprocalCondition(lapack.MaxColumnSum, anorm, work, iwork, first, second); ok {
@@ -36,9 +38,11 @@ func (g LAPACK) Dpocon(uplo blas.Uplo, n int, a []float64, lda int, anorm float6
 }
 
 func (g LAPACK) Dtrcon(norm lapack.MatrixNorm, uplo blas.Uplo, diag blas.Diag, n int, a []float64, lda int, work []float64, iwork []int) float64 {
-	if t, ok := triangle(uplo, blas.NoTrans, diag, n, a, lda); ok && repays(n, n) && len(work) >= 3*n {
-		if estimate, ok := g.reciprocalCondition(norm, g.Dlantr(norm, uplo, diag, n, n, a, lda, work), work, iwork, t); ok {
-			return estimate
+	if repays(n, n) && len(work) >= 3*n {
+		if t, ok := triangle(uplo, blas.NoTrans, diag, n, a, lda); ok {
+			if estimate, ok := g.reciprocalCondition(norm, g.Dlantr(norm, uplo, diag, n, n, a, lda, work), work, iwork, t); ok {
+				return estimate
+			}
 		}
 	}
 	return g.Implementation.Dtrcon(norm, uplo, diag, n, a, lda, work, iwork)
@@ -80,4 +84,27 @@ func (g LAPACK) Dlange(norm lapack.MatrixNorm, m, n int, a []float64, lda int, w
 		return largest
 	}
 	return g.Implementation.Dlange(norm, m, n, a, lda, work)
+}
+
+func (g LAPACK) Dlansy(norm lapack.MatrixNorm, uplo blas.Uplo, n int, a []float64, lda int, work []float64) float64 {
+	if n >= From.Vector && (norm == lapack.MaxRowSum || norm == lapack.MaxColumnSum) && len(work) >= n {
+		if half, ok := triangle(uplo, blas.NoTrans, blas.NonUnit, n, a, lda); ok {
+			return symmetricNorm(half, work[:n])
+		}
+	}
+	return g.Implementation.Dlansy(norm, uplo, n, a, lda, work)
+}
+
+// symmetricNorm returns the largest sum of magnitudes in a row of the symmetric matrix of which t is one triangle.
+func symmetricNorm(t backend.Triangular[float64], sums []float64) float64 {
+	clear(sums)
+	for i := range sums {
+		entries, first := offDiagonal(t, i)
+		sums[i] += math.Abs(t.A.Row(i)[i]) + simd.SumAbs(entries)
+		mirrored := sums[first:][:len(entries)]
+		for j, v := range entries {
+			mirrored[j] += math.Abs(v)
+		}
+	}
+	return slices.Max(sums)
 }

@@ -8,19 +8,25 @@ import (
 )
 
 func (g LAPACK) Dsyev(job lapack.EVJob, uplo blas.Uplo, n int, a []float64, lda int, w, work []float64, lwork int) (ok bool) {
-	half, ok := triangle(uplo, blas.NoTrans, blas.NonUnit, n, a, lda)
-	if !ok || n < From.Spectrum || !enough(work, lwork, 3*n-1) || len(w) < n || !finiteTriangle(half) {
-		return g.Implementation.Dsyev(job, uplo, n, a, lda, w, work, lwork)
+	if n >= From.Spectrum && enough(work, lwork, 3*n-1) && len(w) >= n {
+		g.Implementation.Dsyev(job, uplo, n, a, lda, w, work, -1)
+		if half, ok := triangle(uplo, blas.NoTrans, blas.NonUnit, n, a, lda); ok && finiteTriangle(half) && symmetricEigen(job, half, w) {
+			return true
+		}
 	}
-	g.Implementation.Dsyev(job, uplo, n, a, lda, w, work, -1)
+	return g.Implementation.Dsyev(job, uplo, n, a, lda, w, work, lwork)
+}
+
+// symmetricEigen leaves A as it is if it fails.
+func symmetricEigen(job lapack.EVJob, half backend.Triangular[float64], w []float64) (ok bool) {
 	if job == lapack.EVNone {
 		values, err := backend.Eigenvalues(background, symmetric(half))
 		copy(w, values)
 		return err == nil
 	}
-	values, vectors, err := backend.Eigen(background, symmetric(half), n)
+	values, vectors, err := backend.Eigen(background, symmetric(half), half.A.Rows)
 	if err != nil {
-		return g.Implementation.Dsyev(job, uplo, n, a, lda, w, work, lwork)
+		return false
 	}
 	copy(w, values)
 	backend.Transpose(half.A, vectors)
@@ -28,8 +34,11 @@ func (g LAPACK) Dsyev(job lapack.EVJob, uplo blas.Uplo, n int, a []float64, lda 
 }
 
 func (g LAPACK) Dgesvd(jobU, jobVT lapack.SVDJob, m, n int, a []float64, lda int, s, u []float64, ldu int, vt []float64, ldvt int, work []float64, lwork int) (ok bool) {
-	r := min(m, n)
-	if r >= From.Spectrum && enough(work, lwork, max(3*r+max(m, n), 5*r)) && len(s) >= r {
+	r, from := min(m, n), From.SVD
+	if jobU == lapack.SVDNone && jobVT == lapack.SVDNone {
+		from *= 3
+	}
+	if r >= from && enough(work, lwork, max(3*r+max(m, n), 5*r)) && len(s) >= r {
 		g.Implementation.Dgesvd(jobU, jobVT, m, n, a, lda, s, u, ldu, vt, ldvt, work, -1)
 		matrix, okA := view(m, n, a, lda)
 		left, okU := view(m, vectorCount(jobU, m, r), u, ldu)

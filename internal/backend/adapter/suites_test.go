@@ -17,7 +17,7 @@ func takeEveryCall(t *testing.T) {
 	t.Helper()
 	adapter.Install()
 	usual := adapter.From
-	adapter.From = adapter.Sizes{Vector: 1, Spectrum: 1}
+	adapter.From = adapter.Sizes{Vector: 1, Spectrum: 1, SVD: 1}
 	t.Cleanup(func() { adapter.From = usual })
 }
 
@@ -59,6 +59,7 @@ func TestGonumsLAPACKSuites(t *testing.T) {
 		{"Dpocon", false, func(t *testing.T) { testlapack.DpoconTest(t, l) }},
 		{"Dtrcon", false, func(t *testing.T) { testlapack.DtrconTest(t, l) }},
 		{"Dlange", false, func(t *testing.T) { testlapack.DlangeTest(t, l) }},
+		{"Dlansy", false, func(t *testing.T) { testlapack.DlansyTest(t, l) }},
 		{"Dsyev", false, func(t *testing.T) { testlapack.DsyevTest(t, l) }},
 		{"Dgesvd", true, func(t *testing.T) { testlapack.DgesvdTest(t, l, 1e-13) }},
 		{"Dgeev", true, func(t *testing.T) { testlapack.DgeevTest(t, l) }},
