@@ -210,7 +210,7 @@ func (l *layout) findRuns() {
 
 func (b *block) keepCell(i, j int, cell []byte) error {
 	c := &b.columns[j]
-	if !isShortASCII(cell) && !utf8.Valid(cell) {
+	if !utf8.Valid(cell) {
 		return badData(notUTF8)
 	}
 	isClass, isKey := j == b.label || c.category, b.item != noColumn && c.feature == noColumn

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -105,22 +104,7 @@ func cellBytes(cell []byte) []byte {
 	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte(formulaMarks, cell[1]) >= 0 {
 		cell = cell[1:]
 	}
-	if isShortASCII(cell) {
-		return cell
-	}
 	return norm.NFC.Bytes(cell)
-}
-
-// isShortASCII spares most names and labels the work that Unicode takes.
-func isShortASCII(cell []byte) bool {
-	if len(cell) > 40 {
-		return false
-	}
-	var all byte
-	for _, c := range cell {
-		all |= c
-	}
-	return all < utf8.RuneSelf
 }
 
 func repeats[S string | []byte](texts []S) bool {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -32,24 +31,13 @@ func (t *triplets[T]) check(rows, cols int) error {
 	return nil
 }
 
-// matrix is sparse.FromTriplets on every thread, for checked entries whose slices
-// it may change and keep. Entries that come by rows are not moved at all.
+// matrix is sparse.FromTriplets on every thread, for entries that have been checked.
 func (t *triplets[T]) matrix(ctx context.Context, rows, cols int) (*sparse.CSR[T], error) {
-	if !slices.IsSorted(t.rows) {
-		grouped, err := spmm.Group(ctx, rows, t.rows, t.cols, t.values)
-		if err != nil {
-			return nil, err
-		}
-		return ownedCSR(ctx, rows, cols, grouped.Offsets, grouped.Indices, grouped.Values)
+	grouped, err := spmm.Group(ctx, rows, t.rows, t.cols, t.values)
+	if err != nil {
+		return nil, err
 	}
-	offsets := memory.Make[int64](rows + 1)
-	for e, i := range t.rows {
-		offsets[int(i)+1] = int64(e + 1)
-	}
-	for i := range rows { // an empty row ends where the one above does
-		offsets[i+1] = max(offsets[i+1], offsets[i])
-	}
-	return ownedCSR(ctx, rows, cols, offsets, t.cols, t.values)
+	return ownedCSR(ctx, rows, cols, grouped.Offsets, grouped.Indices, grouped.Values)
 }
 
 // ownedCSR is sparse.New for slices that may be changed. If the rows look unsorted,

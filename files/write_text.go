@@ -137,17 +137,8 @@ func writeMarket[T matrix.Float](ctx context.Context, w io.Writer, src matrix.So
 			return err
 		}
 		return writeItems(ctx, w, rows*cols, func(int) int { return 0 }, func(text []byte, lo, hi int) []byte {
-			var run [256]T // gathered first, so that the cache misses overlap
-			for e := lo; e < hi; {
-				i, j := e%rows, e/rows
-				n := min(len(run), rows-i, hi-e)
-				for k := range n {
-					run[k] = dense.At(i+k, j)
-				}
-				for _, v := range run[:n] {
-					text = append(appendFloat(text, v), '\n')
-				}
-				e += n
+			for e := lo; e < hi; e++ {
+				text = append(appendFloat(text, dense.At(e%rows, e/rows)), '\n')
 			}
 			return text
 		})

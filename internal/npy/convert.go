@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/lowrank-go/lowrank/internal/memory"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
@@ -85,7 +84,7 @@ func decode[E Number](dst []E, raw []byte, t Type) error {
 	return nil
 }
 
-func decodeFloats[E Number, S simd.Float](dst []E, src []S) {
+func decodeFloats[E Number, S float32 | float64](dst []E, src []S) {
 	if TypeOf[E]().Size == 4 {
 		vec.Convert(View[float32](dst), src)
 	} else {
@@ -95,24 +94,10 @@ func decodeFloats[E Number, S simd.Float](dst []E, src []S) {
 
 func decodeInts[E Number, S Integer](dst []E, src []S) error {
 	dst = dst[:len(src)]
-	if TypeOf[E]().Kind == 'f' && TypeOf[S]().Size == 1 { // a table beats converting, and images are bytes
-		var table [256]E
-		for b := range table {
-			table[b] = E(S(b))
-		}
-		for i, v := range src {
-			dst[i] = table[byte(v)]
-		}
-		return nil
-	}
 	if TypeOf[E]().Kind == 'f' {
 		for i, v := range src {
 			dst[i] = E(v)
 		}
-		return nil
-	}
-	if TypeOf[E]().Size == 4 && TypeOf[S]().Size == 4 && !hasTopBit(View[uint32](src)) { // as SciPy's indices are
-		copy(View[uint32](dst), View[uint32](src))
 		return nil
 	}
 	for i, v := range src {
@@ -123,17 +108,6 @@ func decodeInts[E Number, S Integer](dst []E, src []S) error {
 		dst[i] = e
 	}
 	return nil
-}
-
-func hasTopBit(x []uint32) bool {
-	var all uint32
-	for ; len(x) >= 4; x = x[4:] {
-		all |= x[0] | x[1] | x[2] | x[3]
-	}
-	for _, v := range x {
-		all |= v
-	}
-	return all >= 1<<31
 }
 
 // Half returns the value of an IEEE 754 binary16 number.
