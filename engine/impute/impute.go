@@ -1,7 +1,7 @@
 // Package impute fills missing values, which are NaN, with each column's mean or
 // median in the training rows, as scikit-learn's SimpleImputer does.
 //
-// The mean takes one pass over the data. The median sorts each column, and takes a
+// The mean takes one pass over the data. The median copies the columns, and takes a
 // pass for each group of columns that fits in Config.Memory. The zeros of a sparse
 // matrix are values.
 package impute
@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/check"
@@ -178,19 +179,53 @@ func medians[T matrix.Float](ctx context.Context, dst []float64, x matrix.Source
 	return nil
 }
 
-// median returns the median of values and so many more zeros. It sorts values.
+// median returns the median of values and so many more zeros. It reorders values.
 func median[T matrix.Float](values []T, zeros int) float64 {
-	slices.Sort(values)
-	negative, _ := slices.BinarySearch(values, 0)
+	negative := 0
+	if zeros > 0 {
+		negative = partition(values, 0)
+	}
 	at := func(rank int) float64 {
 		switch {
 		case rank < negative:
-			return float64(values[rank])
+			return float64(nthSmallest(values, rank))
 		case rank < negative+zeros:
 			return 0
 		}
-		return float64(values[rank-zeros])
+		return float64(nthSmallest(values, rank-zeros))
 	}
 	n := len(values) + zeros
-	return at((n-1)/2)/2 + at(n/2)/2
+	if n%2 == 1 {
+		return at(n / 2)
+	}
+	return at(n/2-1)/2 + at(n/2)/2
+}
+
+// nthSmallest is quickselect. After too many steps, as among equal values, it sorts what is left.
+func nthSmallest[T matrix.Float](values []T, rank int) T {
+	for steps := 2 * bits.Len(uint(len(values))); steps > 0 && len(values) > 16; steps-- {
+		a, b, c := values[len(values)/4], values[len(values)/2], values[steps%len(values)]
+		below := partition(values, max(min(a, b), min(max(a, b), c)))
+		if rank < below {
+			values = values[:below]
+		} else {
+			values, rank = values[below:], rank-below
+		}
+	}
+	slices.Sort(values)
+	return values[rank]
+}
+
+// partition moves the values below the pivot to the front, and returns their number.
+// It always swaps, so that the comparison needs no branch.
+func partition[T matrix.Float](values []T, pivot T) (below int) {
+	for i, v := range values {
+		values[i], values[below] = values[below], v
+		step := 0
+		if v < pivot {
+			step = 1
+		}
+		below += step
+	}
+	return below
 }

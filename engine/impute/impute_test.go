@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/lowrank-go/lowrank/engine/impute"
@@ -30,6 +31,22 @@ func TestStreamsAndSparseRowsGiveTheSameStatistics(t *testing.T) {
 		for _, source := range []matrix.Source[float64]{matrix.Chunks[float64](x, 7), sparse.FromDense(x)} {
 			got := testkit.Must(impute.Fit(t.Context(), source, impute.Config{Strategy: strategy, Memory: 2000}))
 			testkit.Close(t, strategy.String(), got.Statistics(), want, 1e-13, 1e-13)
+		}
+	}
+}
+
+func TestMediansAreThoseOfSortedColumns(t *testing.T) {
+	for _, rows := range []int{1, 2, 17, 500, 1001} {
+		g := testkit.G(rows, 4)
+		x := testkit.Fill[float64](rows, 4, func(i, j int) float64 {
+			return []float64{math.Sin(float64(i * i)), float64(i), float64(int(g.At(i, j))%3 - 1), 7}[j]
+		})
+		for _, source := range []matrix.Source[float64]{x, sparse.FromDense(x)} {
+			for j, got := range testkit.Must(impute.Fit(t.Context(), source, impute.Config{Strategy: impute.Median})).Statistics() {
+				if sorted := slices.Sorted(slices.Values(x.Col(j))); got != (sorted[(rows-1)/2]+sorted[rows/2])/2 {
+					t.Errorf("column %d of %d rows has the median %v", j, rows, got)
+				}
+			}
 		}
 	}
 }

@@ -18,21 +18,21 @@ const kind = "onehot"
 type Model[T matrix.Float] struct {
 	in, out int
 	columns []column
-	places  []map[T]int            // of each value among its column's categories
+	places  []places[T]
 	codes   map[int]map[string]int // of each name, by input column
 }
 
 func newModel[T matrix.Float](in int, columns []column) *Model[T] {
 	m := &Model[T]{in: in, out: in, columns: columns, codes: map[int]map[string]int{}}
 	for _, c := range columns {
-		places, codes := map[T]int{}, map[string]int{}
+		found, codes := places[T]{}, map[string]int{}
 		for place, v := range c.Values {
-			places[T(v)] = place
+			found.add(T(v), place)
 		}
 		for code, name := range c.Names {
 			codes[name] = code
 		}
-		m.out, m.places, m.codes[c.Index] = m.out+c.width()-1, append(m.places, places), codes
+		m.out, m.places, m.codes[c.Index] = m.out+c.width()-1, append(m.places, found), codes
 	}
 	return m
 }
@@ -132,7 +132,7 @@ func (m *Model[T]) encode(i int, dst, row []T) error {
 		c := &m.columns[k]
 		dst = dst[copy(dst, row[done:c.Index]):]
 		clear(dst[:c.width()])
-		if place, known := m.places[k][row[c.Index]]; known {
+		if place := m.places[k].find(row[c.Index]); place >= 0 {
 			dst[place] = 1
 		} else if c.Missing && math.IsNaN(float64(row[c.Index])) {
 			dst[len(c.Values)] = 1

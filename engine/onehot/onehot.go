@@ -78,12 +78,36 @@ func (c *column) isCode(v float64) bool {
 	return v >= 0 && v < float64(len(c.Names)) && v == math.Trunc(v)
 }
 
+// places maps a category to its place among the others. Codes are small whole numbers,
+// and a slice finds those several times as fast as a map of floats.
+type places[T matrix.Float] struct {
+	small []int // one more than the place
+	other map[T]int
+}
+
+func (p *places[T]) add(v T, place int) {
+	if i := int(v); v >= 0 && v < maxCategories && T(i) == v {
+		p.small = append(p.small, make([]int, max(0, i+1-len(p.small)))...)
+		p.small[i] = place + 1
+		return
+	}
+	if p.other == nil {
+		p.other = map[T]int{}
+	}
+	p.other[v] = place + 1
+}
+
+// find returns -1 for an unknown category.
+func (p *places[T]) find(v T) int {
+	if i := int(v); uint(i) < uint(len(p.small)) && T(i) == v {
+		return p.small[i] - 1
+	}
+	return p.other[v] - 1
+}
+
 func collect[T matrix.Float](ctx context.Context, x matrix.Source[T], columns []column) error {
 	_, cols := x.Dims()
-	row, seen := make([]T, cols), make([]map[T]bool, len(columns))
-	for k := range seen {
-		seen[k] = map[T]bool{}
-	}
+	row, seen := make([]T, cols), make([]places[T], len(columns))
 	return matrix.Chunks(x, 4096).Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
 		rows, _ := block.Dims()
 		for i := range rows {
@@ -97,13 +121,14 @@ func collect[T matrix.Float](ctx context.Context, x matrix.Source[T], columns []
 				switch v := float64(row[c.Index]); {
 				case math.IsNaN(v):
 					c.Missing = true
-				case seen[k][T(v)]:
+				case seen[k].find(T(v)) >= 0:
 				case c.Text && !c.isCode(v):
 					fault = setting.Errorf("%w: {Categories} has %d names for the column, and none for this code", matrix.ErrData, len(c.Names))
 				case len(c.Values) == maxCategories:
 					fault = setting.Errorf("%w: the column has over %d categories", matrix.ErrTooLarge, maxCategories)
 				default:
-					seen[k][T(v)], c.Values = true, append(c.Values, v)
+					seen[k].add(T(v), len(c.Values))
+					c.Values = append(c.Values, v)
 				}
 				if fault != nil {
 					return &matrix.CellError{Row: first + i, Col: c.Index, Value: float64(row[c.Index]), Err: fault}

@@ -56,6 +56,17 @@ func TestOnlyCategoriesInTheTrainingRowsGetColumns(t *testing.T) {
 	}
 }
 
+func TestCategoriesMayBeAnyNumbers(t *testing.T) {
+	x := testkit.Must(matrix.FromRows([][]float64{{1e9}, {2.5}, {-1}, {2}, {2.5}}))
+	m := testkit.Must(onehot.Fit[float64](t.Context(), x, onehot.Config{Columns: []int{0}}))
+	z := testkit.Must(m.Transform(t.Context(), x))
+	for i, place := range []int{3, 2, 0, 1, 2} {
+		if z.Cols() != 4 || slices.Index(z.Row(i), 1) != place {
+			t.Errorf("%v gives %v", x.Row(i), z.Row(i))
+		}
+	}
+}
+
 func TestBadConfigs(t *testing.T) {
 	x := testkit.Must(matrix.FromRows([][]float64{{0, 1.5}}))
 	for _, config := range []onehot.Config{{}, {Columns: []int{2}}, {Columns: []int{-1}}} {
