@@ -103,5 +103,5 @@ func (f foreign) refusal(path string) error {
 	if strings.HasPrefix(path, "-") || strings.TrimFunc(path, plain) != "" {
 		path = "FILE"
 	}
-	return badData("it is %s, which lowrank does not read; convert it with\n  %s", f.name, strings.ReplaceAll(f.remedy, "FILE", path))
+	return badData("it is %s, which lowrank does not read; convert it with: %s", f.name, strings.ReplaceAll(f.remedy, "FILE", path))
 }

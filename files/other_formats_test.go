@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -283,6 +285,36 @@ func TestModelsLinkNoLibraryOfTables(t *testing.T) {
 	must(t, err)
 	if all := string(linked); !strings.Contains(all, "lowrank/engine/pca") || strings.Contains(all, "parquet") || strings.Contains(all, "excelize") {
 		t.Errorf("the packages under engine link:\n%s", all)
+	}
+}
+
+// Damage goes into the parts of a workbook, since a checksum would catch it in the zip.
+func TestDamagedFilesFailCleanly(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	damage := func(content string) string {
+		damaged := []byte(content)
+		for range 1 + rng.IntN(3) {
+			damaged[rng.IntN(len(damaged))] = content[rng.IntN(len(content))]
+		}
+		return string(damaged)
+	}
+	var parts []string
+	book := contentOf("report.xlsx")
+	for _, entry := range testkit.Must(zip.NewReader(strings.NewReader(book), int64(len(book)))).File {
+		parts = append(parts, entry.Name, string(testkit.Must(io.ReadAll(testkit.Must(entry.Open())))))
+	}
+	for round := range testkit.Seeds(10) {
+		changed := slices.Clone(parts)
+		part := 2*round%len(parts) + 1
+		changed[part] = damage(parts[part])
+		contents := []string{zipOf(changed...)}
+		for name := range strings.FieldsSeq("types.parquet pandas-v2.parquet pandas-lists.parquet duckdb.parquet duckdb-lists.parquet records.json") {
+			contents = append(contents, damage(contentOf(name)))
+		}
+		for _, content := range contents {
+			_, err := files.Load[float64](t.Context(), "-", piped(content, files.Options{Numeric: true, Missing: true}))
+			checkKind(t, err)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/files/internal/parquetfile"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/spill"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/work"
 )
@@ -119,11 +120,13 @@ func (t *parquetTable) needed(l *layout) (columns []*parquetfile.Column, firsts 
 func (t *parquetTable) rows(ctx context.Context, l *layout, commit func(*block) error) error {
 	const (
 		batchBytes = 1 << 20
-		leastPages = 32 << 20 // bytes of pages that any budget allows
+		leastPages = 16 << 20 // bytes of pages that any budget allows
 	)
 	columns, firsts := t.needed(l)
 	var expanded float64
+	var pages int64
 	for _, c := range columns {
+		pages += c.Held
 		expanded += max(float64(c.Bytes), 4*float64(c.Width)*float64(t.file.Rows))
 	}
 	if err := parquetExpansion.check(float64(t.size), expanded, "save it in parts, or as a sparse matrix"); err != nil {
@@ -134,6 +137,17 @@ func (t *parquetTable) rows(ctx context.Context, l *layout, commit func(*block) 
 		return placeParquet(columns, firsts, err)
 	}
 	defer reader.Close()
+	budget := max(t.in.budget(), leastPages)
+	if 2*pages > budget { // parquet-go's buffers are up to twice their content
+		file, err := spill.Create(t.in.opts.TempDir)
+		if err != nil {
+			return err
+		}
+		t.in.keep(file)
+		if err := reader.Spill(ctx, file); err != nil {
+			return placeParquet(columns, firsts, err)
+		}
+	}
 	type batch struct {
 		first, rows int
 		cells       []parquetfile.Cells
@@ -146,9 +160,9 @@ func (t *parquetTable) rows(ctx context.Context, l *layout, commit func(*block) 
 		if p.rows, err = reader.Read(ctx, p.cells, step); err != nil {
 			return false, placeParquet(columns, firsts, err)
 		}
-		if held, budget := reader.Held(), t.in.budget(); held > max(budget, leastPages) {
-			return false, because(matrix.ErrTooLarge, "one page of each column takes %s, and reading may hold %s; raise {Memory} to %.1f times as much, or write the file with smaller row groups",
-				memory.Format(float64(held)), memory.Format(float64(budget)), math.Ceil(11*float64(held)/float64(budget))/10)
+		if held := reader.Held(); held > budget*3/2 {
+			return false, because(matrix.ErrTooLarge, "a page of each list and text takes %s, which needs %.1f times as much {Memory}; raise that, or write the file with smaller row groups",
+				memory.Format(float64(held)), math.Ceil(7*float64(held)/float64(t.in.budget()))/10)
 		}
 		p.first, done = done, done+p.rows
 		work.Report(ctx, "reading", done, t.file.Rows)

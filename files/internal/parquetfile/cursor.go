@@ -16,11 +16,16 @@ const maxList = 1 << 16
 
 // cursor is a place in one column.
 type cursor interface {
-	sample(dst *Cells, rows int) error
 	read(dst *Cells, rows int) error // 0 rows checks that the column has ended
-	rewind() bool                    // goes back to the first row, if that is still in the page
 	held() int64
 	close()
+}
+
+// fileCursor is a cursor on the pages of the file itself.
+type fileCursor interface {
+	cursor
+	sample(dst *Cells, rows int) error
+	rewind() bool // goes back to the first row, if that is still in the page
 }
 
 // codec turns pages into values of type E.
@@ -42,6 +47,7 @@ type pageCursor[E any] struct {
 	row    int // rows read
 
 	dictionary, scratch []E
+	dictionaryBytes     int64
 
 	loaded     int        // pages so far
 	whole      entries[E] // of the page
@@ -59,7 +65,7 @@ func (c *pageCursor[E]) rewind() bool {
 	return c.loaded == 1 && c.page != nil
 }
 
-func (c codec[E]) newCursor(f *File, column *Column) cursor {
+func (c codec[E]) newCursor(f *File, column *Column) fileCursor {
 	return &pageCursor[E]{codec: c, column: column, groups: f.file.RowGroups()}
 }
 
@@ -68,18 +74,15 @@ func (c *pageCursor[E]) close() {
 	if c.pages != nil {
 		_ = c.pages.Close() // it was only read
 	}
-	c.page, c.pages, c.dictionary = nil, nil, nil
+	c.page, c.pages, c.dictionary, c.dictionaryBytes = nil, nil, nil, 0
 }
 
 func (c *pageCursor[E]) held() int64 {
-	size := int64(unsafe.Sizeof(c.null)) * int64(cap(c.dictionary)+cap(c.scratch))
+	size := int64(unsafe.Sizeof(c.null)) * int64(cap(c.scratch))
 	if c.page != nil {
 		size += c.page.Size()
-		if dictionary := c.page.Dictionary(); dictionary != nil {
-			size += dictionary.Size()
-		}
 	}
-	return size
+	return size + c.dictionaryBytes
 }
 
 // load makes sure that there is an entry to read, or returns io.EOF.
@@ -111,7 +114,9 @@ func (c *pageCursor[E]) pageValues() []E {
 		return c.decode(&c.scratch, c.page)
 	}
 	if c.dictionary == nil {
-		c.dictionary = c.decode(new([]E), dictionary.Page())
+		var copied []E
+		c.dictionary = c.decode(&copied, dictionary.Page())
+		c.dictionaryBytes = dictionary.Size() + int64(unsafe.Sizeof(c.null))*int64(cap(copied))
 	}
 	data := c.page.Data()
 	indexes := data.Int32()

@@ -41,10 +41,11 @@ type Column struct {
 	List  bool
 	Width int   // values in each row; that of a list is known after [File.Sample]
 	Bytes int64 // in the file, once decompressed
+	Held  int64 // bytes of memory for its first page, after [File.Sample]
 	Err   error // why it cannot be read
 
 	leaf      *parquet.Column
-	newCursor func(*File, *Column) cursor
+	newCursor func(*File, *Column) fileCursor
 	sampled   cursor // of a list, whose first page may be 100 MB and is worth decoding only once
 }
 
@@ -170,7 +171,7 @@ func (f *File) Sample(ctx context.Context, rows int) ([]Cells, error) {
 				cells[j] = Cells{}
 				c.fail(err)
 			}
-			if c.List && cursor.rewind() {
+			if c.Held = cursor.held(); c.List && cursor.rewind() {
 				c.sampled = cursor
 			} else {
 				cursor.close()
@@ -182,13 +183,14 @@ func (f *File) Sample(ctx context.Context, rows int) ([]Cells, error) {
 
 // Reader reads some columns from the first row to the last.
 type Reader struct {
+	columns []*Column
 	cursors []cursor
 	left    int
 }
 
 // NewReader returns a reader of columns that have been sampled. The caller closes it.
 func (f *File) NewReader(columns []*Column) (*Reader, error) {
-	r := &Reader{left: f.Rows}
+	r := &Reader{columns: columns, left: f.Rows}
 	for _, c := range columns {
 		if _, placed := errors.AsType[*RowError](c.Err); placed {
 			return nil, c.Err
