@@ -95,6 +95,7 @@ func (c *pageCursor[E]) load() error {
 			c.pages, c.groups = c.groups[0].ColumnChunks()[c.column.leaf.Index()].Pages(), c.groups[1:]
 		}
 		parquet.Release(c.page)
+		c.page = nil // or a panic below would have it released twice
 		var err error
 		if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
 			c.close()
