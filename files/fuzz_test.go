@@ -53,7 +53,7 @@ func fuzzFormat(f *testing.F, format files.Format, seeds ...string) {
 			}
 			rows, cols := got.X.Dims()
 			if !slices.Contains([]int{0, rows}, len(got.IDs)) || !slices.Contains([]int{0, rows}, len(got.Labels)) || !slices.Contains([]int{0, cols}, len(got.Columns)) {
-				t.Errorf("a %d×%d matrix has the names %q", rows, cols, got.Names)
+				t.Errorf("a %d×%d matrix has the names %v", rows, cols, got.Names)
 			}
 			if rows > 1000 || cols > 1000 {
 				return nil

@@ -60,12 +60,13 @@ func (s *scanner) splitWideWords(config *Config) {
 // is a token by itself if it is the whole run, or if singles.
 func appendPairs(pairs []span, text []byte, i int, run class, singles bool) ([]span, int) {
 	first, previous := i, i
-	r, size := utf8.DecodeRune(text[i:])
+	_, size := utf8.DecodeRune(text[i:])
 	for c := run; c&run != 0; {
 		start := i
-		for c = mark; c&mark != 0; c = classOf(r) { // past the end, r is U+FFFD
+		for c = mark; c&mark != 0; {
 			i += size
-			r, size = utf8.DecodeRune(text[i:])
+			next, nextSize := utf8.DecodeRune(text[i:]) // past the end, U+FFFD
+			c, size = classOf(next), nextSize
 		}
 		if start > first {
 			pairs = append(pairs, span{uint32(previous), uint32(i)})

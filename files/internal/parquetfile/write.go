@@ -21,7 +21,7 @@ type Field struct {
 
 // Writer writes rows of numbers and text, with no nulls.
 type Writer struct {
-	file      *parquet.Writer
+	file      *parquet.GenericWriter[any]
 	groupRows int
 	rows      int // in the open group
 }
@@ -49,7 +49,7 @@ func NewWriter(w io.Writer, fields []Field) (*Writer, error) {
 		root.fields = append(root.fields, parquet.Group{field.Name: nodes[field.Kind]}.Fields()...)
 	}
 	groupRows := max(1024, groupCells/len(fields))
-	file := parquet.NewWriter(w, parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy),
+	file := parquet.NewGenericWriter[any](w, parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy),
 		parquet.DataPageVersion(1), parquet.PageBufferSize(min(256<<10, 4*groupRows)))
 	return &Writer{file: file, groupRows: groupRows}, nil
 }
