@@ -41,6 +41,9 @@ func newDenseMethod[T matrix.Float](j *job[T], x, y backend.Mat[T]) *denseMethod
 	case j.basis == angle && j.distance && !m.fewCancel():
 		m.normalized, m.pairing = true, simd.SquaredDifference
 	}
+	if j.depth <= packedBytes/maxTileWidth && newUniformPanels[T](m.pairing, j.rows, j.cols, j.depth).library {
+		j.width = maxTileWidth // OpenBLAS packs the rows of x again for each tile
+	}
 	if m.needsNorms() {
 		m.norms.resize(j.rows)
 	}
