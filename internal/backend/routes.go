@@ -14,7 +14,7 @@ type CPU int32
 
 // The kinds of CPU.
 const (
-	KernelsOnly  CPU = iota // OpenBLAS is not linked, or does not know the CPU
+	KernelsOnly  CPU = iota // OpenBLAS is not linked, does not know the CPU, or takes one caller
 	SameVectors             // both have AVX2, or both NEON
 	WiderLibrary            // OpenBLAS has AVX-512 or SVE
 	LibraryOnly             // package simd has only its portable loops
@@ -43,7 +43,11 @@ func UsesLibrary[T Float](transA bool, depth, width int) bool {
 
 var cpu atomic.Int32
 
-func init() { Force(classify(Core(), simd.Accelerated)) }
+func init() {
+	if !oneCaller || !simd.Accelerated { // products would queue for a library that takes one caller
+		Force(classify(Core(), simd.Accelerated))
+	}
+}
 
 // classify takes OpenBLAS's name for the CPU, which is empty if it is not linked.
 func classify(core string, accelerated bool) CPU {
