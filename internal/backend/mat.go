@@ -97,7 +97,7 @@ func Mirror[T Float](a Mat[T]) {
 func (m Mat[T]) scaleBy(beta T) {
 	for i := 0; i < m.Rows && beta != 1; i++ {
 		if row := m.Row(i); beta == 0 {
-			clear(row)
+			simd.Clear(row)
 		} else {
 			vec.Scale(row, beta, row)
 		}

@@ -18,21 +18,25 @@ func Expand[T Float](v, norms, floors []T, norm, floor T, root bool) bool {
 }
 
 func expandGo[T Float](v, norms, floors []T, norm, floor T, root bool) (failed bool) {
+	norms, floors = norms[:len(v)], floors[:len(v)]
 	for j := range v {
-		v[j] = checked(norm+norms[j]-2*v[j], floor+floors[j], root)
-		failed = failed || math.IsNaN(float64(v[j]))
+		if v[j] = norm + norms[j] - 2*v[j]; !within(v[j], floor+floors[j]) {
+			v[j], failed = T(math.NaN()), true
+		}
 	}
+	takeRoots(v, root)
 	return failed
 }
 
-func checked[T Float](v, floor T, root bool) T {
-	switch {
-	case !(v > floor && float64(v) <= math.MaxFloat64):
-		return T(math.NaN())
-	case root:
-		return T(math.Sqrt(float64(v)))
+func within[T Float](v, floor T) bool { return v > floor && float64(v) <= math.MaxFloat64 }
+
+func takeRoots[T Float](v []T, wanted bool) {
+	if !wanted {
+		return
 	}
-	return v
+	for j, value := range v {
+		v[j] = T(math.Sqrt(float64(value)))
+	}
 }
 
 // Guard is [Expand] for the value scale·v[j] + shift and one floor for all.
@@ -49,9 +53,11 @@ func Guard[T Float](v []T, scale, shift, floor T, root bool) bool {
 
 func guardGo[T Float](v []T, scale, shift, floor T, root bool) (failed bool) {
 	for j := range v {
-		v[j] = checked(scale*v[j]+shift, floor, root)
-		failed = failed || math.IsNaN(float64(v[j]))
+		if v[j] = scale*v[j] + shift; !within(v[j], floor) {
+			v[j], failed = T(math.NaN()), true
+		}
 	}
+	takeRoots(v, root)
 	return failed
 }
 
@@ -71,8 +77,12 @@ func Cosines[T Float](v, scales []T, scale T) {
 }
 
 func cosinesGo[T Float](v, scales []T, scale T) {
-	for j := range v {
-		v[j] = min(1, max(-1, v[j]*(scale*scales[j])))
+	for j, other := range scales[:len(v)] {
+		if v[j] *= scale * other; v[j] > 1 {
+			v[j] = 1
+		} else if v[j] < -1 {
+			v[j] = -1
+		}
 	}
 }
 

@@ -17,17 +17,33 @@ func Decay[T Float](v []T, rate T) {
 	}
 }
 
+// powersOfTwo holds the bits of 2^(i/64).
+var powersOfTwo = func() (powers [64]uint64) {
+	for i := range powers {
+		powers[i] = math.Float64bits(math.Exp2(float64(i) / 64))
+	}
+	return powers
+}()
+
+// decayGo splits an exponent into n·ln 2/64 + r, and takes a short series in r. Without
+// the call and the special cases of [math.Exp], successive elements overlap in the processor.
 func decayGo[T Float](v []T, rate T) {
-	underflow := T(-708)
+	const round, stepHigh = 0x1.8p52, 0x1.62e42feep-7 // adding round leaves n in the lowest bits
+	underflow := -708.0
 	if Single[T]() {
 		underflow = -87
 	}
 	for j := range v {
-		if exponent := -rate * v[j]; exponent < underflow {
+		x := float64(-rate * v[j])
+		if x < underflow {
 			v[j] = 0
-		} else {
-			v[j] = T(math.Exp(float64(exponent)))
+			continue
 		}
+		rounded := x*(64/math.Ln2) + round
+		n, bits := rounded-round, math.Float64bits(rounded)
+		r := x - n*stepHigh - n*(math.Ln2/64-stepHigh)
+		power := math.Float64frombits(powersOfTwo[bits%64] + bits>>6<<52)
+		v[j] = T(power + power*(r+r*r*(1.0/2+r*(1.0/6+r*(1.0/24+r*(1.0/120))))))
 	}
 }
 

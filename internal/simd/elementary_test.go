@@ -40,5 +40,13 @@ func elementaryTwins[T Float](t *testing.T, rng *rand.Rand) {
 			x[j] = max(x[j], -x[j])
 		}
 		compare("decay", x, func(v []T) { Decay(v, 0.5) }, func(v []T) { decayGo(v, 0.5) })
+		for j := range x {
+			x[j] = min(x[j], 170)
+		}
+		compare("exp", x, func(v []T) { decayGo(v, 0.5) }, func(v []T) {
+			for j := range v {
+				v[j] = T(math.Exp(-0.5 * float64(v[j])))
+			}
+		})
 	}
 }

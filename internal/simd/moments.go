@@ -37,9 +37,9 @@ func deviationsGo[T Float](sum, squares, largest, shift []float64, x []T, stride
 	for lo := 0; lo < rows; lo += height {
 		end := min(rows, lo+height) * stride
 		for j, origin := range shift {
-			s, q, m := sum[j], squares[j], largest[j]
+			column, s, q, m := &x[j], sum[j], squares[j], largest[j]
 			for at := lo * stride; at < end; at += stride {
-				d := float64(x[at+j]) - origin
+				d := float64(*ahead[T](column, at*sizeOf[T]())) - origin
 				s, q = s+d, q+d*d
 				if a := math.Abs(d); a > m {
 					m = a

@@ -18,11 +18,11 @@ func SubtractRows[T Float](y, x Strided[T], rows int, shift []T) {
 
 func subtractRowsGo[T Float](y, x Strided[T], rows int, shift []T) {
 	for i := range rows {
-		to := y.Data[i*y.Stride:][:Padded[T](len(shift))]
-		for j, v := range x.Data[i*x.Stride:][:len(shift)] {
-			to[j] = v - shift[j]
+		to, from := y.Data[i*y.Stride:][:len(shift)], x.Data[i*x.Stride:][:len(shift)]
+		for j, origin := range shift {
+			to[j] = from[j] - origin
 		}
-		clear(to[len(shift):])
+		clear(y.Data[i*y.Stride:][len(shift):Padded[T](len(shift))])
 	}
 }
 

@@ -33,6 +33,7 @@ func QuantizeShorts[T Float](codes []int16, x []T, scale T) {
 }
 
 func quantizeGo[C int8 | int16, T Float](codes []C, x []T, scale T) {
+	codes = codes[:len(x)]
 	for j, v := range x {
 		codes[j] = C(math.RoundToEven(float64(scale * v)))
 	}
@@ -79,6 +80,7 @@ func FirstCandidate(products, lengths []float32, scale, shift, bound float32) in
 }
 
 func firstCandidateGo(products, lengths []float32, scale, shift, bound float32) int {
+	lengths = lengths[:len(products)]
 	for j, product := range products {
 		if !(lengths[j]*(lengths[j]+(scale*product+shift)) > bound) {
 			return j

@@ -23,6 +23,7 @@ func largeCalls(n int) map[string]func(x, y []float64) float64 {
 		"Scale":       func(x, y []float64) float64 { Scale(y, 2, x); return 0 },
 		"Multiply":    func(x, y []float64) float64 { Multiply(y, x); return 0 },
 		"Quotient":    func(x, y []float64) float64 { Quotient(y, x, y, 1); return 0 },
+		"Clear":       func(_, y []float64) float64 { Clear(y); return 0 },
 		"Convert":     func(x, y []float64) float64 { Convert(y, x); return 0 },
 		"Standardize": func(x, y []float64) float64 { return truth(Standardize(y, y, x, x)) },
 		"Expand":      func(x, y []float64) float64 { return truth(Expand(y, x, x, 100, 0, true)) },

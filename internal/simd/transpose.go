@@ -25,9 +25,9 @@ func Transpose[T Float](dst []T, dstRow int, src []T, srcRow, rows, cols int) {
 			transposeStripAsm(dst, dstRow, src, srcRow, done)
 		}
 		for j := done; j < cols; j++ {
-			target := dst[j*dstRow:][:min(strip, rows-i)]
+			target, column := dst[j*dstRow:][:min(strip, rows-i)], &src[j]
 			for r := range target {
-				target[r] = src[r*srcRow+j]
+				target[r] = *ahead[T](column, r*srcRow*sizeOf[T]())
 			}
 		}
 	}

@@ -121,6 +121,16 @@ func maxAbsGo[T Float](x []T) T {
 	return largest + invalid
 }
 
+// Clear is the built-in clear in short calls: Go cannot preempt that either.
+func Clear[T Float](x []T) {
+	if h := split(len(x), 1); h > 0 {
+		Clear(x[:h])
+		Clear(x[h:])
+		return
+	}
+	clear(x)
+}
+
 // Convert copies x into y, in y's precision.
 func Convert[U, T Float](y []U, x []T) {
 	if h := split(len(x), 1); h > 0 {
