@@ -6,7 +6,7 @@ wheels='' # from PyPI, for what conda-forge lacks
 case "${1:-}" in
 peers) packages='scikit-learn=1.9.1 scipy faiss-cpu pandas' ;;
 gensim) packages='gensim=4.4' ;;
-search) packages='python=3.13 pip scipy' wheels='tantivy onnxruntime tokenizers' ;;
+search) packages='python=3.13 pip scipy' wheels='tantivy onnxruntime tokenizers~=1.0 huggingface_hub' ;;
 linters) packages='golangci-lint=2.12.2 ruff=0.16 mypy=2.3' ;;
 *)
 	echo "usage: $0 peers|gensim|search|linters" >&2

@@ -5,6 +5,7 @@ usage: python -m bench.peers.inputs NAME...
 
 import gzip
 import string
+import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -93,6 +94,21 @@ def lsa_rows(matrix: str, out: BinaryIO) -> None:
     np.save(out, TruncatedSVD(100, random_state=0).fit_transform(x))
 
 
+def embeddings(corpus: str, out: BinaryIO) -> None:
+    """all-MiniLM-L6-v2 of each line, in the environment that has onnxruntime. It takes minutes."""
+    prefix = subprocess.check_output(["scripts/environment.sh", "search"], text=True).strip()
+    with made(corpus).open("rb") as lines:
+        command = [f"{prefix}/bin/python", "-m", "bench.peers.embed"]
+        subprocess.run(command, stdin=lines, stdout=out, check=True)
+
+
+def isotropic(out: BinaryIO) -> None:
+    """Random directions in the shape of the embeddings: a flat spectrum, which helps no bound."""
+    x = np.random.default_rng(0).standard_normal((117_659, 384), dtype=np.float32)
+    x[1:2000:2] = x[:2000:2] + 0.3 * x[1:2000:2]  # a thousand close pairs for a join to find
+    np.save(out, x / np.linalg.norm(x, axis=1, keepdims=True))
+
+
 def fashion_bytes(name: str, header: int) -> np.ndarray:
     idx = gzip.decompress((SHARE / f"datasets/fashion-mnist/train-{name}-ubyte.gz").read_bytes())
     return np.frombuffer(idx, np.uint8, offset=header)
@@ -170,6 +186,8 @@ INPUTS: dict[str, Callable[[BinaryIO], None]] = {
     **{f"gcide-{copies}.txt": partial(varied_copies, "gcide.txt", copies) for copies in (10, 30)},
     **{f"{name}.npz": partial(tfidf, f"{name}.txt") for name in WEIGHTED},
     "vectors.npy": partial(lsa_rows, "gcide.npz"),
+    "embeddings.npy": partial(embeddings, "wordnet.txt"),
+    "isotropic.npy": isotropic,
     "fashion.npy": fashion,
     "fashion-labels.npy": partial(fashion_labels, 1),
     "fashion-10.npy": shifted_fashion,
