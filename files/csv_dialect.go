@@ -108,7 +108,7 @@ func (t *csvTable) chooseDelimiter(data []byte, given byte) (*sample, error) {
 		}
 	}
 	if best == nil && !t.texts {
-		if s := t.split(data, ' '); s.width > 1 && 2*count(s.classify(s.body(), &t.in.opts), numbers) >= s.width {
+		if s := t.split(data, ' '); s.width > 1 && (t.in.opts.Triplets != nil || 2*count(s.classify(s.body(), &t.in.opts), numbers) >= s.width) {
 			best = s
 		}
 	}

@@ -99,13 +99,13 @@ func (w *pointWatch) merge(later *pointWatch) {
 	}
 }
 
-// check returns an error if every point may separate thousands and there is a sign that
-// it does: semicolons, or a column with both 412 and 2.155. Between commas, where a point
-// is the rule, it takes a number such as 1.020 too, which no writer of decimals puts beside 412.
+// check returns an error if every point may separate thousands. Between spaces, as programs
+// write, that takes a column with both 412 and 2.155. Between commas, where a point is the
+// rule, it also takes a number such as 1.020, which no writer of decimals puts beside 412.
 func (w *pointWatch) check(l *layout, rows int) error {
 	for _, j := range slices.Sorted(maps.Keys(w.groups)) {
 		cells := w.groups[j]
-		if mixed := cells.count < rows; !w.settled && (l.delimiter == ';' || mixed && (l.delimiter != ',' || cells.endsInZero)) {
+		if mixed := cells.count < rows; !w.settled && (l.delimiter != ',' && l.delimiter != ' ' || mixed && (l.delimiter == ' ' || cells.endsInZero)) {
 			return l.fault(cells.line, j, badData("the point in %s may mark decimals ({Decimal} point) or thousands ({Decimal} comma)", quote(cells.cell)))
 		}
 	}

@@ -131,6 +131,8 @@ func (l *layout) explain(p problem, j int, found finding, others string) error {
 		return setting.Errorf("it may hold ids ({ID} %s) or be a feature ({ID} none)%s", name, others)
 	case p == mayHoldClasses:
 		return setting.Errorf("it may hold classes ({Label} %s) or be a feature ({Label} none)%s", name, others)
+	case p == hasGaps && j == l.label && l.opts.Missing:
+		return setting.Errorf("%s, and a label cannot be filled; delete the row, or if it names a class, list what is missing with {NA}", what)
 	case p == hasGaps && j == l.label && found.cell != "":
 		return setting.Errorf("%s%s; leave such rows out with {DropIncomplete}, or if it names a class, list what is missing with {NA}", what, others)
 	case p == hasGaps && (l.columns[j].feature == noColumn || l.opts.Width > 0):

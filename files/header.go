@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -33,6 +34,9 @@ func (s *sample) findHeader(o *Options, texts bool) (first int, isHeader bool, e
 		return first, as == asHeader, nil
 	}
 }
+
+// cornerName is the words that stand above a first column, and hardly ever in one.
+var cornerName = regexp.MustCompile(`^(?i:name|sample|patient|subject|user|customer|item|product|gene|country|region|city|date|time|year|wavelength)$`)
 
 type headerSearch struct {
 	*sample
@@ -131,7 +135,8 @@ func (s *sample) tally(r record) (words int, values []placedNumber) {
 func (h headerSearch) read(i int) reading {
 	r, below := h.records[i], h.full(i+1)
 	words, values := h.tally(r)
-	corner := h.lacksCorner(r) || len(r.cells[0]) == 0 && filled(r.cells) == len(r.cells)-1
+	unnamed := slices.IndexFunc(r.cells, func(cell []byte) bool { return len(cell) > 0 })
+	corner := h.lacksCorner(r) || unnamed > 0 && filled(r.cells) == len(r.cells)-unnamed
 	switch {
 	case h.hasNames(i):
 		return asHeader
@@ -145,6 +150,8 @@ func (h headerSearch) read(i int) reading {
 		return asHeader
 	case len(values) == 0 || len(below) == 0 || h.recurs(r, below):
 		return asData // a word among its numbers is an error later
+	case cornerName.Match(r.cells[0]) && !repeats(r.cells):
+		return asHeader
 	}
 	return h.readNumbers(values, below, corner || filled(r.cells) > len(values) && slices.ContainsFunc(r.cells, isText))
 }

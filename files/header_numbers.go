@@ -24,7 +24,7 @@ func roughValue(cell []byte) float64 {
 // and pandas' 0, 1, 2, … do. They may if they follow a pattern that the rows below do
 // not. labelled says that the record also has a word, or a blank above the rows' names.
 func (s *sample) readNumbers(top []placedNumber, below []record, labelled bool) reading {
-	if !isOrdered(top) && !areYears(top) {
+	if !isOrdered(top) && !areCodes(top) {
 		return asData
 	}
 	rows := make([][]placedNumber, len(below))
@@ -41,7 +41,9 @@ func (s *sample) readNumbers(top []placedNumber, below []record, labelled bool) 
 	case areYears(top) && n > 1 && labelled && (apart || alone(isEvenlySpaced)):
 		return asHeader
 	case areYears(top) && (apart && (n > 1 || len(rows) > 2) || n == 2 && math.Abs(top[0].value-top[1].value) == 1 && alone(areYears)),
-		alone(isEvenlySpaced) && (areYears(top) || n >= 6 || apart && len(rows) > 1),
+		alone(isEvenlySpaced) && (areYears(top) || n >= 6),
+		isEvenlySpaced(top) && apart && len(rows) > 1 && (labelled || alone(isEvenlySpaced)),
+		areCodes(top) && apart && (labelled && n >= 2 && n*len(rows) >= 6 || n >= 3 && len(rows) >= 5),
 		n >= 3 && alone(isOrdered) && (n >= 10 || apart && len(rows) >= 5):
 		return asEither
 	}
@@ -87,15 +89,20 @@ func isEvenlySpaced(row []placedNumber) bool {
 	return len(row) > 2
 }
 
-func areYears(row []placedNumber) bool {
+// areCodes reports whether the numbers are whole and all differ, as those of items or days do.
+func areCodes(row []placedNumber) bool {
 	seen := map[float64]bool{}
 	for _, p := range row {
-		if p.value < 1800 || p.value > 2100 || p.isFraction() || seen[p.value] {
+		if p.value < 0 || p.isFraction() || seen[p.value] {
 			return false
 		}
 		seen[p.value] = true
 	}
 	return len(row) > 0
+}
+
+func areYears(row []placedNumber) bool {
+	return !slices.ContainsFunc(row, func(p placedNumber) bool { return p.value < 1800 || p.value > 2100 }) && areCodes(row)
 }
 
 // standsApart reports whether most of the numbers are unlike their columns: farther

@@ -15,6 +15,9 @@ var (
 	lastRowWord = regexp.MustCompile(`(?i)^((grand )?totals?|sum|all|overall|mean|average|gesamt|summe|totale|totaal|итого|合计|总计|合計):?$`)
 )
 
+// The relative tolerances of a sum. The cells of a printed table need not add up exactly.
+const rounded, exact = 1e-3, 1e-6
+
 // totalsFinder looks for rows that sum up others. One that is named so and has the
 // sums is surely no sample. One with only the name or only the sums is doubtful.
 type totalsFinder struct {
@@ -22,10 +25,11 @@ type totalsFinder struct {
 	all, section []float64 // their sums from the top, and since the last totals
 	summed       int       // rows in all
 
-	sure     []int
-	doubtful []namedRow
-	last     namedRow
-	lastSums bool
+	sure        []int
+	doubtful    []namedRow
+	first, last namedRow
+	firstValues []float64 // those that are watched
+	lastSums    bool
 }
 
 type namedRow struct {
@@ -59,13 +63,18 @@ func countSums[T matrix.Float](row []T, watched []int, sums []float64, tolerance
 
 // findTotals looks at the rows of b, which start with row first.
 func findTotals[T matrix.Float](t *totalsFinder, b *block, first int) {
-	const rounded, exact = 1e-3, 1e-6 // a printed table's cells need not add up exactly
 	values, width := valuesOf[T](b), len(b.features)
 	for i, line := range b.lines {
 		row := values[i*width:][:width]
 		t.last = namedRow{row: first + i, line: line}
 		if b.caption != noColumn {
 			t.last.name = b.cellsOf(b.caption)[i]
+		}
+		if first+i == 0 {
+			t.first = t.last
+			for _, slot := range t.watched {
+				t.firstValues = append(t.firstValues, float64(row[slot]))
+			}
 		}
 		t.lastSums = countSums(row, t.watched, t.all, exact) > 1
 		if t.summed > 1 && countSums(row, t.watched, t.all, rounded)+countSums(row, t.watched, t.section, rounded) > 0 && totalWord.MatchString(t.last.name) {
@@ -87,6 +96,16 @@ func findTotals[T matrix.Float](t *totalsFinder, b *block, first int) {
 	}
 }
 
+// firstIsHalf reports whether the first row has the sums of all the others.
+func (t *totalsFinder) firstIsHalf() bool {
+	for k, value := range t.firstValues {
+		if math.Abs(2*value-t.all[k]) > rounded*math.Abs(t.all[k]) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(t.all, func(sum float64) bool { return sum != 0 })
+}
+
 // rows returns the rows to leave out as totals, beside those that are incomplete.
 func (t *totalsFinder) rows(l *layout, incomplete []int) ([]int, error) {
 	if l.opts.Totals == No {
@@ -100,6 +119,9 @@ func (t *totalsFinder) rows(l *layout, incomplete []int) ([]int, error) {
 	known := slices.Contains(t.sure, t.last.row) || slices.Contains(t.doubtful, t.last)
 	if !known && (t.lastSums && t.summed >= least || t.summed > 2 && lastRowWord.MatchString(t.last.name) || l.opts.Totals == Yes && t.sure == nil && t.doubtful == nil) {
 		t.doubtful = append(t.doubtful, t.last)
+	}
+	if t.summed > 2 && totalWord.MatchString(t.first.name) && !slices.Contains(t.doubtful, t.first) && t.firstIsHalf() {
+		t.sure = append(t.sure, 0)
 	}
 	rows := t.sure
 	for _, r := range t.doubtful {

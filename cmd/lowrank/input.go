@@ -186,6 +186,9 @@ func (in *input) readError(err error) error {
 
 // holdsText reports whether an input that may be either is text and not a matrix.
 func (in *input) holdsText() bool {
+	if o := in.how.Options; o.Text == "" && (o.Numeric || o.Transpose || len(o.Columns)+len(o.Categorical)+len(o.Triplets) > 0) {
+		return false
+	}
 	format := in.file.Format()
 	return format == files.Folder || in.how.Text != "" || format == files.JSONLines && !in.file.LooksNumeric() ||
 		format == files.Lines && (in.how.Format == files.Lines || !in.file.LooksNumeric())
