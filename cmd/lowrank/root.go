@@ -42,7 +42,7 @@ func (s *session) root() *cobra.Command {
 		}
 	}
 	group("Fit a model:", s.tfidf(), s.lsa(), s.svd(), s.pca(), s.lda(), s.kpca(), s.project(), s.nmf(), s.agglomerate(), s.scale())
-	group("Use a model:", s.transform(), s.inverse(), s.search(), s.recommend(), s.inspect())
+	group("Use a model:", s.transform(), s.inverse(), s.predict(), s.search(), s.recommend(), s.inspect())
 	group("Compare:", s.distances(), s.neighbors(), s.evaluate())
 	root.AddCommand(s.info())
 

@@ -76,6 +76,14 @@ func transform[T matrix.Float](ctx context.Context, a *application) error {
 	if err != nil {
 		return err
 	}
+	if m.onlyClassifies() {
+		return fmt.Errorf(`%s: it only classifies, so it has no rows to give; use "lowrank predict"`, a.modelPath)
+	}
+	if parts := m.Parts(); m.Classes() != nil {
+		if _, transforms := parts[len(parts)-1].(pipeline.Transformer[T]); !transforms {
+			a.notice(`these are the rows that the model's classifier takes; "lowrank predict" gives the classes`)
+		}
+	}
 	in, x, err := readFor(ctx, a, m)
 	if err != nil {
 		return err

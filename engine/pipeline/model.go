@@ -24,7 +24,6 @@ type Model[T matrix.Float] struct {
 
 	vectorizer   *tfidf.Model[T]
 	transformers []Transformer[T]
-	classifier   Classifier[T]
 	in, out      int
 	scratch      sync.Pool
 }
@@ -62,7 +61,7 @@ func (m *Model[T]) link(i int, part Part) error {
 	in, out := part.Dims()
 	vectorizer, vectorizes := part.(*tfidf.Model[T])
 	transformer, transforms := part.(Transformer[T])
-	classifier, classifies := part.(Classifier[T])
+	_, classifies := part.(Predictor[T])
 	switch {
 	case vectorizes && i > 0:
 		return errLateVectorizer
@@ -81,7 +80,6 @@ func (m *Model[T]) link(i int, part Part) error {
 	if transforms {
 		m.transformers, m.out = append(m.transformers, transformer), out
 	}
-	m.classifier = classifier
 	return nil
 }
 

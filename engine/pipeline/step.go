@@ -10,7 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// Part is a fitted step: a *tfidf.Model, a [Transformer] or a [Classifier].
+// Part is a fitted step: a *tfidf.Model, a [Transformer] or a [Predictor].
 type Part interface {
 	archive.Model
 	Dims() (in, out int)
@@ -24,11 +24,16 @@ type Transformer[T matrix.Float] interface {
 	TransformRow(dst, row []T) error
 }
 
-// Classifier is a model that assigns rows to classes, by their position in Classes.
-type Classifier[T matrix.Float] interface {
+// Predictor is a model that assigns rows to groups, such as clusters, which it numbers from 0.
+type Predictor[T matrix.Float] interface {
 	Part
-	Classes() *labels.Classes
 	Predict(ctx context.Context, x matrix.Matrix[T]) ([]int, error)
+}
+
+// Classifier is a [Predictor] of classes, which it numbers by their position in Classes.
+type Classifier[T matrix.Float] interface {
+	Predictor[T]
+	Classes() *labels.Classes
 	Probabilities(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[T], error)
 }
 

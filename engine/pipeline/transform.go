@@ -154,32 +154,33 @@ func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) err
 
 // Classes returns the classes of the last step, or nil if that is not a classifier.
 func (m *Model[T]) Classes() *labels.Classes {
-	if m.classifier == nil {
-		return nil
+	if classifier, ok := m.parts[len(m.parts)-1].(Classifier[T]); ok {
+		return classifier.Classes()
 	}
-	return m.classifier.Classes()
+	return nil
 }
 
-// classify hands the last step its input.
-func classify[T matrix.Float, R any](ctx context.Context, m *Model[T], x matrix.Matrix[T], ask func(Classifier[T], context.Context, matrix.Matrix[T]) (R, error)) (answer R, err error) {
+// classify hands the last step its input, if that step is a P.
+func classify[T matrix.Float, P Predictor[T], R any](ctx context.Context, m *Model[T], x matrix.Matrix[T], ask func(P, context.Context, matrix.Matrix[T]) (R, error)) (answer R, err error) {
 	last := len(m.parts) - 1
-	if m.classifier == nil {
+	predictor, ok := m.parts[last].(P)
+	if !ok {
 		return answer, stepError(last, len(m.parts), fmt.Errorf("%s: %w: it is not a classifier", m.parts[last].Kind(), matrix.ErrConfig))
 	}
 	before := len(m.transformers)
-	if _, ok := m.classifier.(Transformer[T]); ok {
+	if _, ok := m.parts[last].(Transformer[T]); ok {
 		before--
 	}
 	if x, err = m.through(ctx, x, before); err != nil {
 		return answer, err
 	}
-	answer, err = ask(m.classifier, ctx, x)
+	answer, err = ask(predictor, ctx, x)
 	return answer, stepError(last, len(m.parts), err)
 }
 
-// Predict returns the class of each row, as a position in [Model.Classes].
+// Predict returns the class of each row, as a position in [Model.Classes], or its cluster.
 func (m *Model[T]) Predict(ctx context.Context, x matrix.Matrix[T]) ([]int, error) {
-	return classify(ctx, m, x, Classifier[T].Predict)
+	return classify(ctx, m, x, Predictor[T].Predict)
 }
 
 // PredictText is [Model.Predict] for documents.
