@@ -48,6 +48,9 @@ func contract[T matrix.Float](t *testing.T) {
 
 func TestEveryKindIsUnderContract(t *testing.T) {
 	for _, kind := range engine.Kinds() {
+		if kind == "index" { // it transforms nothing, and has a contract of its own
+			continue
+		}
 		if sub, ok := subjects[float64]()[kind]; !ok || sub.fitted(t).Kind() != kind {
 			t.Errorf("no subject of kind %q", kind)
 		}

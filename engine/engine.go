@@ -21,6 +21,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/engine/randproj"
 	"github.com/lowrank-go/lowrank/engine/scale"
+	"github.com/lowrank-go/lowrank/engine/search"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
 	"github.com/lowrank-go/lowrank/files/archive"
@@ -38,6 +39,7 @@ func decoders[T matrix.Float]() map[string]decoder {
 		"agglo":     erase(agglo.Decode[T]),
 		"forest":    erase(forest.Decode[T]),
 		"impute":    erase(impute.Decode[T]),
+		"index":     erase(search.Decode),
 		"kpca":      erase(kpca.Decode[T]),
 		"lda":       erase(lda.Decode[T]),
 		"logistic":  erase(logistic.Decode[T]),
@@ -80,13 +82,15 @@ func Decode[T matrix.Float](d *archive.Decoder) (Model, error) {
 // Load reads the model at path, whichever precision it was saved in.
 func Load[T matrix.Float](path string) (Model, error) { return archive.Load(path, Decode[T]) }
 
-// AsPipeline returns any model as a pipeline, so that one set of methods serves all kinds.
+// AsPipeline returns any model but a search index as a pipeline, so that one set of methods serves all kinds.
 func AsPipeline[T matrix.Float](m Model) (*pipeline.Model[T], error) {
 	switch m := m.(type) {
 	case *pipeline.Model[T]:
 		return m, nil
 	case interface{ Pipeline() *pipeline.Model[T] }:
 		return m.Pipeline(), nil
+	case *search.Index:
+		return nil, fmt.Errorf("%w: it is a search index, which finds documents and transforms nothing; an lsa model does that", archive.ErrKind)
 	default:
 		return pipeline.Assemble[T](nil, m)
 	}
