@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
 	"github.com/lowrank-go/lowrank/engine"
+	"github.com/lowrank-go/lowrank/engine/search"
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -17,6 +19,9 @@ func (s *session) inspect() *cobra.Command {
 		stored, err := archive.Stat(args[0])
 		if err != nil {
 			return err
+		}
+		if stored.Kind == indexKind {
+			return s.inspectIndex(ctx, args[0])
 		}
 		if stored.Float32 {
 			return inspect[float32](ctx, s, args[0], stored.Kind, "float32")
@@ -31,7 +36,19 @@ func inspect[T matrix.Float](ctx context.Context, s *session, path, kind, precis
 		return err
 	}
 	s.lap(&s.seconds.Read)
-	r := m.view().report()
+	return s.printInspection(m.view().report(), kind, precision)
+}
+
+func (s *session) inspectIndex(ctx context.Context, path string) error {
+	index, err := archive.LoadContext(ctx, path, search.Decode)
+	if err != nil {
+		return err
+	}
+	s.lap(&s.seconds.Read)
+	return s.printInspection(liveReport(index), indexKind, "float32")
+}
+
+func (s *session) printInspection(r *report.Report, kind, precision string) error {
 	r.Set("kind", kind)
 	r.Set("precision", precision)
 	r.Fact("precision", "%s", precision)

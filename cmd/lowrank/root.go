@@ -26,8 +26,8 @@ func init() { cobra.EnableCommandSorting = false }
 func (s *session) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lowrank",
-		Short: "lowrank reduces the dimensions of tables, sparse matrices and text.",
-		Example: `  lowrank lsa corpus.txt -k 100 --model corpus.lowrank
+		Short: "lowrank searches text, and reduces the dimensions of tables, sparse matrices and text.",
+		Example: `  lowrank index corpus.txt --model corpus.lowrank
   lowrank search corpus.lowrank "sailing ship"
   lowrank pca @wine -k 2 --standardize -o scores.csv --plot scores.png`,
 		Version:       version(),
@@ -41,8 +41,9 @@ func (s *session) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
+	group("Search:", s.index(), s.search(), s.update(), s.related())
 	group("Fit a model:", s.tfidf(), s.lsa(), s.svd(), s.pca(), s.lda(), s.kpca(), s.project(), s.nmf(), s.agglomerate(), s.scale())
-	group("Use a model:", s.transform(), s.inverse(), s.predict(), s.search(), s.recommend(), s.inspect())
+	group("Use a model:", s.transform(), s.inverse(), s.predict(), s.recommend(), s.inspect())
 	group("Compare:", s.distances(), s.neighbors(), s.evaluate())
 	root.AddCommand(s.info())
 

@@ -13,56 +13,74 @@ import (
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/terminal"
-	"github.com/lowrank-go/lowrank/engine/lsa"
-	"github.com/lowrank-go/lowrank/files/archive"
-	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/engine/search"
 )
 
 func (s *session) search() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "search MODEL [QUERY]", Short: "Find the documents of an LSA model that are nearest to a query",
-		Long: "Find the documents of an LSA model that are nearest to a query, by cosine.\nWithout QUERY, read one query a line from standard input.",
-		Example: `  lowrank search corpus.lowrank "sailing ship"
+		Use: "search MODEL [QUERY]", Short: "Find documents in a search index or an LSA model",
+		Long: "Find documents in a search index, or by cosine in an LSA model.\nWithout QUERY or --like, read one query a line from standard input.",
+		Example: `  lowrank search corpus.lowrank "sailing ship" --where topic=history
+  lowrank search corpus.lowrank --like 42
   lowrank search corpus.lowrank -n 3 --json < queries.txt`,
 	}
-	n := 10
-	option.Under(cmd, outputFlags).Int(&n, 1, "number,n", "documents to list for each query (default 10)")
-	return s.command(cmd, func(ctx context.Context, args []string) error {
-		stored, err := archive.Stat(args[0])
-		switch {
-		case err != nil:
-			return err
-		case stored.Kind != "lsa":
-			return fmt.Errorf(`%s: it holds no documents; fit a model that does with "lowrank lsa CORPUS --model FILE"`, args[0])
-		case stored.Float32:
-			return search[float32](ctx, s, args[0], args[1:], n)
+	q := search.Query{Limit: 10, Where: map[string][]string{}}
+	f := option.Under(cmd, methodFlags)
+	f.String(&q.Like, "like", "find the documents most like the one with this `ID`").For("Like")
+	f.Func("where", "keep documents with `FIELD=VALUE`; repeat it for more fields, or for other values of one", func(text string) error {
+		field, value, found := strings.Cut(text, "=")
+		if !found {
+			return errors.New("want FIELD=VALUE")
 		}
-		return search[float64](ctx, s, args[0], args[1:], n)
+		q.Where[field] = append(q.Where[field], value)
+		return nil
 	})
-}
-
-func search[T matrix.Float](ctx context.Context, s *session, path string, query []string, n int) error {
-	m, err := archive.LoadInPlace(ctx, path, lsa.Decode[T])
-	if err != nil {
-		return err
-	}
-	s.progress.Stop()
-	find := func(query string) ([]lsa.Hit, error) {
-		hits, err := m.SearchContext(ctx, query, n)
-		if errors.Is(err, lsa.ErrNoKnownTerm) {
-			return []lsa.Hit{}, noKnownTerm{fmt.Errorf("%s knows no word of the query %.80q; try other words", path, query)}
-		} else if err != nil {
-			return nil, s.explain(err, &input{name: path})
+	f.Enum(&q.Rank, "rank", "how an index scores: by both, by BM25 or by cosine", "hybrid", "terms", "lsa")
+	f = f.Under(outputFlags)
+	f.Int(&q.Limit, 1, "number,n", "documents to list for each query (default 10)").For("Limit")
+	f.Int(&q.Offset, 0, "offset", "pass over this many of the best first").For("Offset")
+	return s.command(cmd, func(ctx context.Context, args []string) error {
+		if f.Given("like") && (len(args) > 1 || q.Like == "") {
+			return usagef("--like takes an id, in place of QUERY")
 		}
-		return hits, nil
-	}
-	if len(query) > 0 {
-		hits, err := find(query[0])
+		m, err := loadSearchable(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		return s.printHits(query[0], hits, false)
+		if _, isIndex := m.(*search.Index); !isIndex && (len(q.Where) > 0 || f.Given("rank") && q.Rank != search.LSA) {
+			return fmt.Errorf(`%s: an LSA model has no fields and ranks only by cosine; --where and --rank need a model from "lowrank index"`, args[0])
+		}
+		s.progress.Stop()
+		find := func(text string) (search.Result, error) {
+			q.Text = text
+			return s.find(ctx, m, args[0], q)
+		}
+		if len(args) == 1 && q.Like == "" {
+			return s.answerLines(find)
+		}
+		result, err := find(strings.Join(args[1:], ""))
+		if err != nil {
+			return err
+		}
+		return s.printHits(q, result, false)
+	})
+}
+
+func (s *session) find(ctx context.Context, m searchable, path string, q search.Query) (search.Result, error) {
+	result, err := m.Search(ctx, q)
+	switch {
+	case errors.Is(err, search.ErrNoKnownTerm), err == nil && q.Like == "" && result.Known != nil && len(result.Known) == 0:
+		return result, noKnownTerm{fmt.Errorf("%s knows no word of the query %.80q; try other words", path, q.Text)}
+	case err != nil:
+		return result, s.explain(err, &input{name: path})
+	case len(result.Unknown) > 0:
+		s.notice("no document has %s", report.Join(result.Unknown, helpWidth))
 	}
+	return result, nil
+}
+
+// answerLines takes each line of standard input as a query.
+func (s *session) answerLines(find func(text string) (search.Result, error)) error {
 	if terminal.Is(s.stdin) {
 		s.notice("type one query a line; end with Ctrl-D")
 	}
@@ -75,13 +93,13 @@ func search[T matrix.Float](ctx context.Context, s *session, path string, query 
 			return nil
 		}
 		line = strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "\ufeff")
-		hits, err := find(line)
+		result, err := find(line)
 		if _, ok := errors.AsType[noKnownTerm](err); ok {
 			s.notice("line %d: %v", number, err)
 		} else if err != nil {
 			return err
 		}
-		if err := s.printHits(line, hits, true); err != nil {
+		if err := s.printHits(search.Query{Text: line}, result, true); err != nil {
 			return err
 		}
 	}
@@ -90,20 +108,26 @@ func search[T matrix.Float](ctx context.Context, s *session, path string, query 
 // noKnownTerm ends a single search, but is only a notice among many.
 type noKnownTerm struct{ error }
 
-func (s *session) printHits(query string, hits []lsa.Hit, oneOfMany bool) error {
+func (s *session) printHits(q search.Query, result search.Result, oneOfMany bool) error {
 	if s.json {
 		var answer report.Object
-		answer.Set("query", query)
-		answer.Set("hits", hits)
+		answer.Set("query", q.Text)
+		if q.Like != "" {
+			answer.Set("like", q.Like)
+		}
+		answer.Set("hits", result.Hits)
+		if result.Unknown != nil {
+			answer.Set("unknown", result.Unknown)
+		}
 		return report.WriteJSON(s.stdout, answer)
 	}
-	rows := make([][]string, len(hits))
-	for i, hit := range hits {
+	rows := make([][]string, len(result.Hits))
+	for i, hit := range result.Hits {
 		rows[i] = []string{fmt.Sprintf("%.4f", hit.Score), hit.ID}
 	}
 	text := terminal.Table(rows, 1)
 	if oneOfMany {
-		text = terminal.Clean(query) + "\n" + text + "\n"
+		text = terminal.Clean(q.Text) + "\n" + text + "\n"
 	}
 	_, err := io.WriteString(s.stdout, text)
 	return err
