@@ -52,7 +52,7 @@ func (m Mat[T]) Slice(i0, i1, j0, j1 int) Mat[T] {
 }
 
 // zeros turns the kernel that shifts short rows into one that copies them.
-var zeros [16]float64
+var zeros [24]float64
 
 // Copy copies src into dst, which has the same shape, in dst's precision.
 func Copy[U, T Float](dst Mat[U], src Mat[T]) {

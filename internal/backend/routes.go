@@ -15,8 +15,9 @@ type CPU int32
 // The kinds of CPU.
 const (
 	KernelsOnly  CPU = iota // OpenBLAS is not linked, does not know the CPU, or takes one caller
+	WideKernels             // package simd has tiles for AVX-512
 	SameVectors             // both have AVX2, or both NEON
-	WiderLibrary            // OpenBLAS has AVX-512 or SVE
+	WiderLibrary            // OpenBLAS has SVE, or an AVX-512 that those tiles do not suit
 	LibraryOnly             // package simd has only its portable loops
 )
 
@@ -27,6 +28,7 @@ var ownKernelsUpTo = [...]struct {
 	transposed int // B's columns, in vectors, if A is transposed
 }{
 	KernelsOnly:  {math.MaxInt, math.MaxInt},
+	WideKernels:  {math.MaxInt, math.MaxInt},
 	SameVectors:  {512, 16},
 	WiderLibrary: {32, 4},
 	LibraryOnly:  {0, 0},
@@ -44,7 +46,10 @@ func UsesLibrary[T Float](transA bool, depth, width int) bool {
 var cpu atomic.Int32
 
 func init() {
-	if !oneCaller || !simd.Accelerated { // products would queue for a library that takes one caller
+	switch {
+	case simd.UseWide(true):
+		Force(WideKernels)
+	case !oneCaller || !simd.Accelerated: // products would queue for a library that takes one caller
 		Force(classify(Core(), simd.Accelerated))
 	}
 }
@@ -63,8 +68,12 @@ func classify(core string, accelerated bool) CPU {
 }
 
 // Force lets a test take the routes of another kind of CPU, and returns the kind before.
-// In a build without OpenBLAS, gonum's BLAS stands in for it.
-func Force(kind CPU) CPU { return CPU(cpu.Swap(int32(kind))) }
+// In a build without OpenBLAS, gonum's BLAS stands in for it, and without AVX-512 the usual
+// tiles for the wide ones. An [Affine] from before must not be used after.
+func Force(kind CPU) CPU {
+	simd.UseWide(kind == WideKernels)
+	return CPU(cpu.Swap(int32(kind)))
+}
 
 // route is a way to compute a product.
 type route int

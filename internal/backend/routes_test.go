@@ -27,15 +27,15 @@ func TestRoutes(t *testing.T) {
 		rows, depth, cols int
 		want              byCPU
 	}{
-		{false, false, 1000, 100, 1, byCPU{byDots, byDots, byDots, byDots}},
-		{true, false, 100, 1000, 1, byCPU{byRowSums, byRowSums, byRowSums, byRowSums}},
-		{false, false, 1, 100, 1000, byCPU{byRowSums, byRowSums, byRowSums, byRowSums}},
-		{false, true, 8, 100, 1000, byCPU{flipped, flipped, flipped, flipped}},
-		{false, false, 1000, 1000, 16, byCPU{byTiles, byTiles, byTiles, byLibrary}},
-		{false, false, 1000, 1000, 200, byCPU{byTiles, byTiles, byLibrary, byLibrary}},
-		{false, false, 1000, 1000, 1000, byCPU{byTiles, byLibrary, byLibrary, byLibrary}},
-		{true, false, 1000, 1000, 40, byCPU{byTiles, byTiles, byLibrary, byLibrary}},
-		{true, false, 1000, 1000, 200, byCPU{byTiles, byLibrary, byLibrary, byLibrary}},
+		{false, false, 1000, 100, 1, byCPU{byDots, byDots, byDots, byDots, byDots}},
+		{true, false, 100, 1000, 1, byCPU{byRowSums, byRowSums, byRowSums, byRowSums, byRowSums}},
+		{false, false, 1, 100, 1000, byCPU{byRowSums, byRowSums, byRowSums, byRowSums, byRowSums}},
+		{false, true, 8, 100, 1000, byCPU{flipped, flipped, flipped, flipped, flipped}},
+		{false, false, 1000, 1000, 16, byCPU{byTiles, byTiles, byTiles, byTiles, byLibrary}},
+		{false, false, 1000, 1000, 200, byCPU{byTiles, byTiles, byTiles, byLibrary, byLibrary}},
+		{false, false, 1000, 1000, 1000, byCPU{byTiles, byTiles, byLibrary, byLibrary, byLibrary}},
+		{true, false, 1000, 1000, 40, byCPU{byTiles, byTiles, byTiles, byLibrary, byLibrary}},
+		{true, false, 1000, 1000, 200, byCPU{byTiles, byTiles, byLibrary, byLibrary, byLibrary}},
 	} {
 		shaped := func(transposed bool, rows, cols int) Mat[float64] {
 			rows, cols = Mat[float64]{Rows: rows, Cols: cols}.dims(transposed)

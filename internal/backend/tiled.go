@@ -45,7 +45,7 @@ func (p *product[T]) byTiles() {
 	if p.transA && narrow { // each step along A is another row, and unless A is narrow another page
 		step = min(panelDepth, max(64, 512*lanes/p.a.Stride))
 	}
-	if !p.transB && cols >= lanes && (cols <= 4*lanes || narrow && p.c.Rows < distantRows) {
+	if !p.transB && cols >= lanes && (cols <= 4*simd.TileLanes[T]() || narrow && p.c.Rows < distantRows) {
 		p.inPlace(step)
 	} else {
 		p.packing(step, p.transA && !narrow)
@@ -58,7 +58,7 @@ func (p *product[T]) inPlace(step int) {
 	if p.transA {
 		block.ARow, block.ACol = 1, p.a.Stride
 	}
-	if p.c.Cols > 3*simd.Lanes[T]() { // rows of A then stay in the L2 cache from one panel to the next
+	if p.c.Cols > 3*simd.TileLanes[T]() { // rows of A then stay in the L2 cache from one panel to the next
 		height = distantRows
 	}
 	for k := 0; k < p.depth; k += step {
@@ -118,8 +118,8 @@ type panels[T Float] struct {
 // panelEnd returns where the panel that starts at column j ends. Only a sole panel
 // has one vector, so the columns that a last vector repeats are its own panel's.
 func panelEnd[T Float](j, cols int) int {
-	lanes := simd.Lanes[T]()
-	if simd.Padded[T](cols-j) == 4*lanes {
+	lanes := simd.TileLanes[T]()
+	if left := cols - j; 3*lanes < left && left <= 4*lanes {
 		return j + 2*lanes
 	}
 	return min(cols, j+3*lanes)
@@ -218,7 +218,7 @@ func (a *leftOperand[T]) supply(b *simd.Block[T], i, k int, scratch []T) {
 
 // multiplyBlock sets C = alpha·A·B + D for the block of B that starts at row k.
 func (p *panels[T]) multiplyBlock(b *simd.Block[T], c, d Mat[T], alpha T, k int) {
-	widest, j, next, below := 3*simd.Lanes[T](), 0, b.Prefetch, b.Below
+	widest, j, next, below := 3*simd.TileLanes[T](), 0, b.Prefetch, b.Below
 	run := func(panels, width int) {
 		b.Panels, b.Width = panels, width
 		b.B, b.PanelStep = p.panel(k, j, width), width*b.Depth

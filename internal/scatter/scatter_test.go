@@ -22,7 +22,7 @@ func byDefinition[T matrix.Float](x *matrix.Dense[T], terms Terms) *matrix.Dense
 
 func TestEveryMethodGivesTheDefinition(t *testing.T) {
 	defer backend.Force(backend.Force(backend.KernelsOnly))
-	for _, cpu := range []backend.CPU{backend.KernelsOnly, backend.LibraryOnly} {
+	for _, cpu := range []backend.CPU{backend.KernelsOnly, backend.WideKernels, backend.LibraryOnly} {
 		backend.Force(cpu)
 		methodsAgree[float32](t, 603, 53)
 		methodsAgree[float64](t, 603, 53)
@@ -83,8 +83,8 @@ func TestOfRows(t *testing.T) {
 		mean, factors := x.Row(0), testkit.Normal[float64](2, 1, cols).Row(0)
 		a := testkit.Fill[float64](rows, cols, func(i, j int) float64 { return (x.At(i, j) - mean[j]) * factors[j] })
 		want := testkit.Product(a, a.Transpose())
-		for variant := range 4 {
-			backend.Force([]backend.CPU{backend.KernelsOnly, backend.LibraryOnly}[variant/2])
+		for variant := range 6 {
+			backend.Force([]backend.CPU{backend.KernelsOnly, backend.WideKernels, backend.LibraryOnly}[variant/2])
 			rough := variant%2 == 1
 			testkit.CloseMatrix(t, "products of rows", testkit.Must(OfRows(t.Context(), x, mean, factors, rough)), want, 0, tolerance(cols, rough))
 		}

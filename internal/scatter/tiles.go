@@ -34,6 +34,9 @@ type tile[P matrix.Float] struct {
 // newTile returns a tile that expects so many rows in all.
 func newTile[P matrix.Float](rows, cols int) *tile[P] {
 	t := &tile[P]{cols: cols, width: 3 * simd.Lanes[P](), depth: min(rows, kernelDepth)}
+	if cols > t.width {
+		t.width = 3 * simd.TileLanes[P]()
+	}
 	if t.library = backend.UsesLibrary[P](false, kernelDepth, cols); t.library {
 		t.width, t.depth = roundUp(cols, 8), min(rows, libraryDepth)
 	}
@@ -70,7 +73,7 @@ func (t *tile[P]) multiply(ctx context.Context) error {
 		for own := lo; own < hi; own++ {
 			block.B = simd.Strided[P]{Data: t.packed[own*size:], Stride: t.width}
 			for other, sums := own, t.sums[t.sumsBefore(own):]; other < panels; other, sums = other+1, sums[t.width*t.width:] {
-				block.A, block.Rows = t.packed[other*size:], min(t.width, (t.cols-other*t.width+3)&^3)
+				block.A, block.Rows = t.packed[other*size:], min(t.width, t.cols-other*t.width)
 				block.AddTo(simd.Strided[float64]{Data: sums, Stride: t.width})
 			}
 		}

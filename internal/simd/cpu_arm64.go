@@ -2,7 +2,10 @@
 
 package simd
 
-const instructionSet = "neon"
+const (
+	instructionSet = "neon"
+	hasWide        = false
+)
 
 // Accelerated reports whether the assembly runs on this CPU. Every arm64 has NEON.
 const Accelerated = true

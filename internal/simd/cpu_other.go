@@ -4,7 +4,7 @@ package simd
 
 const (
 	instructionSet = ""
-	noAssembly     = "simd: this build has no assembly"
+	hasWide        = false
 )
 
 // Accelerated reports whether the assembly runs on this CPU.

@@ -614,26 +614,23 @@ loop2:
 skip1:
 	RET
 
-// func tileProduct6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileProduct6x2F32(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
+// func tileProduct6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileProduct6x2F32(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R3
+	PRFM 56(R3), PLDL1KEEP
+	ADD R2<<1, R0, R0
+	PRFM 56(R0), PLDL1KEEP
 	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R4
-	PRFM 56(R4), PLDL1KEEP
-	ADD R3<<1, R1, R1
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<1, R2, R1
-	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<1, R1, R0
+	PRFM 56(R0), PLDL1KEEP
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -658,2088 +655,2077 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R5
-	MOVD bRow+72(FP), R6
-	MOVD last+168(FP), R7
-	MOVD next+32(FP), R8
-	MOVD nextLower+144(FP), R9
-	ADD R8, R9
-	MOVD nextRow+136(FP), R10
-	MOVD depth+176(FP), R11
-	CMP $4, R11
-	BLT skip3
-loop4:
-	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F26, F27)
-	FMOVS 0(R1), F28
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	FMOVS (R1)(R3), F28
-	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R1, R12
-	FMOVS 0(R12), F28
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R2), F28
-	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	FMOVS (R2)(R3), F28
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R2, R12
-	FMOVS 0(R12), F28
-	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R8), PLDL2KEEP
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F26, F27)
-	FMOVS 0(R1), F28
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	FMOVS (R1)(R3), F28
-	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R1, R12
-	FMOVS 0(R12), F28
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R2), F28
-	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	FMOVS (R2)(R3), F28
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R2, R12
-	FMOVS 0(R12), F28
-	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10<<1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F26, F27)
-	FMOVS 0(R1), F28
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	FMOVS (R1)(R3), F28
-	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R1, R12
-	FMOVS 0(R12), F28
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R2), F28
-	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	FMOVS (R2)(R3), F28
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R2, R12
-	FMOVS 0(R12), F28
-	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<1, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F26, F27)
-	FMOVS 0(R1), F28
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	FMOVS (R1)(R3), F28
-	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R1, R12
-	FMOVS 0(R12), F28
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R2), F28
-	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	FMOVS (R2)(R3), F28
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R2, R12
-	FMOVS 0(R12), F28
-	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R9), PLDL2KEEP
-	MOVD pace+160(FP), R12
-	ADD R12, R8
-	ADD R12, R9
-	SUB $4, R11
-	CMP $4, R11
-	BGE loop4
-skip3:
-	CMP $1, R11
-	BLT skip5
-loop6:
-	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F26, F27)
-	FMOVS 0(R1), F28
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	FMOVS (R1)(R3), F28
-	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R1, R12
-	FMOVS 0(R12), F28
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R2), F28
-	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	FMOVS (R2)(R3), F28
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R2, R12
-	FMOVS 0(R12), F28
-	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R8), PLDL2KEEP
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10<<1, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	PRFM 0(R9), PLDL2KEEP
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10<<1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	SUB $1, R11
-	CMP $1, R11
-	BGE loop6
-skip5:
-	FMOVS alphaF32+200(FP), F24
-	VDUP V24.S[0], V24.S4
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F25, F26)
-	VFMLA V0.S4, V24.S4, V25.S4
-	VFMLA V1.S4, V24.S4, V26.S4
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F0, F1)
-	VFMLA V2.S4, V24.S4, V0.S4
-	VFMLA V3.S4, V24.S4, V1.S4
-	ADD R3<<0, R1, R5
-	FLDPQ 0(R5), (F2, F3)
-	VFMLA V4.S4, V24.S4, V2.S4
-	VFMLA V5.S4, V24.S4, V3.S4
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F4, F5)
-	VFMLA V6.S4, V24.S4, V4.S4
-	VFMLA V7.S4, V24.S4, V5.S4
-	ADD R3<<1, R1, R1
-	FLDPQ 0(R1), (F6, F7)
-	VFMLA V8.S4, V24.S4, V6.S4
-	VFMLA V9.S4, V24.S4, V7.S4
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F8, F9)
-	VFMLA V10.S4, V24.S4, V8.S4
-	VFMLA V11.S4, V24.S4, V9.S4
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F10, F11)
-	VFMLA V12.S4, V24.S4, V10.S4
-	VFMLA V13.S4, V24.S4, V11.S4
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F12, F13)
-	VFMLA V14.S4, V24.S4, V12.S4
-	VFMLA V15.S4, V24.S4, V13.S4
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F14, F15)
-	VFMLA V16.S4, V24.S4, V14.S4
-	VFMLA V17.S4, V24.S4, V15.S4
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F16, F17)
-	VFMLA V18.S4, V24.S4, V16.S4
-	VFMLA V19.S4, V24.S4, V17.S4
-	ADD R3<<1, R2, R1
-	FLDPQ 0(R1), (F18, F19)
-	VFMLA V20.S4, V24.S4, V18.S4
-	VFMLA V21.S4, V24.S4, V19.S4
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F20, F21)
-	VFMLA V22.S4, V24.S4, V20.S4
-	VFMLA V23.S4, V24.S4, V21.S4
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F25, F26), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F0, F1), 0(R5)
-	ADD R3<<0, R1, R5
-	FSTPQ (F2, F3), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F4, F5), 0(R5)
-	ADD R3<<1, R1, R1
-	FSTPQ (F6, F7), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F10, F11), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F12, F13), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F14, F15), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F16, F17), 0(R1)
-	ADD R3<<1, R2, R1
-	FSTPQ (F18, F19), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F20, F21), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
-	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
-	RET
-
-// func tileSquaredDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileSquaredDifference6x2F32(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R4
-	PRFM 56(R4), PLDL1KEEP
-	ADD R3<<1, R1, R1
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<1, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
 	MOVD b+8(FP), R4
 	MOVD bRow+72(FP), R5
-	MOVD last+168(FP), R5
-	MOVD next+32(FP), R5
-	MOVD nextLower+144(FP), R6
-	ADD R5, R6
-	MOVD nextRow+136(FP), R7
-	MOVD depth+176(FP), R8
-	CMP $4, R8
-	BLT skip3
-loop4:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVS 0(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V0.S4
-	VFMLA V30.S4, V30.S4, V1.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V2.S4
-	VFMLA V28.S4, V28.S4, V3.S4
-	FMOVS (R1)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V4.S4
-	VFMLA V30.S4, V30.S4, V5.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V6.S4
-	VFMLA V28.S4, V28.S4, V7.S4
-	ADD R3<<1, R1, R9
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V8.S4
-	VFMLA V30.S4, V30.S4, V9.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V10.S4
-	VFMLA V28.S4, V28.S4, V11.S4
-	FMOVS 0(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V12.S4
-	VFMLA V30.S4, V30.S4, V13.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V14.S4
-	VFMLA V28.S4, V28.S4, V15.S4
-	FMOVS (R2)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V16.S4
-	VFMLA V30.S4, V30.S4, V17.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V18.S4
-	VFMLA V28.S4, V28.S4, V19.S4
-	ADD R3<<1, R2, R10
-	FMOVS 0(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
-	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
-	VFMLA V24.S4, V24.S4, V20.S4
-	VFMLA V25.S4, V25.S4, V21.S4
-	WORD $0x4ebad798 // fsub v24.4s, v28.4s, v26.4s
-	WORD $0x4ebbd799 // fsub v25.4s, v28.4s, v27.4s
-	VFMLA V24.S4, V24.S4, V22.S4
-	VFMLA V25.S4, V25.S4, V23.S4
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R6, R11
-	PRFM 0(R11), PLDL2KEEP
-	FLDPQ 64(R4), (F24, F25)
-	FLDPQ 96(R4), (F26, F27)
-	FMOVS 4(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V0.S4
-	VFMLA V30.S4, V30.S4, V1.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V2.S4
-	VFMLA V28.S4, V28.S4, V3.S4
-	ADD R3<<0, R1, R11
-	FMOVS 4(R11), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V4.S4
-	VFMLA V30.S4, V30.S4, V5.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V6.S4
-	VFMLA V28.S4, V28.S4, V7.S4
-	FMOVS 4(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V8.S4
-	VFMLA V30.S4, V30.S4, V9.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V10.S4
-	VFMLA V28.S4, V28.S4, V11.S4
-	FMOVS 4(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V12.S4
-	VFMLA V30.S4, V30.S4, V13.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V14.S4
-	VFMLA V28.S4, V28.S4, V15.S4
-	ADD R3<<0, R2, R12
-	FMOVS 4(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V16.S4
-	VFMLA V30.S4, V30.S4, V17.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V18.S4
-	VFMLA V28.S4, V28.S4, V19.S4
-	FMOVS 4(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
-	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
-	VFMLA V24.S4, V24.S4, V20.S4
-	VFMLA V25.S4, V25.S4, V21.S4
-	WORD $0x4ebad798 // fsub v24.4s, v28.4s, v26.4s
-	WORD $0x4ebbd799 // fsub v25.4s, v28.4s, v27.4s
-	VFMLA V24.S4, V24.S4, V22.S4
-	VFMLA V25.S4, V25.S4, V23.S4
-	ADD R7<<0, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R7<<1, R6, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 128(R4), (F24, F25)
-	FLDPQ 160(R4), (F26, F27)
-	FMOVS 8(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V0.S4
-	VFMLA V30.S4, V30.S4, V1.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V2.S4
-	VFMLA V28.S4, V28.S4, V3.S4
-	FMOVS 8(R11), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V4.S4
-	VFMLA V30.S4, V30.S4, V5.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V6.S4
-	VFMLA V28.S4, V28.S4, V7.S4
-	FMOVS 8(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V8.S4
-	VFMLA V30.S4, V30.S4, V9.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V10.S4
-	VFMLA V28.S4, V28.S4, V11.S4
-	FMOVS 8(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V12.S4
-	VFMLA V30.S4, V30.S4, V13.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V14.S4
-	VFMLA V28.S4, V28.S4, V15.S4
-	FMOVS 8(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V16.S4
-	VFMLA V30.S4, V30.S4, V17.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V18.S4
-	VFMLA V28.S4, V28.S4, V19.S4
-	FMOVS 8(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
-	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
-	VFMLA V24.S4, V24.S4, V20.S4
-	VFMLA V25.S4, V25.S4, V21.S4
-	WORD $0x4ebad798 // fsub v24.4s, v28.4s, v26.4s
-	WORD $0x4ebbd799 // fsub v25.4s, v28.4s, v27.4s
-	VFMLA V24.S4, V24.S4, V22.S4
-	VFMLA V25.S4, V25.S4, V23.S4
-	ADD R7<<1, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 192(R4), (F24, F25)
-	FLDPQ 224(R4), (F26, F27)
-	FMOVS 12(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V0.S4
-	VFMLA V30.S4, V30.S4, V1.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V2.S4
-	VFMLA V28.S4, V28.S4, V3.S4
-	FMOVS 12(R11), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V4.S4
-	VFMLA V30.S4, V30.S4, V5.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V6.S4
-	VFMLA V28.S4, V28.S4, V7.S4
-	FMOVS 12(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V8.S4
-	VFMLA V30.S4, V30.S4, V9.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V10.S4
-	VFMLA V28.S4, V28.S4, V11.S4
-	FMOVS 12(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V12.S4
-	VFMLA V30.S4, V30.S4, V13.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V14.S4
-	VFMLA V28.S4, V28.S4, V15.S4
-	FMOVS 12(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V16.S4
-	VFMLA V30.S4, V30.S4, V17.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V18.S4
-	VFMLA V28.S4, V28.S4, V19.S4
-	FMOVS 12(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
-	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
-	VFMLA V24.S4, V24.S4, V20.S4
-	VFMLA V25.S4, V25.S4, V21.S4
-	WORD $0x4ebad798 // fsub v24.4s, v28.4s, v26.4s
-	WORD $0x4ebbd799 // fsub v25.4s, v28.4s, v27.4s
-	VFMLA V24.S4, V24.S4, V22.S4
-	VFMLA V25.S4, V25.S4, V23.S4
-	PRFM 0(R6), PLDL2KEEP
-	ADD $16, R1
-	ADD $16, R2
-	ADD $256, R4
-	MOVD pace+160(FP), R9
-	ADD R9, R5
-	ADD R9, R6
-	SUB $4, R8
-	CMP $4, R8
-	BGE loop4
-skip3:
-	CMP $1, R8
-	BLT skip5
-loop6:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVS 0(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V0.S4
-	VFMLA V30.S4, V30.S4, V1.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V2.S4
-	VFMLA V28.S4, V28.S4, V3.S4
-	FMOVS (R1)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V4.S4
-	VFMLA V30.S4, V30.S4, V5.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V6.S4
-	VFMLA V28.S4, V28.S4, V7.S4
-	ADD R3<<1, R1, R9
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V8.S4
-	VFMLA V30.S4, V30.S4, V9.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V10.S4
-	VFMLA V28.S4, V28.S4, V11.S4
-	FMOVS 0(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V12.S4
-	VFMLA V30.S4, V30.S4, V13.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V14.S4
-	VFMLA V28.S4, V28.S4, V15.S4
-	FMOVS (R2)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
-	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
-	VFMLA V29.S4, V29.S4, V16.S4
-	VFMLA V30.S4, V30.S4, V17.S4
-	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
-	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
-	VFMLA V29.S4, V29.S4, V18.S4
-	VFMLA V28.S4, V28.S4, V19.S4
-	ADD R3<<1, R2, R9
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
-	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
-	VFMLA V24.S4, V24.S4, V20.S4
-	VFMLA V25.S4, V25.S4, V21.S4
-	WORD $0x4ebad798 // fsub v24.4s, v28.4s, v26.4s
-	WORD $0x4ebbd799 // fsub v25.4s, v28.4s, v27.4s
-	VFMLA V24.S4, V24.S4, V22.S4
-	VFMLA V25.S4, V25.S4, V23.S4
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	PRFM 0(R6), PLDL2KEEP
-	ADD R7<<0, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD $4, R1
-	ADD $4, R2
-	ADD $64, R4
-	SUB $1, R8
-	CMP $1, R8
-	BGE loop6
-skip5:
-	FMOVS alphaF32+200(FP), F24
-	VDUP V24.S[0], V24.S4
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
-	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
-	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	ADD R3<<0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
-	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
-	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	ADD R3<<1, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
-	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
-	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
-	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
-	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
-	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
-	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
-	ADD R3<<1, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F0, F1), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F2, F3), 0(R5)
-	ADD R3<<0, R1, R5
-	FSTPQ (F4, F5), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F6, F7), 0(R5)
-	ADD R3<<1, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F10, F11), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F12, F13), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F14, F15), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F16, F17), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F18, F19), 0(R1)
-	ADD R3<<1, R2, R1
-	FSTPQ (F20, F21), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F22, F23), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
-	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
-	RET
-
-// func tileAbsoluteDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileAbsoluteDifference6x2F32(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R4
-	PRFM 56(R4), PLDL1KEEP
-	ADD R3<<1, R1, R1
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<1, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R4
-	MOVD bRow+72(FP), R5
-	MOVD last+168(FP), R5
-	MOVD next+32(FP), R5
-	MOVD nextLower+144(FP), R6
-	ADD R5, R6
-	MOVD nextRow+136(FP), R7
-	MOVD depth+176(FP), R8
-	CMP $4, R8
-	BLT skip3
-loop4:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVS 0(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd400 // fadd v0.4s, v0.4s, v29.4s
-	WORD $0x4e3ed421 // fadd v1.4s, v1.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd442 // fadd v2.4s, v2.4s, v29.4s
-	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
-	FMOVS (R1)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd484 // fadd v4.4s, v4.4s, v29.4s
-	WORD $0x4e3ed4a5 // fadd v5.4s, v5.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
-	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
-	ADD R3<<1, R1, R9
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd508 // fadd v8.4s, v8.4s, v29.4s
-	WORD $0x4e3ed529 // fadd v9.4s, v9.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd54a // fadd v10.4s, v10.4s, v29.4s
-	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
-	FMOVS 0(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd58c // fadd v12.4s, v12.4s, v29.4s
-	WORD $0x4e3ed5ad // fadd v13.4s, v13.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd5ce // fadd v14.4s, v14.4s, v29.4s
-	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
-	FMOVS (R2)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd610 // fadd v16.4s, v16.4s, v29.4s
-	WORD $0x4e3ed631 // fadd v17.4s, v17.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
-	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
-	ADD R3<<1, R2, R10
-	FMOVS 0(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
-	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
-	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
-	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R6, R11
-	PRFM 0(R11), PLDL2KEEP
-	FLDPQ 64(R4), (F24, F25)
-	FLDPQ 96(R4), (F26, F27)
-	FMOVS 4(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd400 // fadd v0.4s, v0.4s, v29.4s
-	WORD $0x4e3ed421 // fadd v1.4s, v1.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd442 // fadd v2.4s, v2.4s, v29.4s
-	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
-	ADD R3<<0, R1, R11
-	FMOVS 4(R11), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd484 // fadd v4.4s, v4.4s, v29.4s
-	WORD $0x4e3ed4a5 // fadd v5.4s, v5.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
-	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
-	FMOVS 4(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd508 // fadd v8.4s, v8.4s, v29.4s
-	WORD $0x4e3ed529 // fadd v9.4s, v9.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd54a // fadd v10.4s, v10.4s, v29.4s
-	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
-	FMOVS 4(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd58c // fadd v12.4s, v12.4s, v29.4s
-	WORD $0x4e3ed5ad // fadd v13.4s, v13.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd5ce // fadd v14.4s, v14.4s, v29.4s
-	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
-	ADD R3<<0, R2, R12
-	FMOVS 4(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd610 // fadd v16.4s, v16.4s, v29.4s
-	WORD $0x4e3ed631 // fadd v17.4s, v17.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
-	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
-	FMOVS 4(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
-	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
-	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
-	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	ADD R7<<0, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R7<<1, R6, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 128(R4), (F24, F25)
-	FLDPQ 160(R4), (F26, F27)
-	FMOVS 8(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd400 // fadd v0.4s, v0.4s, v29.4s
-	WORD $0x4e3ed421 // fadd v1.4s, v1.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd442 // fadd v2.4s, v2.4s, v29.4s
-	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
-	FMOVS 8(R11), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd484 // fadd v4.4s, v4.4s, v29.4s
-	WORD $0x4e3ed4a5 // fadd v5.4s, v5.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
-	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
-	FMOVS 8(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd508 // fadd v8.4s, v8.4s, v29.4s
-	WORD $0x4e3ed529 // fadd v9.4s, v9.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd54a // fadd v10.4s, v10.4s, v29.4s
-	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
-	FMOVS 8(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd58c // fadd v12.4s, v12.4s, v29.4s
-	WORD $0x4e3ed5ad // fadd v13.4s, v13.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd5ce // fadd v14.4s, v14.4s, v29.4s
-	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
-	FMOVS 8(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd610 // fadd v16.4s, v16.4s, v29.4s
-	WORD $0x4e3ed631 // fadd v17.4s, v17.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
-	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
-	FMOVS 8(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
-	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
-	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
-	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	ADD R7<<1, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 192(R4), (F24, F25)
-	FLDPQ 224(R4), (F26, F27)
-	FMOVS 12(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd400 // fadd v0.4s, v0.4s, v29.4s
-	WORD $0x4e3ed421 // fadd v1.4s, v1.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd442 // fadd v2.4s, v2.4s, v29.4s
-	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
-	FMOVS 12(R11), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd484 // fadd v4.4s, v4.4s, v29.4s
-	WORD $0x4e3ed4a5 // fadd v5.4s, v5.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
-	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
-	FMOVS 12(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd508 // fadd v8.4s, v8.4s, v29.4s
-	WORD $0x4e3ed529 // fadd v9.4s, v9.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd54a // fadd v10.4s, v10.4s, v29.4s
-	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
-	FMOVS 12(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd58c // fadd v12.4s, v12.4s, v29.4s
-	WORD $0x4e3ed5ad // fadd v13.4s, v13.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd5ce // fadd v14.4s, v14.4s, v29.4s
-	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
-	FMOVS 12(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd610 // fadd v16.4s, v16.4s, v29.4s
-	WORD $0x4e3ed631 // fadd v17.4s, v17.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
-	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
-	FMOVS 12(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
-	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
-	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
-	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	PRFM 0(R6), PLDL2KEEP
-	ADD $16, R1
-	ADD $16, R2
-	ADD $256, R4
-	MOVD pace+160(FP), R9
-	ADD R9, R5
-	ADD R9, R6
-	SUB $4, R8
-	CMP $4, R8
-	BGE loop4
-skip3:
-	CMP $1, R8
-	BLT skip5
-loop6:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVS 0(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd400 // fadd v0.4s, v0.4s, v29.4s
-	WORD $0x4e3ed421 // fadd v1.4s, v1.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd442 // fadd v2.4s, v2.4s, v29.4s
-	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
-	FMOVS (R1)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd484 // fadd v4.4s, v4.4s, v29.4s
-	WORD $0x4e3ed4a5 // fadd v5.4s, v5.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
-	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
-	ADD R3<<1, R1, R9
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd508 // fadd v8.4s, v8.4s, v29.4s
-	WORD $0x4e3ed529 // fadd v9.4s, v9.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd54a // fadd v10.4s, v10.4s, v29.4s
-	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
-	FMOVS 0(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd58c // fadd v12.4s, v12.4s, v29.4s
-	WORD $0x4e3ed5ad // fadd v13.4s, v13.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd5ce // fadd v14.4s, v14.4s, v29.4s
-	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
-	FMOVS (R2)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3dd610 // fadd v16.4s, v16.4s, v29.4s
-	WORD $0x4e3ed631 // fadd v17.4s, v17.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
-	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
-	ADD R3<<1, R2, R9
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
-	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
-	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
-	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	PRFM 0(R6), PLDL2KEEP
-	ADD R7<<0, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD $4, R1
-	ADD $4, R2
-	ADD $64, R4
-	SUB $1, R8
-	CMP $1, R8
-	BGE loop6
-skip5:
-	FMOVS alphaF32+200(FP), F24
-	VDUP V24.S[0], V24.S4
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
-	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
-	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	ADD R3<<0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
-	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
-	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	ADD R3<<1, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
-	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
-	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
-	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
-	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
-	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
-	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
-	ADD R3<<1, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F0, F1), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F2, F3), 0(R5)
-	ADD R3<<0, R1, R5
-	FSTPQ (F4, F5), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F6, F7), 0(R5)
-	ADD R3<<1, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F10, F11), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F12, F13), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F14, F15), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F16, F17), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F18, F19), 0(R1)
-	ADD R3<<1, R2, R1
-	FSTPQ (F20, F21), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F22, F23), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
-	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
-	RET
-
-// func tileLargestDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileLargestDifference6x2F32(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R4
-	PRFM 56(R4), PLDL1KEEP
-	ADD R3<<1, R1, R1
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<1, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R4
-	MOVD bRow+72(FP), R5
-	MOVD last+168(FP), R5
-	MOVD next+32(FP), R5
-	MOVD nextLower+144(FP), R6
-	ADD R5, R6
-	MOVD nextRow+136(FP), R7
-	MOVD depth+176(FP), R8
-	CMP $4, R8
-	BLT skip3
-loop4:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVS 0(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df400 // fmax v0.4s, v0.4s, v29.4s
-	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df442 // fmax v2.4s, v2.4s, v29.4s
-	WORD $0x4e3cf463 // fmax v3.4s, v3.4s, v28.4s
-	FMOVS (R1)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df484 // fmax v4.4s, v4.4s, v29.4s
-	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df4c6 // fmax v6.4s, v6.4s, v29.4s
-	WORD $0x4e3cf4e7 // fmax v7.4s, v7.4s, v28.4s
-	ADD R3<<1, R1, R9
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df508 // fmax v8.4s, v8.4s, v29.4s
-	WORD $0x4e3ef529 // fmax v9.4s, v9.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df54a // fmax v10.4s, v10.4s, v29.4s
-	WORD $0x4e3cf56b // fmax v11.4s, v11.4s, v28.4s
-	FMOVS 0(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df58c // fmax v12.4s, v12.4s, v29.4s
-	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df5ce // fmax v14.4s, v14.4s, v29.4s
-	WORD $0x4e3cf5ef // fmax v15.4s, v15.4s, v28.4s
-	FMOVS (R2)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df610 // fmax v16.4s, v16.4s, v29.4s
-	WORD $0x4e3ef631 // fmax v17.4s, v17.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
-	WORD $0x4e3cf673 // fmax v19.4s, v19.4s, v28.4s
-	ADD R3<<1, R2, R10
-	FMOVS 0(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
-	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
-	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
-	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
-	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
-	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
-	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
-	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R6, R11
-	PRFM 0(R11), PLDL2KEEP
-	FLDPQ 64(R4), (F24, F25)
-	FLDPQ 96(R4), (F26, F27)
-	FMOVS 4(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df400 // fmax v0.4s, v0.4s, v29.4s
-	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df442 // fmax v2.4s, v2.4s, v29.4s
-	WORD $0x4e3cf463 // fmax v3.4s, v3.4s, v28.4s
-	ADD R3<<0, R1, R11
-	FMOVS 4(R11), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df484 // fmax v4.4s, v4.4s, v29.4s
-	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df4c6 // fmax v6.4s, v6.4s, v29.4s
-	WORD $0x4e3cf4e7 // fmax v7.4s, v7.4s, v28.4s
-	FMOVS 4(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df508 // fmax v8.4s, v8.4s, v29.4s
-	WORD $0x4e3ef529 // fmax v9.4s, v9.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df54a // fmax v10.4s, v10.4s, v29.4s
-	WORD $0x4e3cf56b // fmax v11.4s, v11.4s, v28.4s
-	FMOVS 4(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df58c // fmax v12.4s, v12.4s, v29.4s
-	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df5ce // fmax v14.4s, v14.4s, v29.4s
-	WORD $0x4e3cf5ef // fmax v15.4s, v15.4s, v28.4s
-	ADD R3<<0, R2, R12
-	FMOVS 4(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df610 // fmax v16.4s, v16.4s, v29.4s
-	WORD $0x4e3ef631 // fmax v17.4s, v17.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
-	WORD $0x4e3cf673 // fmax v19.4s, v19.4s, v28.4s
-	FMOVS 4(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
-	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
-	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
-	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
-	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
-	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
-	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
-	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
-	ADD R7<<0, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R7<<1, R6, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 128(R4), (F24, F25)
-	FLDPQ 160(R4), (F26, F27)
-	FMOVS 8(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df400 // fmax v0.4s, v0.4s, v29.4s
-	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df442 // fmax v2.4s, v2.4s, v29.4s
-	WORD $0x4e3cf463 // fmax v3.4s, v3.4s, v28.4s
-	FMOVS 8(R11), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df484 // fmax v4.4s, v4.4s, v29.4s
-	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df4c6 // fmax v6.4s, v6.4s, v29.4s
-	WORD $0x4e3cf4e7 // fmax v7.4s, v7.4s, v28.4s
-	FMOVS 8(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df508 // fmax v8.4s, v8.4s, v29.4s
-	WORD $0x4e3ef529 // fmax v9.4s, v9.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df54a // fmax v10.4s, v10.4s, v29.4s
-	WORD $0x4e3cf56b // fmax v11.4s, v11.4s, v28.4s
-	FMOVS 8(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df58c // fmax v12.4s, v12.4s, v29.4s
-	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df5ce // fmax v14.4s, v14.4s, v29.4s
-	WORD $0x4e3cf5ef // fmax v15.4s, v15.4s, v28.4s
-	FMOVS 8(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df610 // fmax v16.4s, v16.4s, v29.4s
-	WORD $0x4e3ef631 // fmax v17.4s, v17.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
-	WORD $0x4e3cf673 // fmax v19.4s, v19.4s, v28.4s
-	FMOVS 8(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
-	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
-	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
-	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
-	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
-	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
-	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
-	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
-	ADD R7<<1, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 192(R4), (F24, F25)
-	FLDPQ 224(R4), (F26, F27)
-	FMOVS 12(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df400 // fmax v0.4s, v0.4s, v29.4s
-	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df442 // fmax v2.4s, v2.4s, v29.4s
-	WORD $0x4e3cf463 // fmax v3.4s, v3.4s, v28.4s
-	FMOVS 12(R11), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df484 // fmax v4.4s, v4.4s, v29.4s
-	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df4c6 // fmax v6.4s, v6.4s, v29.4s
-	WORD $0x4e3cf4e7 // fmax v7.4s, v7.4s, v28.4s
-	FMOVS 12(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df508 // fmax v8.4s, v8.4s, v29.4s
-	WORD $0x4e3ef529 // fmax v9.4s, v9.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df54a // fmax v10.4s, v10.4s, v29.4s
-	WORD $0x4e3cf56b // fmax v11.4s, v11.4s, v28.4s
-	FMOVS 12(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df58c // fmax v12.4s, v12.4s, v29.4s
-	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df5ce // fmax v14.4s, v14.4s, v29.4s
-	WORD $0x4e3cf5ef // fmax v15.4s, v15.4s, v28.4s
-	FMOVS 12(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df610 // fmax v16.4s, v16.4s, v29.4s
-	WORD $0x4e3ef631 // fmax v17.4s, v17.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
-	WORD $0x4e3cf673 // fmax v19.4s, v19.4s, v28.4s
-	FMOVS 12(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
-	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
-	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
-	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
-	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
-	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
-	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
-	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
-	PRFM 0(R6), PLDL2KEEP
-	ADD $16, R1
-	ADD $16, R2
-	ADD $256, R4
-	MOVD pace+160(FP), R9
-	ADD R9, R5
-	ADD R9, R6
-	SUB $4, R8
-	CMP $4, R8
-	BGE loop4
-skip3:
-	CMP $1, R8
-	BLT skip5
-loop6:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVS 0(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df400 // fmax v0.4s, v0.4s, v29.4s
-	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df442 // fmax v2.4s, v2.4s, v29.4s
-	WORD $0x4e3cf463 // fmax v3.4s, v3.4s, v28.4s
-	FMOVS (R1)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df484 // fmax v4.4s, v4.4s, v29.4s
-	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df4c6 // fmax v6.4s, v6.4s, v29.4s
-	WORD $0x4e3cf4e7 // fmax v7.4s, v7.4s, v28.4s
-	ADD R3<<1, R1, R9
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df508 // fmax v8.4s, v8.4s, v29.4s
-	WORD $0x4e3ef529 // fmax v9.4s, v9.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df54a // fmax v10.4s, v10.4s, v29.4s
-	WORD $0x4e3cf56b // fmax v11.4s, v11.4s, v28.4s
-	FMOVS 0(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df58c // fmax v12.4s, v12.4s, v29.4s
-	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df5ce // fmax v14.4s, v14.4s, v29.4s
-	WORD $0x4e3cf5ef // fmax v15.4s, v15.4s, v28.4s
-	FMOVS (R2)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
-	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
-	WORD $0x4e3df610 // fmax v16.4s, v16.4s, v29.4s
-	WORD $0x4e3ef631 // fmax v17.4s, v17.4s, v30.4s
-	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
-	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
-	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
-	WORD $0x4e3cf673 // fmax v19.4s, v19.4s, v28.4s
-	ADD R3<<1, R2, R9
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
-	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
-	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
-	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
-	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
-	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
-	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
-	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	PRFM 0(R6), PLDL2KEEP
-	ADD R7<<0, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD $4, R1
-	ADD $4, R2
-	ADD $64, R4
-	SUB $1, R8
-	CMP $1, R8
-	BGE loop6
-skip5:
-	FMOVS alphaF32+200(FP), F24
-	VDUP V24.S[0], V24.S4
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38f400 // fmax v0.4s, v0.4s, v24.4s
-	WORD $0x4e39f421 // fmax v1.4s, v1.4s, v25.4s
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38f442 // fmax v2.4s, v2.4s, v24.4s
-	WORD $0x4e39f463 // fmax v3.4s, v3.4s, v25.4s
-	ADD R3<<0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38f484 // fmax v4.4s, v4.4s, v24.4s
-	WORD $0x4e39f4a5 // fmax v5.4s, v5.4s, v25.4s
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e38f4c6 // fmax v6.4s, v6.4s, v24.4s
-	WORD $0x4e39f4e7 // fmax v7.4s, v7.4s, v25.4s
-	ADD R3<<1, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38f508 // fmax v8.4s, v8.4s, v24.4s
-	WORD $0x4e39f529 // fmax v9.4s, v9.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38f54a // fmax v10.4s, v10.4s, v24.4s
-	WORD $0x4e39f56b // fmax v11.4s, v11.4s, v25.4s
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38f58c // fmax v12.4s, v12.4s, v24.4s
-	WORD $0x4e39f5ad // fmax v13.4s, v13.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38f5ce // fmax v14.4s, v14.4s, v24.4s
-	WORD $0x4e39f5ef // fmax v15.4s, v15.4s, v25.4s
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38f610 // fmax v16.4s, v16.4s, v24.4s
-	WORD $0x4e39f631 // fmax v17.4s, v17.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38f652 // fmax v18.4s, v18.4s, v24.4s
-	WORD $0x4e39f673 // fmax v19.4s, v19.4s, v25.4s
-	ADD R3<<1, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
-	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
-	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F0, F1), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F2, F3), 0(R5)
-	ADD R3<<0, R1, R5
-	FSTPQ (F4, F5), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F6, F7), 0(R5)
-	ADD R3<<1, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F10, F11), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F12, F13), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F14, F15), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F16, F17), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F18, F19), 0(R1)
-	ADD R3<<1, R2, R1
-	FSTPQ (F20, F21), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F22, F23), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
-	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
-	RET
-
-// func tileProduct4x1F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileProduct4x1F32(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	PRFM 24(R1), PLDL1KEEP
-	ADD R3<<0, R1, R1
-	PRFM 24(R1), PLDL1KEEP
-	PRFM 24(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 24(R1), PLDL1KEEP
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R5
-	MOVD bRow+72(FP), R6
-	MOVD last+168(FP), R7
+	MOVD last+184(FP), R6
 	MOVD next+32(FP), R7
-	MOVD nextLower+144(FP), R8
+	MOVD nextLower+160(FP), R8
 	ADD R7, R8
-	MOVD nextRow+136(FP), R9
-	MOVD depth+176(FP), R10
+	MOVD nextRow+152(FP), R9
+	MOVD depth+192(FP), R10
 	CMP $4, R10
-	BLT skip3
-loop4:
-	FLDPQ 0(R5), (F16, F17)
-	FMOVS 0(R1), F18
-	WORD $0x4f921200 // fmla v0.4s, v16.4s, v18.s[0]
-	WORD $0x4f921221 // fmla v1.4s, v17.4s, v18.s[0]
-	FMOVS (R1)(R3), F18
-	WORD $0x4f921202 // fmla v2.4s, v16.4s, v18.s[0]
-	WORD $0x4f921223 // fmla v3.4s, v17.4s, v18.s[0]
-	FMOVS 0(R2), F18
-	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
-	WORD $0x4f921225 // fmla v5.4s, v17.4s, v18.s[0]
-	FMOVS (R2)(R3), F18
-	WORD $0x4f921206 // fmla v6.4s, v16.4s, v18.s[0]
-	WORD $0x4f921227 // fmla v7.4s, v17.4s, v18.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
+	BLT skip2
+loop3:
+	FLDPQ 0(R4), (F24, F25)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F26, F27)
+	FMOVS 0(R0), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS (R0)(R2), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R2<<1, R0, R11
+	FMOVS 0(R11), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R1), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS (R1)(R2), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	ADD R2<<1, R1, R11
+	FMOVS 0(R11), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
 	PRFM 0(R7), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	FMOVS 0(R1), F18
-	WORD $0x4f921208 // fmla v8.4s, v16.4s, v18.s[0]
-	WORD $0x4f921229 // fmla v9.4s, v17.4s, v18.s[0]
-	FMOVS (R1)(R3), F18
-	WORD $0x4f92120a // fmla v10.4s, v16.4s, v18.s[0]
-	WORD $0x4f92122b // fmla v11.4s, v17.4s, v18.s[0]
-	FMOVS 0(R2), F18
-	WORD $0x4f92120c // fmla v12.4s, v16.4s, v18.s[0]
-	WORD $0x4f92122d // fmla v13.4s, v17.4s, v18.s[0]
-	FMOVS (R2)(R3), F18
-	WORD $0x4f92120e // fmla v14.4s, v16.4s, v18.s[0]
-	WORD $0x4f92122f // fmla v15.4s, v17.4s, v18.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R9<<0, R7, R11
-	PRFM 0(R11), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	FMOVS 0(R1), F18
-	WORD $0x4f921200 // fmla v0.4s, v16.4s, v18.s[0]
-	WORD $0x4f921221 // fmla v1.4s, v17.4s, v18.s[0]
-	FMOVS (R1)(R3), F18
-	WORD $0x4f921202 // fmla v2.4s, v16.4s, v18.s[0]
-	WORD $0x4f921223 // fmla v3.4s, v17.4s, v18.s[0]
-	FMOVS 0(R2), F18
-	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
-	WORD $0x4f921225 // fmla v5.4s, v17.4s, v18.s[0]
-	FMOVS (R2)(R3), F18
-	WORD $0x4f921206 // fmla v6.4s, v16.4s, v18.s[0]
-	WORD $0x4f921227 // fmla v7.4s, v17.4s, v18.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R8), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	FMOVS 0(R1), F18
-	WORD $0x4f921208 // fmla v8.4s, v16.4s, v18.s[0]
-	WORD $0x4f921229 // fmla v9.4s, v17.4s, v18.s[0]
-	FMOVS (R1)(R3), F18
-	WORD $0x4f92120a // fmla v10.4s, v16.4s, v18.s[0]
-	WORD $0x4f92122b // fmla v11.4s, v17.4s, v18.s[0]
-	FMOVS 0(R2), F18
-	WORD $0x4f92120c // fmla v12.4s, v16.4s, v18.s[0]
-	WORD $0x4f92122d // fmla v13.4s, v17.4s, v18.s[0]
-	FMOVS (R2)(R3), F18
-	WORD $0x4f92120e // fmla v14.4s, v16.4s, v18.s[0]
-	WORD $0x4f92122f // fmla v15.4s, v17.4s, v18.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
 	ADD R9<<0, R8, R11
 	PRFM 0(R11), PLDL2KEEP
-	MOVD pace+160(FP), R11
+	FLDPQ 0(R4), (F24, F25)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F26, F27)
+	FMOVS 0(R0), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS (R0)(R2), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R2<<1, R0, R11
+	FMOVS 0(R11), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R1), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS (R1)(R2), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	ADD R2<<1, R1, R11
+	FMOVS 0(R11), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9<<1, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	FLDPQ 0(R4), (F24, F25)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F26, F27)
+	FMOVS 0(R0), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS (R0)(R2), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R2<<1, R0, R11
+	FMOVS 0(R11), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R1), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS (R1)(R2), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	ADD R2<<1, R1, R11
+	FMOVS 0(R11), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<1, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	FLDPQ 0(R4), (F24, F25)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F26, F27)
+	FMOVS 0(R0), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS (R0)(R2), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R2<<1, R0, R11
+	FMOVS 0(R11), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R1), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS (R1)(R2), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	ADD R2<<1, R1, R11
+	FMOVS 0(R11), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R8), PLDL2KEEP
+	MOVD pace+176(FP), R11
 	ADD R11, R7
 	ADD R11, R8
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop4
-skip3:
+	BGE loop3
+skip2:
 	CMP $1, R10
-	BLT skip5
-loop6:
-	FLDPQ 0(R5), (F16, F17)
-	FMOVS 0(R1), F18
-	WORD $0x4f921200 // fmla v0.4s, v16.4s, v18.s[0]
-	WORD $0x4f921221 // fmla v1.4s, v17.4s, v18.s[0]
-	FMOVS (R1)(R3), F18
-	WORD $0x4f921202 // fmla v2.4s, v16.4s, v18.s[0]
-	WORD $0x4f921223 // fmla v3.4s, v17.4s, v18.s[0]
-	FMOVS 0(R2), F18
-	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
-	WORD $0x4f921225 // fmla v5.4s, v17.4s, v18.s[0]
-	FMOVS (R2)(R3), F18
-	WORD $0x4f921206 // fmla v6.4s, v16.4s, v18.s[0]
-	WORD $0x4f921227 // fmla v7.4s, v17.4s, v18.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
+	BLT skip4
+loop5:
+	FLDPQ 0(R4), (F24, F25)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F26, F27)
+	FMOVS 0(R0), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS (R0)(R2), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R2<<1, R0, R11
+	FMOVS 0(R11), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R1), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS (R1)(R2), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	ADD R2<<1, R1, R11
+	FMOVS 0(R11), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
 	PRFM 0(R7), PLDL2KEEP
 	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9<<1, R7, R11
 	PRFM 0(R11), PLDL2KEEP
 	PRFM 0(R8), PLDL2KEEP
 	ADD R9<<0, R8, R11
 	PRFM 0(R11), PLDL2KEEP
+	ADD R9<<1, R8, R11
+	PRFM 0(R11), PLDL2KEEP
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop6
-skip5:
+	BGE loop5
+skip4:
+	FMOVS alphaF32+216(FP), F24
+	VDUP V24.S[0], V24.S4
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F25, F26)
+	VFMLA V0.S4, V24.S4, V25.S4
+	VFMLA V1.S4, V24.S4, V26.S4
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F0, F1)
+	VFMLA V2.S4, V24.S4, V0.S4
+	VFMLA V3.S4, V24.S4, V1.S4
+	ADD R2<<0, R0, R4
+	FLDPQ 0(R4), (F2, F3)
+	VFMLA V4.S4, V24.S4, V2.S4
+	VFMLA V5.S4, V24.S4, V3.S4
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F4, F5)
+	VFMLA V6.S4, V24.S4, V4.S4
+	VFMLA V7.S4, V24.S4, V5.S4
+	ADD R2<<1, R0, R0
+	FLDPQ 0(R0), (F6, F7)
+	VFMLA V8.S4, V24.S4, V6.S4
+	VFMLA V9.S4, V24.S4, V7.S4
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F8, F9)
+	VFMLA V10.S4, V24.S4, V8.S4
+	VFMLA V11.S4, V24.S4, V9.S4
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F10, F11)
+	VFMLA V12.S4, V24.S4, V10.S4
+	VFMLA V13.S4, V24.S4, V11.S4
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F12, F13)
+	VFMLA V14.S4, V24.S4, V12.S4
+	VFMLA V15.S4, V24.S4, V13.S4
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F14, F15)
+	VFMLA V16.S4, V24.S4, V14.S4
+	VFMLA V17.S4, V24.S4, V15.S4
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F16, F17)
+	VFMLA V18.S4, V24.S4, V16.S4
+	VFMLA V19.S4, V24.S4, V17.S4
+	ADD R2<<1, R1, R0
+	FLDPQ 0(R0), (F18, F19)
+	VFMLA V20.S4, V24.S4, V18.S4
+	VFMLA V21.S4, V24.S4, V19.S4
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F20, F21)
+	VFMLA V22.S4, V24.S4, V20.S4
+	VFMLA V23.S4, V24.S4, V21.S4
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F25, F26), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R2<<0, R0, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R2<<1, R0, R0
+	FSTPQ (F6, F7), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F10, F11), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F12, F13), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F14, F15), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F16, F17), 0(R0)
+	ADD R2<<1, R1, R0
+	FSTPQ (F18, F19), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F20, F21), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
+	SUB $1, R0
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
+	RET
+
+// func tileSquaredDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileSquaredDifference6x2F32(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R3
+	PRFM 56(R3), PLDL1KEEP
+	ADD R2<<1, R0, R0
+	PRFM 56(R0), PLDL1KEEP
+	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<1, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R3
+	MOVD bRow+72(FP), R4
+	MOVD next+32(FP), R4
+	MOVD nextLower+160(FP), R5
+	ADD R4, R5
+	MOVD nextRow+152(FP), R6
+	MOVD depth+192(FP), R7
+	CMP $4, R7
+	BLT skip2
+loop3:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVS 0(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V0.S4
+	VFMLA V30.S4, V30.S4, V1.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V2.S4
+	VFMLA V28.S4, V28.S4, V3.S4
+	FMOVS (R0)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V4.S4
+	VFMLA V30.S4, V30.S4, V5.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V6.S4
+	VFMLA V28.S4, V28.S4, V7.S4
+	ADD R2<<1, R0, R8
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V8.S4
+	VFMLA V30.S4, V30.S4, V9.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V10.S4
+	VFMLA V28.S4, V28.S4, V11.S4
+	FMOVS 0(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V12.S4
+	VFMLA V30.S4, V30.S4, V13.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V14.S4
+	VFMLA V28.S4, V28.S4, V15.S4
+	FMOVS (R1)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V16.S4
+	VFMLA V30.S4, V30.S4, V17.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V18.S4
+	VFMLA V28.S4, V28.S4, V19.S4
+	ADD R2<<1, R1, R9
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
+	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
+	VFMLA V24.S4, V24.S4, V20.S4
+	VFMLA V25.S4, V25.S4, V21.S4
+	WORD $0x4ebad798 // fsub v24.4s, v28.4s, v26.4s
+	WORD $0x4ebbd799 // fsub v25.4s, v28.4s, v27.4s
+	VFMLA V24.S4, V24.S4, V22.S4
+	VFMLA V25.S4, V25.S4, V23.S4
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R5, R10
+	PRFM 0(R10), PLDL2KEEP
+	FLDPQ 64(R3), (F24, F25)
+	FLDPQ 96(R3), (F26, F27)
+	FMOVS 4(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V0.S4
+	VFMLA V30.S4, V30.S4, V1.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V2.S4
+	VFMLA V28.S4, V28.S4, V3.S4
+	ADD R2<<0, R0, R10
+	FMOVS 4(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V4.S4
+	VFMLA V30.S4, V30.S4, V5.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V6.S4
+	VFMLA V28.S4, V28.S4, V7.S4
+	FMOVS 4(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V8.S4
+	VFMLA V30.S4, V30.S4, V9.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V10.S4
+	VFMLA V28.S4, V28.S4, V11.S4
+	FMOVS 4(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V12.S4
+	VFMLA V30.S4, V30.S4, V13.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V14.S4
+	VFMLA V28.S4, V28.S4, V15.S4
+	ADD R2<<0, R1, R11
+	FMOVS 4(R11), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V16.S4
+	VFMLA V30.S4, V30.S4, V17.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V18.S4
+	VFMLA V28.S4, V28.S4, V19.S4
+	FMOVS 4(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
+	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
+	VFMLA V24.S4, V24.S4, V20.S4
+	VFMLA V25.S4, V25.S4, V21.S4
+	WORD $0x4ebad798 // fsub v24.4s, v28.4s, v26.4s
+	WORD $0x4ebbd799 // fsub v25.4s, v28.4s, v27.4s
+	VFMLA V24.S4, V24.S4, V22.S4
+	VFMLA V25.S4, V25.S4, V23.S4
+	ADD R6<<0, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R6<<1, R5, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 128(R3), (F24, F25)
+	FLDPQ 160(R3), (F26, F27)
+	FMOVS 8(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V0.S4
+	VFMLA V30.S4, V30.S4, V1.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V2.S4
+	VFMLA V28.S4, V28.S4, V3.S4
+	FMOVS 8(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V4.S4
+	VFMLA V30.S4, V30.S4, V5.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V6.S4
+	VFMLA V28.S4, V28.S4, V7.S4
+	FMOVS 8(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V8.S4
+	VFMLA V30.S4, V30.S4, V9.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V10.S4
+	VFMLA V28.S4, V28.S4, V11.S4
+	FMOVS 8(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V12.S4
+	VFMLA V30.S4, V30.S4, V13.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V14.S4
+	VFMLA V28.S4, V28.S4, V15.S4
+	FMOVS 8(R11), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V16.S4
+	VFMLA V30.S4, V30.S4, V17.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V18.S4
+	VFMLA V28.S4, V28.S4, V19.S4
+	FMOVS 8(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
+	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
+	VFMLA V24.S4, V24.S4, V20.S4
+	VFMLA V25.S4, V25.S4, V21.S4
+	WORD $0x4ebad798 // fsub v24.4s, v28.4s, v26.4s
+	WORD $0x4ebbd799 // fsub v25.4s, v28.4s, v27.4s
+	VFMLA V24.S4, V24.S4, V22.S4
+	VFMLA V25.S4, V25.S4, V23.S4
+	ADD R6<<1, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 192(R3), (F24, F25)
+	FLDPQ 224(R3), (F26, F27)
+	FMOVS 12(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V0.S4
+	VFMLA V30.S4, V30.S4, V1.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V2.S4
+	VFMLA V28.S4, V28.S4, V3.S4
+	FMOVS 12(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V4.S4
+	VFMLA V30.S4, V30.S4, V5.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V6.S4
+	VFMLA V28.S4, V28.S4, V7.S4
+	FMOVS 12(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V8.S4
+	VFMLA V30.S4, V30.S4, V9.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V10.S4
+	VFMLA V28.S4, V28.S4, V11.S4
+	FMOVS 12(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V12.S4
+	VFMLA V30.S4, V30.S4, V13.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V14.S4
+	VFMLA V28.S4, V28.S4, V15.S4
+	FMOVS 12(R11), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V16.S4
+	VFMLA V30.S4, V30.S4, V17.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V18.S4
+	VFMLA V28.S4, V28.S4, V19.S4
+	FMOVS 12(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
+	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
+	VFMLA V24.S4, V24.S4, V20.S4
+	VFMLA V25.S4, V25.S4, V21.S4
+	WORD $0x4ebad798 // fsub v24.4s, v28.4s, v26.4s
+	WORD $0x4ebbd799 // fsub v25.4s, v28.4s, v27.4s
+	VFMLA V24.S4, V24.S4, V22.S4
+	VFMLA V25.S4, V25.S4, V23.S4
+	PRFM 0(R5), PLDL2KEEP
+	ADD $16, R0
+	ADD $16, R1
+	ADD $256, R3
+	MOVD pace+176(FP), R8
+	ADD R8, R4
+	ADD R8, R5
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop3
+skip2:
+	CMP $1, R7
+	BLT skip4
+loop5:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVS 0(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V0.S4
+	VFMLA V30.S4, V30.S4, V1.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V2.S4
+	VFMLA V28.S4, V28.S4, V3.S4
+	FMOVS (R0)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V4.S4
+	VFMLA V30.S4, V30.S4, V5.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V6.S4
+	VFMLA V28.S4, V28.S4, V7.S4
+	ADD R2<<1, R0, R8
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V8.S4
+	VFMLA V30.S4, V30.S4, V9.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V10.S4
+	VFMLA V28.S4, V28.S4, V11.S4
+	FMOVS 0(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V12.S4
+	VFMLA V30.S4, V30.S4, V13.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V14.S4
+	VFMLA V28.S4, V28.S4, V15.S4
+	FMOVS (R1)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d79d // fsub v29.4s, v28.4s, v24.4s
+	WORD $0x4eb9d79e // fsub v30.4s, v28.4s, v25.4s
+	VFMLA V29.S4, V29.S4, V16.S4
+	VFMLA V30.S4, V30.S4, V17.S4
+	WORD $0x4ebad79d // fsub v29.4s, v28.4s, v26.4s
+	WORD $0x4ebbd79c // fsub v28.4s, v28.4s, v27.4s
+	VFMLA V29.S4, V29.S4, V18.S4
+	VFMLA V28.S4, V28.S4, V19.S4
+	ADD R2<<1, R1, R8
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
+	WORD $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
+	VFMLA V24.S4, V24.S4, V20.S4
+	VFMLA V25.S4, V25.S4, V21.S4
+	WORD $0x4ebad798 // fsub v24.4s, v28.4s, v26.4s
+	WORD $0x4ebbd799 // fsub v25.4s, v28.4s, v27.4s
+	VFMLA V24.S4, V24.S4, V22.S4
+	VFMLA V25.S4, V25.S4, V23.S4
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	PRFM 0(R5), PLDL2KEEP
+	ADD R6<<0, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD $4, R0
+	ADD $4, R1
+	ADD $64, R3
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop5
+skip4:
+	FMOVS alphaF32+216(FP), F24
+	VDUP V24.S[0], V24.S4
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	ADD R2<<0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	ADD R2<<1, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
+	ADD R2<<1, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R2<<0, R0, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+	ADD R2<<1, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F10, F11), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F12, F13), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F14, F15), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F16, F17), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F18, F19), 0(R0)
+	ADD R2<<1, R1, R0
+	FSTPQ (F20, F21), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F22, F23), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
+	SUB $1, R0
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
+	RET
+
+// func tileAbsoluteDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileAbsoluteDifference6x2F32(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R3
+	PRFM 56(R3), PLDL1KEEP
+	ADD R2<<1, R0, R0
+	PRFM 56(R0), PLDL1KEEP
+	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<1, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R3
+	MOVD bRow+72(FP), R4
+	MOVD next+32(FP), R4
+	MOVD nextLower+160(FP), R5
+	ADD R4, R5
+	MOVD nextRow+152(FP), R6
+	MOVD depth+192(FP), R7
+	CMP $4, R7
+	BLT skip2
+loop3:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVS 0(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd400 // fadd v0.4s, v0.4s, v29.4s
+	WORD $0x4e3ed421 // fadd v1.4s, v1.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd442 // fadd v2.4s, v2.4s, v29.4s
+	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
+	FMOVS (R0)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd484 // fadd v4.4s, v4.4s, v29.4s
+	WORD $0x4e3ed4a5 // fadd v5.4s, v5.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
+	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
+	ADD R2<<1, R0, R8
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd508 // fadd v8.4s, v8.4s, v29.4s
+	WORD $0x4e3ed529 // fadd v9.4s, v9.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd54a // fadd v10.4s, v10.4s, v29.4s
+	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
+	FMOVS 0(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd58c // fadd v12.4s, v12.4s, v29.4s
+	WORD $0x4e3ed5ad // fadd v13.4s, v13.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd5ce // fadd v14.4s, v14.4s, v29.4s
+	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
+	FMOVS (R1)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd610 // fadd v16.4s, v16.4s, v29.4s
+	WORD $0x4e3ed631 // fadd v17.4s, v17.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
+	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
+	ADD R2<<1, R1, R9
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
+	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
+	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R5, R10
+	PRFM 0(R10), PLDL2KEEP
+	FLDPQ 64(R3), (F24, F25)
+	FLDPQ 96(R3), (F26, F27)
+	FMOVS 4(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd400 // fadd v0.4s, v0.4s, v29.4s
+	WORD $0x4e3ed421 // fadd v1.4s, v1.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd442 // fadd v2.4s, v2.4s, v29.4s
+	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
+	ADD R2<<0, R0, R10
+	FMOVS 4(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd484 // fadd v4.4s, v4.4s, v29.4s
+	WORD $0x4e3ed4a5 // fadd v5.4s, v5.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
+	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
+	FMOVS 4(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd508 // fadd v8.4s, v8.4s, v29.4s
+	WORD $0x4e3ed529 // fadd v9.4s, v9.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd54a // fadd v10.4s, v10.4s, v29.4s
+	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
+	FMOVS 4(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd58c // fadd v12.4s, v12.4s, v29.4s
+	WORD $0x4e3ed5ad // fadd v13.4s, v13.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd5ce // fadd v14.4s, v14.4s, v29.4s
+	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
+	ADD R2<<0, R1, R11
+	FMOVS 4(R11), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd610 // fadd v16.4s, v16.4s, v29.4s
+	WORD $0x4e3ed631 // fadd v17.4s, v17.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
+	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
+	FMOVS 4(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
+	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
+	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	ADD R6<<0, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R6<<1, R5, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 128(R3), (F24, F25)
+	FLDPQ 160(R3), (F26, F27)
+	FMOVS 8(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd400 // fadd v0.4s, v0.4s, v29.4s
+	WORD $0x4e3ed421 // fadd v1.4s, v1.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd442 // fadd v2.4s, v2.4s, v29.4s
+	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
+	FMOVS 8(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd484 // fadd v4.4s, v4.4s, v29.4s
+	WORD $0x4e3ed4a5 // fadd v5.4s, v5.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
+	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
+	FMOVS 8(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd508 // fadd v8.4s, v8.4s, v29.4s
+	WORD $0x4e3ed529 // fadd v9.4s, v9.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd54a // fadd v10.4s, v10.4s, v29.4s
+	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
+	FMOVS 8(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd58c // fadd v12.4s, v12.4s, v29.4s
+	WORD $0x4e3ed5ad // fadd v13.4s, v13.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd5ce // fadd v14.4s, v14.4s, v29.4s
+	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
+	FMOVS 8(R11), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd610 // fadd v16.4s, v16.4s, v29.4s
+	WORD $0x4e3ed631 // fadd v17.4s, v17.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
+	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
+	FMOVS 8(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
+	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
+	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	ADD R6<<1, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 192(R3), (F24, F25)
+	FLDPQ 224(R3), (F26, F27)
+	FMOVS 12(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd400 // fadd v0.4s, v0.4s, v29.4s
+	WORD $0x4e3ed421 // fadd v1.4s, v1.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd442 // fadd v2.4s, v2.4s, v29.4s
+	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
+	FMOVS 12(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd484 // fadd v4.4s, v4.4s, v29.4s
+	WORD $0x4e3ed4a5 // fadd v5.4s, v5.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
+	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
+	FMOVS 12(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd508 // fadd v8.4s, v8.4s, v29.4s
+	WORD $0x4e3ed529 // fadd v9.4s, v9.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd54a // fadd v10.4s, v10.4s, v29.4s
+	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
+	FMOVS 12(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd58c // fadd v12.4s, v12.4s, v29.4s
+	WORD $0x4e3ed5ad // fadd v13.4s, v13.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd5ce // fadd v14.4s, v14.4s, v29.4s
+	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
+	FMOVS 12(R11), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd610 // fadd v16.4s, v16.4s, v29.4s
+	WORD $0x4e3ed631 // fadd v17.4s, v17.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
+	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
+	FMOVS 12(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
+	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
+	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	PRFM 0(R5), PLDL2KEEP
+	ADD $16, R0
+	ADD $16, R1
+	ADD $256, R3
+	MOVD pace+176(FP), R8
+	ADD R8, R4
+	ADD R8, R5
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop3
+skip2:
+	CMP $1, R7
+	BLT skip4
+loop5:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVS 0(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd400 // fadd v0.4s, v0.4s, v29.4s
+	WORD $0x4e3ed421 // fadd v1.4s, v1.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd442 // fadd v2.4s, v2.4s, v29.4s
+	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
+	FMOVS (R0)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd484 // fadd v4.4s, v4.4s, v29.4s
+	WORD $0x4e3ed4a5 // fadd v5.4s, v5.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd4c6 // fadd v6.4s, v6.4s, v29.4s
+	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
+	ADD R2<<1, R0, R8
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd508 // fadd v8.4s, v8.4s, v29.4s
+	WORD $0x4e3ed529 // fadd v9.4s, v9.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd54a // fadd v10.4s, v10.4s, v29.4s
+	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
+	FMOVS 0(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd58c // fadd v12.4s, v12.4s, v29.4s
+	WORD $0x4e3ed5ad // fadd v13.4s, v13.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd5ce // fadd v14.4s, v14.4s, v29.4s
+	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
+	FMOVS (R1)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3dd610 // fadd v16.4s, v16.4s, v29.4s
+	WORD $0x4e3ed631 // fadd v17.4s, v17.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3dd652 // fadd v18.4s, v18.4s, v29.4s
+	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
+	ADD R2<<1, R1, R8
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
+	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
+	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	PRFM 0(R5), PLDL2KEEP
+	ADD R6<<0, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD $4, R0
+	ADD $4, R1
+	ADD $64, R3
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop5
+skip4:
+	FMOVS alphaF32+216(FP), F24
+	VDUP V24.S[0], V24.S4
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	ADD R2<<0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	ADD R2<<1, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
+	ADD R2<<1, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R2<<0, R0, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+	ADD R2<<1, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F10, F11), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F12, F13), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F14, F15), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F16, F17), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F18, F19), 0(R0)
+	ADD R2<<1, R1, R0
+	FSTPQ (F20, F21), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F22, F23), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
+	SUB $1, R0
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
+	RET
+
+// func tileLargestDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileLargestDifference6x2F32(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R3
+	PRFM 56(R3), PLDL1KEEP
+	ADD R2<<1, R0, R0
+	PRFM 56(R0), PLDL1KEEP
+	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<1, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R3
+	MOVD bRow+72(FP), R4
+	MOVD next+32(FP), R4
+	MOVD nextLower+160(FP), R5
+	ADD R4, R5
+	MOVD nextRow+152(FP), R6
+	MOVD depth+192(FP), R7
+	CMP $4, R7
+	BLT skip2
+loop3:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVS 0(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df400 // fmax v0.4s, v0.4s, v29.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df442 // fmax v2.4s, v2.4s, v29.4s
+	WORD $0x4e3cf463 // fmax v3.4s, v3.4s, v28.4s
+	FMOVS (R0)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df484 // fmax v4.4s, v4.4s, v29.4s
+	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df4c6 // fmax v6.4s, v6.4s, v29.4s
+	WORD $0x4e3cf4e7 // fmax v7.4s, v7.4s, v28.4s
+	ADD R2<<1, R0, R8
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df508 // fmax v8.4s, v8.4s, v29.4s
+	WORD $0x4e3ef529 // fmax v9.4s, v9.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df54a // fmax v10.4s, v10.4s, v29.4s
+	WORD $0x4e3cf56b // fmax v11.4s, v11.4s, v28.4s
+	FMOVS 0(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df58c // fmax v12.4s, v12.4s, v29.4s
+	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df5ce // fmax v14.4s, v14.4s, v29.4s
+	WORD $0x4e3cf5ef // fmax v15.4s, v15.4s, v28.4s
+	FMOVS (R1)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df610 // fmax v16.4s, v16.4s, v29.4s
+	WORD $0x4e3ef631 // fmax v17.4s, v17.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
+	WORD $0x4e3cf673 // fmax v19.4s, v19.4s, v28.4s
+	ADD R2<<1, R1, R9
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
+	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
+	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
+	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
+	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
+	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
+	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
+	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R5, R10
+	PRFM 0(R10), PLDL2KEEP
+	FLDPQ 64(R3), (F24, F25)
+	FLDPQ 96(R3), (F26, F27)
+	FMOVS 4(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df400 // fmax v0.4s, v0.4s, v29.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df442 // fmax v2.4s, v2.4s, v29.4s
+	WORD $0x4e3cf463 // fmax v3.4s, v3.4s, v28.4s
+	ADD R2<<0, R0, R10
+	FMOVS 4(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df484 // fmax v4.4s, v4.4s, v29.4s
+	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df4c6 // fmax v6.4s, v6.4s, v29.4s
+	WORD $0x4e3cf4e7 // fmax v7.4s, v7.4s, v28.4s
+	FMOVS 4(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df508 // fmax v8.4s, v8.4s, v29.4s
+	WORD $0x4e3ef529 // fmax v9.4s, v9.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df54a // fmax v10.4s, v10.4s, v29.4s
+	WORD $0x4e3cf56b // fmax v11.4s, v11.4s, v28.4s
+	FMOVS 4(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df58c // fmax v12.4s, v12.4s, v29.4s
+	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df5ce // fmax v14.4s, v14.4s, v29.4s
+	WORD $0x4e3cf5ef // fmax v15.4s, v15.4s, v28.4s
+	ADD R2<<0, R1, R11
+	FMOVS 4(R11), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df610 // fmax v16.4s, v16.4s, v29.4s
+	WORD $0x4e3ef631 // fmax v17.4s, v17.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
+	WORD $0x4e3cf673 // fmax v19.4s, v19.4s, v28.4s
+	FMOVS 4(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
+	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
+	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
+	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
+	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
+	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
+	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
+	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
+	ADD R6<<0, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R6<<1, R5, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 128(R3), (F24, F25)
+	FLDPQ 160(R3), (F26, F27)
+	FMOVS 8(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df400 // fmax v0.4s, v0.4s, v29.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df442 // fmax v2.4s, v2.4s, v29.4s
+	WORD $0x4e3cf463 // fmax v3.4s, v3.4s, v28.4s
+	FMOVS 8(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df484 // fmax v4.4s, v4.4s, v29.4s
+	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df4c6 // fmax v6.4s, v6.4s, v29.4s
+	WORD $0x4e3cf4e7 // fmax v7.4s, v7.4s, v28.4s
+	FMOVS 8(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df508 // fmax v8.4s, v8.4s, v29.4s
+	WORD $0x4e3ef529 // fmax v9.4s, v9.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df54a // fmax v10.4s, v10.4s, v29.4s
+	WORD $0x4e3cf56b // fmax v11.4s, v11.4s, v28.4s
+	FMOVS 8(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df58c // fmax v12.4s, v12.4s, v29.4s
+	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df5ce // fmax v14.4s, v14.4s, v29.4s
+	WORD $0x4e3cf5ef // fmax v15.4s, v15.4s, v28.4s
+	FMOVS 8(R11), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df610 // fmax v16.4s, v16.4s, v29.4s
+	WORD $0x4e3ef631 // fmax v17.4s, v17.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
+	WORD $0x4e3cf673 // fmax v19.4s, v19.4s, v28.4s
+	FMOVS 8(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
+	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
+	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
+	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
+	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
+	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
+	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
+	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
+	ADD R6<<1, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 192(R3), (F24, F25)
+	FLDPQ 224(R3), (F26, F27)
+	FMOVS 12(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df400 // fmax v0.4s, v0.4s, v29.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df442 // fmax v2.4s, v2.4s, v29.4s
+	WORD $0x4e3cf463 // fmax v3.4s, v3.4s, v28.4s
+	FMOVS 12(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df484 // fmax v4.4s, v4.4s, v29.4s
+	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df4c6 // fmax v6.4s, v6.4s, v29.4s
+	WORD $0x4e3cf4e7 // fmax v7.4s, v7.4s, v28.4s
+	FMOVS 12(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df508 // fmax v8.4s, v8.4s, v29.4s
+	WORD $0x4e3ef529 // fmax v9.4s, v9.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df54a // fmax v10.4s, v10.4s, v29.4s
+	WORD $0x4e3cf56b // fmax v11.4s, v11.4s, v28.4s
+	FMOVS 12(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df58c // fmax v12.4s, v12.4s, v29.4s
+	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df5ce // fmax v14.4s, v14.4s, v29.4s
+	WORD $0x4e3cf5ef // fmax v15.4s, v15.4s, v28.4s
+	FMOVS 12(R11), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df610 // fmax v16.4s, v16.4s, v29.4s
+	WORD $0x4e3ef631 // fmax v17.4s, v17.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
+	WORD $0x4e3cf673 // fmax v19.4s, v19.4s, v28.4s
+	FMOVS 12(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
+	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
+	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
+	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
+	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
+	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
+	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
+	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
+	PRFM 0(R5), PLDL2KEEP
+	ADD $16, R0
+	ADD $16, R1
+	ADD $256, R3
+	MOVD pace+176(FP), R8
+	ADD R8, R4
+	ADD R8, R5
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop3
+skip2:
+	CMP $1, R7
+	BLT skip4
+loop5:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVS 0(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df400 // fmax v0.4s, v0.4s, v29.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df442 // fmax v2.4s, v2.4s, v29.4s
+	WORD $0x4e3cf463 // fmax v3.4s, v3.4s, v28.4s
+	FMOVS (R0)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df484 // fmax v4.4s, v4.4s, v29.4s
+	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df4c6 // fmax v6.4s, v6.4s, v29.4s
+	WORD $0x4e3cf4e7 // fmax v7.4s, v7.4s, v28.4s
+	ADD R2<<1, R0, R8
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df508 // fmax v8.4s, v8.4s, v29.4s
+	WORD $0x4e3ef529 // fmax v9.4s, v9.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df54a // fmax v10.4s, v10.4s, v29.4s
+	WORD $0x4e3cf56b // fmax v11.4s, v11.4s, v28.4s
+	FMOVS 0(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df58c // fmax v12.4s, v12.4s, v29.4s
+	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df5ce // fmax v14.4s, v14.4s, v29.4s
+	WORD $0x4e3cf5ef // fmax v15.4s, v15.4s, v28.4s
+	FMOVS (R1)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d79d // fabd v29.4s, v28.4s, v24.4s
+	WORD $0x6eb9d79e // fabd v30.4s, v28.4s, v25.4s
+	WORD $0x4e3df610 // fmax v16.4s, v16.4s, v29.4s
+	WORD $0x4e3ef631 // fmax v17.4s, v17.4s, v30.4s
+	WORD $0x6ebad79d // fabd v29.4s, v28.4s, v26.4s
+	WORD $0x6ebbd79c // fabd v28.4s, v28.4s, v27.4s
+	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
+	WORD $0x4e3cf673 // fmax v19.4s, v19.4s, v28.4s
+	ADD R2<<1, R1, R8
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6eb8d798 // fabd v24.4s, v28.4s, v24.4s
+	WORD $0x6eb9d799 // fabd v25.4s, v28.4s, v25.4s
+	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
+	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
+	WORD $0x6ebad798 // fabd v24.4s, v28.4s, v26.4s
+	WORD $0x6ebbd799 // fabd v25.4s, v28.4s, v27.4s
+	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
+	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	PRFM 0(R5), PLDL2KEEP
+	ADD R6<<0, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD $4, R0
+	ADD $4, R1
+	ADD $64, R3
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop5
+skip4:
+	FMOVS alphaF32+216(FP), F24
+	VDUP V24.S[0], V24.S4
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38f400 // fmax v0.4s, v0.4s, v24.4s
+	WORD $0x4e39f421 // fmax v1.4s, v1.4s, v25.4s
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38f442 // fmax v2.4s, v2.4s, v24.4s
+	WORD $0x4e39f463 // fmax v3.4s, v3.4s, v25.4s
+	ADD R2<<0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38f484 // fmax v4.4s, v4.4s, v24.4s
+	WORD $0x4e39f4a5 // fmax v5.4s, v5.4s, v25.4s
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e38f4c6 // fmax v6.4s, v6.4s, v24.4s
+	WORD $0x4e39f4e7 // fmax v7.4s, v7.4s, v25.4s
+	ADD R2<<1, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38f508 // fmax v8.4s, v8.4s, v24.4s
+	WORD $0x4e39f529 // fmax v9.4s, v9.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38f54a // fmax v10.4s, v10.4s, v24.4s
+	WORD $0x4e39f56b // fmax v11.4s, v11.4s, v25.4s
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38f58c // fmax v12.4s, v12.4s, v24.4s
+	WORD $0x4e39f5ad // fmax v13.4s, v13.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38f5ce // fmax v14.4s, v14.4s, v24.4s
+	WORD $0x4e39f5ef // fmax v15.4s, v15.4s, v25.4s
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38f610 // fmax v16.4s, v16.4s, v24.4s
+	WORD $0x4e39f631 // fmax v17.4s, v17.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38f652 // fmax v18.4s, v18.4s, v24.4s
+	WORD $0x4e39f673 // fmax v19.4s, v19.4s, v25.4s
+	ADD R2<<1, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
+	WORD $0x4e39f6b5 // fmax v21.4s, v21.4s, v25.4s
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
+	WORD $0x4e39f6f7 // fmax v23.4s, v23.4s, v25.4s
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R2<<0, R0, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+	ADD R2<<1, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F10, F11), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F12, F13), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F14, F15), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F16, F17), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F18, F19), 0(R0)
+	ADD R2<<1, R1, R0
+	FSTPQ (F20, F21), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F22, F23), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
+	SUB $1, R0
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
+	RET
+
+// func tileProduct4x1F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileProduct4x1F32(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 24(R0), PLDL1KEEP
+	ADD R2<<0, R0, R0
+	PRFM 24(R0), PLDL1KEEP
+	PRFM 24(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 24(R0), PLDL1KEEP
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R4
+	MOVD bRow+72(FP), R5
+	MOVD last+184(FP), R6
+	MOVD next+32(FP), R6
+	MOVD nextLower+160(FP), R7
+	ADD R6, R7
+	MOVD nextRow+152(FP), R8
+	MOVD depth+192(FP), R9
+	CMP $4, R9
+	BLT skip2
+loop3:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVS 0(R0), F18
+	WORD $0x4f921200 // fmla v0.4s, v16.4s, v18.s[0]
+	WORD $0x4f921221 // fmla v1.4s, v17.4s, v18.s[0]
+	FMOVS (R0)(R2), F18
+	WORD $0x4f921202 // fmla v2.4s, v16.4s, v18.s[0]
+	WORD $0x4f921223 // fmla v3.4s, v17.4s, v18.s[0]
+	FMOVS 0(R1), F18
+	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
+	WORD $0x4f921225 // fmla v5.4s, v17.4s, v18.s[0]
+	FMOVS (R1)(R2), F18
+	WORD $0x4f921206 // fmla v6.4s, v16.4s, v18.s[0]
+	WORD $0x4f921227 // fmla v7.4s, v17.4s, v18.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R6), PLDL2KEEP
+	FLDPQ 0(R4), (F16, F17)
+	FMOVS 0(R0), F18
+	WORD $0x4f921208 // fmla v8.4s, v16.4s, v18.s[0]
+	WORD $0x4f921229 // fmla v9.4s, v17.4s, v18.s[0]
+	FMOVS (R0)(R2), F18
+	WORD $0x4f92120a // fmla v10.4s, v16.4s, v18.s[0]
+	WORD $0x4f92122b // fmla v11.4s, v17.4s, v18.s[0]
+	FMOVS 0(R1), F18
+	WORD $0x4f92120c // fmla v12.4s, v16.4s, v18.s[0]
+	WORD $0x4f92122d // fmla v13.4s, v17.4s, v18.s[0]
+	FMOVS (R1)(R2), F18
+	WORD $0x4f92120e // fmla v14.4s, v16.4s, v18.s[0]
+	WORD $0x4f92122f // fmla v15.4s, v17.4s, v18.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R8<<0, R6, R10
+	PRFM 0(R10), PLDL2KEEP
+	FLDPQ 0(R4), (F16, F17)
+	FMOVS 0(R0), F18
+	WORD $0x4f921200 // fmla v0.4s, v16.4s, v18.s[0]
+	WORD $0x4f921221 // fmla v1.4s, v17.4s, v18.s[0]
+	FMOVS (R0)(R2), F18
+	WORD $0x4f921202 // fmla v2.4s, v16.4s, v18.s[0]
+	WORD $0x4f921223 // fmla v3.4s, v17.4s, v18.s[0]
+	FMOVS 0(R1), F18
+	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
+	WORD $0x4f921225 // fmla v5.4s, v17.4s, v18.s[0]
+	FMOVS (R1)(R2), F18
+	WORD $0x4f921206 // fmla v6.4s, v16.4s, v18.s[0]
+	WORD $0x4f921227 // fmla v7.4s, v17.4s, v18.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	FLDPQ 0(R4), (F16, F17)
+	FMOVS 0(R0), F18
+	WORD $0x4f921208 // fmla v8.4s, v16.4s, v18.s[0]
+	WORD $0x4f921229 // fmla v9.4s, v17.4s, v18.s[0]
+	FMOVS (R0)(R2), F18
+	WORD $0x4f92120a // fmla v10.4s, v16.4s, v18.s[0]
+	WORD $0x4f92122b // fmla v11.4s, v17.4s, v18.s[0]
+	FMOVS 0(R1), F18
+	WORD $0x4f92120c // fmla v12.4s, v16.4s, v18.s[0]
+	WORD $0x4f92122d // fmla v13.4s, v17.4s, v18.s[0]
+	FMOVS (R1)(R2), F18
+	WORD $0x4f92120e // fmla v14.4s, v16.4s, v18.s[0]
+	WORD $0x4f92122f // fmla v15.4s, v17.4s, v18.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R8<<0, R7, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD pace+176(FP), R10
+	ADD R10, R6
+	ADD R10, R7
+	SUB $4, R9
+	CMP $4, R9
+	BGE loop3
+skip2:
+	CMP $1, R9
+	BLT skip4
+loop5:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVS 0(R0), F18
+	WORD $0x4f921200 // fmla v0.4s, v16.4s, v18.s[0]
+	WORD $0x4f921221 // fmla v1.4s, v17.4s, v18.s[0]
+	FMOVS (R0)(R2), F18
+	WORD $0x4f921202 // fmla v2.4s, v16.4s, v18.s[0]
+	WORD $0x4f921223 // fmla v3.4s, v17.4s, v18.s[0]
+	FMOVS 0(R1), F18
+	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
+	WORD $0x4f921225 // fmla v5.4s, v17.4s, v18.s[0]
+	FMOVS (R1)(R2), F18
+	WORD $0x4f921206 // fmla v6.4s, v16.4s, v18.s[0]
+	WORD $0x4f921227 // fmla v7.4s, v17.4s, v18.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R6), PLDL2KEEP
+	ADD R8<<0, R6, R10
+	PRFM 0(R10), PLDL2KEEP
+	PRFM 0(R7), PLDL2KEEP
+	ADD R8<<0, R7, R10
+	PRFM 0(R10), PLDL2KEEP
+	SUB $1, R9
+	CMP $1, R9
+	BGE loop5
+skip4:
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -2748,84 +2734,82 @@ skip5:
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	FMOVS alphaF32+200(FP), F8
+	FMOVS alphaF32+216(FP), F8
 	VDUP V8.S[0], V8.S4
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F9, F10)
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R3
+	FLDPQ 0(R3), (F9, F10)
 	VFMLA V0.S4, V8.S4, V9.S4
 	VFMLA V1.S4, V8.S4, V10.S4
-	ADD R3<<0, R1, R1
-	FLDPQ 0(R1), (F0, F1)
+	ADD R2<<0, R0, R0
+	FLDPQ 0(R0), (F0, F1)
 	VFMLA V2.S4, V8.S4, V0.S4
 	VFMLA V3.S4, V8.S4, V1.S4
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F2, F3)
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F2, F3)
 	VFMLA V4.S4, V8.S4, V2.S4
 	VFMLA V5.S4, V8.S4, V3.S4
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F4, F5)
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F4, F5)
 	VFMLA V6.S4, V8.S4, V4.S4
 	VFMLA V7.S4, V8.S4, V5.S4
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R4
-	FSTPQ (F9, F10), 0(R4)
-	ADD R3<<0, R1, R1
-	FSTPQ (F0, F1), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F2, F3), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F4, F5), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R3
+	FSTPQ (F9, F10), 0(R3)
+	ADD R2<<0, R0, R0
+	FSTPQ (F0, F1), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F2, F3), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F4, F5), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
 	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
 	RET
 
-// func tileProduct4x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileProduct4x2F32(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
+// func tileProduct4x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileProduct4x2F32(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R0
+	PRFM 56(R0), PLDL1KEEP
 	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R1
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 56(R0), PLDL1KEEP
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2842,690 +2826,685 @@ loop2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R5
-	MOVD bRow+72(FP), R6
-	MOVD last+168(FP), R7
-	MOVD next+32(FP), R8
-	MOVD nextLower+144(FP), R9
-	ADD R8, R9
-	MOVD nextRow+136(FP), R10
-	MOVD depth+176(FP), R11
-	CMP $4, R11
-	BLT skip3
-loop4:
-	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F18, F19)
-	FMOVS 0(R1), F20
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
-	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
-	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	FMOVS (R1)(R3), F20
-	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
-	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
-	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
-	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	FMOVS 0(R2), F20
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	FMOVS (R2)(R3), F20
-	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
-	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R8), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F18, F19)
-	FMOVS 0(R1), F20
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
-	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
-	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	FMOVS (R1)(R3), F20
-	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
-	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
-	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
-	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	FMOVS 0(R2), F20
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	FMOVS (R2)(R3), F20
-	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
-	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F18, F19)
-	FMOVS 0(R1), F20
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
-	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
-	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	FMOVS (R1)(R3), F20
-	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
-	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
-	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
-	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	FMOVS 0(R2), F20
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	FMOVS (R2)(R3), F20
-	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
-	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R9), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F18, F19)
-	FMOVS 0(R1), F20
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
-	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
-	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	FMOVS (R1)(R3), F20
-	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
-	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
-	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
-	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	FMOVS 0(R2), F20
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	FMOVS (R2)(R3), F20
-	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
-	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	MOVD pace+160(FP), R12
-	ADD R12, R8
-	ADD R12, R9
-	SUB $4, R11
-	CMP $4, R11
-	BGE loop4
-skip3:
-	CMP $1, R11
-	BLT skip5
-loop6:
-	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F18, F19)
-	FMOVS 0(R1), F20
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
-	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
-	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	FMOVS (R1)(R3), F20
-	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
-	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
-	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
-	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	FMOVS 0(R2), F20
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	FMOVS (R2)(R3), F20
-	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
-	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R8), PLDL2KEEP
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	PRFM 0(R9), PLDL2KEEP
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	SUB $1, R11
-	CMP $1, R11
-	BGE loop6
-skip5:
-	FMOVS alphaF32+200(FP), F16
-	VDUP V16.S[0], V16.S4
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F17, F18)
-	VFMLA V0.S4, V16.S4, V17.S4
-	VFMLA V1.S4, V16.S4, V18.S4
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F0, F1)
-	VFMLA V2.S4, V16.S4, V0.S4
-	VFMLA V3.S4, V16.S4, V1.S4
-	ADD R3<<0, R1, R1
-	FLDPQ 0(R1), (F2, F3)
-	VFMLA V4.S4, V16.S4, V2.S4
-	VFMLA V5.S4, V16.S4, V3.S4
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F4, F5)
-	VFMLA V6.S4, V16.S4, V4.S4
-	VFMLA V7.S4, V16.S4, V5.S4
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F6, F7)
-	VFMLA V8.S4, V16.S4, V6.S4
-	VFMLA V9.S4, V16.S4, V7.S4
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F8, F9)
-	VFMLA V10.S4, V16.S4, V8.S4
-	VFMLA V11.S4, V16.S4, V9.S4
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F10, F11)
-	VFMLA V12.S4, V16.S4, V10.S4
-	VFMLA V13.S4, V16.S4, V11.S4
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F12, F13)
-	VFMLA V14.S4, V16.S4, V12.S4
-	VFMLA V15.S4, V16.S4, V13.S4
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F17, F18), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F0, F1), 0(R5)
-	ADD R3<<0, R1, R1
-	FSTPQ (F2, F3), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F4, F5), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F6, F7), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F10, F11), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F12, F13), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
-	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
-	RET
-
-// func tileProduct4x3F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileProduct4x3F32(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	PRFM 88(R1), PLDL1KEEP
-	PRFM 24(R1), PLDL1KEEP
-	ADD R3<<0, R1, R1
-	PRFM 88(R1), PLDL1KEEP
-	PRFM 24(R1), PLDL1KEEP
-	PRFM 88(R2), PLDL1KEEP
-	PRFM 24(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 88(R1), PLDL1KEEP
-	PRFM 24(R1), PLDL1KEEP
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R5
-	MOVD bRow+72(FP), R6
-	MOVD last+168(FP), R7
-	MOVD next+32(FP), R8
-	MOVD nextLower+144(FP), R9
-	ADD R8, R9
-	MOVD nextRow+136(FP), R10
-	MOVD depth+176(FP), R11
-	CMP $4, R11
-	BLT skip3
-loop4:
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVS 0(R1), F30
-	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	FMOVS (R1)(R3), F30
-	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	FMOVS 0(R2), F30
-	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	FMOVS (R2)(R3), F30
-	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R8), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVS 0(R1), F30
-	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	FMOVS (R1)(R3), F30
-	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	FMOVS 0(R2), F30
-	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	FMOVS (R2)(R3), F30
-	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVS 0(R1), F30
-	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	FMOVS (R1)(R3), F30
-	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	FMOVS 0(R2), F30
-	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	FMOVS (R2)(R3), F30
-	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R9), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVS 0(R1), F30
-	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	FMOVS (R1)(R3), F30
-	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	FMOVS 0(R2), F30
-	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	FMOVS (R2)(R3), F30
-	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	MOVD pace+160(FP), R12
-	ADD R12, R8
-	ADD R12, R9
-	SUB $4, R11
-	CMP $4, R11
-	BGE loop4
-skip3:
-	CMP $1, R11
-	BLT skip5
-loop6:
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVS 0(R1), F30
-	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	FMOVS (R1)(R3), F30
-	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	FMOVS 0(R2), F30
-	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	FMOVS (R2)(R3), F30
-	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R8), PLDL2KEEP
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	PRFM 0(R9), PLDL2KEEP
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	SUB $1, R11
-	CMP $1, R11
-	BGE loop6
-skip5:
-	FMOVS alphaF32+200(FP), F24
-	VDUP V24.S[0], V24.S4
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F25, F26)
-	VFMLA V0.S4, V24.S4, V25.S4
-	VFMLA V1.S4, V24.S4, V26.S4
-	FLDPQ 32(R5), (F0, F1)
-	VFMLA V2.S4, V24.S4, V0.S4
-	VFMLA V3.S4, V24.S4, V1.S4
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F2, F3)
-	VFMLA V4.S4, V24.S4, V2.S4
-	VFMLA V5.S4, V24.S4, V3.S4
-	ADD R3<<0, R1, R1
-	FLDPQ 0(R1), (F4, F5)
-	VFMLA V6.S4, V24.S4, V4.S4
-	VFMLA V7.S4, V24.S4, V5.S4
-	FLDPQ 32(R1), (F6, F7)
-	VFMLA V8.S4, V24.S4, V6.S4
-	VFMLA V9.S4, V24.S4, V7.S4
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F8, F9)
-	VFMLA V10.S4, V24.S4, V8.S4
-	VFMLA V11.S4, V24.S4, V9.S4
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F10, F11)
-	VFMLA V12.S4, V24.S4, V10.S4
-	VFMLA V13.S4, V24.S4, V11.S4
-	FLDPQ 32(R1), (F12, F13)
-	VFMLA V14.S4, V24.S4, V12.S4
-	VFMLA V15.S4, V24.S4, V13.S4
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F14, F15)
-	VFMLA V16.S4, V24.S4, V14.S4
-	VFMLA V17.S4, V24.S4, V15.S4
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F16, F17)
-	VFMLA V18.S4, V24.S4, V16.S4
-	VFMLA V19.S4, V24.S4, V17.S4
-	FLDPQ 32(R1), (F18, F19)
-	VFMLA V20.S4, V24.S4, V18.S4
-	VFMLA V21.S4, V24.S4, V19.S4
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F20, F21)
-	VFMLA V22.S4, V24.S4, V20.S4
-	VFMLA V23.S4, V24.S4, V21.S4
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F25, F26), 0(R5)
-	FSTPQ (F0, F1), 32(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F2, F3), 0(R5)
-	ADD R3<<0, R1, R1
-	FSTPQ (F4, F5), 0(R1)
-	FSTPQ (F6, F7), 32(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F10, F11), 0(R1)
-	FSTPQ (F12, F13), 32(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F14, F15), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F16, F17), 0(R1)
-	FSTPQ (F18, F19), 32(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F20, F21), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
-	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
-	RET
-
-// func tileShorts6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileShorts6x2F32(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R4
-	PRFM 56(R4), PLDL1KEEP
-	ADD R3<<1, R1, R1
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<1, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
 	MOVD b+8(FP), R4
 	MOVD bRow+72(FP), R5
-	MOVD last+168(FP), R5
-	MOVD next+32(FP), R5
-	MOVD nextLower+144(FP), R6
-	ADD R5, R6
-	MOVD nextRow+136(FP), R7
-	MOVD depth+176(FP), R8
-	CMP $4, R8
-	BLT skip3
-loop4:
+	MOVD last+184(FP), R6
+	MOVD next+32(FP), R7
+	MOVD nextLower+160(FP), R8
+	ADD R7, R8
+	MOVD nextRow+152(FP), R9
+	MOVD depth+192(FP), R10
+	CMP $4, R10
+	BLT skip2
+loop3:
+	FLDPQ 0(R4), (F16, F17)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F18, F19)
+	FMOVS 0(R0), F20
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	FMOVS (R0)(R2), F20
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	FMOVS 0(R1), F20
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	FMOVS (R1)(R2), F20
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	FLDPQ 0(R4), (F16, F17)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F18, F19)
+	FMOVS 0(R0), F20
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	FMOVS (R0)(R2), F20
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	FMOVS 0(R1), F20
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	FMOVS (R1)(R2), F20
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	FLDPQ 0(R4), (F16, F17)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F18, F19)
+	FMOVS 0(R0), F20
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	FMOVS (R0)(R2), F20
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	FMOVS 0(R1), F20
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	FMOVS (R1)(R2), F20
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R8), PLDL2KEEP
+	FLDPQ 0(R4), (F16, F17)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F18, F19)
+	FMOVS 0(R0), F20
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	FMOVS (R0)(R2), F20
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	FMOVS 0(R1), F20
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	FMOVS (R1)(R2), F20
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD pace+176(FP), R11
+	ADD R11, R7
+	ADD R11, R8
+	SUB $4, R10
+	CMP $4, R10
+	BGE loop3
+skip2:
+	CMP $1, R10
+	BLT skip4
+loop5:
+	FLDPQ 0(R4), (F16, F17)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F18, F19)
+	FMOVS 0(R0), F20
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	FMOVS (R0)(R2), F20
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	FMOVS 0(R1), F20
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	FMOVS (R1)(R2), F20
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	PRFM 0(R8), PLDL2KEEP
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	SUB $1, R10
+	CMP $1, R10
+	BGE loop5
+skip4:
+	FMOVS alphaF32+216(FP), F16
+	VDUP V16.S[0], V16.S4
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F17, F18)
+	VFMLA V0.S4, V16.S4, V17.S4
+	VFMLA V1.S4, V16.S4, V18.S4
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F0, F1)
+	VFMLA V2.S4, V16.S4, V0.S4
+	VFMLA V3.S4, V16.S4, V1.S4
+	ADD R2<<0, R0, R0
+	FLDPQ 0(R0), (F2, F3)
+	VFMLA V4.S4, V16.S4, V2.S4
+	VFMLA V5.S4, V16.S4, V3.S4
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F4, F5)
+	VFMLA V6.S4, V16.S4, V4.S4
+	VFMLA V7.S4, V16.S4, V5.S4
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F6, F7)
+	VFMLA V8.S4, V16.S4, V6.S4
+	VFMLA V9.S4, V16.S4, V7.S4
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F8, F9)
+	VFMLA V10.S4, V16.S4, V8.S4
+	VFMLA V11.S4, V16.S4, V9.S4
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F10, F11)
+	VFMLA V12.S4, V16.S4, V10.S4
+	VFMLA V13.S4, V16.S4, V11.S4
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F12, F13)
+	VFMLA V14.S4, V16.S4, V12.S4
+	VFMLA V15.S4, V16.S4, V13.S4
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F17, F18), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R2<<0, R0, R0
+	FSTPQ (F2, F3), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F4, F5), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F6, F7), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F10, F11), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F12, F13), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
+	SUB $1, R0
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
+	RET
+
+// func tileProduct4x3F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileProduct4x3F32(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 88(R0), PLDL1KEEP
+	PRFM 24(R0), PLDL1KEEP
+	ADD R2<<0, R0, R0
+	PRFM 88(R0), PLDL1KEEP
+	PRFM 24(R0), PLDL1KEEP
+	PRFM 88(R1), PLDL1KEEP
+	PRFM 24(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 88(R0), PLDL1KEEP
+	PRFM 24(R0), PLDL1KEEP
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R4
+	MOVD bRow+72(FP), R5
+	MOVD last+184(FP), R6
+	MOVD next+32(FP), R7
+	MOVD nextLower+160(FP), R8
+	ADD R7, R8
+	MOVD nextRow+152(FP), R9
+	MOVD depth+192(FP), R10
+	CMP $4, R10
+	BLT skip2
+loop3:
 	FLDPQ 0(R4), (F24, F25)
 	FLDPQ 32(R4), (F26, F27)
-	FMOVS 0(R1), F28
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVS 0(R0), F30
+	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
+	FMOVS (R0)(R2), F30
+	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
+	FMOVS 0(R1), F30
+	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
+	FMOVS (R1)(R2), F30
+	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVS 0(R0), F30
+	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
+	FMOVS (R0)(R2), F30
+	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
+	FMOVS 0(R1), F30
+	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
+	FMOVS (R1)(R2), F30
+	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVS 0(R0), F30
+	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
+	FMOVS (R0)(R2), F30
+	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
+	FMOVS 0(R1), F30
+	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
+	FMOVS (R1)(R2), F30
+	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R8), PLDL2KEEP
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVS 0(R0), F30
+	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
+	FMOVS (R0)(R2), F30
+	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
+	FMOVS 0(R1), F30
+	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
+	FMOVS (R1)(R2), F30
+	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD pace+176(FP), R11
+	ADD R11, R7
+	ADD R11, R8
+	SUB $4, R10
+	CMP $4, R10
+	BGE loop3
+skip2:
+	CMP $1, R10
+	BLT skip4
+loop5:
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVS 0(R0), F30
+	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
+	FMOVS (R0)(R2), F30
+	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
+	FMOVS 0(R1), F30
+	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
+	FMOVS (R1)(R2), F30
+	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	PRFM 0(R8), PLDL2KEEP
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	SUB $1, R10
+	CMP $1, R10
+	BGE loop5
+skip4:
+	FMOVS alphaF32+216(FP), F24
+	VDUP V24.S[0], V24.S4
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F25, F26)
+	VFMLA V0.S4, V24.S4, V25.S4
+	VFMLA V1.S4, V24.S4, V26.S4
+	FLDPQ 32(R4), (F0, F1)
+	VFMLA V2.S4, V24.S4, V0.S4
+	VFMLA V3.S4, V24.S4, V1.S4
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F2, F3)
+	VFMLA V4.S4, V24.S4, V2.S4
+	VFMLA V5.S4, V24.S4, V3.S4
+	ADD R2<<0, R0, R0
+	FLDPQ 0(R0), (F4, F5)
+	VFMLA V6.S4, V24.S4, V4.S4
+	VFMLA V7.S4, V24.S4, V5.S4
+	FLDPQ 32(R0), (F6, F7)
+	VFMLA V8.S4, V24.S4, V6.S4
+	VFMLA V9.S4, V24.S4, V7.S4
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F8, F9)
+	VFMLA V10.S4, V24.S4, V8.S4
+	VFMLA V11.S4, V24.S4, V9.S4
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F10, F11)
+	VFMLA V12.S4, V24.S4, V10.S4
+	VFMLA V13.S4, V24.S4, V11.S4
+	FLDPQ 32(R0), (F12, F13)
+	VFMLA V14.S4, V24.S4, V12.S4
+	VFMLA V15.S4, V24.S4, V13.S4
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F14, F15)
+	VFMLA V16.S4, V24.S4, V14.S4
+	VFMLA V17.S4, V24.S4, V15.S4
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F16, F17)
+	VFMLA V18.S4, V24.S4, V16.S4
+	VFMLA V19.S4, V24.S4, V17.S4
+	FLDPQ 32(R0), (F18, F19)
+	VFMLA V20.S4, V24.S4, V18.S4
+	VFMLA V21.S4, V24.S4, V19.S4
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F20, F21)
+	VFMLA V22.S4, V24.S4, V20.S4
+	VFMLA V23.S4, V24.S4, V21.S4
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F25, F26), 0(R4)
+	FSTPQ (F0, F1), 32(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R2<<0, R0, R0
+	FSTPQ (F4, F5), 0(R0)
+	FSTPQ (F6, F7), 32(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F10, F11), 0(R0)
+	FSTPQ (F12, F13), 32(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F14, F15), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F16, F17), 0(R0)
+	FSTPQ (F18, F19), 32(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F20, F21), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
+	SUB $1, R0
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
+	RET
+
+// func tileShorts6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileShorts6x2F32(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R3
+	PRFM 56(R3), PLDL1KEEP
+	ADD R2<<1, R0, R0
+	PRFM 56(R0), PLDL1KEEP
+	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<1, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R3
+	MOVD bRow+72(FP), R4
+	MOVD next+32(FP), R4
+	MOVD nextLower+160(FP), R5
+	ADD R4, R5
+	MOVD nextRow+152(FP), R6
+	MOVD depth+192(FP), R7
+	CMP $4, R7
+	BLT skip2
+loop3:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVS 0(R0), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
@@ -3543,7 +3522,7 @@ loop4:
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
 	VADD V28.S4, V3.S4, V3.S4
-	FMOVS (R1)(R3), F28
+	FMOVS (R0)(R2), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
@@ -3561,8 +3540,8 @@ loop4:
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
 	VADD V28.S4, V7.S4, V7.S4
-	ADD R3<<1, R1, R9
-	FMOVS 0(R9), F28
+	ADD R2<<1, R0, R8
+	FMOVS 0(R8), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
@@ -3580,7 +3559,7 @@ loop4:
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
 	VADD V28.S4, V11.S4, V11.S4
-	FMOVS 0(R2), F28
+	FMOVS 0(R1), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
@@ -3598,7 +3577,7 @@ loop4:
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
 	VADD V28.S4, V15.S4, V15.S4
-	FMOVS (R2)(R3), F28
+	FMOVS (R1)(R2), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
@@ -3616,8 +3595,8 @@ loop4:
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
 	VADD V28.S4, V19.S4, V19.S4
-	ADD R3<<1, R2, R10
-	FMOVS 0(R10), F28
+	ADD R2<<1, R1, R9
+	FMOVS 0(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c398 // smull2 v24.4s, v28.8h, v24.8h
@@ -3635,90 +3614,90 @@ loop4:
 	WORD $0x4e7bc399 // smull2 v25.4s, v28.8h, v27.8h
 	VADDP V25.S4, V24.S4, V24.S4
 	VADD V24.S4, V23.S4, V23.S4
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R6, R11
-	PRFM 0(R11), PLDL2KEEP
-	FLDPQ 64(R4), (F24, F25)
-	FLDPQ 96(R4), (F26, F27)
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R5, R10
+	PRFM 0(R10), PLDL2KEEP
+	FLDPQ 64(R3), (F24, F25)
+	FLDPQ 96(R3), (F26, F27)
+	FMOVS 4(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V0.S4, V0.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V1.S4, V1.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V2.S4, V2.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V3.S4, V3.S4
+	ADD R2<<0, R0, R10
+	FMOVS 4(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V4.S4, V4.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V5.S4, V5.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V6.S4, V6.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V7.S4, V7.S4
+	FMOVS 4(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V8.S4, V8.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V9.S4, V9.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V10.S4, V10.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V11.S4, V11.S4
 	FMOVS 4(R1), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V0.S4, V0.S4
+	VADD V29.S4, V12.S4, V12.S4
 	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
 	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V1.S4, V1.S4
+	VADD V29.S4, V13.S4, V13.S4
 	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
 	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V2.S4, V2.S4
+	VADD V29.S4, V14.S4, V14.S4
 	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V3.S4, V3.S4
-	ADD R3<<0, R1, R11
+	VADD V28.S4, V15.S4, V15.S4
+	ADD R2<<0, R1, R11
 	FMOVS 4(R11), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V4.S4, V4.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V5.S4, V5.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V6.S4, V6.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V7.S4, V7.S4
-	FMOVS 4(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V8.S4, V8.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V9.S4, V9.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V10.S4, V10.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V11.S4, V11.S4
-	FMOVS 4(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V12.S4, V12.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V13.S4, V13.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V14.S4, V14.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V15.S4, V15.S4
-	ADD R3<<0, R2, R12
-	FMOVS 4(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
 	VADD V29.S4, V16.S4, V16.S4
 	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
 	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
@@ -3732,7 +3711,7 @@ loop4:
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
 	VADD V28.S4, V19.S4, V19.S4
-	FMOVS 4(R10), F28
+	FMOVS 4(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c398 // smull2 v24.4s, v28.8h, v24.8h
@@ -3750,89 +3729,89 @@ loop4:
 	WORD $0x4e7bc399 // smull2 v25.4s, v28.8h, v27.8h
 	VADDP V25.S4, V24.S4, V24.S4
 	VADD V24.S4, V23.S4, V23.S4
-	ADD R7<<0, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R7<<1, R6, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 128(R4), (F24, F25)
-	FLDPQ 160(R4), (F26, F27)
+	ADD R6<<0, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R6<<1, R5, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 128(R3), (F24, F25)
+	FLDPQ 160(R3), (F26, F27)
+	FMOVS 8(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V0.S4, V0.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V1.S4, V1.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V2.S4, V2.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V3.S4, V3.S4
+	FMOVS 8(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V4.S4, V4.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V5.S4, V5.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V6.S4, V6.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V7.S4, V7.S4
+	FMOVS 8(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V8.S4, V8.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V9.S4, V9.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V10.S4, V10.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V11.S4, V11.S4
 	FMOVS 8(R1), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V0.S4, V0.S4
+	VADD V29.S4, V12.S4, V12.S4
 	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
 	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V1.S4, V1.S4
+	VADD V29.S4, V13.S4, V13.S4
 	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
 	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V2.S4, V2.S4
+	VADD V29.S4, V14.S4, V14.S4
 	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V3.S4, V3.S4
+	VADD V28.S4, V15.S4, V15.S4
 	FMOVS 8(R11), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V4.S4, V4.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V5.S4, V5.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V6.S4, V6.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V7.S4, V7.S4
-	FMOVS 8(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V8.S4, V8.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V9.S4, V9.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V10.S4, V10.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V11.S4, V11.S4
-	FMOVS 8(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V12.S4, V12.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V13.S4, V13.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V14.S4, V14.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V15.S4, V15.S4
-	FMOVS 8(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
 	VADD V29.S4, V16.S4, V16.S4
 	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
 	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
@@ -3846,7 +3825,7 @@ loop4:
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
 	VADD V28.S4, V19.S4, V19.S4
-	FMOVS 8(R10), F28
+	FMOVS 8(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c398 // smull2 v24.4s, v28.8h, v24.8h
@@ -3864,227 +3843,101 @@ loop4:
 	WORD $0x4e7bc399 // smull2 v25.4s, v28.8h, v27.8h
 	VADDP V25.S4, V24.S4, V24.S4
 	VADD V24.S4, V23.S4, V23.S4
-	ADD R7<<1, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 192(R4), (F24, F25)
-	FLDPQ 224(R4), (F26, F27)
+	ADD R6<<1, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 192(R3), (F24, F25)
+	FLDPQ 224(R3), (F26, F27)
+	FMOVS 12(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V0.S4, V0.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V1.S4, V1.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V2.S4, V2.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V3.S4, V3.S4
+	FMOVS 12(R10), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V4.S4, V4.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V5.S4, V5.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V6.S4, V6.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V7.S4, V7.S4
+	FMOVS 12(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V8.S4, V8.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V9.S4, V9.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V10.S4, V10.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V11.S4, V11.S4
 	FMOVS 12(R1), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V0.S4, V0.S4
+	VADD V29.S4, V12.S4, V12.S4
 	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
 	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V1.S4, V1.S4
+	VADD V29.S4, V13.S4, V13.S4
 	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
 	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V2.S4, V2.S4
+	VADD V29.S4, V14.S4, V14.S4
 	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V3.S4, V3.S4
+	VADD V28.S4, V15.S4, V15.S4
 	FMOVS 12(R11), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V4.S4, V4.S4
+	VADD V29.S4, V16.S4, V16.S4
 	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
 	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V5.S4, V5.S4
+	VADD V29.S4, V17.S4, V17.S4
 	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
 	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
 	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V6.S4, V6.S4
+	VADD V29.S4, V18.S4, V18.S4
 	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
 	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
 	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V7.S4, V7.S4
+	VADD V28.S4, V19.S4, V19.S4
 	FMOVS 12(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V8.S4, V8.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V9.S4, V9.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V10.S4, V10.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V11.S4, V11.S4
-	FMOVS 12(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V12.S4, V12.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V13.S4, V13.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V14.S4, V14.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V15.S4, V15.S4
-	FMOVS 12(R12), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V16.S4, V16.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V17.S4, V17.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V18.S4, V18.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V19.S4, V19.S4
-	FMOVS 12(R10), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c398 // smull2 v24.4s, v28.8h, v24.8h
-	VADDP V24.S4, V29.S4, V24.S4
-	VADD V24.S4, V20.S4, V20.S4
-	WORD $0x0e79c398 // smull v24.4s, v28.4h, v25.4h
-	WORD $0x4e79c399 // smull2 v25.4s, v28.8h, v25.8h
-	VADDP V25.S4, V24.S4, V24.S4
-	VADD V24.S4, V21.S4, V21.S4
-	WORD $0x0e7ac398 // smull v24.4s, v28.4h, v26.4h
-	WORD $0x4e7ac399 // smull2 v25.4s, v28.8h, v26.8h
-	VADDP V25.S4, V24.S4, V24.S4
-	VADD V24.S4, V22.S4, V22.S4
-	WORD $0x0e7bc398 // smull v24.4s, v28.4h, v27.4h
-	WORD $0x4e7bc399 // smull2 v25.4s, v28.8h, v27.8h
-	VADDP V25.S4, V24.S4, V24.S4
-	VADD V24.S4, V23.S4, V23.S4
-	PRFM 0(R6), PLDL2KEEP
-	ADD $16, R1
-	ADD $16, R2
-	ADD $256, R4
-	MOVD pace+160(FP), R9
-	ADD R9, R5
-	ADD R9, R6
-	SUB $4, R8
-	CMP $4, R8
-	BGE loop4
-skip3:
-	CMP $1, R8
-	BLT skip5
-loop6:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVS 0(R1), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V0.S4, V0.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V1.S4, V1.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V2.S4, V2.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V3.S4, V3.S4
-	FMOVS (R1)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V4.S4, V4.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V5.S4, V5.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V6.S4, V6.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V7.S4, V7.S4
-	ADD R3<<1, R1, R9
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V8.S4, V8.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V9.S4, V9.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V10.S4, V10.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V11.S4, V11.S4
-	FMOVS 0(R2), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V12.S4, V12.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V13.S4, V13.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V14.S4, V14.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V15.S4, V15.S4
-	FMOVS (R2)(R3), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
-	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V16.S4, V16.S4
-	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
-	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V17.S4, V17.S4
-	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
-	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
-	VADDP V30.S4, V29.S4, V29.S4
-	VADD V29.S4, V18.S4, V18.S4
-	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
-	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
-	VADDP V28.S4, V29.S4, V28.S4
-	VADD V28.S4, V19.S4, V19.S4
-	ADD R3<<1, R2, R9
-	FMOVS 0(R9), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
 	WORD $0x4e78c398 // smull2 v24.4s, v28.8h, v24.8h
@@ -4103,180 +3956,304 @@ loop6:
 	VADDP V25.S4, V24.S4, V24.S4
 	VADD V24.S4, V23.S4, V23.S4
 	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	PRFM 0(R6), PLDL2KEEP
-	ADD R7<<0, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R6, R9
-	PRFM 0(R9), PLDL2KEEP
+	ADD $16, R0
+	ADD $16, R1
+	ADD $256, R3
+	MOVD pace+176(FP), R8
+	ADD R8, R4
+	ADD R8, R5
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop3
+skip2:
+	CMP $1, R7
+	BLT skip4
+loop5:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVS 0(R0), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V0.S4, V0.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V1.S4, V1.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V2.S4, V2.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V3.S4, V3.S4
+	FMOVS (R0)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V4.S4, V4.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V5.S4, V5.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V6.S4, V6.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V7.S4, V7.S4
+	ADD R2<<1, R0, R8
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V8.S4, V8.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V9.S4, V9.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V10.S4, V10.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V11.S4, V11.S4
+	FMOVS 0(R1), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V12.S4, V12.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V13.S4, V13.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V14.S4, V14.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V15.S4, V15.S4
+	FMOVS (R1)(R2), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c39e // smull2 v30.4s, v28.8h, v24.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V16.S4, V16.S4
+	WORD $0x0e79c39d // smull v29.4s, v28.4h, v25.4h
+	WORD $0x4e79c39e // smull2 v30.4s, v28.8h, v25.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V17.S4, V17.S4
+	WORD $0x0e7ac39d // smull v29.4s, v28.4h, v26.4h
+	WORD $0x4e7ac39e // smull2 v30.4s, v28.8h, v26.8h
+	VADDP V30.S4, V29.S4, V29.S4
+	VADD V29.S4, V18.S4, V18.S4
+	WORD $0x0e7bc39d // smull v29.4s, v28.4h, v27.4h
+	WORD $0x4e7bc39c // smull2 v28.4s, v28.8h, v27.8h
+	VADDP V28.S4, V29.S4, V28.S4
+	VADD V28.S4, V19.S4, V19.S4
+	ADD R2<<1, R1, R8
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x0e78c39d // smull v29.4s, v28.4h, v24.4h
+	WORD $0x4e78c398 // smull2 v24.4s, v28.8h, v24.8h
+	VADDP V24.S4, V29.S4, V24.S4
+	VADD V24.S4, V20.S4, V20.S4
+	WORD $0x0e79c398 // smull v24.4s, v28.4h, v25.4h
+	WORD $0x4e79c399 // smull2 v25.4s, v28.8h, v25.8h
+	VADDP V25.S4, V24.S4, V24.S4
+	VADD V24.S4, V21.S4, V21.S4
+	WORD $0x0e7ac398 // smull v24.4s, v28.4h, v26.4h
+	WORD $0x4e7ac399 // smull2 v25.4s, v28.8h, v26.8h
+	VADDP V25.S4, V24.S4, V24.S4
+	VADD V24.S4, V22.S4, V22.S4
+	WORD $0x0e7bc398 // smull v24.4s, v28.4h, v27.4h
+	WORD $0x4e7bc399 // smull2 v25.4s, v28.8h, v27.8h
+	VADDP V25.S4, V24.S4, V24.S4
+	VADD V24.S4, V23.S4, V23.S4
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	PRFM 0(R5), PLDL2KEEP
+	ADD R6<<0, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD $4, R0
 	ADD $4, R1
-	ADD $4, R2
-	ADD $64, R4
-	SUB $1, R8
-	CMP $1, R8
-	BGE loop6
-skip5:
-	FMOVS alphaF32+200(FP), F24
+	ADD $64, R3
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop5
+skip4:
+	FMOVS alphaF32+216(FP), F24
 	VDUP V24.S[0], V24.S4
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
 	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	ADD R3<<0, R1, R5
+	ADD R2<<0, R0, R4
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
 	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	ADD R3<<1, R1, R1
+	ADD R2<<1, R0, R0
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
-	FLDPQ 0(R1), (F24, F25)
+	FLDPQ 0(R0), (F24, F25)
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
 	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
 	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	ADD $0, R2, R1
+	ADD $0, R1, R0
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
-	FLDPQ 0(R1), (F24, F25)
+	FLDPQ 0(R0), (F24, F25)
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
 	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
 	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
-	ADD R3<<0, R2, R1
+	ADD R2<<0, R1, R0
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FLDPQ 0(R1), (F24, F25)
+	FLDPQ 0(R0), (F24, F25)
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
 	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
 	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
-	ADD R3<<1, R2, R1
+	ADD R2<<1, R1, R0
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FLDPQ 0(R1), (F24, F25)
+	FLDPQ 0(R0), (F24, F25)
 	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
 	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
 	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
 	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F0, F1), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F2, F3), 0(R5)
-	ADD R3<<0, R1, R5
-	FSTPQ (F4, F5), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F6, F7), 0(R5)
-	ADD R3<<1, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F10, F11), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F12, F13), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F14, F15), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F16, F17), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F18, F19), 0(R1)
-	ADD R3<<1, R2, R1
-	FSTPQ (F20, F21), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F22, F23), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R2<<0, R0, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+	ADD R2<<1, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F10, F11), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F12, F13), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F14, F15), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F16, F17), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F18, F19), 0(R0)
+	ADD R2<<1, R1, R0
+	FSTPQ (F20, F21), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F22, F23), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
 	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
 	RET
 
-// func tileProduct4x3F32To64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileProduct4x3F32To64(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
+// func tileProduct4x3F32To64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileProduct4x3F32To64(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 184(R0), PLDL1KEEP
+	PRFM 120(R0), PLDL1KEEP
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R0
+	PRFM 184(R0), PLDL1KEEP
+	PRFM 120(R0), PLDL1KEEP
+	PRFM 56(R0), PLDL1KEEP
 	PRFM 184(R1), PLDL1KEEP
 	PRFM 120(R1), PLDL1KEEP
 	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R1
-	PRFM 184(R1), PLDL1KEEP
-	PRFM 120(R1), PLDL1KEEP
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 184(R2), PLDL1KEEP
-	PRFM 120(R2), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 184(R1), PLDL1KEEP
-	PRFM 120(R1), PLDL1KEEP
-	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 184(R0), PLDL1KEEP
+	PRFM 120(R0), PLDL1KEEP
+	PRFM 56(R0), PLDL1KEEP
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4301,397 +4278,398 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R5
-	MOVD bRow+72(FP), R6
-	MOVD last+168(FP), R7
-	MOVD next+32(FP), R8
-	MOVD nextLower+144(FP), R9
-	ADD R8, R9
-	MOVD nextRow+136(FP), R10
-	MOVD depth+176(FP), R11
-	CMP $4, R11
-	BLT skip3
-loop4:
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVS 0(R1), F30
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R4
+	MOVD bRow+72(FP), R5
+	MOVD last+184(FP), R6
+	MOVD next+32(FP), R7
+	MOVD nextLower+160(FP), R8
+	ADD R7, R8
+	MOVD nextRow+152(FP), R9
+	MOVD depth+192(FP), R10
+	CMP $4, R10
+	BLT skip2
+loop3:
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVS 0(R0), F30
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	FMOVS (R1)(R3), F30
+	FMOVS (R0)(R2), F30
 	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	FMOVS 0(R2), F30
+	FMOVS 0(R1), F30
 	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	FMOVS (R2)(R3), F30
+	FMOVS (R1)(R2), F30
 	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVS 0(R0), F30
+	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
+	FMOVS (R0)(R2), F30
+	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
+	FMOVS 0(R1), F30
+	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
+	FMOVS (R1)(R2), F30
+	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVS 0(R0), F30
+	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
+	FMOVS (R0)(R2), F30
+	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
+	FMOVS 0(R1), F30
+	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
+	FMOVS (R1)(R2), F30
+	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
 	PRFM 0(R8), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVS 0(R1), F30
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVS 0(R0), F30
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	FMOVS (R1)(R3), F30
+	FMOVS (R0)(R2), F30
 	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	FMOVS 0(R2), F30
+	FMOVS 0(R1), F30
 	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	FMOVS (R2)(R3), F30
+	FMOVS (R1)(R2), F30
 	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVS 0(R1), F30
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD pace+176(FP), R11
+	ADD R11, R7
+	ADD R11, R8
+	SUB $4, R10
+	CMP $4, R10
+	BGE loop3
+skip2:
+	CMP $1, R10
+	BLT skip4
+loop5:
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVS 0(R0), F30
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	FMOVS (R1)(R3), F30
+	FMOVS (R0)(R2), F30
 	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	FMOVS 0(R2), F30
-	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	FMOVS (R2)(R3), F30
-	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R9), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
 	FMOVS 0(R1), F30
-	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	FMOVS (R1)(R3), F30
-	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	FMOVS 0(R2), F30
 	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	FMOVS (R2)(R3), F30
+	FMOVS (R1)(R2), F30
 	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	MOVD pace+160(FP), R12
-	ADD R12, R8
-	ADD R12, R9
-	SUB $4, R11
-	CMP $4, R11
-	BGE loop4
-skip3:
-	CMP $1, R11
-	BLT skip5
-loop6:
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVS 0(R1), F30
-	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	FMOVS (R1)(R3), F30
-	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	FMOVS 0(R2), F30
-	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	FMOVS (R2)(R3), F30
-	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
-	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
-	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
-	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
-	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
-	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
 	PRFM 0(R8), PLDL2KEEP
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	PRFM 0(R9), PLDL2KEEP
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	SUB $1, R11
-	CMP $1, R11
-	BGE loop6
-skip5:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	SUB $1, R10
+	CMP $1, R10
+	BGE loop5
+skip4:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
 	WORD $0x0e617818 // fcvtl v24.2d, v0.2s
 	WORD $0x4e617800 // fcvtl2 v0.2d, v0.4s
-	FLDPQ 0(R1), (F25, F26)
+	FLDPQ 0(R0), (F25, F26)
 	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
 	WORD $0x4e7ad400 // fadd v0.2d, v0.2d, v26.2d
-	FSTPQ (F24, F0), 0(R1)
+	FSTPQ (F24, F0), 0(R0)
 	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	WORD $0x4e617821 // fcvtl2 v1.2d, v1.4s
-	FLDPQ 32(R1), (F24, F25)
+	FLDPQ 32(R0), (F24, F25)
 	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
 	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
-	FSTPQ (F0, F1), 32(R1)
+	FSTPQ (F0, F1), 32(R0)
 	WORD $0x0e617840 // fcvtl v0.2d, v2.2s
 	WORD $0x4e617841 // fcvtl2 v1.2d, v2.4s
-	FLDPQ 64(R1), (F2, F24)
+	FLDPQ 64(R0), (F2, F24)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e78d421 // fadd v1.2d, v1.2d, v24.2d
-	FSTPQ (F0, F1), 64(R1)
+	FSTPQ (F0, F1), 64(R0)
 	WORD $0x0e617860 // fcvtl v0.2d, v3.2s
 	WORD $0x4e617861 // fcvtl2 v1.2d, v3.4s
-	FLDPQ 96(R1), (F2, F3)
+	FLDPQ 96(R0), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 96(R1)
+	FSTPQ (F0, F1), 96(R0)
 	WORD $0x0e617880 // fcvtl v0.2d, v4.2s
 	WORD $0x4e617881 // fcvtl2 v1.2d, v4.4s
-	FLDPQ 128(R1), (F2, F3)
+	FLDPQ 128(R0), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 128(R1)
+	FSTPQ (F0, F1), 128(R0)
 	WORD $0x0e6178a0 // fcvtl v0.2d, v5.2s
 	WORD $0x4e6178a1 // fcvtl2 v1.2d, v5.4s
-	FLDPQ 160(R1), (F2, F3)
+	FLDPQ 160(R0), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 160(R1)
+	FSTPQ (F0, F1), 160(R0)
 	WORD $0x0e6178c0 // fcvtl v0.2d, v6.2s
 	WORD $0x4e6178c1 // fcvtl2 v1.2d, v6.4s
-	ADD R3<<0, R1, R1
-	FLDPQ 0(R1), (F2, F3)
+	ADD R2<<0, R0, R0
+	FLDPQ 0(R0), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 0(R1)
+	FSTPQ (F0, F1), 0(R0)
 	WORD $0x0e6178e0 // fcvtl v0.2d, v7.2s
 	WORD $0x4e6178e1 // fcvtl2 v1.2d, v7.4s
-	FLDPQ 32(R1), (F2, F3)
+	FLDPQ 32(R0), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 32(R1)
+	FSTPQ (F0, F1), 32(R0)
 	WORD $0x0e617900 // fcvtl v0.2d, v8.2s
 	WORD $0x4e617901 // fcvtl2 v1.2d, v8.4s
-	FLDPQ 64(R1), (F2, F3)
+	FLDPQ 64(R0), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 64(R1)
+	FSTPQ (F0, F1), 64(R0)
 	WORD $0x0e617920 // fcvtl v0.2d, v9.2s
 	WORD $0x4e617921 // fcvtl2 v1.2d, v9.4s
-	FLDPQ 96(R1), (F2, F3)
+	FLDPQ 96(R0), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 96(R1)
+	FSTPQ (F0, F1), 96(R0)
 	WORD $0x0e617940 // fcvtl v0.2d, v10.2s
 	WORD $0x4e617941 // fcvtl2 v1.2d, v10.4s
-	FLDPQ 128(R1), (F2, F3)
+	FLDPQ 128(R0), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 128(R1)
+	FSTPQ (F0, F1), 128(R0)
 	WORD $0x0e617960 // fcvtl v0.2d, v11.2s
 	WORD $0x4e617961 // fcvtl2 v1.2d, v11.4s
-	FLDPQ 160(R1), (F2, F3)
+	FLDPQ 160(R0), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 160(R1)
+	FSTPQ (F0, F1), 160(R0)
 	WORD $0x0e617980 // fcvtl v0.2d, v12.2s
 	WORD $0x4e617981 // fcvtl2 v1.2d, v12.4s
-	FLDPQ 0(R2), (F2, F3)
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 0(R2)
-	WORD $0x0e6179a0 // fcvtl v0.2d, v13.2s
-	WORD $0x4e6179a1 // fcvtl2 v1.2d, v13.4s
-	FLDPQ 32(R2), (F2, F3)
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 32(R2)
-	WORD $0x0e6179c0 // fcvtl v0.2d, v14.2s
-	WORD $0x4e6179c1 // fcvtl2 v1.2d, v14.4s
-	FLDPQ 64(R2), (F2, F3)
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 64(R2)
-	WORD $0x0e6179e0 // fcvtl v0.2d, v15.2s
-	WORD $0x4e6179e1 // fcvtl2 v1.2d, v15.4s
-	FLDPQ 96(R2), (F2, F3)
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 96(R2)
-	WORD $0x0e617a00 // fcvtl v0.2d, v16.2s
-	WORD $0x4e617a01 // fcvtl2 v1.2d, v16.4s
-	FLDPQ 128(R2), (F2, F3)
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 128(R2)
-	WORD $0x0e617a20 // fcvtl v0.2d, v17.2s
-	WORD $0x4e617a21 // fcvtl2 v1.2d, v17.4s
-	FLDPQ 160(R2), (F2, F3)
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FSTPQ (F0, F1), 160(R2)
-	WORD $0x0e617a40 // fcvtl v0.2d, v18.2s
-	WORD $0x4e617a41 // fcvtl2 v1.2d, v18.4s
-	ADD R3<<0, R2, R1
 	FLDPQ 0(R1), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	FSTPQ (F0, F1), 0(R1)
-	WORD $0x0e617a60 // fcvtl v0.2d, v19.2s
-	WORD $0x4e617a61 // fcvtl2 v1.2d, v19.4s
+	WORD $0x0e6179a0 // fcvtl v0.2d, v13.2s
+	WORD $0x4e6179a1 // fcvtl2 v1.2d, v13.4s
 	FLDPQ 32(R1), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	FSTPQ (F0, F1), 32(R1)
-	WORD $0x0e617a80 // fcvtl v0.2d, v20.2s
-	WORD $0x4e617a81 // fcvtl2 v1.2d, v20.4s
+	WORD $0x0e6179c0 // fcvtl v0.2d, v14.2s
+	WORD $0x4e6179c1 // fcvtl2 v1.2d, v14.4s
 	FLDPQ 64(R1), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	FSTPQ (F0, F1), 64(R1)
-	WORD $0x0e617aa0 // fcvtl v0.2d, v21.2s
-	WORD $0x4e617aa1 // fcvtl2 v1.2d, v21.4s
+	WORD $0x0e6179e0 // fcvtl v0.2d, v15.2s
+	WORD $0x4e6179e1 // fcvtl2 v1.2d, v15.4s
 	FLDPQ 96(R1), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	FSTPQ (F0, F1), 96(R1)
-	WORD $0x0e617ac0 // fcvtl v0.2d, v22.2s
-	WORD $0x4e617ac1 // fcvtl2 v1.2d, v22.4s
+	WORD $0x0e617a00 // fcvtl v0.2d, v16.2s
+	WORD $0x4e617a01 // fcvtl2 v1.2d, v16.4s
 	FLDPQ 128(R1), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	FSTPQ (F0, F1), 128(R1)
-	WORD $0x0e617ae0 // fcvtl v0.2d, v23.2s
-	WORD $0x4e617ae1 // fcvtl2 v1.2d, v23.4s
+	WORD $0x0e617a20 // fcvtl v0.2d, v17.2s
+	WORD $0x4e617a21 // fcvtl2 v1.2d, v17.4s
 	FLDPQ 160(R1), (F2, F3)
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	FSTPQ (F0, F1), 160(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
+	WORD $0x0e617a40 // fcvtl v0.2d, v18.2s
+	WORD $0x4e617a41 // fcvtl2 v1.2d, v18.4s
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F2, F3)
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	FSTPQ (F0, F1), 0(R0)
+	WORD $0x0e617a60 // fcvtl v0.2d, v19.2s
+	WORD $0x4e617a61 // fcvtl2 v1.2d, v19.4s
+	FLDPQ 32(R0), (F2, F3)
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	FSTPQ (F0, F1), 32(R0)
+	WORD $0x0e617a80 // fcvtl v0.2d, v20.2s
+	WORD $0x4e617a81 // fcvtl2 v1.2d, v20.4s
+	FLDPQ 64(R0), (F2, F3)
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	FSTPQ (F0, F1), 64(R0)
+	WORD $0x0e617aa0 // fcvtl v0.2d, v21.2s
+	WORD $0x4e617aa1 // fcvtl2 v1.2d, v21.4s
+	FLDPQ 96(R0), (F2, F3)
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	FSTPQ (F0, F1), 96(R0)
+	WORD $0x0e617ac0 // fcvtl v0.2d, v22.2s
+	WORD $0x4e617ac1 // fcvtl2 v1.2d, v22.4s
+	FLDPQ 128(R0), (F2, F3)
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	FSTPQ (F0, F1), 128(R0)
+	WORD $0x0e617ae0 // fcvtl v0.2d, v23.2s
+	WORD $0x4e617ae1 // fcvtl2 v1.2d, v23.4s
+	FLDPQ 160(R0), (F2, F3)
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	FSTPQ (F0, F1), 160(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
 	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
 	RET
 
 // func alongProductF32(c, a []float32, aRow int, b []float32, bRow, depth, add int)
@@ -11816,26 +11794,23 @@ loop2:
 skip1:
 	RET
 
-// func tileProduct6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileProduct6x2F64(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
+// func tileProduct6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileProduct6x2F64(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R3
+	PRFM 56(R3), PLDL1KEEP
+	ADD R2<<1, R0, R0
+	PRFM 56(R0), PLDL1KEEP
 	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R4
-	PRFM 56(R4), PLDL1KEEP
-	ADD R3<<1, R1, R1
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<1, R2, R1
-	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<1, R1, R0
+	PRFM 56(R0), PLDL1KEEP
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11860,2088 +11835,2077 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R5
-	MOVD bRow+72(FP), R6
-	MOVD last+168(FP), R7
-	MOVD next+32(FP), R8
-	MOVD nextLower+144(FP), R9
-	ADD R8, R9
-	MOVD nextRow+136(FP), R10
-	MOVD depth+176(FP), R11
-	CMP $4, R11
-	BLT skip3
-loop4:
-	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F26, F27)
-	FMOVD 0(R1), F28
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	FMOVD (R1)(R3), F28
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R1, R12
-	FMOVD 0(R12), F28
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	FMOVD 0(R2), F28
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	FMOVD (R2)(R3), F28
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R2, R12
-	FMOVD 0(R12), F28
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R8), PLDL2KEEP
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F26, F27)
-	FMOVD 0(R1), F28
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	FMOVD (R1)(R3), F28
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R1, R12
-	FMOVD 0(R12), F28
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	FMOVD 0(R2), F28
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	FMOVD (R2)(R3), F28
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R2, R12
-	FMOVD 0(R12), F28
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10<<1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F26, F27)
-	FMOVD 0(R1), F28
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	FMOVD (R1)(R3), F28
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R1, R12
-	FMOVD 0(R12), F28
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	FMOVD 0(R2), F28
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	FMOVD (R2)(R3), F28
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R2, R12
-	FMOVD 0(R12), F28
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<1, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F26, F27)
-	FMOVD 0(R1), F28
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	FMOVD (R1)(R3), F28
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R1, R12
-	FMOVD 0(R12), F28
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	FMOVD 0(R2), F28
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	FMOVD (R2)(R3), F28
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R2, R12
-	FMOVD 0(R12), F28
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R9), PLDL2KEEP
-	MOVD pace+160(FP), R12
-	ADD R12, R8
-	ADD R12, R9
-	SUB $4, R11
-	CMP $4, R11
-	BGE loop4
-skip3:
-	CMP $1, R11
-	BLT skip5
-loop6:
-	FLDPQ 0(R5), (F24, F25)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F26, F27)
-	FMOVD 0(R1), F28
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	FMOVD (R1)(R3), F28
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R1, R12
-	FMOVD 0(R12), F28
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	FMOVD 0(R2), F28
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	FMOVD (R2)(R3), F28
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R2, R12
-	FMOVD 0(R12), F28
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R8), PLDL2KEEP
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10<<1, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	PRFM 0(R9), PLDL2KEEP
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	ADD R10<<1, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	SUB $1, R11
-	CMP $1, R11
-	BGE loop6
-skip5:
-	FMOVD alphaF64+192(FP), F24
-	VDUP V24.D[0], V24.D2
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F25, F26)
-	VFMLA V0.D2, V24.D2, V25.D2
-	VFMLA V1.D2, V24.D2, V26.D2
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F0, F1)
-	VFMLA V2.D2, V24.D2, V0.D2
-	VFMLA V3.D2, V24.D2, V1.D2
-	ADD R3<<0, R1, R5
-	FLDPQ 0(R5), (F2, F3)
-	VFMLA V4.D2, V24.D2, V2.D2
-	VFMLA V5.D2, V24.D2, V3.D2
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F4, F5)
-	VFMLA V6.D2, V24.D2, V4.D2
-	VFMLA V7.D2, V24.D2, V5.D2
-	ADD R3<<1, R1, R1
-	FLDPQ 0(R1), (F6, F7)
-	VFMLA V8.D2, V24.D2, V6.D2
-	VFMLA V9.D2, V24.D2, V7.D2
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F8, F9)
-	VFMLA V10.D2, V24.D2, V8.D2
-	VFMLA V11.D2, V24.D2, V9.D2
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F10, F11)
-	VFMLA V12.D2, V24.D2, V10.D2
-	VFMLA V13.D2, V24.D2, V11.D2
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F12, F13)
-	VFMLA V14.D2, V24.D2, V12.D2
-	VFMLA V15.D2, V24.D2, V13.D2
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F14, F15)
-	VFMLA V16.D2, V24.D2, V14.D2
-	VFMLA V17.D2, V24.D2, V15.D2
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F16, F17)
-	VFMLA V18.D2, V24.D2, V16.D2
-	VFMLA V19.D2, V24.D2, V17.D2
-	ADD R3<<1, R2, R1
-	FLDPQ 0(R1), (F18, F19)
-	VFMLA V20.D2, V24.D2, V18.D2
-	VFMLA V21.D2, V24.D2, V19.D2
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F20, F21)
-	VFMLA V22.D2, V24.D2, V20.D2
-	VFMLA V23.D2, V24.D2, V21.D2
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F25, F26), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F0, F1), 0(R5)
-	ADD R3<<0, R1, R5
-	FSTPQ (F2, F3), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F4, F5), 0(R5)
-	ADD R3<<1, R1, R1
-	FSTPQ (F6, F7), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F10, F11), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F12, F13), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F14, F15), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F16, F17), 0(R1)
-	ADD R3<<1, R2, R1
-	FSTPQ (F18, F19), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F20, F21), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
-	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
-	RET
-
-// func tileSquaredDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileSquaredDifference6x2F64(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R4
-	PRFM 56(R4), PLDL1KEEP
-	ADD R3<<1, R1, R1
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<1, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
 	MOVD b+8(FP), R4
 	MOVD bRow+72(FP), R5
-	MOVD last+168(FP), R5
-	MOVD next+32(FP), R5
-	MOVD nextLower+144(FP), R6
-	ADD R5, R6
-	MOVD nextRow+136(FP), R7
-	MOVD depth+176(FP), R8
-	CMP $4, R8
-	BLT skip3
-loop4:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVD 0(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V0.D2
-	VFMLA V30.D2, V30.D2, V1.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V2.D2
-	VFMLA V28.D2, V28.D2, V3.D2
-	FMOVD (R1)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V4.D2
-	VFMLA V30.D2, V30.D2, V5.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V6.D2
-	VFMLA V28.D2, V28.D2, V7.D2
-	ADD R3<<1, R1, R9
-	FMOVD 0(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V8.D2
-	VFMLA V30.D2, V30.D2, V9.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V10.D2
-	VFMLA V28.D2, V28.D2, V11.D2
-	FMOVD 0(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V12.D2
-	VFMLA V30.D2, V30.D2, V13.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V14.D2
-	VFMLA V28.D2, V28.D2, V15.D2
-	FMOVD (R2)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V16.D2
-	VFMLA V30.D2, V30.D2, V17.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V18.D2
-	VFMLA V28.D2, V28.D2, V19.D2
-	ADD R3<<1, R2, R10
-	FMOVD 0(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
-	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
-	VFMLA V24.D2, V24.D2, V20.D2
-	VFMLA V25.D2, V25.D2, V21.D2
-	WORD $0x4efad798 // fsub v24.2d, v28.2d, v26.2d
-	WORD $0x4efbd799 // fsub v25.2d, v28.2d, v27.2d
-	VFMLA V24.D2, V24.D2, V22.D2
-	VFMLA V25.D2, V25.D2, V23.D2
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R6, R11
-	PRFM 0(R11), PLDL2KEEP
-	FLDPQ 64(R4), (F24, F25)
-	FLDPQ 96(R4), (F26, F27)
-	FMOVD 8(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V0.D2
-	VFMLA V30.D2, V30.D2, V1.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V2.D2
-	VFMLA V28.D2, V28.D2, V3.D2
-	ADD R3<<0, R1, R11
-	FMOVD 8(R11), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V4.D2
-	VFMLA V30.D2, V30.D2, V5.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V6.D2
-	VFMLA V28.D2, V28.D2, V7.D2
-	FMOVD 8(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V8.D2
-	VFMLA V30.D2, V30.D2, V9.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V10.D2
-	VFMLA V28.D2, V28.D2, V11.D2
-	FMOVD 8(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V12.D2
-	VFMLA V30.D2, V30.D2, V13.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V14.D2
-	VFMLA V28.D2, V28.D2, V15.D2
-	ADD R3<<0, R2, R12
-	FMOVD 8(R12), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V16.D2
-	VFMLA V30.D2, V30.D2, V17.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V18.D2
-	VFMLA V28.D2, V28.D2, V19.D2
-	FMOVD 8(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
-	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
-	VFMLA V24.D2, V24.D2, V20.D2
-	VFMLA V25.D2, V25.D2, V21.D2
-	WORD $0x4efad798 // fsub v24.2d, v28.2d, v26.2d
-	WORD $0x4efbd799 // fsub v25.2d, v28.2d, v27.2d
-	VFMLA V24.D2, V24.D2, V22.D2
-	VFMLA V25.D2, V25.D2, V23.D2
-	ADD R7<<0, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R7<<1, R6, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 128(R4), (F24, F25)
-	FLDPQ 160(R4), (F26, F27)
-	FMOVD 16(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V0.D2
-	VFMLA V30.D2, V30.D2, V1.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V2.D2
-	VFMLA V28.D2, V28.D2, V3.D2
-	FMOVD 16(R11), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V4.D2
-	VFMLA V30.D2, V30.D2, V5.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V6.D2
-	VFMLA V28.D2, V28.D2, V7.D2
-	FMOVD 16(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V8.D2
-	VFMLA V30.D2, V30.D2, V9.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V10.D2
-	VFMLA V28.D2, V28.D2, V11.D2
-	FMOVD 16(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V12.D2
-	VFMLA V30.D2, V30.D2, V13.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V14.D2
-	VFMLA V28.D2, V28.D2, V15.D2
-	FMOVD 16(R12), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V16.D2
-	VFMLA V30.D2, V30.D2, V17.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V18.D2
-	VFMLA V28.D2, V28.D2, V19.D2
-	FMOVD 16(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
-	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
-	VFMLA V24.D2, V24.D2, V20.D2
-	VFMLA V25.D2, V25.D2, V21.D2
-	WORD $0x4efad798 // fsub v24.2d, v28.2d, v26.2d
-	WORD $0x4efbd799 // fsub v25.2d, v28.2d, v27.2d
-	VFMLA V24.D2, V24.D2, V22.D2
-	VFMLA V25.D2, V25.D2, V23.D2
-	ADD R7<<1, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 192(R4), (F24, F25)
-	FLDPQ 224(R4), (F26, F27)
-	FMOVD 24(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V0.D2
-	VFMLA V30.D2, V30.D2, V1.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V2.D2
-	VFMLA V28.D2, V28.D2, V3.D2
-	FMOVD 24(R11), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V4.D2
-	VFMLA V30.D2, V30.D2, V5.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V6.D2
-	VFMLA V28.D2, V28.D2, V7.D2
-	FMOVD 24(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V8.D2
-	VFMLA V30.D2, V30.D2, V9.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V10.D2
-	VFMLA V28.D2, V28.D2, V11.D2
-	FMOVD 24(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V12.D2
-	VFMLA V30.D2, V30.D2, V13.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V14.D2
-	VFMLA V28.D2, V28.D2, V15.D2
-	FMOVD 24(R12), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V16.D2
-	VFMLA V30.D2, V30.D2, V17.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V18.D2
-	VFMLA V28.D2, V28.D2, V19.D2
-	FMOVD 24(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
-	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
-	VFMLA V24.D2, V24.D2, V20.D2
-	VFMLA V25.D2, V25.D2, V21.D2
-	WORD $0x4efad798 // fsub v24.2d, v28.2d, v26.2d
-	WORD $0x4efbd799 // fsub v25.2d, v28.2d, v27.2d
-	VFMLA V24.D2, V24.D2, V22.D2
-	VFMLA V25.D2, V25.D2, V23.D2
-	PRFM 0(R6), PLDL2KEEP
-	ADD $32, R1
-	ADD $32, R2
-	ADD $256, R4
-	MOVD pace+160(FP), R9
-	ADD R9, R5
-	ADD R9, R6
-	SUB $4, R8
-	CMP $4, R8
-	BGE loop4
-skip3:
-	CMP $1, R8
-	BLT skip5
-loop6:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVD 0(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V0.D2
-	VFMLA V30.D2, V30.D2, V1.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V2.D2
-	VFMLA V28.D2, V28.D2, V3.D2
-	FMOVD (R1)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V4.D2
-	VFMLA V30.D2, V30.D2, V5.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V6.D2
-	VFMLA V28.D2, V28.D2, V7.D2
-	ADD R3<<1, R1, R9
-	FMOVD 0(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V8.D2
-	VFMLA V30.D2, V30.D2, V9.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V10.D2
-	VFMLA V28.D2, V28.D2, V11.D2
-	FMOVD 0(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V12.D2
-	VFMLA V30.D2, V30.D2, V13.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V14.D2
-	VFMLA V28.D2, V28.D2, V15.D2
-	FMOVD (R2)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
-	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
-	VFMLA V29.D2, V29.D2, V16.D2
-	VFMLA V30.D2, V30.D2, V17.D2
-	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
-	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
-	VFMLA V29.D2, V29.D2, V18.D2
-	VFMLA V28.D2, V28.D2, V19.D2
-	ADD R3<<1, R2, R9
-	FMOVD 0(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
-	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
-	VFMLA V24.D2, V24.D2, V20.D2
-	VFMLA V25.D2, V25.D2, V21.D2
-	WORD $0x4efad798 // fsub v24.2d, v28.2d, v26.2d
-	WORD $0x4efbd799 // fsub v25.2d, v28.2d, v27.2d
-	VFMLA V24.D2, V24.D2, V22.D2
-	VFMLA V25.D2, V25.D2, V23.D2
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	PRFM 0(R6), PLDL2KEEP
-	ADD R7<<0, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD $8, R1
-	ADD $8, R2
-	ADD $64, R4
-	SUB $1, R8
-	CMP $1, R8
-	BGE loop6
-skip5:
-	FMOVD alphaF64+192(FP), F24
-	VDUP V24.D[0], V24.D2
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
-	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78d442 // fadd v2.2d, v2.2d, v24.2d
-	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
-	ADD R3<<0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
-	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78d4c6 // fadd v6.2d, v6.2d, v24.2d
-	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
-	ADD R3<<1, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
-	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d54a // fadd v10.2d, v10.2d, v24.2d
-	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
-	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d5ce // fadd v14.2d, v14.2d, v24.2d
-	WORD $0x4e79d5ef // fadd v15.2d, v15.2d, v25.2d
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
-	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d652 // fadd v18.2d, v18.2d, v24.2d
-	WORD $0x4e79d673 // fadd v19.2d, v19.2d, v25.2d
-	ADD R3<<1, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F0, F1), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F2, F3), 0(R5)
-	ADD R3<<0, R1, R5
-	FSTPQ (F4, F5), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F6, F7), 0(R5)
-	ADD R3<<1, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F10, F11), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F12, F13), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F14, F15), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F16, F17), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F18, F19), 0(R1)
-	ADD R3<<1, R2, R1
-	FSTPQ (F20, F21), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F22, F23), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
-	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
-	RET
-
-// func tileAbsoluteDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileAbsoluteDifference6x2F64(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R4
-	PRFM 56(R4), PLDL1KEEP
-	ADD R3<<1, R1, R1
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<1, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R4
-	MOVD bRow+72(FP), R5
-	MOVD last+168(FP), R5
-	MOVD next+32(FP), R5
-	MOVD nextLower+144(FP), R6
-	ADD R5, R6
-	MOVD nextRow+136(FP), R7
-	MOVD depth+176(FP), R8
-	CMP $4, R8
-	BLT skip3
-loop4:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVD 0(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd400 // fadd v0.2d, v0.2d, v29.2d
-	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd442 // fadd v2.2d, v2.2d, v29.2d
-	WORD $0x4e7cd463 // fadd v3.2d, v3.2d, v28.2d
-	FMOVD (R1)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd484 // fadd v4.2d, v4.2d, v29.2d
-	WORD $0x4e7ed4a5 // fadd v5.2d, v5.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
-	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
-	ADD R3<<1, R1, R9
-	FMOVD 0(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
-	WORD $0x4e7ed529 // fadd v9.2d, v9.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
-	WORD $0x4e7cd56b // fadd v11.2d, v11.2d, v28.2d
-	FMOVD 0(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd58c // fadd v12.2d, v12.2d, v29.2d
-	WORD $0x4e7ed5ad // fadd v13.2d, v13.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
-	WORD $0x4e7cd5ef // fadd v15.2d, v15.2d, v28.2d
-	FMOVD (R2)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd610 // fadd v16.2d, v16.2d, v29.2d
-	WORD $0x4e7ed631 // fadd v17.2d, v17.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
-	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
-	ADD R3<<1, R2, R10
-	FMOVD 0(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
-	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
-	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
-	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
-	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R6, R11
-	PRFM 0(R11), PLDL2KEEP
-	FLDPQ 64(R4), (F24, F25)
-	FLDPQ 96(R4), (F26, F27)
-	FMOVD 8(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd400 // fadd v0.2d, v0.2d, v29.2d
-	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd442 // fadd v2.2d, v2.2d, v29.2d
-	WORD $0x4e7cd463 // fadd v3.2d, v3.2d, v28.2d
-	ADD R3<<0, R1, R11
-	FMOVD 8(R11), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd484 // fadd v4.2d, v4.2d, v29.2d
-	WORD $0x4e7ed4a5 // fadd v5.2d, v5.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
-	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
-	FMOVD 8(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
-	WORD $0x4e7ed529 // fadd v9.2d, v9.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
-	WORD $0x4e7cd56b // fadd v11.2d, v11.2d, v28.2d
-	FMOVD 8(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd58c // fadd v12.2d, v12.2d, v29.2d
-	WORD $0x4e7ed5ad // fadd v13.2d, v13.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
-	WORD $0x4e7cd5ef // fadd v15.2d, v15.2d, v28.2d
-	ADD R3<<0, R2, R12
-	FMOVD 8(R12), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd610 // fadd v16.2d, v16.2d, v29.2d
-	WORD $0x4e7ed631 // fadd v17.2d, v17.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
-	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
-	FMOVD 8(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
-	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
-	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
-	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
-	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
-	ADD R7<<0, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R7<<1, R6, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 128(R4), (F24, F25)
-	FLDPQ 160(R4), (F26, F27)
-	FMOVD 16(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd400 // fadd v0.2d, v0.2d, v29.2d
-	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd442 // fadd v2.2d, v2.2d, v29.2d
-	WORD $0x4e7cd463 // fadd v3.2d, v3.2d, v28.2d
-	FMOVD 16(R11), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd484 // fadd v4.2d, v4.2d, v29.2d
-	WORD $0x4e7ed4a5 // fadd v5.2d, v5.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
-	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
-	FMOVD 16(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
-	WORD $0x4e7ed529 // fadd v9.2d, v9.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
-	WORD $0x4e7cd56b // fadd v11.2d, v11.2d, v28.2d
-	FMOVD 16(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd58c // fadd v12.2d, v12.2d, v29.2d
-	WORD $0x4e7ed5ad // fadd v13.2d, v13.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
-	WORD $0x4e7cd5ef // fadd v15.2d, v15.2d, v28.2d
-	FMOVD 16(R12), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd610 // fadd v16.2d, v16.2d, v29.2d
-	WORD $0x4e7ed631 // fadd v17.2d, v17.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
-	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
-	FMOVD 16(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
-	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
-	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
-	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
-	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
-	ADD R7<<1, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 192(R4), (F24, F25)
-	FLDPQ 224(R4), (F26, F27)
-	FMOVD 24(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd400 // fadd v0.2d, v0.2d, v29.2d
-	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd442 // fadd v2.2d, v2.2d, v29.2d
-	WORD $0x4e7cd463 // fadd v3.2d, v3.2d, v28.2d
-	FMOVD 24(R11), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd484 // fadd v4.2d, v4.2d, v29.2d
-	WORD $0x4e7ed4a5 // fadd v5.2d, v5.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
-	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
-	FMOVD 24(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
-	WORD $0x4e7ed529 // fadd v9.2d, v9.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
-	WORD $0x4e7cd56b // fadd v11.2d, v11.2d, v28.2d
-	FMOVD 24(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd58c // fadd v12.2d, v12.2d, v29.2d
-	WORD $0x4e7ed5ad // fadd v13.2d, v13.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
-	WORD $0x4e7cd5ef // fadd v15.2d, v15.2d, v28.2d
-	FMOVD 24(R12), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd610 // fadd v16.2d, v16.2d, v29.2d
-	WORD $0x4e7ed631 // fadd v17.2d, v17.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
-	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
-	FMOVD 24(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
-	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
-	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
-	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
-	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
-	PRFM 0(R6), PLDL2KEEP
-	ADD $32, R1
-	ADD $32, R2
-	ADD $256, R4
-	MOVD pace+160(FP), R9
-	ADD R9, R5
-	ADD R9, R6
-	SUB $4, R8
-	CMP $4, R8
-	BGE loop4
-skip3:
-	CMP $1, R8
-	BLT skip5
-loop6:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVD 0(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd400 // fadd v0.2d, v0.2d, v29.2d
-	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd442 // fadd v2.2d, v2.2d, v29.2d
-	WORD $0x4e7cd463 // fadd v3.2d, v3.2d, v28.2d
-	FMOVD (R1)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd484 // fadd v4.2d, v4.2d, v29.2d
-	WORD $0x4e7ed4a5 // fadd v5.2d, v5.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
-	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
-	ADD R3<<1, R1, R9
-	FMOVD 0(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
-	WORD $0x4e7ed529 // fadd v9.2d, v9.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
-	WORD $0x4e7cd56b // fadd v11.2d, v11.2d, v28.2d
-	FMOVD 0(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd58c // fadd v12.2d, v12.2d, v29.2d
-	WORD $0x4e7ed5ad // fadd v13.2d, v13.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
-	WORD $0x4e7cd5ef // fadd v15.2d, v15.2d, v28.2d
-	FMOVD (R2)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7dd610 // fadd v16.2d, v16.2d, v29.2d
-	WORD $0x4e7ed631 // fadd v17.2d, v17.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
-	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
-	ADD R3<<1, R2, R9
-	FMOVD 0(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
-	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
-	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
-	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
-	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	PRFM 0(R6), PLDL2KEEP
-	ADD R7<<0, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD $8, R1
-	ADD $8, R2
-	ADD $64, R4
-	SUB $1, R8
-	CMP $1, R8
-	BGE loop6
-skip5:
-	FMOVD alphaF64+192(FP), F24
-	VDUP V24.D[0], V24.D2
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
-	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78d442 // fadd v2.2d, v2.2d, v24.2d
-	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
-	ADD R3<<0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
-	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78d4c6 // fadd v6.2d, v6.2d, v24.2d
-	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
-	ADD R3<<1, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
-	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d54a // fadd v10.2d, v10.2d, v24.2d
-	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
-	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d5ce // fadd v14.2d, v14.2d, v24.2d
-	WORD $0x4e79d5ef // fadd v15.2d, v15.2d, v25.2d
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
-	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d652 // fadd v18.2d, v18.2d, v24.2d
-	WORD $0x4e79d673 // fadd v19.2d, v19.2d, v25.2d
-	ADD R3<<1, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F0, F1), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F2, F3), 0(R5)
-	ADD R3<<0, R1, R5
-	FSTPQ (F4, F5), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F6, F7), 0(R5)
-	ADD R3<<1, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F10, F11), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F12, F13), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F14, F15), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F16, F17), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F18, F19), 0(R1)
-	ADD R3<<1, R2, R1
-	FSTPQ (F20, F21), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F22, F23), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
-	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
-	RET
-
-// func tileLargestDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileLargestDifference6x2F64(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R4
-	PRFM 56(R4), PLDL1KEEP
-	ADD R3<<1, R1, R1
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<1, R2, R1
-	PRFM 56(R1), PLDL1KEEP
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R4
-	MOVD bRow+72(FP), R5
-	MOVD last+168(FP), R5
-	MOVD next+32(FP), R5
-	MOVD nextLower+144(FP), R6
-	ADD R5, R6
-	MOVD nextRow+136(FP), R7
-	MOVD depth+176(FP), R8
-	CMP $4, R8
-	BLT skip3
-loop4:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVD 0(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df400 // fmax v0.2d, v0.2d, v29.2d
-	WORD $0x4e7ef421 // fmax v1.2d, v1.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df442 // fmax v2.2d, v2.2d, v29.2d
-	WORD $0x4e7cf463 // fmax v3.2d, v3.2d, v28.2d
-	FMOVD (R1)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df484 // fmax v4.2d, v4.2d, v29.2d
-	WORD $0x4e7ef4a5 // fmax v5.2d, v5.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df4c6 // fmax v6.2d, v6.2d, v29.2d
-	WORD $0x4e7cf4e7 // fmax v7.2d, v7.2d, v28.2d
-	ADD R3<<1, R1, R9
-	FMOVD 0(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df508 // fmax v8.2d, v8.2d, v29.2d
-	WORD $0x4e7ef529 // fmax v9.2d, v9.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df54a // fmax v10.2d, v10.2d, v29.2d
-	WORD $0x4e7cf56b // fmax v11.2d, v11.2d, v28.2d
-	FMOVD 0(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df58c // fmax v12.2d, v12.2d, v29.2d
-	WORD $0x4e7ef5ad // fmax v13.2d, v13.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df5ce // fmax v14.2d, v14.2d, v29.2d
-	WORD $0x4e7cf5ef // fmax v15.2d, v15.2d, v28.2d
-	FMOVD (R2)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df610 // fmax v16.2d, v16.2d, v29.2d
-	WORD $0x4e7ef631 // fmax v17.2d, v17.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df652 // fmax v18.2d, v18.2d, v29.2d
-	WORD $0x4e7cf673 // fmax v19.2d, v19.2d, v28.2d
-	ADD R3<<1, R2, R10
-	FMOVD 0(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
-	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
-	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
-	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
-	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
-	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
-	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
-	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R6, R11
-	PRFM 0(R11), PLDL2KEEP
-	FLDPQ 64(R4), (F24, F25)
-	FLDPQ 96(R4), (F26, F27)
-	FMOVD 8(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df400 // fmax v0.2d, v0.2d, v29.2d
-	WORD $0x4e7ef421 // fmax v1.2d, v1.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df442 // fmax v2.2d, v2.2d, v29.2d
-	WORD $0x4e7cf463 // fmax v3.2d, v3.2d, v28.2d
-	ADD R3<<0, R1, R11
-	FMOVD 8(R11), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df484 // fmax v4.2d, v4.2d, v29.2d
-	WORD $0x4e7ef4a5 // fmax v5.2d, v5.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df4c6 // fmax v6.2d, v6.2d, v29.2d
-	WORD $0x4e7cf4e7 // fmax v7.2d, v7.2d, v28.2d
-	FMOVD 8(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df508 // fmax v8.2d, v8.2d, v29.2d
-	WORD $0x4e7ef529 // fmax v9.2d, v9.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df54a // fmax v10.2d, v10.2d, v29.2d
-	WORD $0x4e7cf56b // fmax v11.2d, v11.2d, v28.2d
-	FMOVD 8(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df58c // fmax v12.2d, v12.2d, v29.2d
-	WORD $0x4e7ef5ad // fmax v13.2d, v13.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df5ce // fmax v14.2d, v14.2d, v29.2d
-	WORD $0x4e7cf5ef // fmax v15.2d, v15.2d, v28.2d
-	ADD R3<<0, R2, R12
-	FMOVD 8(R12), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df610 // fmax v16.2d, v16.2d, v29.2d
-	WORD $0x4e7ef631 // fmax v17.2d, v17.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df652 // fmax v18.2d, v18.2d, v29.2d
-	WORD $0x4e7cf673 // fmax v19.2d, v19.2d, v28.2d
-	FMOVD 8(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
-	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
-	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
-	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
-	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
-	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
-	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
-	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
-	ADD R7<<0, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	ADD R7<<1, R6, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 128(R4), (F24, F25)
-	FLDPQ 160(R4), (F26, F27)
-	FMOVD 16(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df400 // fmax v0.2d, v0.2d, v29.2d
-	WORD $0x4e7ef421 // fmax v1.2d, v1.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df442 // fmax v2.2d, v2.2d, v29.2d
-	WORD $0x4e7cf463 // fmax v3.2d, v3.2d, v28.2d
-	FMOVD 16(R11), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df484 // fmax v4.2d, v4.2d, v29.2d
-	WORD $0x4e7ef4a5 // fmax v5.2d, v5.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df4c6 // fmax v6.2d, v6.2d, v29.2d
-	WORD $0x4e7cf4e7 // fmax v7.2d, v7.2d, v28.2d
-	FMOVD 16(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df508 // fmax v8.2d, v8.2d, v29.2d
-	WORD $0x4e7ef529 // fmax v9.2d, v9.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df54a // fmax v10.2d, v10.2d, v29.2d
-	WORD $0x4e7cf56b // fmax v11.2d, v11.2d, v28.2d
-	FMOVD 16(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df58c // fmax v12.2d, v12.2d, v29.2d
-	WORD $0x4e7ef5ad // fmax v13.2d, v13.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df5ce // fmax v14.2d, v14.2d, v29.2d
-	WORD $0x4e7cf5ef // fmax v15.2d, v15.2d, v28.2d
-	FMOVD 16(R12), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df610 // fmax v16.2d, v16.2d, v29.2d
-	WORD $0x4e7ef631 // fmax v17.2d, v17.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df652 // fmax v18.2d, v18.2d, v29.2d
-	WORD $0x4e7cf673 // fmax v19.2d, v19.2d, v28.2d
-	FMOVD 16(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
-	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
-	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
-	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
-	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
-	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
-	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
-	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
-	ADD R7<<1, R5, R13
-	PRFM 0(R13), PLDL2KEEP
-	FLDPQ 192(R4), (F24, F25)
-	FLDPQ 224(R4), (F26, F27)
-	FMOVD 24(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df400 // fmax v0.2d, v0.2d, v29.2d
-	WORD $0x4e7ef421 // fmax v1.2d, v1.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df442 // fmax v2.2d, v2.2d, v29.2d
-	WORD $0x4e7cf463 // fmax v3.2d, v3.2d, v28.2d
-	FMOVD 24(R11), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df484 // fmax v4.2d, v4.2d, v29.2d
-	WORD $0x4e7ef4a5 // fmax v5.2d, v5.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df4c6 // fmax v6.2d, v6.2d, v29.2d
-	WORD $0x4e7cf4e7 // fmax v7.2d, v7.2d, v28.2d
-	FMOVD 24(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df508 // fmax v8.2d, v8.2d, v29.2d
-	WORD $0x4e7ef529 // fmax v9.2d, v9.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df54a // fmax v10.2d, v10.2d, v29.2d
-	WORD $0x4e7cf56b // fmax v11.2d, v11.2d, v28.2d
-	FMOVD 24(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df58c // fmax v12.2d, v12.2d, v29.2d
-	WORD $0x4e7ef5ad // fmax v13.2d, v13.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df5ce // fmax v14.2d, v14.2d, v29.2d
-	WORD $0x4e7cf5ef // fmax v15.2d, v15.2d, v28.2d
-	FMOVD 24(R12), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df610 // fmax v16.2d, v16.2d, v29.2d
-	WORD $0x4e7ef631 // fmax v17.2d, v17.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df652 // fmax v18.2d, v18.2d, v29.2d
-	WORD $0x4e7cf673 // fmax v19.2d, v19.2d, v28.2d
-	FMOVD 24(R10), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
-	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
-	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
-	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
-	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
-	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
-	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
-	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
-	PRFM 0(R6), PLDL2KEEP
-	ADD $32, R1
-	ADD $32, R2
-	ADD $256, R4
-	MOVD pace+160(FP), R9
-	ADD R9, R5
-	ADD R9, R6
-	SUB $4, R8
-	CMP $4, R8
-	BGE loop4
-skip3:
-	CMP $1, R8
-	BLT skip5
-loop6:
-	FLDPQ 0(R4), (F24, F25)
-	FLDPQ 32(R4), (F26, F27)
-	FMOVD 0(R1), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df400 // fmax v0.2d, v0.2d, v29.2d
-	WORD $0x4e7ef421 // fmax v1.2d, v1.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df442 // fmax v2.2d, v2.2d, v29.2d
-	WORD $0x4e7cf463 // fmax v3.2d, v3.2d, v28.2d
-	FMOVD (R1)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df484 // fmax v4.2d, v4.2d, v29.2d
-	WORD $0x4e7ef4a5 // fmax v5.2d, v5.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df4c6 // fmax v6.2d, v6.2d, v29.2d
-	WORD $0x4e7cf4e7 // fmax v7.2d, v7.2d, v28.2d
-	ADD R3<<1, R1, R9
-	FMOVD 0(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df508 // fmax v8.2d, v8.2d, v29.2d
-	WORD $0x4e7ef529 // fmax v9.2d, v9.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df54a // fmax v10.2d, v10.2d, v29.2d
-	WORD $0x4e7cf56b // fmax v11.2d, v11.2d, v28.2d
-	FMOVD 0(R2), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df58c // fmax v12.2d, v12.2d, v29.2d
-	WORD $0x4e7ef5ad // fmax v13.2d, v13.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df5ce // fmax v14.2d, v14.2d, v29.2d
-	WORD $0x4e7cf5ef // fmax v15.2d, v15.2d, v28.2d
-	FMOVD (R2)(R3), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
-	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
-	WORD $0x4e7df610 // fmax v16.2d, v16.2d, v29.2d
-	WORD $0x4e7ef631 // fmax v17.2d, v17.2d, v30.2d
-	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
-	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
-	WORD $0x4e7df652 // fmax v18.2d, v18.2d, v29.2d
-	WORD $0x4e7cf673 // fmax v19.2d, v19.2d, v28.2d
-	ADD R3<<1, R2, R9
-	FMOVD 0(R9), F28
-	VDUP V28.D[0], V28.D2
-	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
-	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
-	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
-	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
-	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
-	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
-	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
-	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
-	PRFM 0(R5), PLDL2KEEP
-	ADD R7<<0, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R5, R9
-	PRFM 0(R9), PLDL2KEEP
-	PRFM 0(R6), PLDL2KEEP
-	ADD R7<<0, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD R7<<1, R6, R9
-	PRFM 0(R9), PLDL2KEEP
-	ADD $8, R1
-	ADD $8, R2
-	ADD $64, R4
-	SUB $1, R8
-	CMP $1, R8
-	BGE loop6
-skip5:
-	FMOVD alphaF64+192(FP), F24
-	VDUP V24.D[0], V24.D2
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78f400 // fmax v0.2d, v0.2d, v24.2d
-	WORD $0x4e79f421 // fmax v1.2d, v1.2d, v25.2d
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78f442 // fmax v2.2d, v2.2d, v24.2d
-	WORD $0x4e79f463 // fmax v3.2d, v3.2d, v25.2d
-	ADD R3<<0, R1, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78f484 // fmax v4.2d, v4.2d, v24.2d
-	WORD $0x4e79f4a5 // fmax v5.2d, v5.2d, v25.2d
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F24, F25)
-	WORD $0x4e78f4c6 // fmax v6.2d, v6.2d, v24.2d
-	WORD $0x4e79f4e7 // fmax v7.2d, v7.2d, v25.2d
-	ADD R3<<1, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78f508 // fmax v8.2d, v8.2d, v24.2d
-	WORD $0x4e79f529 // fmax v9.2d, v9.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78f54a // fmax v10.2d, v10.2d, v24.2d
-	WORD $0x4e79f56b // fmax v11.2d, v11.2d, v25.2d
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78f58c // fmax v12.2d, v12.2d, v24.2d
-	WORD $0x4e79f5ad // fmax v13.2d, v13.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78f5ce // fmax v14.2d, v14.2d, v24.2d
-	WORD $0x4e79f5ef // fmax v15.2d, v15.2d, v25.2d
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78f610 // fmax v16.2d, v16.2d, v24.2d
-	WORD $0x4e79f631 // fmax v17.2d, v17.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78f652 // fmax v18.2d, v18.2d, v24.2d
-	WORD $0x4e79f673 // fmax v19.2d, v19.2d, v25.2d
-	ADD R3<<1, R2, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
-	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F24, F25)
-	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
-	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F0, F1), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F2, F3), 0(R5)
-	ADD R3<<0, R1, R5
-	FSTPQ (F4, F5), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F6, F7), 0(R5)
-	ADD R3<<1, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F10, F11), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F12, F13), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F14, F15), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F16, F17), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F18, F19), 0(R1)
-	ADD R3<<1, R2, R1
-	FSTPQ (F20, F21), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F22, F23), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
-	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
-	RET
-
-// func tileProduct4x1F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileProduct4x1F64(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	PRFM 24(R1), PLDL1KEEP
-	ADD R3<<0, R1, R1
-	PRFM 24(R1), PLDL1KEEP
-	PRFM 24(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 24(R1), PLDL1KEEP
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R5
-	MOVD bRow+72(FP), R6
-	MOVD last+168(FP), R7
+	MOVD last+184(FP), R6
 	MOVD next+32(FP), R7
-	MOVD nextLower+144(FP), R8
+	MOVD nextLower+160(FP), R8
 	ADD R7, R8
-	MOVD nextRow+136(FP), R9
-	MOVD depth+176(FP), R10
+	MOVD nextRow+152(FP), R9
+	MOVD depth+192(FP), R10
 	CMP $4, R10
-	BLT skip3
-loop4:
-	FLDPQ 0(R5), (F16, F17)
-	FMOVD 0(R1), F18
-	WORD $0x4fd21200 // fmla v0.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21221 // fmla v1.2d, v17.2d, v18.d[0]
-	FMOVD (R1)(R3), F18
-	WORD $0x4fd21202 // fmla v2.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21223 // fmla v3.2d, v17.2d, v18.d[0]
-	FMOVD 0(R2), F18
-	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21225 // fmla v5.2d, v17.2d, v18.d[0]
-	FMOVD (R2)(R3), F18
-	WORD $0x4fd21206 // fmla v6.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21227 // fmla v7.2d, v17.2d, v18.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
+	BLT skip2
+loop3:
+	FLDPQ 0(R4), (F24, F25)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F26, F27)
+	FMOVD 0(R0), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD (R0)(R2), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	ADD R2<<1, R0, R11
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 0(R1), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD (R1)(R2), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	ADD R2<<1, R1, R11
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
 	PRFM 0(R7), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	FMOVD 0(R1), F18
-	WORD $0x4fd21208 // fmla v8.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21229 // fmla v9.2d, v17.2d, v18.d[0]
-	FMOVD (R1)(R3), F18
-	WORD $0x4fd2120a // fmla v10.2d, v16.2d, v18.d[0]
-	WORD $0x4fd2122b // fmla v11.2d, v17.2d, v18.d[0]
-	FMOVD 0(R2), F18
-	WORD $0x4fd2120c // fmla v12.2d, v16.2d, v18.d[0]
-	WORD $0x4fd2122d // fmla v13.2d, v17.2d, v18.d[0]
-	FMOVD (R2)(R3), F18
-	WORD $0x4fd2120e // fmla v14.2d, v16.2d, v18.d[0]
-	WORD $0x4fd2122f // fmla v15.2d, v17.2d, v18.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R9<<0, R7, R11
-	PRFM 0(R11), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	FMOVD 0(R1), F18
-	WORD $0x4fd21200 // fmla v0.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21221 // fmla v1.2d, v17.2d, v18.d[0]
-	FMOVD (R1)(R3), F18
-	WORD $0x4fd21202 // fmla v2.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21223 // fmla v3.2d, v17.2d, v18.d[0]
-	FMOVD 0(R2), F18
-	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21225 // fmla v5.2d, v17.2d, v18.d[0]
-	FMOVD (R2)(R3), F18
-	WORD $0x4fd21206 // fmla v6.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21227 // fmla v7.2d, v17.2d, v18.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R8), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	FMOVD 0(R1), F18
-	WORD $0x4fd21208 // fmla v8.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21229 // fmla v9.2d, v17.2d, v18.d[0]
-	FMOVD (R1)(R3), F18
-	WORD $0x4fd2120a // fmla v10.2d, v16.2d, v18.d[0]
-	WORD $0x4fd2122b // fmla v11.2d, v17.2d, v18.d[0]
-	FMOVD 0(R2), F18
-	WORD $0x4fd2120c // fmla v12.2d, v16.2d, v18.d[0]
-	WORD $0x4fd2122d // fmla v13.2d, v17.2d, v18.d[0]
-	FMOVD (R2)(R3), F18
-	WORD $0x4fd2120e // fmla v14.2d, v16.2d, v18.d[0]
-	WORD $0x4fd2122f // fmla v15.2d, v17.2d, v18.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
 	ADD R9<<0, R8, R11
 	PRFM 0(R11), PLDL2KEEP
-	MOVD pace+160(FP), R11
+	FLDPQ 0(R4), (F24, F25)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F26, F27)
+	FMOVD 0(R0), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD (R0)(R2), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	ADD R2<<1, R0, R11
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 0(R1), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD (R1)(R2), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	ADD R2<<1, R1, R11
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9<<1, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	FLDPQ 0(R4), (F24, F25)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F26, F27)
+	FMOVD 0(R0), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD (R0)(R2), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	ADD R2<<1, R0, R11
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 0(R1), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD (R1)(R2), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	ADD R2<<1, R1, R11
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<1, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	FLDPQ 0(R4), (F24, F25)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F26, F27)
+	FMOVD 0(R0), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD (R0)(R2), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	ADD R2<<1, R0, R11
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 0(R1), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD (R1)(R2), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	ADD R2<<1, R1, R11
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R8), PLDL2KEEP
+	MOVD pace+176(FP), R11
 	ADD R11, R7
 	ADD R11, R8
 	SUB $4, R10
 	CMP $4, R10
-	BGE loop4
-skip3:
+	BGE loop3
+skip2:
 	CMP $1, R10
-	BLT skip5
-loop6:
-	FLDPQ 0(R5), (F16, F17)
-	FMOVD 0(R1), F18
-	WORD $0x4fd21200 // fmla v0.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21221 // fmla v1.2d, v17.2d, v18.d[0]
-	FMOVD (R1)(R3), F18
-	WORD $0x4fd21202 // fmla v2.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21223 // fmla v3.2d, v17.2d, v18.d[0]
-	FMOVD 0(R2), F18
-	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21225 // fmla v5.2d, v17.2d, v18.d[0]
-	FMOVD (R2)(R3), F18
-	WORD $0x4fd21206 // fmla v6.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21227 // fmla v7.2d, v17.2d, v18.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
+	BLT skip4
+loop5:
+	FLDPQ 0(R4), (F24, F25)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F26, F27)
+	FMOVD 0(R0), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD (R0)(R2), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	ADD R2<<1, R0, R11
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 0(R1), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD (R1)(R2), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	ADD R2<<1, R1, R11
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
 	PRFM 0(R7), PLDL2KEEP
 	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R9<<1, R7, R11
 	PRFM 0(R11), PLDL2KEEP
 	PRFM 0(R8), PLDL2KEEP
 	ADD R9<<0, R8, R11
 	PRFM 0(R11), PLDL2KEEP
+	ADD R9<<1, R8, R11
+	PRFM 0(R11), PLDL2KEEP
 	SUB $1, R10
 	CMP $1, R10
-	BGE loop6
-skip5:
+	BGE loop5
+skip4:
+	FMOVD alphaF64+208(FP), F24
+	VDUP V24.D[0], V24.D2
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F25, F26)
+	VFMLA V0.D2, V24.D2, V25.D2
+	VFMLA V1.D2, V24.D2, V26.D2
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F0, F1)
+	VFMLA V2.D2, V24.D2, V0.D2
+	VFMLA V3.D2, V24.D2, V1.D2
+	ADD R2<<0, R0, R4
+	FLDPQ 0(R4), (F2, F3)
+	VFMLA V4.D2, V24.D2, V2.D2
+	VFMLA V5.D2, V24.D2, V3.D2
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F4, F5)
+	VFMLA V6.D2, V24.D2, V4.D2
+	VFMLA V7.D2, V24.D2, V5.D2
+	ADD R2<<1, R0, R0
+	FLDPQ 0(R0), (F6, F7)
+	VFMLA V8.D2, V24.D2, V6.D2
+	VFMLA V9.D2, V24.D2, V7.D2
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F8, F9)
+	VFMLA V10.D2, V24.D2, V8.D2
+	VFMLA V11.D2, V24.D2, V9.D2
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F10, F11)
+	VFMLA V12.D2, V24.D2, V10.D2
+	VFMLA V13.D2, V24.D2, V11.D2
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F12, F13)
+	VFMLA V14.D2, V24.D2, V12.D2
+	VFMLA V15.D2, V24.D2, V13.D2
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F14, F15)
+	VFMLA V16.D2, V24.D2, V14.D2
+	VFMLA V17.D2, V24.D2, V15.D2
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F16, F17)
+	VFMLA V18.D2, V24.D2, V16.D2
+	VFMLA V19.D2, V24.D2, V17.D2
+	ADD R2<<1, R1, R0
+	FLDPQ 0(R0), (F18, F19)
+	VFMLA V20.D2, V24.D2, V18.D2
+	VFMLA V21.D2, V24.D2, V19.D2
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F20, F21)
+	VFMLA V22.D2, V24.D2, V20.D2
+	VFMLA V23.D2, V24.D2, V21.D2
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F25, F26), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R2<<0, R0, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R2<<1, R0, R0
+	FSTPQ (F6, F7), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F10, F11), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F12, F13), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F14, F15), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F16, F17), 0(R0)
+	ADD R2<<1, R1, R0
+	FSTPQ (F18, F19), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F20, F21), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
+	SUB $1, R0
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
+	RET
+
+// func tileSquaredDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileSquaredDifference6x2F64(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R3
+	PRFM 56(R3), PLDL1KEEP
+	ADD R2<<1, R0, R0
+	PRFM 56(R0), PLDL1KEEP
+	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<1, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R3
+	MOVD bRow+72(FP), R4
+	MOVD next+32(FP), R4
+	MOVD nextLower+160(FP), R5
+	ADD R4, R5
+	MOVD nextRow+152(FP), R6
+	MOVD depth+192(FP), R7
+	CMP $4, R7
+	BLT skip2
+loop3:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVD 0(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V0.D2
+	VFMLA V30.D2, V30.D2, V1.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V2.D2
+	VFMLA V28.D2, V28.D2, V3.D2
+	FMOVD (R0)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V4.D2
+	VFMLA V30.D2, V30.D2, V5.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V6.D2
+	VFMLA V28.D2, V28.D2, V7.D2
+	ADD R2<<1, R0, R8
+	FMOVD 0(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V8.D2
+	VFMLA V30.D2, V30.D2, V9.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V10.D2
+	VFMLA V28.D2, V28.D2, V11.D2
+	FMOVD 0(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V12.D2
+	VFMLA V30.D2, V30.D2, V13.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V14.D2
+	VFMLA V28.D2, V28.D2, V15.D2
+	FMOVD (R1)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V16.D2
+	VFMLA V30.D2, V30.D2, V17.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V18.D2
+	VFMLA V28.D2, V28.D2, V19.D2
+	ADD R2<<1, R1, R9
+	FMOVD 0(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
+	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
+	VFMLA V24.D2, V24.D2, V20.D2
+	VFMLA V25.D2, V25.D2, V21.D2
+	WORD $0x4efad798 // fsub v24.2d, v28.2d, v26.2d
+	WORD $0x4efbd799 // fsub v25.2d, v28.2d, v27.2d
+	VFMLA V24.D2, V24.D2, V22.D2
+	VFMLA V25.D2, V25.D2, V23.D2
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R5, R10
+	PRFM 0(R10), PLDL2KEEP
+	FLDPQ 64(R3), (F24, F25)
+	FLDPQ 96(R3), (F26, F27)
+	FMOVD 8(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V0.D2
+	VFMLA V30.D2, V30.D2, V1.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V2.D2
+	VFMLA V28.D2, V28.D2, V3.D2
+	ADD R2<<0, R0, R10
+	FMOVD 8(R10), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V4.D2
+	VFMLA V30.D2, V30.D2, V5.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V6.D2
+	VFMLA V28.D2, V28.D2, V7.D2
+	FMOVD 8(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V8.D2
+	VFMLA V30.D2, V30.D2, V9.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V10.D2
+	VFMLA V28.D2, V28.D2, V11.D2
+	FMOVD 8(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V12.D2
+	VFMLA V30.D2, V30.D2, V13.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V14.D2
+	VFMLA V28.D2, V28.D2, V15.D2
+	ADD R2<<0, R1, R11
+	FMOVD 8(R11), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V16.D2
+	VFMLA V30.D2, V30.D2, V17.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V18.D2
+	VFMLA V28.D2, V28.D2, V19.D2
+	FMOVD 8(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
+	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
+	VFMLA V24.D2, V24.D2, V20.D2
+	VFMLA V25.D2, V25.D2, V21.D2
+	WORD $0x4efad798 // fsub v24.2d, v28.2d, v26.2d
+	WORD $0x4efbd799 // fsub v25.2d, v28.2d, v27.2d
+	VFMLA V24.D2, V24.D2, V22.D2
+	VFMLA V25.D2, V25.D2, V23.D2
+	ADD R6<<0, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R6<<1, R5, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 128(R3), (F24, F25)
+	FLDPQ 160(R3), (F26, F27)
+	FMOVD 16(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V0.D2
+	VFMLA V30.D2, V30.D2, V1.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V2.D2
+	VFMLA V28.D2, V28.D2, V3.D2
+	FMOVD 16(R10), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V4.D2
+	VFMLA V30.D2, V30.D2, V5.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V6.D2
+	VFMLA V28.D2, V28.D2, V7.D2
+	FMOVD 16(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V8.D2
+	VFMLA V30.D2, V30.D2, V9.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V10.D2
+	VFMLA V28.D2, V28.D2, V11.D2
+	FMOVD 16(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V12.D2
+	VFMLA V30.D2, V30.D2, V13.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V14.D2
+	VFMLA V28.D2, V28.D2, V15.D2
+	FMOVD 16(R11), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V16.D2
+	VFMLA V30.D2, V30.D2, V17.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V18.D2
+	VFMLA V28.D2, V28.D2, V19.D2
+	FMOVD 16(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
+	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
+	VFMLA V24.D2, V24.D2, V20.D2
+	VFMLA V25.D2, V25.D2, V21.D2
+	WORD $0x4efad798 // fsub v24.2d, v28.2d, v26.2d
+	WORD $0x4efbd799 // fsub v25.2d, v28.2d, v27.2d
+	VFMLA V24.D2, V24.D2, V22.D2
+	VFMLA V25.D2, V25.D2, V23.D2
+	ADD R6<<1, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 192(R3), (F24, F25)
+	FLDPQ 224(R3), (F26, F27)
+	FMOVD 24(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V0.D2
+	VFMLA V30.D2, V30.D2, V1.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V2.D2
+	VFMLA V28.D2, V28.D2, V3.D2
+	FMOVD 24(R10), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V4.D2
+	VFMLA V30.D2, V30.D2, V5.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V6.D2
+	VFMLA V28.D2, V28.D2, V7.D2
+	FMOVD 24(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V8.D2
+	VFMLA V30.D2, V30.D2, V9.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V10.D2
+	VFMLA V28.D2, V28.D2, V11.D2
+	FMOVD 24(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V12.D2
+	VFMLA V30.D2, V30.D2, V13.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V14.D2
+	VFMLA V28.D2, V28.D2, V15.D2
+	FMOVD 24(R11), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V16.D2
+	VFMLA V30.D2, V30.D2, V17.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V18.D2
+	VFMLA V28.D2, V28.D2, V19.D2
+	FMOVD 24(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
+	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
+	VFMLA V24.D2, V24.D2, V20.D2
+	VFMLA V25.D2, V25.D2, V21.D2
+	WORD $0x4efad798 // fsub v24.2d, v28.2d, v26.2d
+	WORD $0x4efbd799 // fsub v25.2d, v28.2d, v27.2d
+	VFMLA V24.D2, V24.D2, V22.D2
+	VFMLA V25.D2, V25.D2, V23.D2
+	PRFM 0(R5), PLDL2KEEP
+	ADD $32, R0
+	ADD $32, R1
+	ADD $256, R3
+	MOVD pace+176(FP), R8
+	ADD R8, R4
+	ADD R8, R5
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop3
+skip2:
+	CMP $1, R7
+	BLT skip4
+loop5:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVD 0(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V0.D2
+	VFMLA V30.D2, V30.D2, V1.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V2.D2
+	VFMLA V28.D2, V28.D2, V3.D2
+	FMOVD (R0)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V4.D2
+	VFMLA V30.D2, V30.D2, V5.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V6.D2
+	VFMLA V28.D2, V28.D2, V7.D2
+	ADD R2<<1, R0, R8
+	FMOVD 0(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V8.D2
+	VFMLA V30.D2, V30.D2, V9.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V10.D2
+	VFMLA V28.D2, V28.D2, V11.D2
+	FMOVD 0(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V12.D2
+	VFMLA V30.D2, V30.D2, V13.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V14.D2
+	VFMLA V28.D2, V28.D2, V15.D2
+	FMOVD (R1)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d79d // fsub v29.2d, v28.2d, v24.2d
+	WORD $0x4ef9d79e // fsub v30.2d, v28.2d, v25.2d
+	VFMLA V29.D2, V29.D2, V16.D2
+	VFMLA V30.D2, V30.D2, V17.D2
+	WORD $0x4efad79d // fsub v29.2d, v28.2d, v26.2d
+	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
+	VFMLA V29.D2, V29.D2, V18.D2
+	VFMLA V28.D2, V28.D2, V19.D2
+	ADD R2<<1, R1, R8
+	FMOVD 0(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
+	WORD $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
+	VFMLA V24.D2, V24.D2, V20.D2
+	VFMLA V25.D2, V25.D2, V21.D2
+	WORD $0x4efad798 // fsub v24.2d, v28.2d, v26.2d
+	WORD $0x4efbd799 // fsub v25.2d, v28.2d, v27.2d
+	VFMLA V24.D2, V24.D2, V22.D2
+	VFMLA V25.D2, V25.D2, V23.D2
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	PRFM 0(R5), PLDL2KEEP
+	ADD R6<<0, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD $8, R0
+	ADD $8, R1
+	ADD $64, R3
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop5
+skip4:
+	FMOVD alphaF64+208(FP), F24
+	VDUP V24.D[0], V24.D2
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
+	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78d442 // fadd v2.2d, v2.2d, v24.2d
+	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
+	ADD R2<<0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
+	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78d4c6 // fadd v6.2d, v6.2d, v24.2d
+	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
+	ADD R2<<1, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
+	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d54a // fadd v10.2d, v10.2d, v24.2d
+	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
+	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d5ce // fadd v14.2d, v14.2d, v24.2d
+	WORD $0x4e79d5ef // fadd v15.2d, v15.2d, v25.2d
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
+	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d652 // fadd v18.2d, v18.2d, v24.2d
+	WORD $0x4e79d673 // fadd v19.2d, v19.2d, v25.2d
+	ADD R2<<1, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R2<<0, R0, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+	ADD R2<<1, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F10, F11), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F12, F13), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F14, F15), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F16, F17), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F18, F19), 0(R0)
+	ADD R2<<1, R1, R0
+	FSTPQ (F20, F21), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F22, F23), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
+	SUB $1, R0
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
+	RET
+
+// func tileAbsoluteDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileAbsoluteDifference6x2F64(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R3
+	PRFM 56(R3), PLDL1KEEP
+	ADD R2<<1, R0, R0
+	PRFM 56(R0), PLDL1KEEP
+	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<1, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R3
+	MOVD bRow+72(FP), R4
+	MOVD next+32(FP), R4
+	MOVD nextLower+160(FP), R5
+	ADD R4, R5
+	MOVD nextRow+152(FP), R6
+	MOVD depth+192(FP), R7
+	CMP $4, R7
+	BLT skip2
+loop3:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVD 0(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd400 // fadd v0.2d, v0.2d, v29.2d
+	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd442 // fadd v2.2d, v2.2d, v29.2d
+	WORD $0x4e7cd463 // fadd v3.2d, v3.2d, v28.2d
+	FMOVD (R0)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd484 // fadd v4.2d, v4.2d, v29.2d
+	WORD $0x4e7ed4a5 // fadd v5.2d, v5.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
+	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
+	ADD R2<<1, R0, R8
+	FMOVD 0(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
+	WORD $0x4e7ed529 // fadd v9.2d, v9.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
+	WORD $0x4e7cd56b // fadd v11.2d, v11.2d, v28.2d
+	FMOVD 0(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd58c // fadd v12.2d, v12.2d, v29.2d
+	WORD $0x4e7ed5ad // fadd v13.2d, v13.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
+	WORD $0x4e7cd5ef // fadd v15.2d, v15.2d, v28.2d
+	FMOVD (R1)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd610 // fadd v16.2d, v16.2d, v29.2d
+	WORD $0x4e7ed631 // fadd v17.2d, v17.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
+	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
+	ADD R2<<1, R1, R9
+	FMOVD 0(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
+	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
+	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
+	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
+	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R5, R10
+	PRFM 0(R10), PLDL2KEEP
+	FLDPQ 64(R3), (F24, F25)
+	FLDPQ 96(R3), (F26, F27)
+	FMOVD 8(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd400 // fadd v0.2d, v0.2d, v29.2d
+	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd442 // fadd v2.2d, v2.2d, v29.2d
+	WORD $0x4e7cd463 // fadd v3.2d, v3.2d, v28.2d
+	ADD R2<<0, R0, R10
+	FMOVD 8(R10), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd484 // fadd v4.2d, v4.2d, v29.2d
+	WORD $0x4e7ed4a5 // fadd v5.2d, v5.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
+	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
+	FMOVD 8(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
+	WORD $0x4e7ed529 // fadd v9.2d, v9.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
+	WORD $0x4e7cd56b // fadd v11.2d, v11.2d, v28.2d
+	FMOVD 8(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd58c // fadd v12.2d, v12.2d, v29.2d
+	WORD $0x4e7ed5ad // fadd v13.2d, v13.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
+	WORD $0x4e7cd5ef // fadd v15.2d, v15.2d, v28.2d
+	ADD R2<<0, R1, R11
+	FMOVD 8(R11), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd610 // fadd v16.2d, v16.2d, v29.2d
+	WORD $0x4e7ed631 // fadd v17.2d, v17.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
+	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
+	FMOVD 8(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
+	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
+	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
+	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
+	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	ADD R6<<0, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R6<<1, R5, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 128(R3), (F24, F25)
+	FLDPQ 160(R3), (F26, F27)
+	FMOVD 16(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd400 // fadd v0.2d, v0.2d, v29.2d
+	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd442 // fadd v2.2d, v2.2d, v29.2d
+	WORD $0x4e7cd463 // fadd v3.2d, v3.2d, v28.2d
+	FMOVD 16(R10), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd484 // fadd v4.2d, v4.2d, v29.2d
+	WORD $0x4e7ed4a5 // fadd v5.2d, v5.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
+	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
+	FMOVD 16(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
+	WORD $0x4e7ed529 // fadd v9.2d, v9.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
+	WORD $0x4e7cd56b // fadd v11.2d, v11.2d, v28.2d
+	FMOVD 16(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd58c // fadd v12.2d, v12.2d, v29.2d
+	WORD $0x4e7ed5ad // fadd v13.2d, v13.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
+	WORD $0x4e7cd5ef // fadd v15.2d, v15.2d, v28.2d
+	FMOVD 16(R11), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd610 // fadd v16.2d, v16.2d, v29.2d
+	WORD $0x4e7ed631 // fadd v17.2d, v17.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
+	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
+	FMOVD 16(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
+	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
+	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
+	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
+	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	ADD R6<<1, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 192(R3), (F24, F25)
+	FLDPQ 224(R3), (F26, F27)
+	FMOVD 24(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd400 // fadd v0.2d, v0.2d, v29.2d
+	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd442 // fadd v2.2d, v2.2d, v29.2d
+	WORD $0x4e7cd463 // fadd v3.2d, v3.2d, v28.2d
+	FMOVD 24(R10), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd484 // fadd v4.2d, v4.2d, v29.2d
+	WORD $0x4e7ed4a5 // fadd v5.2d, v5.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
+	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
+	FMOVD 24(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
+	WORD $0x4e7ed529 // fadd v9.2d, v9.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
+	WORD $0x4e7cd56b // fadd v11.2d, v11.2d, v28.2d
+	FMOVD 24(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd58c // fadd v12.2d, v12.2d, v29.2d
+	WORD $0x4e7ed5ad // fadd v13.2d, v13.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
+	WORD $0x4e7cd5ef // fadd v15.2d, v15.2d, v28.2d
+	FMOVD 24(R11), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd610 // fadd v16.2d, v16.2d, v29.2d
+	WORD $0x4e7ed631 // fadd v17.2d, v17.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
+	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
+	FMOVD 24(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
+	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
+	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
+	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
+	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	PRFM 0(R5), PLDL2KEEP
+	ADD $32, R0
+	ADD $32, R1
+	ADD $256, R3
+	MOVD pace+176(FP), R8
+	ADD R8, R4
+	ADD R8, R5
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop3
+skip2:
+	CMP $1, R7
+	BLT skip4
+loop5:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVD 0(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd400 // fadd v0.2d, v0.2d, v29.2d
+	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd442 // fadd v2.2d, v2.2d, v29.2d
+	WORD $0x4e7cd463 // fadd v3.2d, v3.2d, v28.2d
+	FMOVD (R0)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd484 // fadd v4.2d, v4.2d, v29.2d
+	WORD $0x4e7ed4a5 // fadd v5.2d, v5.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
+	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
+	ADD R2<<1, R0, R8
+	FMOVD 0(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
+	WORD $0x4e7ed529 // fadd v9.2d, v9.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
+	WORD $0x4e7cd56b // fadd v11.2d, v11.2d, v28.2d
+	FMOVD 0(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd58c // fadd v12.2d, v12.2d, v29.2d
+	WORD $0x4e7ed5ad // fadd v13.2d, v13.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
+	WORD $0x4e7cd5ef // fadd v15.2d, v15.2d, v28.2d
+	FMOVD (R1)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7dd610 // fadd v16.2d, v16.2d, v29.2d
+	WORD $0x4e7ed631 // fadd v17.2d, v17.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7dd652 // fadd v18.2d, v18.2d, v29.2d
+	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
+	ADD R2<<1, R1, R8
+	FMOVD 0(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
+	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
+	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
+	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
+	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	PRFM 0(R5), PLDL2KEEP
+	ADD R6<<0, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD $8, R0
+	ADD $8, R1
+	ADD $64, R3
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop5
+skip4:
+	FMOVD alphaF64+208(FP), F24
+	VDUP V24.D[0], V24.D2
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
+	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78d442 // fadd v2.2d, v2.2d, v24.2d
+	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
+	ADD R2<<0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
+	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78d4c6 // fadd v6.2d, v6.2d, v24.2d
+	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
+	ADD R2<<1, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
+	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d54a // fadd v10.2d, v10.2d, v24.2d
+	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
+	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d5ce // fadd v14.2d, v14.2d, v24.2d
+	WORD $0x4e79d5ef // fadd v15.2d, v15.2d, v25.2d
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
+	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d652 // fadd v18.2d, v18.2d, v24.2d
+	WORD $0x4e79d673 // fadd v19.2d, v19.2d, v25.2d
+	ADD R2<<1, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R2<<0, R0, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+	ADD R2<<1, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F10, F11), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F12, F13), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F14, F15), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F16, F17), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F18, F19), 0(R0)
+	ADD R2<<1, R1, R0
+	FSTPQ (F20, F21), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F22, F23), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
+	SUB $1, R0
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
+	RET
+
+// func tileLargestDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileLargestDifference6x2F64(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R3
+	PRFM 56(R3), PLDL1KEEP
+	ADD R2<<1, R0, R0
+	PRFM 56(R0), PLDL1KEEP
+	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<1, R1, R0
+	PRFM 56(R0), PLDL1KEEP
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R3
+	MOVD bRow+72(FP), R4
+	MOVD next+32(FP), R4
+	MOVD nextLower+160(FP), R5
+	ADD R4, R5
+	MOVD nextRow+152(FP), R6
+	MOVD depth+192(FP), R7
+	CMP $4, R7
+	BLT skip2
+loop3:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVD 0(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df400 // fmax v0.2d, v0.2d, v29.2d
+	WORD $0x4e7ef421 // fmax v1.2d, v1.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df442 // fmax v2.2d, v2.2d, v29.2d
+	WORD $0x4e7cf463 // fmax v3.2d, v3.2d, v28.2d
+	FMOVD (R0)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df484 // fmax v4.2d, v4.2d, v29.2d
+	WORD $0x4e7ef4a5 // fmax v5.2d, v5.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df4c6 // fmax v6.2d, v6.2d, v29.2d
+	WORD $0x4e7cf4e7 // fmax v7.2d, v7.2d, v28.2d
+	ADD R2<<1, R0, R8
+	FMOVD 0(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df508 // fmax v8.2d, v8.2d, v29.2d
+	WORD $0x4e7ef529 // fmax v9.2d, v9.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df54a // fmax v10.2d, v10.2d, v29.2d
+	WORD $0x4e7cf56b // fmax v11.2d, v11.2d, v28.2d
+	FMOVD 0(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df58c // fmax v12.2d, v12.2d, v29.2d
+	WORD $0x4e7ef5ad // fmax v13.2d, v13.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df5ce // fmax v14.2d, v14.2d, v29.2d
+	WORD $0x4e7cf5ef // fmax v15.2d, v15.2d, v28.2d
+	FMOVD (R1)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df610 // fmax v16.2d, v16.2d, v29.2d
+	WORD $0x4e7ef631 // fmax v17.2d, v17.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df652 // fmax v18.2d, v18.2d, v29.2d
+	WORD $0x4e7cf673 // fmax v19.2d, v19.2d, v28.2d
+	ADD R2<<1, R1, R9
+	FMOVD 0(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
+	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
+	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
+	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
+	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
+	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
+	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
+	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R5, R10
+	PRFM 0(R10), PLDL2KEEP
+	FLDPQ 64(R3), (F24, F25)
+	FLDPQ 96(R3), (F26, F27)
+	FMOVD 8(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df400 // fmax v0.2d, v0.2d, v29.2d
+	WORD $0x4e7ef421 // fmax v1.2d, v1.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df442 // fmax v2.2d, v2.2d, v29.2d
+	WORD $0x4e7cf463 // fmax v3.2d, v3.2d, v28.2d
+	ADD R2<<0, R0, R10
+	FMOVD 8(R10), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df484 // fmax v4.2d, v4.2d, v29.2d
+	WORD $0x4e7ef4a5 // fmax v5.2d, v5.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df4c6 // fmax v6.2d, v6.2d, v29.2d
+	WORD $0x4e7cf4e7 // fmax v7.2d, v7.2d, v28.2d
+	FMOVD 8(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df508 // fmax v8.2d, v8.2d, v29.2d
+	WORD $0x4e7ef529 // fmax v9.2d, v9.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df54a // fmax v10.2d, v10.2d, v29.2d
+	WORD $0x4e7cf56b // fmax v11.2d, v11.2d, v28.2d
+	FMOVD 8(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df58c // fmax v12.2d, v12.2d, v29.2d
+	WORD $0x4e7ef5ad // fmax v13.2d, v13.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df5ce // fmax v14.2d, v14.2d, v29.2d
+	WORD $0x4e7cf5ef // fmax v15.2d, v15.2d, v28.2d
+	ADD R2<<0, R1, R11
+	FMOVD 8(R11), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df610 // fmax v16.2d, v16.2d, v29.2d
+	WORD $0x4e7ef631 // fmax v17.2d, v17.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df652 // fmax v18.2d, v18.2d, v29.2d
+	WORD $0x4e7cf673 // fmax v19.2d, v19.2d, v28.2d
+	FMOVD 8(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
+	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
+	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
+	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
+	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
+	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
+	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
+	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
+	ADD R6<<0, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	ADD R6<<1, R5, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 128(R3), (F24, F25)
+	FLDPQ 160(R3), (F26, F27)
+	FMOVD 16(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df400 // fmax v0.2d, v0.2d, v29.2d
+	WORD $0x4e7ef421 // fmax v1.2d, v1.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df442 // fmax v2.2d, v2.2d, v29.2d
+	WORD $0x4e7cf463 // fmax v3.2d, v3.2d, v28.2d
+	FMOVD 16(R10), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df484 // fmax v4.2d, v4.2d, v29.2d
+	WORD $0x4e7ef4a5 // fmax v5.2d, v5.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df4c6 // fmax v6.2d, v6.2d, v29.2d
+	WORD $0x4e7cf4e7 // fmax v7.2d, v7.2d, v28.2d
+	FMOVD 16(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df508 // fmax v8.2d, v8.2d, v29.2d
+	WORD $0x4e7ef529 // fmax v9.2d, v9.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df54a // fmax v10.2d, v10.2d, v29.2d
+	WORD $0x4e7cf56b // fmax v11.2d, v11.2d, v28.2d
+	FMOVD 16(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df58c // fmax v12.2d, v12.2d, v29.2d
+	WORD $0x4e7ef5ad // fmax v13.2d, v13.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df5ce // fmax v14.2d, v14.2d, v29.2d
+	WORD $0x4e7cf5ef // fmax v15.2d, v15.2d, v28.2d
+	FMOVD 16(R11), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df610 // fmax v16.2d, v16.2d, v29.2d
+	WORD $0x4e7ef631 // fmax v17.2d, v17.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df652 // fmax v18.2d, v18.2d, v29.2d
+	WORD $0x4e7cf673 // fmax v19.2d, v19.2d, v28.2d
+	FMOVD 16(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
+	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
+	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
+	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
+	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
+	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
+	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
+	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
+	ADD R6<<1, R4, R12
+	PRFM 0(R12), PLDL2KEEP
+	FLDPQ 192(R3), (F24, F25)
+	FLDPQ 224(R3), (F26, F27)
+	FMOVD 24(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df400 // fmax v0.2d, v0.2d, v29.2d
+	WORD $0x4e7ef421 // fmax v1.2d, v1.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df442 // fmax v2.2d, v2.2d, v29.2d
+	WORD $0x4e7cf463 // fmax v3.2d, v3.2d, v28.2d
+	FMOVD 24(R10), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df484 // fmax v4.2d, v4.2d, v29.2d
+	WORD $0x4e7ef4a5 // fmax v5.2d, v5.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df4c6 // fmax v6.2d, v6.2d, v29.2d
+	WORD $0x4e7cf4e7 // fmax v7.2d, v7.2d, v28.2d
+	FMOVD 24(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df508 // fmax v8.2d, v8.2d, v29.2d
+	WORD $0x4e7ef529 // fmax v9.2d, v9.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df54a // fmax v10.2d, v10.2d, v29.2d
+	WORD $0x4e7cf56b // fmax v11.2d, v11.2d, v28.2d
+	FMOVD 24(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df58c // fmax v12.2d, v12.2d, v29.2d
+	WORD $0x4e7ef5ad // fmax v13.2d, v13.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df5ce // fmax v14.2d, v14.2d, v29.2d
+	WORD $0x4e7cf5ef // fmax v15.2d, v15.2d, v28.2d
+	FMOVD 24(R11), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df610 // fmax v16.2d, v16.2d, v29.2d
+	WORD $0x4e7ef631 // fmax v17.2d, v17.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df652 // fmax v18.2d, v18.2d, v29.2d
+	WORD $0x4e7cf673 // fmax v19.2d, v19.2d, v28.2d
+	FMOVD 24(R9), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
+	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
+	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
+	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
+	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
+	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
+	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
+	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
+	PRFM 0(R5), PLDL2KEEP
+	ADD $32, R0
+	ADD $32, R1
+	ADD $256, R3
+	MOVD pace+176(FP), R8
+	ADD R8, R4
+	ADD R8, R5
+	SUB $4, R7
+	CMP $4, R7
+	BGE loop3
+skip2:
+	CMP $1, R7
+	BLT skip4
+loop5:
+	FLDPQ 0(R3), (F24, F25)
+	FLDPQ 32(R3), (F26, F27)
+	FMOVD 0(R0), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df400 // fmax v0.2d, v0.2d, v29.2d
+	WORD $0x4e7ef421 // fmax v1.2d, v1.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df442 // fmax v2.2d, v2.2d, v29.2d
+	WORD $0x4e7cf463 // fmax v3.2d, v3.2d, v28.2d
+	FMOVD (R0)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df484 // fmax v4.2d, v4.2d, v29.2d
+	WORD $0x4e7ef4a5 // fmax v5.2d, v5.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df4c6 // fmax v6.2d, v6.2d, v29.2d
+	WORD $0x4e7cf4e7 // fmax v7.2d, v7.2d, v28.2d
+	ADD R2<<1, R0, R8
+	FMOVD 0(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df508 // fmax v8.2d, v8.2d, v29.2d
+	WORD $0x4e7ef529 // fmax v9.2d, v9.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df54a // fmax v10.2d, v10.2d, v29.2d
+	WORD $0x4e7cf56b // fmax v11.2d, v11.2d, v28.2d
+	FMOVD 0(R1), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df58c // fmax v12.2d, v12.2d, v29.2d
+	WORD $0x4e7ef5ad // fmax v13.2d, v13.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df5ce // fmax v14.2d, v14.2d, v29.2d
+	WORD $0x4e7cf5ef // fmax v15.2d, v15.2d, v28.2d
+	FMOVD (R1)(R2), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d79d // fabd v29.2d, v28.2d, v24.2d
+	WORD $0x6ef9d79e // fabd v30.2d, v28.2d, v25.2d
+	WORD $0x4e7df610 // fmax v16.2d, v16.2d, v29.2d
+	WORD $0x4e7ef631 // fmax v17.2d, v17.2d, v30.2d
+	WORD $0x6efad79d // fabd v29.2d, v28.2d, v26.2d
+	WORD $0x6efbd79c // fabd v28.2d, v28.2d, v27.2d
+	WORD $0x4e7df652 // fmax v18.2d, v18.2d, v29.2d
+	WORD $0x4e7cf673 // fmax v19.2d, v19.2d, v28.2d
+	ADD R2<<1, R1, R8
+	FMOVD 0(R8), F28
+	VDUP V28.D[0], V28.D2
+	WORD $0x6ef8d798 // fabd v24.2d, v28.2d, v24.2d
+	WORD $0x6ef9d799 // fabd v25.2d, v28.2d, v25.2d
+	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
+	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
+	WORD $0x6efad798 // fabd v24.2d, v28.2d, v26.2d
+	WORD $0x6efbd799 // fabd v25.2d, v28.2d, v27.2d
+	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
+	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
+	PRFM 0(R4), PLDL2KEEP
+	ADD R6<<0, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R4, R8
+	PRFM 0(R8), PLDL2KEEP
+	PRFM 0(R5), PLDL2KEEP
+	ADD R6<<0, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD R6<<1, R5, R8
+	PRFM 0(R8), PLDL2KEEP
+	ADD $8, R0
+	ADD $8, R1
+	ADD $64, R3
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop5
+skip4:
+	FMOVD alphaF64+208(FP), F24
+	VDUP V24.D[0], V24.D2
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78f400 // fmax v0.2d, v0.2d, v24.2d
+	WORD $0x4e79f421 // fmax v1.2d, v1.2d, v25.2d
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78f442 // fmax v2.2d, v2.2d, v24.2d
+	WORD $0x4e79f463 // fmax v3.2d, v3.2d, v25.2d
+	ADD R2<<0, R0, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78f484 // fmax v4.2d, v4.2d, v24.2d
+	WORD $0x4e79f4a5 // fmax v5.2d, v5.2d, v25.2d
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4e78f4c6 // fmax v6.2d, v6.2d, v24.2d
+	WORD $0x4e79f4e7 // fmax v7.2d, v7.2d, v25.2d
+	ADD R2<<1, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78f508 // fmax v8.2d, v8.2d, v24.2d
+	WORD $0x4e79f529 // fmax v9.2d, v9.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78f54a // fmax v10.2d, v10.2d, v24.2d
+	WORD $0x4e79f56b // fmax v11.2d, v11.2d, v25.2d
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78f58c // fmax v12.2d, v12.2d, v24.2d
+	WORD $0x4e79f5ad // fmax v13.2d, v13.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78f5ce // fmax v14.2d, v14.2d, v24.2d
+	WORD $0x4e79f5ef // fmax v15.2d, v15.2d, v25.2d
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78f610 // fmax v16.2d, v16.2d, v24.2d
+	WORD $0x4e79f631 // fmax v17.2d, v17.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78f652 // fmax v18.2d, v18.2d, v24.2d
+	WORD $0x4e79f673 // fmax v19.2d, v19.2d, v25.2d
+	ADD R2<<1, R1, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78f694 // fmax v20.2d, v20.2d, v24.2d
+	WORD $0x4e79f6b5 // fmax v21.2d, v21.2d, v25.2d
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
+	WORD $0x4e79f6f7 // fmax v23.2d, v23.2d, v25.2d
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R2<<0, R0, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+	ADD R2<<1, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F10, F11), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F12, F13), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F14, F15), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F16, F17), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F18, F19), 0(R0)
+	ADD R2<<1, R1, R0
+	FSTPQ (F20, F21), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F22, F23), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
+	SUB $1, R0
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
+	RET
+
+// func tileProduct4x1F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileProduct4x1F64(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 24(R0), PLDL1KEEP
+	ADD R2<<0, R0, R0
+	PRFM 24(R0), PLDL1KEEP
+	PRFM 24(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 24(R0), PLDL1KEEP
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R4
+	MOVD bRow+72(FP), R5
+	MOVD last+184(FP), R6
+	MOVD next+32(FP), R6
+	MOVD nextLower+160(FP), R7
+	ADD R6, R7
+	MOVD nextRow+152(FP), R8
+	MOVD depth+192(FP), R9
+	CMP $4, R9
+	BLT skip2
+loop3:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVD 0(R0), F18
+	WORD $0x4fd21200 // fmla v0.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21221 // fmla v1.2d, v17.2d, v18.d[0]
+	FMOVD (R0)(R2), F18
+	WORD $0x4fd21202 // fmla v2.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21223 // fmla v3.2d, v17.2d, v18.d[0]
+	FMOVD 0(R1), F18
+	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21225 // fmla v5.2d, v17.2d, v18.d[0]
+	FMOVD (R1)(R2), F18
+	WORD $0x4fd21206 // fmla v6.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21227 // fmla v7.2d, v17.2d, v18.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R6), PLDL2KEEP
+	FLDPQ 0(R4), (F16, F17)
+	FMOVD 0(R0), F18
+	WORD $0x4fd21208 // fmla v8.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21229 // fmla v9.2d, v17.2d, v18.d[0]
+	FMOVD (R0)(R2), F18
+	WORD $0x4fd2120a // fmla v10.2d, v16.2d, v18.d[0]
+	WORD $0x4fd2122b // fmla v11.2d, v17.2d, v18.d[0]
+	FMOVD 0(R1), F18
+	WORD $0x4fd2120c // fmla v12.2d, v16.2d, v18.d[0]
+	WORD $0x4fd2122d // fmla v13.2d, v17.2d, v18.d[0]
+	FMOVD (R1)(R2), F18
+	WORD $0x4fd2120e // fmla v14.2d, v16.2d, v18.d[0]
+	WORD $0x4fd2122f // fmla v15.2d, v17.2d, v18.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R8<<0, R6, R10
+	PRFM 0(R10), PLDL2KEEP
+	FLDPQ 0(R4), (F16, F17)
+	FMOVD 0(R0), F18
+	WORD $0x4fd21200 // fmla v0.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21221 // fmla v1.2d, v17.2d, v18.d[0]
+	FMOVD (R0)(R2), F18
+	WORD $0x4fd21202 // fmla v2.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21223 // fmla v3.2d, v17.2d, v18.d[0]
+	FMOVD 0(R1), F18
+	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21225 // fmla v5.2d, v17.2d, v18.d[0]
+	FMOVD (R1)(R2), F18
+	WORD $0x4fd21206 // fmla v6.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21227 // fmla v7.2d, v17.2d, v18.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	FLDPQ 0(R4), (F16, F17)
+	FMOVD 0(R0), F18
+	WORD $0x4fd21208 // fmla v8.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21229 // fmla v9.2d, v17.2d, v18.d[0]
+	FMOVD (R0)(R2), F18
+	WORD $0x4fd2120a // fmla v10.2d, v16.2d, v18.d[0]
+	WORD $0x4fd2122b // fmla v11.2d, v17.2d, v18.d[0]
+	FMOVD 0(R1), F18
+	WORD $0x4fd2120c // fmla v12.2d, v16.2d, v18.d[0]
+	WORD $0x4fd2122d // fmla v13.2d, v17.2d, v18.d[0]
+	FMOVD (R1)(R2), F18
+	WORD $0x4fd2120e // fmla v14.2d, v16.2d, v18.d[0]
+	WORD $0x4fd2122f // fmla v15.2d, v17.2d, v18.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R8<<0, R7, R10
+	PRFM 0(R10), PLDL2KEEP
+	MOVD pace+176(FP), R10
+	ADD R10, R6
+	ADD R10, R7
+	SUB $4, R9
+	CMP $4, R9
+	BGE loop3
+skip2:
+	CMP $1, R9
+	BLT skip4
+loop5:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVD 0(R0), F18
+	WORD $0x4fd21200 // fmla v0.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21221 // fmla v1.2d, v17.2d, v18.d[0]
+	FMOVD (R0)(R2), F18
+	WORD $0x4fd21202 // fmla v2.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21223 // fmla v3.2d, v17.2d, v18.d[0]
+	FMOVD 0(R1), F18
+	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21225 // fmla v5.2d, v17.2d, v18.d[0]
+	FMOVD (R1)(R2), F18
+	WORD $0x4fd21206 // fmla v6.2d, v16.2d, v18.d[0]
+	WORD $0x4fd21227 // fmla v7.2d, v17.2d, v18.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R6), PLDL2KEEP
+	ADD R8<<0, R6, R10
+	PRFM 0(R10), PLDL2KEEP
+	PRFM 0(R7), PLDL2KEEP
+	ADD R8<<0, R7, R10
+	PRFM 0(R10), PLDL2KEEP
+	SUB $1, R9
+	CMP $1, R9
+	BGE loop5
+skip4:
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -13950,84 +13914,82 @@ skip5:
 	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	FMOVD alphaF64+192(FP), F8
+	FMOVD alphaF64+208(FP), F8
 	VDUP V8.D[0], V8.D2
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F9, F10)
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R3
+	FLDPQ 0(R3), (F9, F10)
 	VFMLA V0.D2, V8.D2, V9.D2
 	VFMLA V1.D2, V8.D2, V10.D2
-	ADD R3<<0, R1, R1
-	FLDPQ 0(R1), (F0, F1)
+	ADD R2<<0, R0, R0
+	FLDPQ 0(R0), (F0, F1)
 	VFMLA V2.D2, V8.D2, V0.D2
 	VFMLA V3.D2, V8.D2, V1.D2
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F2, F3)
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F2, F3)
 	VFMLA V4.D2, V8.D2, V2.D2
 	VFMLA V5.D2, V8.D2, V3.D2
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F4, F5)
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F4, F5)
 	VFMLA V6.D2, V8.D2, V4.D2
 	VFMLA V7.D2, V8.D2, V5.D2
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R4
-	FSTPQ (F9, F10), 0(R4)
-	ADD R3<<0, R1, R1
-	FSTPQ (F0, F1), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F2, F3), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F4, F5), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R3
+	FSTPQ (F9, F10), 0(R3)
+	ADD R2<<0, R0, R0
+	FSTPQ (F0, F1), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F2, F3), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F4, F5), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
 	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
 	RET
 
-// func tileProduct4x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileProduct4x2F64(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
+// func tileProduct4x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileProduct4x2F64(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 56(R0), PLDL1KEEP
+	ADD R2<<0, R0, R0
+	PRFM 56(R0), PLDL1KEEP
 	PRFM 56(R1), PLDL1KEEP
-	ADD R3<<0, R1, R1
-	PRFM 56(R1), PLDL1KEEP
-	PRFM 56(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 56(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 56(R0), PLDL1KEEP
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14044,284 +14006,282 @@ loop2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R5
-	MOVD bRow+72(FP), R6
-	MOVD last+168(FP), R7
-	MOVD next+32(FP), R8
-	MOVD nextLower+144(FP), R9
-	ADD R8, R9
-	MOVD nextRow+136(FP), R10
-	MOVD depth+176(FP), R11
-	CMP $4, R11
-	BLT skip3
-loop4:
-	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F18, F19)
-	FMOVD 0(R1), F20
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R4
+	MOVD bRow+72(FP), R5
+	MOVD last+184(FP), R6
+	MOVD next+32(FP), R7
+	MOVD nextLower+160(FP), R8
+	ADD R7, R8
+	MOVD nextRow+152(FP), R9
+	MOVD depth+192(FP), R10
+	CMP $4, R10
+	BLT skip2
+loop3:
+	FLDPQ 0(R4), (F16, F17)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F18, F19)
+	FMOVD 0(R0), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	FMOVD (R1)(R3), F20
+	FMOVD (R0)(R2), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	FMOVD 0(R2), F20
+	FMOVD 0(R1), F20
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	FMOVD (R2)(R3), F20
+	FMOVD (R1)(R2), F20
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	FLDPQ 0(R4), (F16, F17)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F18, F19)
+	FMOVD 0(R0), F20
+	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
+	FMOVD (R0)(R2), F20
+	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
+	FMOVD 0(R1), F20
+	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
+	FMOVD (R1)(R2), F20
+	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
+	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	FLDPQ 0(R4), (F16, F17)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F18, F19)
+	FMOVD 0(R0), F20
+	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
+	FMOVD (R0)(R2), F20
+	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
+	FMOVD 0(R1), F20
+	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
+	FMOVD (R1)(R2), F20
+	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
+	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
 	PRFM 0(R8), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F18, F19)
-	FMOVD 0(R1), F20
+	FLDPQ 0(R4), (F16, F17)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F18, F19)
+	FMOVD 0(R0), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	FMOVD (R1)(R3), F20
+	FMOVD (R0)(R2), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	FMOVD 0(R2), F20
+	FMOVD 0(R1), F20
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	FMOVD (R2)(R3), F20
+	FMOVD (R1)(R2), F20
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F18, F19)
-	FMOVD 0(R1), F20
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD pace+176(FP), R11
+	ADD R11, R7
+	ADD R11, R8
+	SUB $4, R10
+	CMP $4, R10
+	BGE loop3
+skip2:
+	CMP $1, R10
+	BLT skip4
+loop5:
+	FLDPQ 0(R4), (F16, F17)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F18, F19)
+	FMOVD 0(R0), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	FMOVD (R1)(R3), F20
+	FMOVD (R0)(R2), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	FMOVD 0(R2), F20
-	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	FMOVD (R2)(R3), F20
-	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
-	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R9), PLDL2KEEP
-	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F18, F19)
 	FMOVD 0(R1), F20
-	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	FMOVD (R1)(R3), F20
-	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	FMOVD 0(R2), F20
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	FMOVD (R2)(R3), F20
+	FMOVD (R1)(R2), F20
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	MOVD pace+160(FP), R12
-	ADD R12, R8
-	ADD R12, R9
-	SUB $4, R11
-	CMP $4, R11
-	BGE loop4
-skip3:
-	CMP $1, R11
-	BLT skip5
-loop6:
-	FLDPQ 0(R5), (F16, F17)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F18, F19)
-	FMOVD 0(R1), F20
-	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	FMOVD (R1)(R3), F20
-	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	FMOVD 0(R2), F20
-	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	FMOVD (R2)(R3), F20
-	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
-	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
 	PRFM 0(R8), PLDL2KEEP
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	PRFM 0(R9), PLDL2KEEP
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	SUB $1, R11
-	CMP $1, R11
-	BGE loop6
-skip5:
-	FMOVD alphaF64+192(FP), F16
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	SUB $1, R10
+	CMP $1, R10
+	BGE loop5
+skip4:
+	FMOVD alphaF64+208(FP), F16
 	VDUP V16.D[0], V16.D2
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F17, F18)
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F17, F18)
 	VFMLA V0.D2, V16.D2, V17.D2
 	VFMLA V1.D2, V16.D2, V18.D2
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F0, F1)
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F0, F1)
 	VFMLA V2.D2, V16.D2, V0.D2
 	VFMLA V3.D2, V16.D2, V1.D2
-	ADD R3<<0, R1, R1
-	FLDPQ 0(R1), (F2, F3)
+	ADD R2<<0, R0, R0
+	FLDPQ 0(R0), (F2, F3)
 	VFMLA V4.D2, V16.D2, V2.D2
 	VFMLA V5.D2, V16.D2, V3.D2
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F4, F5)
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F4, F5)
 	VFMLA V6.D2, V16.D2, V4.D2
 	VFMLA V7.D2, V16.D2, V5.D2
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F6, F7)
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F6, F7)
 	VFMLA V8.D2, V16.D2, V6.D2
 	VFMLA V9.D2, V16.D2, V7.D2
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F8, F9)
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F8, F9)
 	VFMLA V10.D2, V16.D2, V8.D2
 	VFMLA V11.D2, V16.D2, V9.D2
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F10, F11)
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F10, F11)
 	VFMLA V12.D2, V16.D2, V10.D2
 	VFMLA V13.D2, V16.D2, V11.D2
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F12, F13)
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F12, F13)
 	VFMLA V14.D2, V16.D2, V12.D2
 	VFMLA V15.D2, V16.D2, V13.D2
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F17, F18), 0(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F0, F1), 0(R5)
-	ADD R3<<0, R1, R1
-	FSTPQ (F2, F3), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F4, F5), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F6, F7), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F10, F11), 0(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F12, F13), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F17, F18), 0(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R2<<0, R0, R0
+	FSTPQ (F2, F3), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F4, F5), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F6, F7), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F10, F11), 0(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F12, F13), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
 	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
 	RET
 
-// func tileProduct4x3F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
-TEXT ·tileProduct4x3F64(SB), NOSPLIT, $0-204
-	MOVD tiles+184(FP), R0
-	CMP $1, R0
-	BLT skip1
-loop2:
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
+// func tileProduct4x3F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+TEXT ·tileProduct4x3F64(SB), NOSPLIT, $0-220
+tile1:
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	PRFM 88(R0), PLDL1KEEP
+	PRFM 24(R0), PLDL1KEEP
+	ADD R2<<0, R0, R0
+	PRFM 88(R0), PLDL1KEEP
+	PRFM 24(R0), PLDL1KEEP
 	PRFM 88(R1), PLDL1KEEP
 	PRFM 24(R1), PLDL1KEEP
-	ADD R3<<0, R1, R1
-	PRFM 88(R1), PLDL1KEEP
-	PRFM 24(R1), PLDL1KEEP
-	PRFM 88(R2), PLDL1KEEP
-	PRFM 24(R2), PLDL1KEEP
-	ADD R3<<0, R2, R1
-	PRFM 88(R1), PLDL1KEEP
-	PRFM 24(R1), PLDL1KEEP
+	ADD R2<<0, R1, R0
+	PRFM 88(R0), PLDL1KEEP
+	PRFM 24(R0), PLDL1KEEP
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14346,323 +14306,324 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD a+0(FP), R1
-	MOVD aLower+48(FP), R2
-	ADD R1, R2
-	MOVD aRow+40(FP), R3
-	MOVD aCol+64(FP), R4
-	MOVD b+8(FP), R5
-	MOVD bRow+72(FP), R6
-	MOVD last+168(FP), R7
-	MOVD next+32(FP), R8
-	MOVD nextLower+144(FP), R9
-	ADD R8, R9
-	MOVD nextRow+136(FP), R10
-	MOVD depth+176(FP), R11
-	CMP $4, R11
-	BLT skip3
-loop4:
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVD 0(R1), F30
+	MOVD a+0(FP), R0
+	MOVD aLower+48(FP), R1
+	ADD R0, R1
+	MOVD aRow+40(FP), R2
+	MOVD aCol+64(FP), R3
+	MOVD b+8(FP), R4
+	MOVD bRow+72(FP), R5
+	MOVD last+184(FP), R6
+	MOVD next+32(FP), R7
+	MOVD nextLower+160(FP), R8
+	ADD R7, R8
+	MOVD nextRow+152(FP), R9
+	MOVD depth+192(FP), R10
+	CMP $4, R10
+	BLT skip2
+loop3:
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVD 0(R0), F30
 	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
 	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
 	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
 	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
 	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
-	FMOVD (R1)(R3), F30
+	FMOVD (R0)(R2), F30
 	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
 	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
 	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
 	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
 	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
-	FMOVD 0(R2), F30
+	FMOVD 0(R1), F30
 	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
 	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
 	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
 	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
 	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
-	FMOVD (R2)(R3), F30
+	FMOVD (R1)(R2), F30
 	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
 	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
 	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
 	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
 	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVD 0(R0), F30
+	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
+	FMOVD (R0)(R2), F30
+	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
+	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
+	FMOVD 0(R1), F30
+	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
+	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
+	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
+	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
+	FMOVD (R1)(R2), F30
+	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVD 0(R0), F30
+	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
+	FMOVD (R0)(R2), F30
+	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
+	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
+	FMOVD 0(R1), F30
+	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
+	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
+	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
+	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
+	FMOVD (R1)(R2), F30
+	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
 	PRFM 0(R8), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVD 0(R1), F30
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVD 0(R0), F30
 	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
 	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
 	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
 	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
 	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
-	FMOVD (R1)(R3), F30
+	FMOVD (R0)(R2), F30
 	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
 	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
 	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
 	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
 	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
-	FMOVD 0(R2), F30
+	FMOVD 0(R1), F30
 	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
 	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
 	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
 	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
 	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
-	FMOVD (R2)(R3), F30
+	FMOVD (R1)(R2), F30
 	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
 	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
 	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
 	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
 	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVD 0(R1), F30
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	MOVD pace+176(FP), R11
+	ADD R11, R7
+	ADD R11, R8
+	SUB $4, R10
+	CMP $4, R10
+	BGE loop3
+skip2:
+	CMP $1, R10
+	BLT skip4
+loop5:
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R6<<0, R4, R11
+	FLDPQ 0(R11), (F28, F29)
+	FMOVD 0(R0), F30
 	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
 	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
 	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
 	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
 	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
-	FMOVD (R1)(R3), F30
+	FMOVD (R0)(R2), F30
 	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
 	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
 	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
 	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
 	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
-	FMOVD 0(R2), F30
-	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
-	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
-	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
-	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
-	FMOVD (R2)(R3), F30
-	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	PRFM 0(R9), PLDL2KEEP
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
 	FMOVD 0(R1), F30
-	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
-	FMOVD (R1)(R3), F30
-	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
-	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
-	FMOVD 0(R2), F30
 	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
 	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
 	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
 	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
 	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
-	FMOVD (R2)(R3), F30
+	FMOVD (R1)(R2), F30
 	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
 	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
 	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
 	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
 	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	MOVD pace+160(FP), R12
-	ADD R12, R8
-	ADD R12, R9
-	SUB $4, R11
-	CMP $4, R11
-	BGE loop4
-skip3:
-	CMP $1, R11
-	BLT skip5
-loop6:
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	ADD R7<<0, R5, R12
-	FLDPQ 0(R12), (F28, F29)
-	FMOVD 0(R1), F30
-	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
-	FMOVD (R1)(R3), F30
-	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
-	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
-	FMOVD 0(R2), F30
-	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
-	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
-	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
-	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
-	FMOVD (R2)(R3), F30
-	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
-	ADD R4, R1
-	ADD R4, R2
-	ADD R6, R5
+	ADD R3, R0
+	ADD R3, R1
+	ADD R5, R4
+	PRFM 0(R7), PLDL2KEEP
+	ADD R9<<0, R7, R11
+	PRFM 0(R11), PLDL2KEEP
 	PRFM 0(R8), PLDL2KEEP
-	ADD R10<<0, R8, R12
-	PRFM 0(R12), PLDL2KEEP
-	PRFM 0(R9), PLDL2KEEP
-	ADD R10<<0, R9, R12
-	PRFM 0(R12), PLDL2KEEP
-	SUB $1, R11
-	CMP $1, R11
-	BGE loop6
-skip5:
-	FMOVD alphaF64+192(FP), F24
+	ADD R9<<0, R8, R11
+	PRFM 0(R11), PLDL2KEEP
+	SUB $1, R10
+	CMP $1, R10
+	BGE loop5
+skip4:
+	FMOVD alphaF64+208(FP), F24
 	VDUP V24.D[0], V24.D2
-	MOVD d+24(FP), R1
-	MOVD dLower+120(FP), R2
-	ADD R1, R2
-	MOVD dRow+112(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FLDPQ 0(R5), (F25, F26)
+	MOVD d+24(FP), R0
+	MOVD dLower+136(FP), R1
+	ADD R0, R1
+	MOVD dRow+128(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FLDPQ 0(R4), (F25, F26)
 	VFMLA V0.D2, V24.D2, V25.D2
 	VFMLA V1.D2, V24.D2, V26.D2
-	FLDPQ 32(R5), (F0, F1)
+	FLDPQ 32(R4), (F0, F1)
 	VFMLA V2.D2, V24.D2, V0.D2
 	VFMLA V3.D2, V24.D2, V1.D2
-	ADD R4<<0, R5, R5
-	FLDPQ 0(R5), (F2, F3)
+	ADD R3<<0, R4, R4
+	FLDPQ 0(R4), (F2, F3)
 	VFMLA V4.D2, V24.D2, V2.D2
 	VFMLA V5.D2, V24.D2, V3.D2
-	ADD R3<<0, R1, R1
-	FLDPQ 0(R1), (F4, F5)
+	ADD R2<<0, R0, R0
+	FLDPQ 0(R0), (F4, F5)
 	VFMLA V6.D2, V24.D2, V4.D2
 	VFMLA V7.D2, V24.D2, V5.D2
-	FLDPQ 32(R1), (F6, F7)
+	FLDPQ 32(R0), (F6, F7)
 	VFMLA V8.D2, V24.D2, V6.D2
 	VFMLA V9.D2, V24.D2, V7.D2
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F8, F9)
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F8, F9)
 	VFMLA V10.D2, V24.D2, V8.D2
 	VFMLA V11.D2, V24.D2, V9.D2
-	ADD $0, R2, R1
-	FLDPQ 0(R1), (F10, F11)
+	ADD $0, R1, R0
+	FLDPQ 0(R0), (F10, F11)
 	VFMLA V12.D2, V24.D2, V10.D2
 	VFMLA V13.D2, V24.D2, V11.D2
-	FLDPQ 32(R1), (F12, F13)
+	FLDPQ 32(R0), (F12, F13)
 	VFMLA V14.D2, V24.D2, V12.D2
 	VFMLA V15.D2, V24.D2, V13.D2
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F14, F15)
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F14, F15)
 	VFMLA V16.D2, V24.D2, V14.D2
 	VFMLA V17.D2, V24.D2, V15.D2
-	ADD R3<<0, R2, R1
-	FLDPQ 0(R1), (F16, F17)
+	ADD R2<<0, R1, R0
+	FLDPQ 0(R0), (F16, F17)
 	VFMLA V18.D2, V24.D2, V16.D2
 	VFMLA V19.D2, V24.D2, V17.D2
-	FLDPQ 32(R1), (F18, F19)
+	FLDPQ 32(R0), (F18, F19)
 	VFMLA V20.D2, V24.D2, V18.D2
 	VFMLA V21.D2, V24.D2, V19.D2
-	ADD R4<<0, R1, R1
-	FLDPQ 0(R1), (F20, F21)
+	ADD R3<<0, R0, R0
+	FLDPQ 0(R0), (F20, F21)
 	VFMLA V22.D2, V24.D2, V20.D2
 	VFMLA V23.D2, V24.D2, V21.D2
-	MOVD c+16(FP), R1
-	MOVD cLower+96(FP), R2
-	ADD R1, R2
-	MOVD cRow+88(FP), R3
-	MOVD last+168(FP), R4
-	ADD $0, R1, R5
-	FSTPQ (F25, F26), 0(R5)
-	FSTPQ (F0, F1), 32(R5)
-	ADD R4<<0, R5, R5
-	FSTPQ (F2, F3), 0(R5)
-	ADD R3<<0, R1, R1
-	FSTPQ (F4, F5), 0(R1)
-	FSTPQ (F6, F7), 32(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F8, F9), 0(R1)
-	ADD $0, R2, R1
-	FSTPQ (F10, F11), 0(R1)
-	FSTPQ (F12, F13), 32(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F14, F15), 0(R1)
-	ADD R3<<0, R2, R1
-	FSTPQ (F16, F17), 0(R1)
-	FSTPQ (F18, F19), 32(R1)
-	ADD R4<<0, R1, R1
-	FSTPQ (F20, F21), 0(R1)
-	MOVD a+0(FP), R1
-	MOVD aStep+56(FP), R2
-	ADD R2, R1
-	MOVD R1, a+0(FP)
-	MOVD b+8(FP), R1
-	MOVD bStep+80(FP), R2
-	ADD R2, R1
-	MOVD R1, b+8(FP)
-	MOVD c+16(FP), R1
-	MOVD cStep+104(FP), R2
-	ADD R2, R1
-	MOVD R1, c+16(FP)
-	MOVD d+24(FP), R1
-	MOVD dStep+128(FP), R2
-	ADD R2, R1
-	MOVD R1, d+24(FP)
-	MOVD next+32(FP), R1
-	MOVD nextStep+152(FP), R2
-	ADD R2, R1
-	MOVD R1, next+32(FP)
+	MOVD c+16(FP), R0
+	MOVD cLower+112(FP), R1
+	ADD R0, R1
+	MOVD cRow+104(FP), R2
+	MOVD last+184(FP), R3
+	ADD $0, R0, R4
+	FSTPQ (F25, F26), 0(R4)
+	FSTPQ (F0, F1), 32(R4)
+	ADD R3<<0, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R2<<0, R0, R0
+	FSTPQ (F4, F5), 0(R0)
+	FSTPQ (F6, F7), 32(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F8, F9), 0(R0)
+	ADD $0, R1, R0
+	FSTPQ (F10, F11), 0(R0)
+	FSTPQ (F12, F13), 32(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F14, F15), 0(R0)
+	ADD R2<<0, R1, R0
+	FSTPQ (F16, F17), 0(R0)
+	FSTPQ (F18, F19), 32(R0)
+	ADD R3<<0, R0, R0
+	FSTPQ (F20, F21), 0(R0)
+	MOVD a+0(FP), R0
+	MOVD aStep+56(FP), R1
+	ADD R1, R0
+	MOVD R0, a+0(FP)
+	MOVD b+8(FP), R0
+	MOVD bStep+96(FP), R1
+	ADD R1, R0
+	MOVD R0, b+8(FP)
+	MOVD c+16(FP), R0
+	MOVD cStep+120(FP), R1
+	ADD R1, R0
+	MOVD R0, c+16(FP)
+	MOVD d+24(FP), R0
+	MOVD dStep+144(FP), R1
+	ADD R1, R0
+	MOVD R0, d+24(FP)
+	MOVD next+32(FP), R0
+	MOVD nextStep+168(FP), R1
+	ADD R1, R0
+	MOVD R0, next+32(FP)
+	MOVD tiles+200(FP), R0
 	SUB $1, R0
-	CMP $1, R0
-	BGE loop2
-skip1:
+	MOVD R0, tiles+200(FP)
+	CMP $0, R0
+	BGT tile1
 	RET
 
 // func alongProductF64(c, a []float64, aRow int, b []float64, bRow, depth, add int)

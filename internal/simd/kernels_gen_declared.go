@@ -34,31 +34,31 @@ func convertToF32(y []float32, x []float64)
 func transposeStripF32(dst []float32, dstRow int, src []float32, srcRow, cols int)
 
 //go:noescape
-func tileProduct6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileProduct6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileSquaredDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileSquaredDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileAbsoluteDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileAbsoluteDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileLargestDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileLargestDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileProduct4x1F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileProduct4x1F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileProduct4x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileProduct4x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileProduct4x3F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileProduct4x3F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileShorts6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileShorts6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileProduct4x3F32To64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileProduct4x3F32To64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
 func alongProductF32(c, a []float32, aRow int, b []float32, bRow, depth, add int)
@@ -172,25 +172,25 @@ func convertToF64(y []float64, x []float32)
 func transposeStripF64(dst []float64, dstRow int, src []float64, srcRow, cols int)
 
 //go:noescape
-func tileProduct6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileProduct6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileSquaredDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileSquaredDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileAbsoluteDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileAbsoluteDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileLargestDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileLargestDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileProduct4x1F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileProduct4x1F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileProduct4x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileProduct4x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
-func tileProduct4x3F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
+func tileProduct4x3F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
 //go:noescape
 func alongProductF64(c, a []float64, aRow int, b []float64, bRow, depth, add int)

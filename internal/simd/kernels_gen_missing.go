@@ -24,39 +24,39 @@ func convertToF32(y []float32, x []float64) { panic(noAssembly) }
 
 func transposeStripF32(dst []float32, dstRow int, src []float32, srcRow, cols int) { panic(noAssembly) }
 
-func tileProduct6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileProduct6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileSquaredDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileSquaredDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileAbsoluteDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileAbsoluteDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileLargestDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileLargestDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileProduct4x1F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileProduct4x1F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileProduct4x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileProduct4x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileProduct4x3F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileProduct4x3F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileShorts6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileShorts6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileProduct4x3F32To64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileProduct4x3F32To64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
@@ -154,31 +154,31 @@ func convertToF64(y []float64, x []float32) { panic(noAssembly) }
 
 func transposeStripF64(dst []float64, dstRow int, src []float64, srcRow, cols int) { panic(noAssembly) }
 
-func tileProduct6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileProduct6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileSquaredDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileSquaredDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileAbsoluteDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileAbsoluteDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileLargestDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileLargestDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileProduct4x1F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileProduct4x1F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileProduct4x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileProduct4x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 
-func tileProduct4x3F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
+func tileProduct4x3F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
 	panic(noAssembly)
 }
 

@@ -1,7 +1,7 @@
 package simd
 
 import (
-	"math"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -28,6 +28,18 @@ const (
 // PanelWidth returns the number of elements in two vectors, which is one cache line.
 func PanelWidth[T Float]() int { return 2 * Lanes[T]() }
 
+var wide atomic.Bool
+
+// UseWide turns the tiles for AVX-512 on or off, and reports whether they are on, which needs
+// such a CPU. Panels that were laid out for one setting must not be used under the other.
+func UseWide(on bool) bool {
+	wide.Store(on && hasWide)
+	return wide.Load()
+}
+
+// TileLanes returns the number of elements in the widest vector that tiles use.
+func TileLanes[T Float]() int { return Lanes[T]() << asInt(wide.Load()) }
+
 // Shorts views each element of x as two 16-bit integers. Stored so, they are
 // packed and moved by the code for float32.
 func Shorts(x []float32) []int16 {
@@ -38,8 +50,8 @@ func Shorts(x []float32) []int16 {
 // column of B, which is computed in tiles that stay in registers. The caller keeps
 // its operands small enough for the caches.
 //
-// B and C are Panels panels of Width columns each. Width is from one vector to three
-// for a [Product]. For other pairings it is [PanelWidth], so is B's stride, and ACol is 1.
+// B and C are Panels panels of Width columns each. Width is from [Lanes] to three times
+// [TileLanes] for a [Product]. For other pairings it is [PanelWidth], so is B's stride, and ACol is 1.
 // At that width terms are summed in order, so that a result does not depend on its
 // place in C. All norms are positive.
 type Block[T Float] struct {
@@ -77,6 +89,10 @@ func (b *Block[T]) Into(c, d Strided[T], alpha T) {
 	}
 	precision, vectors := asInt(!Single[T]()), Padded[T](b.Width)/Lanes[T]()
 	cAt, dAt, tall := placeOf(c, b.Width), placeOf(d, dStep), b.Rows
+	if b.isWide() {
+		b.runWide(&wideKernels[precision][b.Pairing], cAt, dAt, alpha)
+		return
+	}
 	if b.Pairing == Product {
 		switch rest := b.Rows % 6; {
 		case vectors != 2:
@@ -86,12 +102,27 @@ func (b *Block[T]) Into(c, d Strided[T], alpha T) {
 		case rest < 5:
 			tall -= rest
 		}
-		b.run(fourRowKernels[precision][vectors-1], 4, tall, b.Rows, cAt, dAt, alpha)
+		b.run(sweep{fourRowKernels[precision][vectors-1], 4, tall, b.Rows, 0, b.Panels, 1}, cAt, dAt, alpha)
 	}
-	b.run(sixRowKernels[precision][b.Pairing], 6, 0, tall, cAt, dAt, alpha)
+	b.run(sweep{sixRowKernels[precision][b.Pairing], 6, 0, tall, 0, b.Panels, 1}, cAt, dAt, alpha)
 }
 
-// AddTo adds A·B to C in float64. Rows must be a multiple of 4, and Width three vectors.
+func (b *Block[T]) isWide() bool { return b.Width >= PanelWidth[T]() && wide.Load() }
+
+// runWide takes panels of one vector in threes, and what is left in twos if it can.
+func (b *Block[T]) runWide(kernels *[3]tileKernel, c, d place, alpha T) {
+	if vectors := (b.Width-1)/PanelWidth[T]() + 1; vectors > 1 || b.Panels == 1 {
+		b.run(sweep{kernels[vectors-1], 6, 0, b.Rows, 0, b.Panels, 1}, c, d, alpha)
+		return
+	}
+	twos := (3 - b.Panels%3) % 3
+	threes := (b.Panels - 2*twos) / 3
+	b.run(sweep{kernels[2], 6, 0, b.Rows, 0, threes, 3}, c, d, alpha)
+	b.run(sweep{kernels[1], 6, 0, b.Rows, 3 * threes, twos, 2}, c, d, alpha)
+}
+
+// AddTo adds A·B to C in float64. Width must be three times [Lanes] or [TileLanes].
+// It may go on to the next multiple of [TileHeight] rows, which A and C must have.
 func (b *Block[T]) AddTo(c Strided[float64]) {
 	switch h := b.splitRows(); {
 	case !Single[T]():
@@ -102,9 +133,14 @@ func (b *Block[T]) AddTo(c Strided[float64]) {
 		upper.AddTo(c)
 		lower.AddTo(c.from(h, 0))
 	default:
-		_ = c.Data[(b.Rows-1)*c.Stride+b.Panels*b.Width-1]
-		if b.checkBounds(); Accelerated {
-			b.run(tileProduct4x3F32To64, 4, 0, b.Rows, placeOf(c, b.Width), placeOf(c, 0), 1)
+		whole, s := *b, sweep{tileProduct4x3F32To64, 4, 0, (b.Rows + 3) &^ 3, 0, b.Panels, 1}
+		if b.Width > 3*Lanes[T]() {
+			s.kernel, s.height, s.hi = tileProduct6x3F32To64Wide, 6, (b.Rows+5)/6*6
+		}
+		whole.Rows = s.hi
+		_ = c.Data[(s.hi-1)*c.Stride+b.Panels*b.Width-1]
+		if whole.checkBounds(); Accelerated {
+			b.run(s, placeOf(c, b.Width), placeOf(c, 0), 1)
 		} else {
 			b.addToGo(c)
 		}
@@ -126,10 +162,10 @@ func (b *Block[T]) checkBounds() {
 	_, _ = b.A[(b.Rows-1)*b.ARow+(b.Depth-1)*b.ACol], b.B.Data[(b.Panels-1)*b.PanelStep+(b.Depth-1)*b.B.Stride+b.Width-1]
 }
 
-type tileKernel = func(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep,
+type tileKernel = func(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep,
 	nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)
 
-// The kernels by precision, and then by pairing or by width in vectors.
+// The kernels by precision, and then by pairing, by width in vectors, or by both.
 var (
 	sixRowKernels = [2][ShortProduct + 1]tileKernel{
 		{tileProduct6x2F32, tileSquaredDifference6x2F32, tileAbsoluteDifference6x2F32, tileLargestDifference6x2F32, tileShorts6x2F32},
@@ -138,6 +174,21 @@ var (
 	fourRowKernels = [2][3]tileKernel{
 		{tileProduct4x1F32, tileProduct4x2F32, tileProduct4x3F32},
 		{tileProduct4x1F64, tileProduct4x2F64, tileProduct4x3F64},
+	}
+	wideKernels = [2][ShortProduct + 1][3]tileKernel{
+		{
+			{tileProduct6x1F32Wide, tileProduct6x2F32Wide, tileProduct6x3F32Wide},
+			{tileSquaredDifference6x1F32Wide, tileSquaredDifference6x2F32Wide, tileSquaredDifference6x3F32Wide},
+			{tileAbsoluteDifference6x1F32Wide, tileAbsoluteDifference6x2F32Wide, tileAbsoluteDifference6x3F32Wide},
+			{tileLargestDifference6x1F32Wide, tileLargestDifference6x2F32Wide, tileLargestDifference6x3F32Wide},
+			{tileShorts6x1F32Wide, tileShorts6x2F32Wide, tileShorts6x3F32Wide},
+		},
+		{
+			{tileProduct6x1F64Wide, tileProduct6x2F64Wide, tileProduct6x3F64Wide},
+			{tileSquaredDifference6x1F64Wide, tileSquaredDifference6x2F64Wide, tileSquaredDifference6x3F64Wide},
+			{tileAbsoluteDifference6x1F64Wide, tileAbsoluteDifference6x2F64Wide, tileAbsoluteDifference6x3F64Wide},
+			{tileLargestDifference6x1F64Wide, tileLargestDifference6x2F64Wide, tileLargestDifference6x3F64Wide},
+		},
 	}
 )
 
@@ -151,30 +202,45 @@ func placeOf[T Float](m Strided[T], panel int) place {
 	return place{unsafe.Pointer(&m.Data[0]), m.Stride * sizeOf[T](), panel * sizeOf[T]()}
 }
 
-// run computes rows lo to hi-1 with a kernel of the given height. It goes down a sole
-// panel, which so stays in the L1 cache, and across several, which writes C in order.
-func (b *Block[T]) run(kernel tileKernel, height, lo, hi int, c, d place, alpha T) {
-	if lo == hi {
+// sweep is the part of a block that one kernel computes.
+type sweep struct {
+	kernel               tileKernel
+	height, lo, hi       int // of a tile, and the range of rows
+	first, across, group int // the first panel, the tiles in a row of them, and the panels in a tile
+}
+
+// run goes down a sole column of tiles, whose part of B so stays in the L1 cache,
+// and across several, which writes C in order.
+func (b *Block[T]) run(s sweep, c, d place, alpha T) {
+	if s.lo == s.hi || s.across == 0 {
 		return
 	}
-	size := sizeOf[T]()
-	aRow, last := b.ARow*size, (b.Width-Lanes[T]())*size
+	size, height, vector := sizeOf[T](), s.height, 32
+	if s.height == 6 && b.isWide() {
+		vector = 64
+	}
+	aRow, bPanel, last := b.ARow*size, b.PanelStep*size, s.group*b.Width*size-vector
+	bMiddle, bLast := vector, last
+	if s.group > 1 {
+		bMiddle, bLast = bPanel, (s.group-1)*bPanel
+	}
 	next, nextRow, nextDown, nextAcross, pace := b.prefetching(height)
-	for i := lo; i < hi; {
+	right, next := unsafe.Pointer(&b.B.Data[s.first*b.PanelStep]), next+s.first*nextAcross
+	for i := s.lo; i < s.hi; {
 		// A kernel has two groups of rows. For too few rows they overlap, or each repeats one row.
-		rows, spread := min(height, hi-i), 1
+		rows, spread := min(height, s.hi-i), 1
 		lower := rows - height/2
 		if lower < 0 {
 			lower, spread = rows-1, 0
 		}
-		tiles, aStep, bStep, cStep, dStep, nextStep := b.Panels, 0, b.PanelStep*size, c.panel, d.panel, nextAcross
-		if b.Panels == 1 && hi-i >= 2*height {
-			tiles, aStep, bStep, cStep, dStep, nextStep = int(uint32(hi-i)/uint32(height)), height*aRow, 0, height*c.row, height*d.row, height*nextDown
+		tiles, aStep, bStep, cStep, dStep, nextStep := s.across, 0, s.group*bPanel, s.group*c.panel, s.group*d.panel, s.group*nextAcross
+		if s.across == 1 && s.hi-i >= 2*height {
+			tiles, aStep, bStep, cStep, dStep, nextStep = int(uint32(s.hi-i)/uint32(height)), height*aRow, 0, height*c.row, height*d.row, height*nextDown
 			rows *= tiles
 		}
-		kernel(unsafe.Pointer(&b.A[i*b.ARow]), unsafe.Pointer(&b.B.Data[0]), unsafe.Add(c.start, i*c.row), unsafe.Add(d.start, i*d.row), next+i*nextDown,
-			spread*aRow, lower*aRow, aStep, b.ACol*size, b.B.Stride*size, bStep, spread*c.row, lower*c.row, cStep, spread*d.row, lower*d.row, dStep,
-			nextRow, height/2*nextRow, nextStep, pace, last, b.Depth, tiles, float64(alpha), float32(alpha))
+		s.kernel(unsafe.Pointer(&b.A[i*b.ARow]), right, unsafe.Add(c.start, i*c.row+s.first*c.panel), unsafe.Add(d.start, i*d.row+s.first*d.panel), next+i*nextDown,
+			spread*aRow, lower*aRow, aStep, b.ACol*size, b.B.Stride*size, bMiddle, bLast, bStep, spread*c.row, lower*c.row, cStep, spread*d.row, lower*d.row, dStep,
+			nextRow, height/2*nextRow, nextStep, s.group*pace, last, b.Depth, tiles, float64(alpha), float32(alpha))
 		i += rows
 	}
 }
@@ -194,100 +260,4 @@ func (b *Block[T]) prefetching(height int) (next, row, down, across, pace int) {
 		return next + b.Depth*b.ACol*size, b.ACol * size, row, 0, 4 * b.ACol * size
 	}
 	return next + below*row, row, row, ahead * size, int(uint32(ahead*size+b.Depth/4) / uint32(max(1, b.Depth/4)))
-}
-
-// eachTileGo visits the results in portable tiles of two rows by four columns. It hands
-// over one row of a tile at a time, less any columns that the tile before had.
-func (b *Block[T]) eachTileGo(visit func(i, panel, j int, results []T)) {
-	var tile [2][4]T
-	for i := 0; i < b.Rows; i += 2 {
-		rows := min(2, b.Rows-i)
-		for panel := range b.Panels {
-			for j := 0; j < b.Width; j += 4 {
-				first := min(j, b.Width-4)
-				b.tileGo(&tile, &b.A[i*b.ARow], &b.A[(i+rows-1)*b.ARow], &b.B.Data[panel*b.PanelStep+first])
-				for r := range rows {
-					visit(i+r, panel, j, tile[r][j-first:])
-				}
-			}
-		}
-	}
-}
-
-func (b *Block[T]) intoGo(c, d Strided[T], dStep int, alpha T) {
-	b.eachTileGo(func(i, panel, j int, results []T) {
-		to, terms := c.Data[i*c.Stride+panel*b.Width+j:][:len(results)], d.Data[i*d.Stride+panel*dStep+j:][:len(results)]
-		for at, v := range results {
-			to[at] = join(b.Pairing, terms[at], alpha*v)
-		}
-	})
-}
-
-func (b *Block[T]) addToGo(c Strided[float64]) {
-	b.eachTileGo(func(i, panel, j int, results []T) {
-		for at, v := range results {
-			c.Data[i*c.Stride+panel*b.Width+j+at] += float64(v)
-		}
-	})
-}
-
-// ahead reads past a pointer with no bounds check, for inner loops whose callers have made one or vouch for the indices.
-func ahead[V any, T Float](p *T, bytes int) *V { return (*V)(unsafe.Add(unsafe.Pointer(p), bytes)) }
-
-func (b *Block[T]) tileGo(tile *[2][4]T, upper, lower, right *T) {
-	aCol, bRow := b.ACol*sizeOf[T](), b.B.Stride*sizeOf[T]()
-	if b.Pairing != Product {
-		tile[0], tile[1] = pairFourGo(b.Pairing, upper, right, aCol, bRow, b.Depth), pairFourGo(b.Pairing, lower, right, aCol, bRow, b.Depth)
-		return
-	}
-	var s0, s1, s2, s3, t0, t1, t2, t3 T
-	for k, left, row := b.Depth, 0, 0; k > 0; k, left, row = k-1, left+aCol, row+bRow {
-		u, v, r := *ahead[T](upper, left), *ahead[T](lower, left), ahead[[4]T](right, row)
-		s0, s1, s2, s3 = s0+u*r[0], s1+u*r[1], s2+u*r[2], s3+u*r[3]
-		t0, t1, t2, t3 = t0+v*r[0], t1+v*r[1], t2+v*r[2], t3+v*r[3]
-	}
-	*tile = [2][4]T{{s0, s1, s2, s3}, {t0, t1, t2, t3}}
-}
-
-// pairFourGo pairs one row with four columns.
-func pairFourGo[T Float](p Pairing, a, b *T, aCol, bRow, depth int) [4]T {
-	var s0, s1, s2, s3 T
-	switch p {
-	case SquaredDifference:
-		for k := range depth {
-			v, r := *ahead[T](a, k*aCol), ahead[[4]T](b, k*bRow)
-			d0, d1, d2, d3 := v-r[0], v-r[1], v-r[2], v-r[3]
-			s0, s1, s2, s3 = s0+d0*d0, s1+d1*d1, s2+d2*d2, s3+d3*d3
-		}
-	case AbsoluteDifference:
-		for k := range depth {
-			v, r := *ahead[T](a, k*aCol), ahead[[4]T](b, k*bRow)
-			s0, s1, s2, s3 = s0+abs(v-r[0]), s1+abs(v-r[1]), s2+abs(v-r[2]), s3+abs(v-r[3])
-		}
-	case LargestDifference:
-		for k := range depth {
-			v, r := *ahead[T](a, k*aCol), ahead[[4]T](b, k*bRow)
-			s0, s1, s2, s3 = max(s0, abs(v-r[0])), max(s1, abs(v-r[1])), max(s2, abs(v-r[2])), max(s3, abs(v-r[3]))
-		}
-	default:
-		var sums [4]int32
-		for k := range depth {
-			v := ahead[[2]int16](a, k*aCol)
-			for j, r := range ahead[[4][2]int16](b, k*bRow) {
-				sums[j] += int32(v[0])*int32(r[0]) + int32(v[1])*int32(r[1])
-			}
-		}
-		s0, s1, s2, s3 = T(sums[0]), T(sums[1]), T(sums[2]), T(sums[3])
-	}
-	return [4]T{s0, s1, s2, s3}
-}
-
-func abs[T Float](v T) T { return T(math.Abs(float64(v))) }
-
-// join combines two partial results of a pairing.
-func join[T Float](p Pairing, a, b T) T {
-	if p == LargestDifference {
-		return max(a, b)
-	}
-	return a + b
 }

@@ -8,7 +8,7 @@ import (
 
 // randomBlock has gaps between its rows, and for odd trials a transposed A.
 func randomBlock[T Float](rng *rand.Rand, p Pairing, rows, width, trial int) *Block[T] {
-	b := &Block[T]{Pairing: p, Rows: rows, Depth: 1 + rng.IntN(11), Width: width, Panels: 1 + trial/2%3}
+	b := &Block[T]{Pairing: p, Rows: rows, Depth: 1 + rng.IntN(11), Width: width, Panels: 1 + (rows+trial/2)%7}
 	stride := width + asInt(p == Product)
 	if b.ARow, b.ACol = b.Depth+1, 1; trial%2 == 1 && p == Product {
 		b.ARow, b.ACol = 1, rows+1
@@ -22,7 +22,16 @@ func randomBlock[T Float](rng *rand.Rand, p Pairing, rows, width, trial int) *Bl
 	return b
 }
 
-func TestTileTwins(t *testing.T) { inBothPrecisions(t, tileTwins[float32], tileTwins[float64]) }
+// withEachTile runs a test on the usual tiles, and then on the wide ones if the CPU has them.
+func withEachTile(t *testing.T, single, double func(*testing.T, *rand.Rand)) {
+	inBothPrecisions(t, single, double)
+	defer UseWide(false)
+	if UseWide(true) {
+		t.Run("wide", func(t *testing.T) { inBothPrecisions(t, single, double) })
+	}
+}
+
+func TestTileTwins(t *testing.T) { withEachTile(t, tileTwins[float32], tileTwins[float64]) }
 
 func tileTwins[T Float](t *testing.T, rng *rand.Rand) {
 	check := func(p Pairing, rows, width int) {
@@ -45,7 +54,7 @@ func tileTwins[T Float](t *testing.T, rng *rand.Rand) {
 		}
 	}
 	for rows := 1; rows < 21; rows++ {
-		for width := Lanes[T](); width <= 3*Lanes[T](); width++ {
+		for width := Lanes[T](); width <= 3*TileLanes[T](); width++ {
 			check(Product, rows, width)
 		}
 		for p := SquaredDifference; p < ShortProduct+Pairing(asInt(Single[T]())); p++ {
@@ -54,11 +63,11 @@ func tileTwins[T Float](t *testing.T, rng *rand.Rand) {
 	}
 }
 
-func TestAddToTwins(t *testing.T) { inBothPrecisions(t, addToTwins[float32], addToTwins[float64]) }
+func TestAddToTwins(t *testing.T) { withEachTile(t, addToTwins[float32], addToTwins[float64]) }
 
 func addToTwins[T Float](t *testing.T, rng *rand.Rand) {
 	for trial := range 24 {
-		b := randomBlock[T](rng, Product, 4+trial/6*4, 3*Lanes[T](), trial)
+		b := randomBlock[T](rng, Product, TileHeight*(1+trial/12), 3*min(TileLanes[T](), Lanes[T]()<<(trial/2%2)), trial)
 		stride := b.Panels*b.Width + 1
 		got := Strided[float64]{fenced[float64](rng, b.Rows*stride), stride}
 		want := Strided[float64]{slices.Clone(got.Data), stride}

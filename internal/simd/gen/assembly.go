@@ -12,6 +12,8 @@ var (
 	target  machine
 	file    *assemblyFile
 	current *function
+
+	vectorBytes int // the target's
 )
 
 type assemblyFile struct {

@@ -10,7 +10,7 @@ func (avx2) integerRegisters() []string {
 	return []string{"AX", "CX", "DX", "BX", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "R14"}
 }
 
-func (avx2) traits() traits { return traits{vectorRegisters: 16, slowFusedSums: true} }
+func (avx2) traits() traits { return traits{vectorBytes: 32, vectorRegisters: 16, slowFusedSums: true} }
 func (avx2) forget()        {}
 
 func (avx2) finish() {
@@ -74,9 +74,12 @@ func (avx2) jumpIf(r *register, condition string, operand any, to *label) {
 
 func (m avx2) prefetch(a address, level int) { emit("PREFETCHT%d %v", level-1, m.memory(a)) }
 
-// y formats a vector as an operand, and x its first half.
-func (m avx2) y(v vector) fragment { return m.operand("Y", v) }
-func (m avx2) x(v vector) fragment { return m.operand("X", v) }
+// prefix starts the name of a whole vector's register.
+func (avx2) prefix() string { return map[int]string{32: "Y", 64: "Z"}[vectorBytes] }
+
+// whole formats a vector as an operand, and x its first 16 bytes.
+func (m avx2) whole(v vector) fragment { return m.operand(m.prefix(), v) }
+func (m avx2) x(v vector) fragment     { return m.operand("X", v) }
 
 func (m avx2) operand(width string, v vector) fragment {
 	if v.registers == nil {
@@ -106,13 +109,13 @@ func (avx2) spelled(mnemonic string, p element) string {
 
 func (m avx2) zero() vector {
 	v := newVector(1)
-	emit("VXORPS %v, %[1]v, %[1]v", m.y(v))
+	emit("VXORPS %v, %[1]v, %[1]v", m.whole(v))
 	return v
 }
 
-func (avx2) move(bytes int) (width, mnemonic string) {
+func (m avx2) move(bytes int) (width, mnemonic string) {
 	if bytes == vectorBytes {
-		return "Y", "VMOVUPS"
+		return m.prefix(), "VMOVUPS"
 	}
 	return "X", map[int]string{4: "VMOVSS", 8: "VMOVSD", 16: "VMOVUPS"}[bytes]
 }
@@ -128,22 +131,22 @@ func (m avx2) store(v vector, to address, bytes int) {
 }
 
 func (m avx2) loadPart(p element, from address, n part) vector {
-	return m.produce("Y", m.spelled("VMASKMOVP%", p), m.memory(from), m.y(n.mask))
+	return m.produce(m.prefix(), m.spelled("VMASKMOVP%", p), m.memory(from), m.whole(n.mask))
 }
 
 func (m avx2) storePart(p element, v vector, to address, n part) {
-	emit("%s %v, %v, %v", m.spelled("VMASKMOVP%", p), m.y(v), m.y(n.mask), m.memory(to))
+	emit("%s %v, %v, %v", m.spelled("VMASKMOVP%", p), m.whole(v), m.whole(n.mask), m.memory(to))
 }
 
 func (m avx2) broadcast(p element, from address) vector {
-	return m.produce("Y", m.spelled("VBROADCASTS%", p), m.memory(from))
+	return m.produce(m.prefix(), m.spelled("VBROADCASTS%", p), m.memory(from))
 }
 
 func (m avx2) factor(p element, from address) vector { return m.broadcast(p, from) }
 
 func (m avx2) set(dst, v vector) {
 	if v = v.loaded(); !merge(dst.registers[0], v.registers[0]) {
-		emit("VMOVAPS %v, %v", m.y(v), m.y(dst))
+		emit("VMOVAPS %v, %v", m.whole(v), m.whole(dst))
 	}
 }
 
@@ -152,13 +155,13 @@ func (m avx2) unary(op operation, p element, a vector) vector {
 	case op == absolute:
 		return p.and(a, p.pattern(1<<(8*p.size-1)-1))
 	case op == widen:
-		return m.produce("Y", "VCVTPS2PD", m.x(a))
+		return m.produce(m.prefix(), "VCVTPS2PD", m.x(a))
 	case op == narrow:
-		return m.produce("X", "VCVTPD2PSY", m.y(a))
+		return m.produce("X", "VCVTPD2PSY", m.whole(a))
 	case op == toInteger && p == double:
-		return m.produce("X", "VCVTPD2DQY", m.y(a))
+		return m.produce("X", "VCVTPD2DQY", m.whole(a))
 	}
-	return m.produce("Y", m.spelled(map[operation]string{squareRoot: "VSQRTP%", toFloat: "VCVTDQ2PS", toInteger: "VCVTPS2DQ"}[op], p), m.y(a))
+	return m.produce(m.prefix(), m.spelled(map[operation]string{squareRoot: "VSQRTP%", toFloat: "VCVTDQ2PS", toInteger: "VCVTPS2DQ"}[op], p), m.whole(a))
 }
 
 var avx2Mnemonics = map[operation]struct{ float, integer string }{
@@ -178,11 +181,11 @@ func (m avx2) binary(op operation, p element, a, b vector) vector {
 	case op == pack:
 		return m.produce("X", map[element]string{int32s: "VPACKSSDW", int16s: "VPACKSSWB"}[p], m.x(b), m.x(a))
 	case op == greater && p.float:
-		return m.produce("Y", m.spelled("VCMPP%", p), "$0x1e", m.y(b), m.y(a))
+		return m.produce(m.prefix(), m.spelled("VCMPP%", p), "$0x1e", m.whole(b), m.whole(a))
 	case p.float:
-		return m.produce("Y", m.spelled(avx2Mnemonics[op].float, p), m.y(b), m.y(a))
+		return m.produce(m.prefix(), m.spelled(avx2Mnemonics[op].float, p), m.whole(b), m.whole(a))
 	}
-	return m.produce("Y", m.spelled(avx2Mnemonics[op].integer, p), m.y(b), m.y(a))
+	return m.produce(m.prefix(), m.spelled(avx2Mnemonics[op].integer, p), m.whole(b), m.whole(a))
 }
 
 func (m avx2) shift(p element, a vector, by int) vector {
@@ -190,37 +193,37 @@ func (m avx2) shift(p element, a vector, by int) vector {
 	if by < 0 {
 		mnemonic, by = "VPSRL%", -by
 	}
-	return m.produce("Y", m.spelled(mnemonic, element{size: p.size}), scalar(by), m.y(a.loaded()))
+	return m.produce(m.prefix(), m.spelled(mnemonic, element{size: p.size}), scalar(by), m.whole(a.loaded()))
 }
 
 func (m avx2) addProduct(p element, sum, a, b vector, negative bool) {
 	mnemonic := map[bool]string{false: "VFMADD231P%", true: "VFNMADD231P%"}[negative]
-	emit("%s %v, %v, %v", m.spelled(mnemonic, p), m.y(b), m.y(a.loaded()), m.y(sum))
+	emit("%s %v, %v, %v", m.spelled(mnemonic, p), m.whole(b), m.whole(a.loaded()), m.whole(sum))
 }
 
 func (m avx2) mulAdd(p element, a, b, c vector) vector {
 	a = a.loaded()
-	emit("%s %v, %v, %v", m.spelled("VFMADD213P%", p), m.y(c), m.y(b.loaded()), m.y(a))
+	emit("%s %v, %v, %v", m.spelled("VFMADD213P%", p), m.whole(c), m.whole(b.loaded()), m.whole(a))
 	return a
 }
 
 func (m avx2) addShortProducts(sum, a, b vector) {
-	sum.set(int32s.add(sum, m.produce("Y", "VPMADDWD", m.y(b), m.y(a))))
+	sum.set(int32s.add(sum, m.produce(m.prefix(), "VPMADDWD", m.whole(b), m.whole(a))))
 }
 
 func (m avx2) addByteProducts(sum vector, bytes address, shorts vector) {
-	m.addShortProducts(sum, m.produce("Y", "VPMOVSXBW", m.memory(bytes)), shorts)
+	m.addShortProducts(sum, m.produce(m.prefix(), "VPMOVSXBW", m.memory(bytes)), shorts)
 }
 
 func (m avx2) half(v vector, which int) vector {
 	if which == 0 {
 		return v
 	}
-	return m.produce("X", "VEXTRACTF128", "$1", m.y(v))
+	return m.produce("X", "VEXTRACTF128", "$1", m.whole(v))
 }
 
 func (m avx2) joinHalves(low, high vector) vector {
-	return m.produce("Y", "VINSERTF128", "$1", m.x(high), m.y(low))
+	return m.produce(m.prefix(), "VINSERTF128", "$1", m.x(high), m.whole(low))
 }
 
 func (m avx2) dropBytes(v vector, bytes int) vector {
@@ -229,6 +232,6 @@ func (m avx2) dropBytes(v vector, bytes int) vector {
 
 func (m avx2) laneBits(p element, mask vector) *register {
 	r := &register{}
-	emit("%s %v, %v", map[int]string{1: "VPMOVMSKB", 4: "VMOVMSKPS", 8: "VMOVMSKPD"}[p.size], m.y(mask), r)
+	emit("%s %v, %v", map[int]string{1: "VPMOVMSKB", 4: "VMOVMSKPS", 8: "VMOVMSKPD"}[p.size], m.whole(mask), r)
 	return r
 }

@@ -17,9 +17,11 @@ func (*neon) integerRegisters() []string {
 	return strings.Fields("R0 R1 R2 R3 R4 R5 R6 R7 R8 R9 R10 R11 R12 R13 R14 R15 R16 R17 R19 R20 R21 R22 R23 R24 R25 R26")
 }
 
-func (*neon) traits() traits { return traits{vectorRegisters: 32, minimumKeepsNaN: true} }
-func (m *neon) forget()      { m.sums = map[address]*register{} }
-func (*neon) finish()        { emit("RET") }
+func (*neon) traits() traits {
+	return traits{vectorBytes: 32, vectorRegisters: 32, minimumKeepsNaN: true}
+}
+func (m *neon) forget() { m.sums = map[address]*register{} }
+func (*neon) finish()   { emit("RET") }
 
 // memory formats an address for a load or store.
 func (m *neon) memory(a address) fragment {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestEncodedInstructionsAreTheirComments(t *testing.T) {
-	assembly := assemble(&neon{})
+	assembly := assemble(&neon{}, kernels)
 	words := regexp.MustCompile(`WORD \$0x([0-9a-f]{8}) // (.*)`).FindAllStringSubmatch(assembly, -1)
 	if len(words) == 0 || len(words) != strings.Count(assembly, "WORD") {
 		t.Fatalf("%d of %d encoded instructions have a comment", len(words), strings.Count(assembly, "WORD"))

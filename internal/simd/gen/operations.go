@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 )
-
-const vectorBytes = 32
 
 // machine is all that differs between instruction sets. A "half" is the 16 bytes at
 // the start of a vector, whose other lanes are then undefined.
@@ -63,6 +62,7 @@ type machine interface {
 
 // traits are the facts about a machine that a kernel's description may ask for.
 type traits struct {
+	vectorBytes     int
 	vectorRegisters int
 	slowFusedSums   bool // a chain of addProduct waits longer than one of additions
 	minimumKeepsNaN bool // whichever operand it is
@@ -213,7 +213,7 @@ func (p element) pattern(word uint64) vector {
 	for size := 8 * p.size; size < 64; size *= 2 {
 		word |= word << size
 	}
-	return vector{memory: table(word, word, word, word), uniform: true}
+	return vector{memory: table(slices.Repeat([]uint64{word}, vectorBytes/8)...), uniform: true}
 }
 
 // literal returns a constant with v in every lane.

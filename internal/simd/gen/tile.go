@@ -2,6 +2,8 @@ package main
 
 import "fmt"
 
+const cacheLine = 64
+
 // pairing reduces two rows to one number.
 type pairing struct {
 	name string
@@ -45,6 +47,23 @@ func tiles(p element) {
 	}
 }
 
+// wideTiles emits the tiles for vectors of a cache line, which may be a panel each.
+func wideTiles(p element) {
+	for width := 1; width <= 3; width++ {
+		for _, pair := range pairings {
+			tile{p, pair, 6, width, false}.emit()
+		}
+		if p == single {
+			tile{p, shortProduct, 6, width, false}.emit()
+		}
+	}
+	if p == single {
+		tile{p, product, 6, 3, true}.emit()
+	}
+}
+
+func (tile) wide() bool { return vectorBytes == cacheLine }
+
 // rowCursor addresses the rows of a tile as an upper and a lower group, which may overlap.
 // That is how one kernel also serves fewer rows than its height.
 type rowCursor struct {
@@ -74,24 +93,30 @@ func (c rowCursor) advance(bytes any) {
 // emit writes the kernel for a run of tiles of C = alpha·pair(A, B) + D. All distances are
 // in bytes, and each operand moves on by its step from one tile to the next. The last
 // vector of a row of B, C or D is at the offset "last", where it may overlap the one before.
+// Wide tiles take B's vectors from the offsets bMiddle and bLast.
 func (t tile) emit() {
 	name := fmt.Sprintf("tile%s%dx%d%s", t.name, t.height, t.width, t.suffix())
 	if t.widens {
 		name += "To64"
 	}
-	begin(name, "(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bStep, cRow, cLower, cStep, dRow, dLower, dStep, "+
+	if t.wide() {
+		name += "Wide"
+	}
+	begin(name, "(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, "+
 		"nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32)")
-	countDown(integer("tiles"), 1, func() {
-		t.prefetchC()
-		if sums := t.accumulate(); t.widens {
-			t.drain(sums)
-		} else {
-			t.store(sums)
-		}
-		for _, operand := range []string{"a", "b", "c", "d", "next"} {
-			target.storeInteger(integer(operand).apply(add, integer(operand+"Step")), param(operand), 8)
-		}
-	})
+	again := newLabel("tile").place()
+	t.prefetchC()
+	if sums := t.accumulate(); t.widens {
+		t.drain(sums)
+	} else {
+		t.store(sums)
+	}
+	for _, operand := range []string{"a", "b", "c", "d", "next"} {
+		target.storeInteger(integer(operand).apply(add, integer(operand+"Step")), param(operand), 8)
+	}
+	left := integer("tiles").apply(subtract, 1) // the loop over the depth has no register to spare for it
+	target.storeInteger(left, param("tiles"), 8)
+	jumpIf(left, ">", 0, again)
 	finish()
 }
 
@@ -101,10 +126,26 @@ func (t tile) prefetchC() {
 		bytes *= 2
 	}
 	for row := range t.height {
-		for end := bytes; end > 0; end -= 64 {
+		for end := bytes; end > 0; end -= cacheLine {
 			target.prefetch(c.at(row).plus(end-8), 1)
 		}
 	}
+}
+
+// right returns how to address vector j of the row of B at b. A packed row is one cache line.
+func (t tile) right(b *register, packed bool) func(j int) address {
+	switch {
+	case t.wide():
+		offsets := []*register{nil, integer("bMiddle"), integer("bLast")}
+		if t.width == 2 {
+			offsets[1] = offsets[2]
+		}
+		return func(j int) address { return int8s.at(b, offsets[j]) }
+	case packed:
+		return at(b).next
+	}
+	last := integer("last")
+	return func(j int) address { return t.column(b, last, j) }
 }
 
 // column addresses vector j of a row of B, C or D.
@@ -120,20 +161,24 @@ func (t tile) column(row, last *register, j int) address {
 func (t tile) accumulate() []vector {
 	const unroll = 4
 	size := t.height * t.width
-	sums := zeros(t.height * max(t.width, 2)) // one vector a row needs two sums to hide the latency
-	a, aCol, b, bRow, last := t.cursor("a"), integer("aCol"), integer("b"), integer("bRow"), integer("last")
+	sums := zeros(size)
+	if size == 4 { // too few to hide the latency
+		sums = append(sums, zeros(size)...)
+	}
+	a, aCol, b, bRow := t.cursor("a"), integer("aCol"), integer("b"), integer("bRow")
 	// Other pairings take two or three instructions for a product's one, and have none to spare for strides.
 	strided := t.name == product.name
+	right := t.right(b, !strided)
 	next, depth := t.cursor("next"), integer("depth")
 	for _, steps := range []int{unroll, 1} {
 		countDown(depth, steps, func() {
 			for k := range steps {
 				if sums := sums[k*size%len(sums):]; strided {
-					t.step(sums, func(row int) vector { return t.factor(a.at(row)) }, func(j int) address { return t.column(b, last, j) })
+					t.step(sums, func(row int) vector { return t.factor(a.at(row)) }, right)
 					a.advance(aCol)
 					b.advance(bRow)
 				} else {
-					t.step(sums, func(row int) vector { return t.broadcast(a.at(row).plus(k * t.size)) }, at(b).next(k*t.width).next)
+					t.step(sums, func(row int) vector { return t.broadcast(a.at(row).plus(k * t.size)) }, func(j int) address { return right(j).plus(k * cacheLine) })
 				}
 				for row := k; row < t.height; row += steps {
 					target.prefetch(next.at(row), 2)
@@ -141,7 +186,7 @@ func (t tile) accumulate() []vector {
 			}
 			if !strided {
 				a.advance(steps * t.size)
-				b.advance(steps * t.width * vectorBytes)
+				b.advance(steps * cacheLine)
 			}
 			if steps == unroll {
 				next.advance(integer("pace"))
