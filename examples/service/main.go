@@ -1,8 +1,9 @@
-// Command service answers searches over HTTP, and swaps in a refitted model
-// without dropping a request.
+// Command service answers searches over HTTP from an index that it also changes,
+// refits and saves, without dropping a request.
 //
-//	go run ./examples/service -model corpus.lowrank -corpus corpus.txt
+//	go run ./examples/service -model corpus.lowrank
 //	curl 'localhost:8080/search?q=sailing+ship&n=3'
+//	curl localhost:8080/update -d '{"add": [{"id": "galleon", "text": "A Spanish ship"}]}'
 //	curl -X POST localhost:8080/refit
 package main
 
@@ -18,23 +19,22 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/lowrank-go/lowrank/engine/lsa"
+	"github.com/lowrank-go/lowrank/engine/search"
 )
 
 func main() {
 	address := flag.String("listen", "localhost:8080", "the address to serve on")
-	modelPath := flag.String("model", "corpus.lowrank", "the model to load, and to replace after a refit")
-	corpusPath := flag.String("corpus", "corpus.txt", "the file to refit on, with a document on each line")
+	modelPath := flag.String("model", "corpus.lowrank", "the index to load, and to save after each change")
 	flag.Parse()
-	if err := run(*address, *modelPath, *corpusPath); err != nil {
+	if err := run(*address, *modelPath); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(address, modelPath, corpusPath string) error {
+func run(address, modelPath string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	model, err := lsa.Load[float32](modelPath)
+	index, err := search.Load(modelPath)
 	if err != nil {
 		return err
 	}
@@ -42,8 +42,8 @@ func run(address, modelPath, corpusPath string) error {
 	if err != nil {
 		return err
 	}
-	log.Printf("searching %d documents on http://%s", model.Documents(), listener.Addr())
-	server := &http.Server{Handler: newHandler(ctx, model, modelPath, corpusPath), ReadHeaderTimeout: 10 * time.Second}
+	log.Printf("searching %d documents on http://%s", index.Len(), listener.Addr())
+	server := &http.Server{Handler: newHandler(ctx, index, modelPath), ReadHeaderTimeout: 10 * time.Second}
 	drained := make(chan error, 1)
 	context.AfterFunc(ctx, func() { drained <- server.Shutdown(context.WithoutCancel(ctx)) })
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

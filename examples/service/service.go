@@ -5,99 +5,126 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
-	"os"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 
-	"github.com/lowrank-go/lowrank/engine/lsa"
+	"github.com/lowrank-go/lowrank/engine/search"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/work"
 )
 
-const maxHits = 1000
+const (
+	maxHits = 1000
+	maxBody = 64 << 20
+)
 
-// service needs no lock to search: a model is immutable, so a request keeps the
-// one that it began with, and a refit only changes which one the next request gets.
+var (
+	errRequest = errors.New("bad request")
+	errBusy    = errors.New("a refit is under way")
+)
+
+// service needs no lock around the index, which is safe for concurrent use.
 type service struct {
-	model                 atomic.Pointer[lsa.Model[float32]]
-	refitting             sync.Mutex
-	modelPath, corpusPath string
+	index             *search.Index
+	path              string
+	saving, refitting sync.Mutex
 }
 
-// newHandler serves the model. A refit stops when ctx does, whether or not its client still waits.
-func newHandler(ctx context.Context, model *lsa.Model[float32], modelPath, corpusPath string) http.Handler {
-	s := &service{modelPath: modelPath, corpusPath: corpusPath}
-	s.model.Store(model)
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /search", s.search)
-	mux.HandleFunc("POST /refit", func(w http.ResponseWriter, _ *http.Request) { s.refit(ctx, w) })
+// newHandler serves the index. A refit stops when ctx does, whether or not its client still waits.
+func newHandler(ctx context.Context, index *search.Index, path string) http.Handler {
+	s, mux := &service{index: index, path: path}, http.NewServeMux()
+	mux.Handle("GET /search", endpoint(s.search))
+	mux.Handle("POST /update", http.MaxBytesHandler(endpoint(s.update), maxBody))
+	mux.Handle("POST /refit", endpoint(func(*http.Request) (any, error) { return s.refit(ctx) }))
 	return http.NewCrossOriginProtection().Handler(mux)
 }
 
-type answer struct {
-	Documents int       `json:"documents"`
-	Hits      []lsa.Hit `json:"hits,omitempty"`
-	Error     string    `json:"error,omitempty"`
-}
+// endpoint replies with its result or its error, as JSON.
+type endpoint func(*http.Request) (any, error)
 
-func reply(w http.ResponseWriter, status int, body answer) {
+func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
+	body, err := e(r)
+	if err != nil {
+		w.WriteHeader(codeOf(err))
+		body = map[string]string{"error": err.Error()}
+	}
 	_ = json.NewEncoder(w).Encode(body) // fails only if the client has gone
 }
 
-func (s *service) search(w http.ResponseWriter, r *http.Request) {
-	model, query := s.model.Load(), r.URL.Query()
-	n, err := strconv.Atoi(cmp.Or(query.Get("n"), "10"))
-	if err != nil || n < 1 || n > maxHits {
-		reply(w, http.StatusBadRequest, answer{Documents: model.Documents(), Error: "n must be from 1 to " + strconv.Itoa(maxHits)})
-		return
-	}
-	// Requests already run side by side, so each takes one thread.
-	hits, err := model.SearchContext(work.WithThreads(r.Context(), 1), query.Get("q"), n)
+func codeOf(err error) int {
 	switch {
-	case err == nil:
-		reply(w, http.StatusOK, answer{Documents: model.Documents(), Hits: hits})
-	case errors.Is(err, lsa.ErrNoKnownTerm), errors.Is(err, matrix.ErrData):
-		reply(w, http.StatusUnprocessableEntity, answer{Documents: model.Documents(), Error: err.Error()})
-	default:
-		reply(w, http.StatusInternalServerError, answer{Documents: model.Documents(), Error: err.Error()})
+	case errors.Is(err, search.ErrUnknownID):
+		return http.StatusNotFound
+	case errors.Is(err, search.ErrEmpty), errors.Is(err, errBusy):
+		return http.StatusConflict
+	case errors.Is(err, errRequest), errors.Is(err, matrix.ErrConfig), errors.Is(err, matrix.ErrData):
+		return http.StatusBadRequest
 	}
+	return http.StatusInternalServerError
 }
 
-func (s *service) refit(ctx context.Context, w http.ResponseWriter) {
+func (s *service) search(r *http.Request) (any, error) {
+	form := r.URL.Query()
+	n, badN := strconv.Atoi(cmp.Or(form.Get("n"), "10"))
+	offset, badOffset := strconv.Atoi(cmp.Or(form.Get("offset"), "0"))
+	if badN != nil || badOffset != nil || n < 1 || max(n, offset) > maxHits {
+		return nil, fmt.Errorf("%w: n must be from 1 and offset from 0, each up to %d", errRequest, maxHits)
+	}
+	where := map[string][]string{}
+	for _, condition := range form["where"] {
+		field, value, found := strings.Cut(condition, "=")
+		if !found {
+			return nil, fmt.Errorf("%w: where must be FIELD=VALUE", errRequest)
+		}
+		where[field] = append(where[field], value)
+	}
+	return s.index.Search(r.Context(), search.Query{Text: form.Get("q"), Like: form.Get("like"), Limit: n, Offset: offset, Where: where})
+}
+
+func (s *service) update(r *http.Request) (any, error) {
+	var change struct {
+		Add    []search.Document
+		Delete []string
+	}
+	body := json.NewDecoder(r.Body)
+	body.DisallowUnknownFields() // or a misspelt "text" would empty a document
+	if err := body.Decode(&change); err != nil {
+		return nil, fmt.Errorf("%w: %w", errRequest, err)
+	}
+	if _, err := s.index.Update(r.Context(), search.StreamOf(change.Add), change.Delete); err != nil {
+		return nil, err
+	}
+	return s.save()
+}
+
+// refit leaves half of the threads to the searches.
+func (s *service) refit(ctx context.Context) (any, error) {
 	if !s.refitting.TryLock() {
-		reply(w, http.StatusConflict, answer{Documents: s.model.Load().Documents(), Error: "a refit is under way"})
-		return
+		return nil, errBusy
 	}
 	defer s.refitting.Unlock()
-	old := s.model.Load()
-	model, err := s.fitLike(ctx, old)
-	if err != nil {
-		reply(w, http.StatusInternalServerError, answer{Documents: old.Documents(), Error: err.Error()})
-		return
+	if err := s.index.Refit(work.WithThreads(ctx, max(1, runtime.GOMAXPROCS(0)/2))); err != nil {
+		return nil, err
 	}
-	s.model.Store(model)
-	reply(w, http.StatusOK, answer{Documents: model.Documents()})
+	return s.save()
 }
 
-// fitLike fits and saves a model of the corpus as it now is, with the old model's
-// terms and size. It leaves half of the threads to the searches.
-func (s *service) fitLike(ctx context.Context, old *lsa.Model[float32]) (*lsa.Model[float32], error) {
-	content, err := os.ReadFile(s.corpusPath)
-	if err != nil {
-		return nil, err
-	}
-	_, k := old.Dims()
-	ctx = work.WithThreads(ctx, max(1, runtime.GOMAXPROCS(0)/2))
-	model, err := lsa.FitAs[float32](ctx, slices.Collect(strings.Lines(string(content))), lsa.Config{Components: k, TFIDF: old.Vectorizer().Config()})
-	if err != nil {
-		return nil, err
-	}
-	return model, model.Save(s.modelPath)
+// status describes the index that a change or a refit saved.
+type status struct {
+	Documents int     `json:"documents"`
+	Drift     float64 `json:"drift"`
+	RefitDue  bool    `json:"refit_due"`
+}
+
+// save takes its turn, so that an older state never replaces a newer one.
+func (s *service) save() (status, error) {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	now := s.index.Snapshot()
+	return status{now.Len(), now.Drift(), now.Drift() >= search.RefitDue}, now.Save(s.path)
 }

@@ -17,35 +17,36 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lowrank-go/lowrank/engine/lsa"
+	"github.com/lowrank-go/lowrank/engine/search"
 	"github.com/lowrank-go/lowrank/internal/testkit"
 )
 
 var loadCorpus = flag.String("corpus", "", "a file of documents, one on each line, for BenchmarkLoad")
 
-// loopback is the service on a port of its own, with its files.
+// loopback is the service on a port of its own, with its file.
 type loopback struct {
 	*httptest.Server
-	modelPath, corpusPath string
+	path string
 }
 
-func start(t testing.TB, corpus []string, k int) *loopback {
-	dir := t.TempDir()
-	l := &loopback{modelPath: filepath.Join(dir, "model"), corpusPath: filepath.Join(dir, "corpus")}
-	l.write(corpus)
-	model := testkit.Must(lsa.FitAs[float32](t.Context(), corpus, lsa.Config{Components: k}))
-	l.Server = httptest.NewServer(newHandler(t.Context(), model, l.modelPath, l.corpusPath))
+func start(t testing.TB, documents []search.Document) *loopback {
+	l := &loopback{path: filepath.Join(t.TempDir(), "index")}
+	index := testkit.Must(search.Build(t.Context(), documents, search.Config{Fields: []string{"topic"}}))
+	l.Server = httptest.NewServer(newHandler(t.Context(), index, l.path))
 	l.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = 16
 	t.Cleanup(l.Close)
 	return l
 }
 
-func (l *loopback) write(corpus []string) {
-	testkit.Must(0, os.WriteFile(l.corpusPath, []byte(strings.Join(corpus, "\n")), 0o600))
+// answer has the keys of every reply.
+type answer struct {
+	search.Result
+	status
+	Error string
 }
 
-func (l *loopback) ask(ctx context.Context, method, path string) (status int, body answer) {
-	response := testkit.Must(l.Client().Do(testkit.Must(http.NewRequestWithContext(ctx, method, l.URL+path, nil))))
+func (l *loopback) ask(ctx context.Context, method, path, content string) (code int, body answer) {
+	response := testkit.Must(l.Client().Do(testkit.Must(http.NewRequestWithContext(ctx, method, l.URL+path, strings.NewReader(content)))))
 	defer response.Body.Close()
 	testkit.Must(0, json.NewDecoder(response.Body).Decode(&body))
 	return response.StatusCode, body
@@ -67,56 +68,55 @@ func during(job func(), clients int, ask func(client, turn int)) {
 	all.Wait()
 }
 
-// generation returns n documents, of which only the last three are about ships.
-func generation(n int) []string {
-	corpus := make([]string, n)
-	for i := range corpus {
-		corpus[i] = fmt.Sprintf("tree oak%d pine%d", i%3, i%2)
-		if i >= n-3 {
-			corpus[i] = "ship sail mast"
-		}
-	}
-	return corpus
+var few = []search.Document{
+	{ID: "ship0", Text: "a ship", Fields: map[string][]string{"topic": {"sea"}}},
+	{ID: "oak", Text: "an oak tree", Fields: map[string][]string{"topic": {"land"}}},
+	{ID: "pine", Text: "a pine tree"},
 }
 
-func TestRefitsDropNoSearch(t *testing.T) {
-	ctx, l := t.Context(), start(t, generation(20), 5)
+func TestChangesAndRefitsDropNoSearch(t *testing.T) {
+	ctx, l := t.Context(), start(t, few)
 	during(func() {
-		for n := 30; n <= 80; n += 10 {
-			l.write(generation(n))
-			status, body := l.ask(ctx, "POST", "/refit")
-			if _, next := l.ask(ctx, "GET", "/search?q=ship"); status != http.StatusOK || next.Documents != n {
-				t.Errorf("a refit to %d documents gave %d, %+v, and then %+v", n, status, body, next)
+		for i := range 6 {
+			change := fmt.Sprintf(`{"add": [{"id": "ship%d", "text": "ships", "fields": {"topic": ["sea"]}}], "delete": ["ship%d"]}`, i+1, i)
+			if code, body := l.ask(ctx, "POST", "/update", change); code != http.StatusOK || body.Documents != 3 {
+				t.Errorf("a change gave %d, %+v", code, body)
 			}
 		}
-	}, 8, func(int, int) {
-		status, body := l.ask(ctx, "GET", "/search?q=ship&n=1")
-		if status != http.StatusOK || len(body.Hits) != 1 || body.Hits[0].ID != fmt.Sprint(body.Documents-2) {
-			t.Errorf("a search gave %d, %+v", status, body)
+	}, 4, func(client, _ int) {
+		if client == 0 {
+			if code, body := l.ask(ctx, "POST", "/refit", ""); code != http.StatusOK {
+				t.Errorf("a refit gave %d, %+v", code, body)
+			}
+		} else if code, body := l.ask(ctx, "GET", "/search?q=ship+tree&where=topic=sea", ""); code != http.StatusOK || len(body.Hits) != 1 {
+			t.Errorf("a search gave %d, %+v", code, body)
 		}
 	})
-	if saved := testkit.Must(lsa.Load[float32](l.modelPath)); saved.Documents() != 80 {
-		t.Errorf("the saved model has %d documents", saved.Documents())
+	if saved := slices.Collect(testkit.Must(search.Load(l.path)).IDs()); !slices.Equal(saved, []string{"oak", "pine", "ship6"}) {
+		t.Errorf("the saved index has %v", saved)
 	}
 }
 
-func TestFailuresLeaveTheModel(t *testing.T) {
-	l := start(t, generation(20), 5)
-	l.write(nil)
+func TestFailuresLeaveTheIndex(t *testing.T) {
+	l := start(t, few)
 	for _, c := range []struct {
-		method, path string
-		status       int
-		words        string
+		method, path, content string
+		code                  int
+		words                 string
 	}{
-		{"GET", "/search?q=zebra", http.StatusUnprocessableEntity, "no word"},
-		{"GET", "/search?q=%ff", http.StatusUnprocessableEntity, "UTF-8"},
-		{"GET", "/search?q=ship&n=many", http.StatusBadRequest, "n must"},
-		{"POST", "/refit", http.StatusInternalServerError, "no documents"},
-		{"GET", "/search?q=ship", http.StatusOK, ""},
+		{"GET", "/search?q=%ff", "", http.StatusBadRequest, "UTF-8"},
+		{"GET", "/search?q=ship&n=many", "", http.StatusBadRequest, "n must"},
+		{"GET", "/search?q=ship&where=colour=red", "", http.StatusBadRequest, "colour"},
+		{"GET", "/search?like=elm", "", http.StatusNotFound, "elm"},
+		{"POST", "/update", `{"delete": ["oak", "elm"]}`, http.StatusNotFound, "elm"},
+		{"POST", "/update", `{"add": [{"id": "oak", "body": "an acorn"}]}`, http.StatusBadRequest, "body"},
 	} {
-		if status, body := l.ask(t.Context(), c.method, c.path); status != c.status || !strings.Contains(body.Error, c.words) || body.Documents != 20 {
-			t.Errorf("%s %s gave %d, %+v", c.method, c.path, status, body)
+		if code, body := l.ask(t.Context(), c.method, c.path, c.content); code != c.code || !strings.Contains(body.Error, c.words) {
+			t.Errorf("%s %s gave %d, %+v", c.method, c.path, code, body)
 		}
+	}
+	if _, body := l.ask(t.Context(), "GET", "/search?q=oak+zebra&n=1", ""); len(body.Hits) != 1 || body.Hits[0].ID != "oak" || !slices.Equal(body.Unknown, []string{"zebra"}) {
+		t.Errorf("then a search gave %+v", body)
 	}
 }
 
@@ -126,22 +126,21 @@ func BenchmarkLoad(b *testing.B) {
 	if *loadCorpus == "" {
 		b.Skip("needs -corpus")
 	}
-	corpus := slices.Collect(func(yield func(string) bool) {
-		for line := range strings.Lines(string(testkit.Must(os.ReadFile(*loadCorpus)))) {
-			yield(strings.TrimSuffix(line, "\n"))
-		}
-	})
-	l := start(b, corpus, 100)
+	var corpus []search.Document
+	for line := range strings.Lines(string(testkit.Must(os.ReadFile(*loadCorpus)))) {
+		corpus = append(corpus, search.Document{Text: line})
+	}
+	l := start(b, corpus)
 	var paths []string
 	for i := 0; i < len(corpus); i += 1 + len(corpus)/1000 {
-		if words := strings.Fields(corpus[i]); len(words) >= 8 {
+		if words := strings.Fields(corpus[i].Text); len(words) >= 8 {
 			paths = append(paths, "/search?q="+url.QueryEscape(strings.Join(words[:8], " ")))
 		}
 	}
 	b.Run("idle", func(b *testing.B) { measure(b, l, paths, func() { time.Sleep(2 * time.Second) }) })
 	b.Run("refitting", func(b *testing.B) {
 		measure(b, l, paths, func() {
-			if status, body := l.ask(b.Context(), "POST", "/refit"); status != http.StatusOK {
+			if code, body := l.ask(b.Context(), "POST", "/refit", ""); code != http.StatusOK {
 				b.Error(body.Error)
 			}
 		})
@@ -154,7 +153,7 @@ func measure(b *testing.B, l *loopback, paths []string, job func()) {
 	for b.Loop() {
 		during(job, clients, func(client, turn int) {
 			began := time.Now()
-			if status, body := l.ask(b.Context(), "GET", paths[(turn*clients+client)%len(paths)]); status >= http.StatusInternalServerError {
+			if code, body := l.ask(b.Context(), "GET", paths[(turn*clients+client)%len(paths)], ""); code >= http.StatusInternalServerError {
 				b.Error(body.Error)
 			}
 			times[client] = append(times[client], time.Since(began))
