@@ -149,7 +149,7 @@ func (s *screenSelector[T]) offerCandidates(i int, products []float32, first int
 	scale, shift := float32(-2*a/(codeLength*codeLength)), float32(-2*a*s.margin)
 	for j, begun := 0, false; list.takes(Neighbor[T]{Index: first + j}); j++ { // a list full of copies takes no more
 		cutoff := s.squared(list.bound())*(1+s.slack) - a*a*(1-s.slack) + negligible/roundoff[float32]()
-		if j += simd.FirstCandidate(products[j:], s.strip.lengths[j:], scale, shift, float32(min(cutoff, math.MaxFloat32))); j == len(products) {
+		if j += simd.FirstCandidate(products[j:], s.strip.lengths[j:], 1, scale, shift, float32(min(cutoff, math.MaxFloat32))); j == len(products) {
 			return
 		}
 		if !begun {

@@ -49,7 +49,7 @@ func workloads[T Float](scale int) []workload {
 		codes, query, floats := make([]int8, 8*n), make([]int16, n), As[float32](x)
 		return append(all, tile("short_products", ShortProduct, 6, line),
 			workload{"byte_products", 8 * n, func() { ByteProducts(As[float32](z)[:8], floats, codes, n, query, 1, 0) }},
-			workload{"first_candidate", n, func() { FirstCandidate(floats[:n], floats, 1, 0, 0) }})
+			workload{"first_candidate", n, func() { FirstCandidate(floats[:n], floats, 1, 1, 0, 0) }})
 	}
 	return append(all,
 		workload{"rotations", 32 * depth, func() { RotateRows(Strided[float64]{wide, 32}, 32, As[float64](x)[:2*depth]) }},

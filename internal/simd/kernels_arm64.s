@@ -21128,120 +21128,130 @@ skip3:
 skip1:
 	RET
 
-// func firstCandidateAsm(products, lengths []float32, scale, shift, bound float32) int
+// func firstCandidateAsm(products, lengths []float32, weight, scale, shift, bound float32) int
 TEXT ·firstCandidateAsm(SB), NOSPLIT, $0-72
 	MOVD products_base+0(FP), R0
 	MOVD lengths_base+24(FP), R1
-	FMOVS scale+48(FP), F0
+	FMOVS weight+48(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVS shift+52(FP), F1
+	FMOVS scale+52(FP), F1
 	VDUP V1.S[0], V1.S4
-	MOVD products_len+8(FP), R2
-	FMOVS bound+56(FP), F2
+	FMOVS shift+56(FP), F2
 	VDUP V2.S[0], V2.S4
+	MOVD products_len+8(FP), R2
+	FMOVS bound+60(FP), F3
+	VDUP V3.S[0], V3.S4
 	MOVD $0, R3
 	ADD $-32, R2, R4
 	CMP R4, R3
 	BGT skip1
 loop2:
 	ADD R3<<2, R1, R5
-	FLDPQ 0(R5), (F3, F4)
-	WORD $0x4e21d465 // fadd v5.4s, v3.4s, v1.4s
-	WORD $0x4e21d486 // fadd v6.4s, v4.4s, v1.4s
+	FLDPQ 0(R5), (F4, F5)
 	ADD R3<<2, R0, R6
-	FLDPQ 0(R6), (F7, F8)
-	VFMLA V7.S4, V0.S4, V5.S4
-	VFMLA V8.S4, V0.S4, V6.S4
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	FLDPQ 32(R5), (F5, F6)
-	WORD $0x4e21d4a7 // fadd v7.4s, v5.4s, v1.4s
-	WORD $0x4e21d4c8 // fadd v8.4s, v6.4s, v1.4s
-	FLDPQ 32(R6), (F9, F10)
-	VFMLA V9.S4, V0.S4, V7.S4
-	VFMLA V10.S4, V0.S4, V8.S4
-	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	FLDPQ 64(R5), (F7, F8)
-	WORD $0x4e21d4e9 // fadd v9.4s, v7.4s, v1.4s
-	WORD $0x4e21d50a // fadd v10.4s, v8.4s, v1.4s
-	FLDPQ 64(R6), (F11, F12)
-	VFMLA V11.S4, V0.S4, V9.S4
-	VFMLA V12.S4, V0.S4, V10.S4
-	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	FLDPQ 96(R5), (F9, F10)
-	WORD $0x4e21d52b // fadd v11.4s, v9.4s, v1.4s
-	WORD $0x4e21d54c // fadd v12.4s, v10.4s, v1.4s
-	FLDPQ 96(R6), (F13, F14)
-	VFMLA V13.S4, V0.S4, V11.S4
-	VFMLA V14.S4, V0.S4, V12.S4
-	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
-	WORD $0x6e2cdd4a // fmul v10.4s, v10.4s, v12.4s
-	WORD $0x4ea5f46b // fmin v11.4s, v3.4s, v5.4s
+	FLDPQ 0(R6), (F6, F7)
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	VFMLA V6.S4, V1.S4, V8.S4
+	VFMLA V7.S4, V1.S4, V9.S4
+	VFMLA V4.S4, V0.S4, V8.S4
+	VFMLA V5.S4, V0.S4, V9.S4
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	FLDPQ 32(R5), (F6, F7)
+	FLDPQ 32(R6), (F8, F9)
+	VMOV V2.B16, V10.B16
+	VMOV V2.B16, V11.B16
+	VFMLA V8.S4, V1.S4, V10.S4
+	VFMLA V9.S4, V1.S4, V11.S4
+	VFMLA V6.S4, V0.S4, V10.S4
+	VFMLA V7.S4, V0.S4, V11.S4
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	FLDPQ 64(R5), (F8, F9)
+	FLDPQ 64(R6), (F10, F11)
+	VMOV V2.B16, V12.B16
+	VMOV V2.B16, V13.B16
+	VFMLA V10.S4, V1.S4, V12.S4
+	VFMLA V11.S4, V1.S4, V13.S4
+	VFMLA V8.S4, V0.S4, V12.S4
+	VFMLA V9.S4, V0.S4, V13.S4
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	WORD $0x6e2ddd29 // fmul v9.4s, v9.4s, v13.4s
+	FLDPQ 96(R5), (F10, F11)
+	FLDPQ 96(R6), (F12, F13)
+	VMOV V2.B16, V14.B16
+	VMOV V2.B16, V15.B16
+	VFMLA V12.S4, V1.S4, V14.S4
+	VFMLA V13.S4, V1.S4, V15.S4
+	VFMLA V10.S4, V0.S4, V14.S4
+	VFMLA V11.S4, V0.S4, V15.S4
+	WORD $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
+	WORD $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
 	WORD $0x4ea6f48c // fmin v12.4s, v4.4s, v6.4s
-	WORD $0x4ea9f4ed // fmin v13.4s, v7.4s, v9.4s
+	WORD $0x4ea7f4ad // fmin v13.4s, v5.4s, v7.4s
 	WORD $0x4eaaf50e // fmin v14.4s, v8.4s, v10.4s
-	WORD $0x4eadf56b // fmin v11.4s, v11.4s, v13.4s
+	WORD $0x4eabf52f // fmin v15.4s, v9.4s, v11.4s
 	WORD $0x4eaef58c // fmin v12.4s, v12.4s, v14.4s
-	WORD $0x6ea2e56b // fcmgt v11.4s, v11.4s, v2.4s
-	WORD $0x6ea2e58c // fcmgt v12.4s, v12.4s, v2.4s
+	WORD $0x4eaff5ad // fmin v13.4s, v13.4s, v15.4s
+	WORD $0x6ea3e58c // fcmgt v12.4s, v12.4s, v3.4s
+	WORD $0x6ea3e5ad // fcmgt v13.4s, v13.4s, v3.4s
 	MOVD $constants<>+0(SB), R5
-	FLDPQ 128(R5), (F13, F14)
-	VAND V13.B16, V11.B16, V11.B16
+	FLDPQ 128(R5), (F14, F15)
 	VAND V14.B16, V12.B16, V12.B16
-	VADDP V12.S4, V11.S4, V11.S4
-	VADDP V11.S4, V11.S4, V11.S4
-	VADDP V11.S4, V11.S4, V11.S4
-	VMOV V11.S[0], R6
+	VAND V15.B16, V13.B16, V13.B16
+	VADDP V13.S4, V12.S4, V12.S4
+	VADDP V12.S4, V12.S4, V12.S4
+	VADDP V12.S4, V12.S4, V12.S4
+	VMOV V12.S[0], R6
 	CMP $255, R6
 	BEQ skip3
 	MOVD $0, R6
-	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
-	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
-	FLDPQ 128(R5), (F11, F12)
-	VAND V11.B16, V3.B16, V3.B16
+	WORD $0x6ea3e484 // fcmgt v4.4s, v4.4s, v3.4s
+	WORD $0x6ea3e4a5 // fcmgt v5.4s, v5.4s, v3.4s
+	FLDPQ 128(R5), (F12, F13)
 	VAND V12.B16, V4.B16, V4.B16
-	VADDP V4.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VMOV V3.S[0], R7
+	VAND V13.B16, V5.B16, V5.B16
+	VADDP V5.S4, V4.S4, V4.S4
+	VADDP V4.S4, V4.S4, V4.S4
+	VADDP V4.S4, V4.S4, V4.S4
+	VMOV V4.S[0], R7
 	EOR $255, R7
 	LSL $0, R7
 	ORR R7, R6
-	WORD $0x6ea2e4a3 // fcmgt v3.4s, v5.4s, v2.4s
-	WORD $0x6ea2e4c4 // fcmgt v4.4s, v6.4s, v2.4s
-	FLDPQ 128(R5), (F5, F6)
-	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x6ea3e4c4 // fcmgt v4.4s, v6.4s, v3.4s
+	WORD $0x6ea3e4e5 // fcmgt v5.4s, v7.4s, v3.4s
+	FLDPQ 128(R5), (F6, F7)
 	VAND V6.B16, V4.B16, V4.B16
-	VADDP V4.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VMOV V3.S[0], R7
+	VAND V7.B16, V5.B16, V5.B16
+	VADDP V5.S4, V4.S4, V4.S4
+	VADDP V4.S4, V4.S4, V4.S4
+	VADDP V4.S4, V4.S4, V4.S4
+	VMOV V4.S[0], R7
 	EOR $255, R7
 	LSL $8, R7
 	ORR R7, R6
-	WORD $0x6ea2e4e3 // fcmgt v3.4s, v7.4s, v2.4s
-	WORD $0x6ea2e504 // fcmgt v4.4s, v8.4s, v2.4s
-	FLDPQ 128(R5), (F5, F6)
-	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x6ea3e504 // fcmgt v4.4s, v8.4s, v3.4s
+	WORD $0x6ea3e525 // fcmgt v5.4s, v9.4s, v3.4s
+	FLDPQ 128(R5), (F6, F7)
 	VAND V6.B16, V4.B16, V4.B16
-	VADDP V4.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VMOV V3.S[0], R7
+	VAND V7.B16, V5.B16, V5.B16
+	VADDP V5.S4, V4.S4, V4.S4
+	VADDP V4.S4, V4.S4, V4.S4
+	VADDP V4.S4, V4.S4, V4.S4
+	VMOV V4.S[0], R7
 	EOR $255, R7
 	LSL $16, R7
 	ORR R7, R6
-	WORD $0x6ea2e523 // fcmgt v3.4s, v9.4s, v2.4s
-	WORD $0x6ea2e544 // fcmgt v4.4s, v10.4s, v2.4s
-	FLDPQ 128(R5), (F5, F6)
-	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x6ea3e544 // fcmgt v4.4s, v10.4s, v3.4s
+	WORD $0x6ea3e565 // fcmgt v5.4s, v11.4s, v3.4s
+	FLDPQ 128(R5), (F6, F7)
 	VAND V6.B16, V4.B16, V4.B16
-	VADDP V4.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VMOV V3.S[0], R5
+	VAND V7.B16, V5.B16, V5.B16
+	VADDP V5.S4, V4.S4, V4.S4
+	VADDP V4.S4, V4.S4, V4.S4
+	VADDP V4.S4, V4.S4, V4.S4
+	VMOV V4.S[0], R5
 	EOR $255, R5
 	LSL $24, R5
 	ORR R5, R6
@@ -21260,37 +21270,39 @@ skip1:
 	BGT skip4
 loop5:
 	ADD R3<<2, R1, R5
-	FLDPQ 0(R5), (F3, F4)
-	WORD $0x4e21d465 // fadd v5.4s, v3.4s, v1.4s
-	WORD $0x4e21d486 // fadd v6.4s, v4.4s, v1.4s
+	FLDPQ 0(R5), (F4, F5)
 	ADD R3<<2, R0, R5
-	FLDPQ 0(R5), (F7, F8)
-	VFMLA V7.S4, V0.S4, V5.S4
-	VFMLA V8.S4, V0.S4, V6.S4
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	WORD $0x6ea2e465 // fcmgt v5.4s, v3.4s, v2.4s
-	WORD $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
+	FLDPQ 0(R5), (F6, F7)
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	VFMLA V6.S4, V1.S4, V8.S4
+	VFMLA V7.S4, V1.S4, V9.S4
+	VFMLA V4.S4, V0.S4, V8.S4
+	VFMLA V5.S4, V0.S4, V9.S4
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x6ea3e486 // fcmgt v6.4s, v4.4s, v3.4s
+	WORD $0x6ea3e4a7 // fcmgt v7.4s, v5.4s, v3.4s
 	MOVD $constants<>+0(SB), R5
-	FLDPQ 128(R5), (F7, F8)
-	VAND V7.B16, V5.B16, V5.B16
+	FLDPQ 128(R5), (F8, F9)
 	VAND V8.B16, V6.B16, V6.B16
-	VADDP V6.S4, V5.S4, V5.S4
-	VADDP V5.S4, V5.S4, V5.S4
-	VADDP V5.S4, V5.S4, V5.S4
-	VMOV V5.S[0], R6
+	VAND V9.B16, V7.B16, V7.B16
+	VADDP V7.S4, V6.S4, V6.S4
+	VADDP V6.S4, V6.S4, V6.S4
+	VADDP V6.S4, V6.S4, V6.S4
+	VMOV V6.S[0], R6
 	CMP $255, R6
 	BEQ skip6
 	MOVD $0, R6
-	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
-	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
-	FLDPQ 128(R5), (F5, F6)
-	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x6ea3e484 // fcmgt v4.4s, v4.4s, v3.4s
+	WORD $0x6ea3e4a5 // fcmgt v5.4s, v5.4s, v3.4s
+	FLDPQ 128(R5), (F6, F7)
 	VAND V6.B16, V4.B16, V4.B16
-	VADDP V4.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VMOV V3.S[0], R5
+	VAND V7.B16, V5.B16, V5.B16
+	VADDP V5.S4, V4.S4, V4.S4
+	VADDP V4.S4, V4.S4, V4.S4
+	VADDP V4.S4, V4.S4, V4.S4
+	VMOV V4.S[0], R5
 	EOR $255, R5
 	LSL $0, R5
 	ORR R5, R6
@@ -21312,34 +21324,32 @@ skip4:
 	MOVD $0, R6
 	SUB R4, R6
 	ADD R6<<2, R5, R5
-	FLDPQ 0(R5), (F3, F4)
-	VMOVI $0, V3.B16
+	FLDPQ 0(R5), (F4, F5)
 	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	ADD R3<<2, R1, R1
 	CMP $0, R4
 	BEQ moved8
-	VLD1.P 4(R1), V3.S[0]
+	VLD1.P 4(R1), V4.S[0]
 	CMP $1, R4
 	BEQ moved8
-	VLD1.P 4(R1), V3.S[1]
+	VLD1.P 4(R1), V4.S[1]
 	CMP $2, R4
 	BEQ moved8
-	VLD1.P 4(R1), V3.S[2]
+	VLD1.P 4(R1), V4.S[2]
 	CMP $3, R4
 	BEQ moved8
-	VLD1.P 4(R1), V3.S[3]
+	VLD1.P 4(R1), V4.S[3]
 	CMP $4, R4
 	BEQ moved8
-	VLD1.P 4(R1), V4.S[0]
+	VLD1.P 4(R1), V5.S[0]
 	CMP $5, R4
 	BEQ moved8
-	VLD1.P 4(R1), V4.S[1]
+	VLD1.P 4(R1), V5.S[1]
 	CMP $6, R4
 	BEQ moved8
-	VLD1.P 4(R1), V4.S[2]
+	VLD1.P 4(R1), V5.S[2]
 moved8:
-	WORD $0x4e21d465 // fadd v5.4s, v3.4s, v1.4s
-	WORD $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	ADD R3<<2, R0, R0
@@ -21365,25 +21375,29 @@ moved8:
 	BEQ moved9
 	VLD1.P 4(R0), V7.S[2]
 moved9:
-	VFMLA V6.S4, V0.S4, V5.S4
-	VFMLA V7.S4, V0.S4, V1.S4
-	WORD $0x6e25dc60 // fmul v0.4s, v3.4s, v5.4s
-	WORD $0x6e21dc81 // fmul v1.4s, v4.4s, v1.4s
-	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
-	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V2.B16
+	VFMLA V6.S4, V1.S4, V8.S4
+	VFMLA V7.S4, V1.S4, V2.S4
+	VFMLA V4.S4, V0.S4, V8.S4
+	VFMLA V5.S4, V0.S4, V2.S4
+	WORD $0x6e28dc80 // fmul v0.4s, v4.4s, v8.4s
+	WORD $0x6e22dca1 // fmul v1.4s, v5.4s, v2.4s
+	WORD $0x6ea3e402 // fcmgt v2.4s, v0.4s, v3.4s
+	WORD $0x6ea3e424 // fcmgt v4.4s, v1.4s, v3.4s
 	MOVD $constants<>+0(SB), R0
 	FLDPQ 128(R0), (F5, F6)
-	VAND V5.B16, V3.B16, V3.B16
+	VAND V5.B16, V2.B16, V2.B16
 	VAND V6.B16, V4.B16, V4.B16
-	VADDP V4.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VADDP V3.S4, V3.S4, V3.S4
-	VMOV V3.S[0], R1
+	VADDP V4.S4, V2.S4, V2.S4
+	VADDP V2.S4, V2.S4, V2.S4
+	VADDP V2.S4, V2.S4, V2.S4
+	VMOV V2.S[0], R1
 	CMP $255, R1
 	BEQ skip10
 	MOVD $0, R1
-	WORD $0x6ea2e400 // fcmgt v0.4s, v0.4s, v2.4s
-	WORD $0x6ea2e421 // fcmgt v1.4s, v1.4s, v2.4s
+	WORD $0x6ea3e400 // fcmgt v0.4s, v0.4s, v3.4s
+	WORD $0x6ea3e421 // fcmgt v1.4s, v1.4s, v3.4s
 	FLDPQ 128(R0), (F2, F3)
 	VAND V2.B16, V0.B16, V0.B16
 	VAND V3.B16, V1.B16, V1.B16

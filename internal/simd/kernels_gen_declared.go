@@ -280,7 +280,7 @@ func polarF64(dst []float64, points []float64)
 func byteProductsAsm(c, steps []float32, codes []int8, stride int, query []int16, scale, shift float32)
 
 //go:noescape
-func firstCandidateAsm(products, lengths []float32, scale, shift, bound float32) int
+func firstCandidateAsm(products, lengths []float32, weight, scale, shift, bound float32) int
 
 //go:noescape
 func rotateRowsAsm(x []float64, xRow, cols int, rotations []float64)

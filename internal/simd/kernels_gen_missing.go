@@ -262,7 +262,7 @@ func byteProductsAsm(c, steps []float32, codes []int8, stride int, query []int16
 	panic(noAssembly)
 }
 
-func firstCandidateAsm(products, lengths []float32, scale, shift, bound float32) int {
+func firstCandidateAsm(products, lengths []float32, weight, scale, shift, bound float32) int {
 	panic(noAssembly)
 }
 

@@ -70,19 +70,19 @@ func byteProductsGo(c, steps []float32, codes []int8, stride int, query []int16,
 }
 
 // FirstCandidate is [FirstWithin] for the values
-// lengths[j]·(lengths[j] + scale·products[j] + shift).
-func FirstCandidate(products, lengths []float32, scale, shift, bound float32) int {
+// lengths[j]·(weight·lengths[j] + scale·products[j] + shift).
+func FirstCandidate(products, lengths []float32, weight, scale, shift, bound float32) int {
 	lengths = lengths[:len(products)]
 	if Accelerated {
-		return min(len(products), firstCandidateAsm(products, lengths, scale, shift, bound))
+		return min(len(products), firstCandidateAsm(products, lengths, weight, scale, shift, bound))
 	}
-	return firstCandidateGo(products, lengths, scale, shift, bound)
+	return firstCandidateGo(products, lengths, weight, scale, shift, bound)
 }
 
-func firstCandidateGo(products, lengths []float32, scale, shift, bound float32) int {
+func firstCandidateGo(products, lengths []float32, weight, scale, shift, bound float32) int {
 	lengths = lengths[:len(products)]
 	for j, product := range products {
-		if !(lengths[j]*(lengths[j]+(scale*product+shift)) > bound) {
+		if !(lengths[j]*(weight*lengths[j]+(scale*product+shift)) > bound) {
 			return j
 		}
 	}

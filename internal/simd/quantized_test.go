@@ -44,7 +44,7 @@ func TestScreeningTwins(t *testing.T) {
 		assertTwins(t, got, want, 1)
 
 		for _, bound := range []float32{-9, -0.2, 0} {
-			if got, want := FirstCandidate(got, steps, -2, 0.1, bound), firstCandidateGo(got, steps, -2, 0.1, bound); got != want {
+			if got, want := FirstCandidate(got, steps, 0.5, -2, 0.1, bound), firstCandidateGo(got, steps, 0.5, -2, 0.1, bound); got != want {
 				t.Fatalf("first of %d within %g: got %d, want %d", n, bound, got, want)
 			}
 		}

@@ -91,13 +91,13 @@ func firstWithin(p element) {
 }
 
 func firstCandidate() {
-	begin("firstCandidateAsm", "(products, lengths []float32, scale, shift, bound float32) int")
+	begin("firstCandidateAsm", "(products, lengths []float32, weight, scale, shift, bound float32) int")
 	p := single
-	products, lengths, scale, shift := base("products"), base("lengths"), p.splat("scale"), p.splat("shift")
+	products, lengths, weight, scale, shift := base("products"), base("lengths"), p.splat("weight"), p.splat("scale"), p.splat("shift")
 	p.search(length("products"), func(s span, way int) vector {
 		size := s.load(lengths, way)
-		sum := p.add(size, shift)
-		p.addProduct(sum, scale, s.operand(products, way))
+		sum := p.mulAdd(s.load(products, way), scale, shift)
+		p.addProduct(sum, weight, size)
 		return p.mul(size, sum)
 	})
 }
