@@ -55,8 +55,11 @@ fixtures:
 	peers=$$(scripts/environment.sh peers) && $$peers/bin/python -m conformance.generate $(TOPICS)
 
 # Needs scikit-learn, so it is not part of "make test".
-test-exporter:
-	peers=$$(scripts/environment.sh peers) && $$peers/bin/python -m unittest python.test_lowrank_export
+test-exporter: build
+	python=$$(scripts/environment.sh peers)/bin/python && \
+	$$python -m unittest python.test_lowrank_export python.test_command && \
+	$$python -m pip install --quiet --no-deps --upgrade --target out/exporter ./python && \
+	cd out/exporter && $$python -c 'from lowrank_export import save'
 
 examples: FIGURES = -out out/figures
 figures: FIGURES = -out docs/figures -dpi 100

@@ -3,16 +3,19 @@ package conformance
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lowrank-go/lowrank/engine"
 	"github.com/lowrank-go/lowrank/engine/labels"
+	"github.com/lowrank-go/lowrank/engine/pipeline"
+	"github.com/lowrank-go/lowrank/files"
 	"github.com/lowrank-go/lowrank/files/archive"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
 func TestModelsExportedFromPython(t *testing.T) {
-	eachCase(t, "exported", func(f fixture) {
+	check := func(f fixture) {
 		file := value[[]byte](f, "model")
 		for range 2 { // as Python wrote it, and as Go writes it again
 			model, err := archive.Read(f.Context(), bytes.NewReader(file), int64(len(file)), engine.Decode[float64])
@@ -22,7 +25,20 @@ func TestModelsExportedFromPython(t *testing.T) {
 			f.ok(archive.Write(f.Context(), &again, model))
 			file = again.Bytes()
 		}
+	}
+	eachCase(t, "exported", check)
+	eachCase(t, "exported_tables", check)
+}
+
+// readRaw reads a CSV file as the model's first step takes it.
+func readRaw(f fixture, chain *pipeline.Model[float64]) matrix.Matrix[float64] {
+	first := chain.Parts()[0].(*pipeline.ColumnTransformer[float64])
+	table, err := files.Load[float64](f.Context(), "-", files.Options{
+		Stdin: strings.NewReader(value[string](f, "csv")),
+		Match: chain.Columns(), MatchCategories: first.Categories(), Missing: true,
 	})
+	f.ok(err)
+	return table.X
 }
 
 func checkExported(f fixture, model engine.Model) {
@@ -30,10 +46,13 @@ func checkExported(f fixture, model engine.Model) {
 	chain, err := engine.AsPipeline[float64](model)
 	f.ok(err)
 	var x matrix.Matrix[float64]
-	if f.has("documents") {
+	switch {
+	case f.has("csv"):
+		x = readRaw(f, chain)
+	case f.has("documents"):
 		x, err = chain.Vectorizer().Transform(ctx, value[[]string](f, "documents"))
 		f.ok(err)
-	} else {
+	default:
 		x = input[float64](f, "x")
 	}
 	if f.has("transform") {

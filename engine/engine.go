@@ -36,7 +36,10 @@ type decoder = func(*archive.Decoder) (Model, error)
 
 func decoders[T matrix.Float]() map[string]decoder {
 	return map[string]decoder{
-		"agglo":     erase(agglo.Decode[T]),
+		"agglo": erase(agglo.Decode[T]),
+		"columns": erase(func(d *archive.Decoder) (*pipeline.ColumnTransformer[T], error) {
+			return pipeline.DecodeColumnTransformer[T](d, Decode[T])
+		}),
 		"forest":    erase(forest.Decode[T]),
 		"impute":    erase(impute.Decode[T]),
 		"index":     erase(search.Decode),

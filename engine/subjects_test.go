@@ -35,6 +35,7 @@ func subjects[T matrix.Float]() map[string]subject[T] {
 	rbf := pairwise.Kernel{Kind: pairwise.RBF, Gamma: 0.05}
 	return map[string]subject[T]{
 		"agglo":             unsupervised[T](agglo.Fit[T], agglo.Config{Components: 3}),
+		"columns":           subject[T]{fit: fitBranches[T]}.takingNaN(),
 		"forest":            supervised[T](forest.Fit[T, string], forest.Config{Trees: 3, Components: 2}),
 		"impute":            unsupervised[T](impute.Fit[T], impute.Config{Strategy: impute.Median}).takingNaN(),
 		"kpca":              unsupervised[T](kpca.Fit[T], kpca.Config{Components: 2, Kernel: rbf, Inverse: true}),
@@ -186,4 +187,19 @@ func Example() {
 	// scale 6 6
 	// lda 6 2
 	// logistic 2 3
+}
+
+func fitBranches[T matrix.Float](ctx context.Context, s sample[T]) (engine.Model, error) {
+	scaler, err := scale.Fit[T](ctx, s.x, scale.Config{})
+	if err != nil {
+		return nil, err
+	}
+	return pipeline.NewColumnTransformer(cols, pipeline.Branch[T]{Columns: []int{2, 0}}, pipeline.Branch[T]{Columns: upTo(cols), Model: scaler})
+}
+
+func upTo(n int) (all []int) {
+	for j := range n {
+		all = append(all, j)
+	}
+	return all
 }

@@ -214,7 +214,8 @@ func (b *block) keepCell(i, j int, cell []byte) error {
 		return badData(notUTF8)
 	}
 	isClass, isKey := j == b.label || c.category, b.item != noColumn && c.feature == noColumn
-	if isClass && b.opts.isMissingClass(cell) || isKey && len(cell) == 0 {
+	isGap, settled := c.gaps[string(cell)]
+	if isGap || !settled && isClass && b.opts.isMissingClass(cell) || isKey && len(cell) == 0 {
 		b.gap(i, j, cell, c.category)
 		return nil
 	}

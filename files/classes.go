@@ -22,7 +22,27 @@ func newDictionary(ignoreCase Answer, known []string) *dictionary {
 	for _, value := range known {
 		d.add(value, foldedKey(value))
 	}
+	for code, value := range known { // another program's model may spell them as no cell is read
+		plain := plainSpelling(asRead(value))
+		if _, found := d.codes[plain]; !found {
+			d.codes[plain] = code
+		}
+	}
 	return d
+}
+
+func asRead(value string) string { return string(cellBytes([]byte(strings.TrimSpace(value)))) }
+
+// modelsGaps settles which spellings are a missing value in a column whose categories a
+// model knows. The model's own are not, and None is unless it is one of them, as in pandas.
+func modelsGaps(known []string) map[string]bool {
+	gaps := map[string]bool{"None": true}
+	for _, value := range known {
+		if value = asRead(value); value != "" && isMissing([]byte(value)) {
+			gaps[value] = false
+		}
+	}
+	return gaps
 }
 
 func (d *dictionary) add(value, key string) int {

@@ -46,7 +46,11 @@ func (l *layout) chooseFeatures() error {
 	}
 	for slot, j := range l.features {
 		c := &l.columns[j]
-		if _, known := o.MatchCategories[slot]; known || c.category {
+		names, known := o.MatchCategories[slot]
+		if known && o.NA == nil {
+			c.gaps = modelsGaps(names)
+		}
+		if known || c.category {
 			c.category = true
 			l.keepText(j)
 		}

@@ -21,6 +21,8 @@ type column struct {
 	spacer      bool // it has no name and no values, and must stay empty
 	document    bool // its text is kept exactly as it is
 	category    bool // a feature whose values are coded
+
+	gaps map[string]bool // whether a spelling is a missing category, where a model settles that
 }
 
 // layout says what each column of a table is for.

@@ -1,6 +1,6 @@
 """Tests of what the exporter refuses. conformance/exported_test.go checks what it writes.
 
-usage: python -m unittest python.test_lowrank_export
+usage: make test-exporter
 """
 
 import json
@@ -11,12 +11,16 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.cluster import FeatureAgglomeration
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import NMF, PCA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
-from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, PowerTransformer
 
 from python.lowrank_export import ExportError, save
 
@@ -84,7 +88,16 @@ class ExportTest(unittest.TestCase):
         broken = PCA(2).fit(X)
         broken.mean_[0] = np.nan
         refused = {
-            "MinMaxScaler": make_pipeline(MinMaxScaler(), PCA()).fit(X),
+            "PowerTransformer": make_pipeline(PowerTransformer(), PCA()).fit(X),
+            "clip": MinMaxScaler(clip=True).fit(X),
+            "missing_values": SimpleImputer(missing_values=0).fit(X),
+            "infrequent": OneHotEncoder(max_categories=2).fit(X),
+            "None and NaN": OneHotEncoder().fit(np.array([["a"], [None], [np.nan]], object)),
+            "outer spaces": OneHotEncoder().fit([["a"], [" a"]]),
+            "first step": make_column_transformer((TfidfVectorizer(), 0)).fit(np.c_[TEXTS]),
+            "norm=None": make_pipeline(HashingVectorizer(), TfidfTransformer(norm=None)).fit(TEXTS),
+            "several targets": RandomForestClassifier(1).fit(X, np.c_[Y, Y]),
+            "refit": GridSearchCV(PCA(), {"n_components": [1]}, cv=2, refit=False).fit(X),
             "Subclass": type("Subclass", (PCA,), {})().fit(X),
             "not finite": broken,
             "no variance": PCA(whiten=True).fit(np.c_[X, X.sum(axis=1)]),

@@ -45,13 +45,7 @@ func loadModel[T matrix.Float](ctx context.Context, path string, decode func(*ar
 	if m.Model, err = engine.AsPipeline[T](loaded); err != nil {
 		return m, err
 	}
-	parts, first := m.Parts(), 0
-	for first < len(parts)-1 && isPreparing(parts[first]) && (first == 0 || parts[first].Kind() == "impute") {
-		first++
-	}
-	if m.origin = (preparation{saved.Input, m.Columns(), parts[:first]}); first > 0 {
-		m.Model, err = pipeline.Assemble[T](m.origin.outputColumns(), parts[first:]...)
-	}
+	m.origin, m.Model, err = splitPreparation(m.Model, saved.Input)
 	return m, err
 }
 

@@ -43,7 +43,7 @@ func (m withLayout) Encode(e *archive.Encoder) {
 	e.Settings(layoutSetting{m.layout})
 }
 
-// encoder is a one-hot model of either precision.
+// encoder is a one-hot model or a column transformer, of either precision.
 type encoder interface {
 	Categories() map[int][]string
 	Names(input []string) []string
@@ -66,7 +66,36 @@ func (p *preparation) outputColumns() []string {
 }
 
 // isPreparing reports whether a step belongs to a preparation.
-func isPreparing(step pipeline.Part) bool { return step.Kind() == "onehot" || step.Kind() == "impute" }
+func isPreparing(step pipeline.Part) bool { return step.Kind() == "onehot" || takesGaps(step) }
+
+func takesGaps(step pipeline.Part) bool { return step.Kind() == "impute" || step.Kind() == "columns" }
+
+// identity is what is left of a model that only prepares.
+type identity[T matrix.Float] struct{ *pipeline.ColumnTransformer[T] }
+
+func (identity[T]) Kind() string { return "identity" }
+
+// splitPreparation divides a model into its preparation and the steps after that.
+func splitPreparation[T matrix.Float](all *pipeline.Model[T], layout fileLayout) (preparation, *pipeline.Model[T], error) {
+	parts, first := all.Parts(), 0
+	for first < len(parts) && isPreparing(parts[first]) && (first == 0 || parts[first].Kind() == "impute") {
+		first++
+	}
+	p, rest := preparation{layout, all.Columns(), parts[:first]}, parts[first:]
+	if first == 0 {
+		return p, all, nil
+	}
+	if len(rest) == 0 {
+		_, width := all.Dims()
+		same, err := pipeline.NewColumnTransformer(width, pipeline.Branch[T]{Columns: upTo(width)})
+		if err != nil {
+			return p, nil, err
+		}
+		rest = []pipeline.Part{identity[T]{same}}
+	}
+	m, err := pipeline.Assemble[T](p.outputColumns(), rest...)
+	return p, m, err
+}
 
 // declarePreparation adds the flags of the steps, for a command that fits them.
 func (r *reading) declarePreparation(f option.Set) {
@@ -88,7 +117,7 @@ func (r *reading) follow(p preparation, width int) {
 		r.MatchCategories = e.Categories()
 	}
 	r.MatchTriplets, r.MatchIndexBase = p.layout.Triplets, p.layout.IndexBase
-	r.Missing = r.Missing || slices.ContainsFunc(p.steps, func(step pipeline.Part) bool { return step.Kind() == "impute" })
+	r.Missing = r.Missing || slices.ContainsFunc(p.steps, takesGaps)
 }
 
 // origin returns the preparation of an input that has been read.

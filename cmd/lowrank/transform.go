@@ -10,6 +10,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
+	"github.com/lowrank-go/lowrank/engine/forest"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/files/archive"
@@ -121,6 +122,9 @@ func readFor[T matrix.Float](ctx context.Context, a *application, m model[T]) (*
 	if how.MatchID = m.origin.layout.ID; vectorizer == nil {
 		width, _ := m.Dims()
 		how.Missing, how.Ratings = takesMissing(m), takesMissing(m)
+		if trees, ok := pipeline.Find[*forest.Model[T]](m.Model); ok {
+			how.Missing = how.Missing || trees.TakesMissing()
+		}
 		how.follow(m.origin, width)
 	}
 	in, err := a.open(ctx, a.inputPath, how)

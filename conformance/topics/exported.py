@@ -1,4 +1,4 @@
-"""Model files from python/lowrank_export.py, and what their estimators give on new rows."""
+"""Model files from python/lowrank_export, and what their estimators give on new rows."""
 
 import base64
 import tempfile
@@ -14,11 +14,24 @@ from sklearn.cluster import FeatureAgglomeration
 from sklearn.datasets import load_wine
 from sklearn.decomposition import NMF, PCA, IncrementalPCA, KernelPCA, TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.feature_extraction.text import (
+    CountVectorizer,
+    HashingVectorizer,
+    TfidfTransformer,
+    TfidfVectorizer,
+)
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.preprocessing import (
+    MaxAbsScaler,
+    MinMaxScaler,
+    Normalizer,
+    RobustScaler,
+    StandardScaler,
+)
 from sklearn.random_projection import GaussianRandomProjection, SparseRandomProjection
 
 from python.lowrank_export import save
@@ -78,6 +91,12 @@ def text_cases() -> Iterator[tuple[str, Case]]:
         "vocabulary": TfidfVectorizer(vocabulary=["stars", "café", "ship"], use_idf=False),
         "pattern": TfidfVectorizer(token_pattern=r"\b([^\W\d]{,9}\w(?:['-]\w+?\b)*|\u5496.)\b"),
         "counts": CountVectorizer(min_df=2),
+        "hashing": HashingVectorizer(n_features=16, ngram_range=(1, 2)),
+        "hashing-binary": HashingVectorizer(n_features=4, binary=True, norm="l1"),
+        "hashing-idf": make_pipeline(
+            HashingVectorizer(n_features=32, alternate_sign=False), TfidfTransformer()
+        ),
+        "forest": make_pipeline(TfidfVectorizer(), RandomForestClassifier(4, random_state=0)),
         "two-steps": make_pipeline(CountVectorizer(), TfidfTransformer(norm=None)),
         "lsa": make_pipeline(TfidfVectorizer(), TruncatedSVD(3, random_state=0), Normalizer()),
         "classifier": make_pipeline(TfidfVectorizer(), LogisticRegression()),
@@ -95,6 +114,12 @@ def cases() -> Iterator[tuple[str, Case]]:
     estimators = {
         "scale": StandardScaler(),
         "scale-nothing": StandardScaler(with_mean=False, with_std=False),
+        "min-max": MinMaxScaler((-1, 3)),
+        "max-abs": MaxAbsScaler(),
+        "robust": RobustScaler(quantile_range=(10, 90), unit_variance=True),
+        "robust-uncentred": RobustScaler(with_centering=False),
+        "forest": RandomForestClassifier(7, min_samples_leaf=3, random_state=0),
+        "extra-trees": ExtraTreesClassifier(3, random_state=0),
         "normalize": Normalizer("max"),
         "pca": PCA(3),
         "pca-whiten": PCA(0.9999, whiten=True),
@@ -124,6 +149,8 @@ def cases() -> Iterator[tuple[str, Case]]:
     yield "lda-two-classes", case(LDA(), x, np.where(y == 1, "b", "a"), new)
     binary = LogisticRegression(solver="liblinear", fit_intercept=False, random_state=0)
     yield "logistic-two-classes", case(binary, x, 1.0 * (y == 1), new)
+    gaps = np.where(new > 14, np.nan, new)
+    yield "impute", case(make_pipeline(SimpleImputer(), LDA()), x, y, gaps)
     yield "named-columns", case(PCA(2), frame[::8], y, frame[3::50])
     yield "float32", case(PCA(2), x.astype(np.float32), y, new, tolerance=1e-4)
     kernel, new_kernel = rbf_kernel(x, gamma=0.01), rbf_kernel(new, x, gamma=0.01)

@@ -37,11 +37,15 @@ func checkRange[T matrix.Float](ctx context.Context, x matrix.Matrix[T], lo, hi 
 		x.CopyRow(row, i)
 		for j, v := range row {
 			if !(math.Abs(float64(v)) <= math.MaxFloat32) {
-				return &matrix.CellError{Row: i, Col: j, Value: float64(v), Err: fmt.Errorf("%w in float32", matrix.ErrNotFinite)}
+				return notSingle(i, j, float64(v))
 			}
 		}
 	}
 	return ctx.Err()
+}
+
+func notSingle(i, j int, v float64) error {
+	return &matrix.CellError{Row: i, Col: j, Value: v, Err: fmt.Errorf("%w in float32", matrix.ErrNotFinite)}
 }
 
 func columnsOf[T matrix.Float](ctx context.Context, x matrix.Matrix[T]) (c columns, err error) {

@@ -33,6 +33,9 @@ func (m *Model[T]) Encode(e *archive.Encoder) {
 	archive.PutInts(e, "node_columns", columns)
 	archive.PutInts(e, "node_skips", skips)
 	archive.PutVector(e, "node_values", values)
+	if m.gapsRight != nil {
+		archive.PutInts(e, "node_gaps", m.gapsRight)
+	}
 }
 
 // Decode reads what [Model.Encode] stored.
@@ -43,6 +46,9 @@ func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	m := &Model[T]{classes: labels.Decode(d), importances: archive.Vector[float64](d, "importances", archive.Any)}
 	sizes, columns := archive.Ints[int32](d, "tree_sizes", archive.Any), archive.Ints[int32](d, "node_columns", archive.Any)
 	skips, values := archive.Ints[int32](d, "node_skips", len(columns)), archive.Vector[float64](d, "node_values", len(columns))
+	if d.Has("node_gaps") {
+		m.gapsRight = archive.Ints[int32](d, "node_gaps", len(columns))
+	}
 	d.Check(len(sizes) > 0, "no trees")
 	d.Check(s.Components > 0 && s.Components <= len(m.importances), "%d of %d columns are selected", s.Components, len(m.importances))
 	first := 0

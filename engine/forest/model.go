@@ -21,6 +21,7 @@ type Model[T matrix.Float] struct {
 	trees       []tree
 	importances []float64
 	selected    []int
+	gapsRight   []int32 // 1 for each node, of all trees, that sends NaN to the right; nil if NaN is an error
 }
 
 func (m *Model[T]) keep(count int) {
@@ -145,11 +146,15 @@ func (m *Model[T]) vote(ctx context.Context, x matrix.Matrix[T]) (*matrix.Dense[
 	}
 	whole := make([][]float32, parallel.Workers(ctx)) // for each worker, a row of zeros
 	return shares, parallel.Ranges(ctx, rows, walkRows, func(worker, lo, hi int) error {
-		if err := checkRange(ctx, x, lo, hi); err != nil { // which also brings the rows into the cache
-			return err
-		}
 		own := linalg.Raw(shares.Slice(lo, hi, 0, shares.Cols()))
-		if csr, ok := x.(*sparse.CSR[T]); ok {
+		if err := checkRange(ctx, x, lo, hi); err != nil { // which also brings the rows into the cache
+			if m.TakesMissing() {
+				err = m.voteWithGaps(ctx, own, x, lo)
+			}
+			if err != nil {
+				return err
+			}
+		} else if csr, ok := x.(*sparse.CSR[T]); ok {
 			if whole[worker] == nil {
 				whole[worker] = make([]float32, len(m.importances))
 			}

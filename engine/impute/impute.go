@@ -29,9 +29,12 @@ type Strategy int
 const (
 	Mean Strategy = iota
 	Median
+	// Given is that of a model whose values were found elsewhere, such as scikit-learn's
+	// most frequent ones. Fit does not take it.
+	Given
 )
 
-var strategies = enum.New[Strategy]("strategy", "mean", "median")
+var strategies = enum.New[Strategy]("strategy", "mean", "median", "given")
 
 // String returns the strategy's name.
 func (s Strategy) String() string { return strategies.String(s) }
@@ -57,6 +60,9 @@ func Fit[T matrix.Float](ctx context.Context, x matrix.Source[T], config Config)
 	_, _, err := check.Data(x, 1)
 	if err = cmp.Or(strategies.Check(config.Strategy), err); err != nil {
 		return nil, named(err)
+	}
+	if config.Strategy == Given {
+		return nil, named(setting.Errorf("%w: {Strategy} is given, want mean or median", matrix.ErrConfig))
 	}
 	if config.Memory < 0 {
 		return nil, named(setting.Errorf("%w: {Memory} is %d, want 0 or more", matrix.ErrConfig, config.Memory))
