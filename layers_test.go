@@ -14,7 +14,7 @@ const module = "github.com/lowrank-go/lowrank/"
 // layers lists the folders from the bottom up. A package belongs to the longest
 // folder that holds it, and may import its own layer and those below.
 var layers = [][]string{
-	{"internal/backend", "internal/memory", "internal/openblas", "internal/parallel", "internal/simd", "internal/spmm", "internal/vec", "nprand", "work"},
+	{"engine/solver", "internal/backend", "internal/memory", "internal/openblas", "internal/parallel", "internal/simd", "internal/spmm", "internal/vec", "nprand", "work"},
 	{"matrix"},
 	{"internal/linalg", "sparse"},
 	{"internal"},

@@ -19,7 +19,9 @@ import (
 	"fmt"
 
 	"github.com/lowrank-go/lowrank/internal/check"
-	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/krylov"
+	"github.com/lowrank-go/lowrank/internal/plan"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -54,38 +56,24 @@ type Config struct {
 }
 
 func resolve[T matrix.Float](c Config, k, rows, cols int) (Config, error) {
-	least := 2*k + 4*cmp.Or(c.BlockSize, simd.PanelWidth[float32]())
+	least := 2*k + 4*cmp.Or(c.BlockSize, 16)
 	switch {
 	case !(c.Tolerance >= 0 && c.Tolerance < 1):
-		return c, fmt.Errorf("%w: Tolerance is %g, want 0 to below 1", matrix.ErrConfig, c.Tolerance)
+		return c, setting.Errorf("%w: {Tolerance} is %g, want 0 to below 1", matrix.ErrConfig, c.Tolerance)
 	case c.MaxRestarts < 0:
-		return c, fmt.Errorf("%w: MaxRestarts is %d, want 0 or more", matrix.ErrConfig, c.MaxRestarts)
+		return c, setting.Errorf("%w: {MaxRestarts} is %d, want 0 or more", matrix.ErrConfig, c.MaxRestarts)
 	case c.BlockSize < 0 || c.BlockSize == 1:
-		return c, fmt.Errorf("%w: BlockSize is %d, want 0 or at least 2", matrix.ErrConfig, c.BlockSize)
+		return c, setting.Errorf("%w: {BlockSize} is %d, want 0 or at least 2", matrix.ErrConfig, c.BlockSize)
 	case c.BasisSize != 0 && c.BasisSize < least:
-		return c, fmt.Errorf("%w: BasisSize is %d, want 0 or at least %d", matrix.ErrConfig, c.BasisSize, least)
+		return c, setting.Errorf("%w: {BasisSize} is %d, want 0 or at least %d", matrix.ErrConfig, c.BasisSize, least)
 	}
-	if vec.Single[T]() {
-		c.Tolerance = cmp.Or(c.Tolerance, 1e-5)
-	}
-	c.Tolerance, c.MaxRestarts = cmp.Or(c.Tolerance, 1e-10), cmp.Or(c.MaxRestarts, 500)
+	c.Tolerance = cmp.Or(c.Tolerance, plan.FullTolerance(vec.Single[T]()))
 	return c, check.Components(k, rows, cols)
 }
 
 // ConvergenceError says how far an iteration got before it reached its limit.
 // It wraps matrix.ErrNoConvergence.
-type ConvergenceError struct {
-	Converged, Wanted   int
-	Residual, Tolerance float64 // the worst relative residual, and the one asked for
-	Restarts, Products  int
-}
-
-func (e *ConvergenceError) Error() string {
-	return fmt.Sprintf("%v: %d of %d values after %d restarts and %d products; the worst residual is %.2g, and the tolerance %.2g",
-		matrix.ErrNoConvergence, e.Converged, e.Wanted, e.Restarts, e.Products, e.Residual, e.Tolerance)
-}
-
-func (e *ConvergenceError) Unwrap() error { return matrix.ErrNoConvergence }
+type ConvergenceError = matrix.ConvergenceError
 
 // Eigenpairs is the result of [Eigen].
 type Eigenpairs[T matrix.Float] struct {
@@ -115,18 +103,9 @@ func eigen[T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Co
 	if config, err = resolve[T](config, k, rows, cols); err != nil {
 		return nil, err
 	}
-	s := newSearch(a, k, config)
-	defer s.release()
-	if err := s.solve(ctx); err != nil {
-		return nil, err
-	}
-	values := make([]float64, k)
-	for i, p := range s.locked {
-		values[i] = p.value
-	}
-	vectors, err := collect[T](ctx, s.basis, k)
-	if err != nil {
-		return nil, err
-	}
-	return &Eigenpairs[T]{values, vectors, s.residuals(), s.products}, nil
+	pairs, err := krylov.Eigen(ctx, a, k, krylov.Config{
+		Tolerance: config.Tolerance, MaxRestarts: config.MaxRestarts, BasisSize: config.BasisSize,
+		BlockSize: config.BlockSize, Squared: config.Squared, Seed: config.Seed,
+	})
+	return (*Eigenpairs[T])(pairs), err
 }

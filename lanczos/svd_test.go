@@ -67,7 +67,7 @@ func assertSVD[T matrix.Float](t *testing.T, a *matrix.Dense[T], seed int, want 
 	t.Helper()
 	k, eps := len(want), linalg.Epsilon[T]()
 	got := kit.Must(lanczos.SVD(t.Context(), form(a, seed), k, lanczos.Config{Tolerance: tolerance, Seed: uint32(seed)}))
-	what := fmt.Sprintf("%T at %g", T(0), tolerance)
+	what := fmt.Sprintf("%T, %d×%d in form %d, at %g", T(0), a.Rows(), a.Cols(), seed%5, tolerance)
 	kit.Close(t, what+": values", got.Values, want, tolerance, 20*eps*want[0])
 	kit.Orthonormal(t, what+": vectors", got.Vectors, 100*eps)
 	if worst := slices.Max(got.Residuals); !(worst <= tolerance*(1+1e-9)) {

@@ -9,12 +9,6 @@ import (
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// FromKernel is [New] without its pass over the entries, for this module's own
-// producers. The kernels trust the indices, so its argument's type keeps it from other callers.
-func FromKernel[T matrix.Float](cols int, rows spmm.Rows[T]) *CSR[T] {
-	return &CSR[T]{cols, rows.Offsets, rows.Indices, rows.Values}
-}
-
 func (m *CSR[T]) rows() spmm.Rows[T] {
 	return spmm.Rows[T]{Offsets: m.offsets, Indices: m.indices, Values: m.values}
 }

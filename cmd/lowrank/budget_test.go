@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -57,6 +58,23 @@ func TestRefusedBudgetNamesTheRemedy(t *testing.T) {
 			t.Errorf("lowrank %s: %q does not name %s", line, refusal, want)
 		}
 	}
+}
+
+// The number of components, and so the memory, is known only as the fit goes on.
+func TestBudgetHoldsForAGrowingNumberOfComponents(t *testing.T) {
+	inFolder(t)
+	const rows, cols = 400, 60_000
+	var table strings.Builder
+	for i := range rows {
+		fmt.Fprintf(&table, "0 %d:%d %d:1\n", i+1, 1000+i, cols)
+	}
+	write(t, "wide.svm", table.String())
+	line := "pca wide.svm --variance 0.5"
+	if refusal := tightest(t, line+" -o tight.npy"); !strings.Contains(refusal, "components that this takes") {
+		t.Errorf("the last refusal is %q", refusal)
+	}
+	succeed(t, line+" -o free.npy")
+	equal(t, "scores", len(load(t, "tight.npy")), len(load(t, "free.npy")))
 }
 
 func TestSmallMachineStreamsWithoutTheFlag(t *testing.T) {

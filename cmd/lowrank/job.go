@@ -31,8 +31,8 @@ type job[T matrix.Float] struct {
 	details func(r *report.Report)
 	// figure, if set, likewise draws in place of the model.
 	figure func(context.Context) (figure, error)
-	// spare is the memory that reserve leaves to the method.
-	spare int64
+	// held is the memory of the input, and spare what reserve leaves to the method.
+	held, spare int64
 }
 
 func (j *job[T]) read(ctx context.Context, reads content, streams bool) (err error) {
@@ -71,17 +71,16 @@ func (j *job[T]) reserve(ctx context.Context, need int64, k int, remedy string) 
 	if err := j.budget.check(need+beside, "a fit to "+describeShape(rows, cols), remedy); err != nil {
 		return err
 	}
-	held := heldBytes(j.x)
-	j.spare = j.budget.room() - beside
-	if copies := 4*held + int64(rows)*j.rowBytes(k); held == 0 {
+	j.held, j.spare = max(j.held, heldBytes(j.x)), j.budget.room()-beside
+	if copies := 4*j.held + int64(rows)*j.rowBytes(k); j.held == 0 {
 		return nil
 	} else if need+copies <= j.spare {
 		j.spare -= copies
 		return nil
 	}
-	blocks := matrix.Chunks(j.x, max(1, int(int64(rows)*4*mib/held)))
-	if j.x = blocks; need+held <= j.spare {
-		j.spare -= held
+	blocks := matrix.Chunks(j.x, max(1, int(int64(rows)*4*mib/j.held)))
+	if j.x = blocks; need+j.held <= j.spare {
+		j.spare -= j.held
 		return nil
 	}
 	onDisk, err := spill.NewMatrix[T](j.budget.tempDir, cols)
@@ -89,8 +88,32 @@ func (j *job[T]) reserve(ctx context.Context, need int64, k int, remedy string) 
 		return err
 	}
 	j.closeLater(onDisk)
-	j.x = onDisk
+	j.x, j.held = onDisk, 0
 	return blocks.Blocks(ctx, func(_ int, block matrix.Matrix[T]) error { return onDisk.Append(ctx, block) })
+}
+
+// fitWithin is reserve and fit for a step that is told its memory, which is 0 without
+// --memory. If the data shows it to need more, it is tried again with that reserved.
+func (j *job[T]) fitWithin(ctx context.Context, need int64, k int, step func(memory int64) pipeline.Step[T]) error {
+	rows, cols := j.x.Dims()
+	if k > min(rows, cols) {
+		return j.fit(ctx, step(0), k) // which says what is wrong
+	}
+	for remedy := "lower -k, or use --float32"; ; {
+		if err := j.reserve(ctx, need, k, remedy); err != nil {
+			return err
+		}
+		if j.budget.given == 0 {
+			return j.fit(ctx, step(0), k)
+		}
+		x := j.x
+		err := j.fit(ctx, step(max(1, j.spare)), k)
+		short, ok := errors.AsType[*matrix.BudgetError](err)
+		if !ok || short.Need <= need {
+			return err
+		}
+		j.x, need, remedy = x, short.Need, "that is for "+short.What+j.after(short, err)
+	}
 }
 
 // fit fits a method's step to the matrix, after a scaler under --standardize. The
@@ -100,7 +123,7 @@ func (j *job[T]) fit(ctx context.Context, step pipeline.Step[T], k int) error {
 		return j.fitSteps(ctx, k, step)
 	}
 	config := scale.Config{NoMean: j.keepMean}
-	if x, ok := j.x.(*matrix.Dense[T]); ok {
+	if x, ok := j.x.(*matrix.Dense[T]); ok && j.budget.given == 0 { // under a budget the fit may be repeated
 		first, err := scaleInPlace(ctx, x, config)
 		if err == nil {
 			err = j.fitSteps(ctx, k, step)

@@ -62,15 +62,10 @@ func fitPCA[T matrix.Float](ctx context.Context, j *job[T], o *pcaFlags) error {
 		k = cmp.Or(j.k, min(k, pcaComponents))
 		config.Components = k
 	}
-	if k <= min(rows, cols) { // or else the fit says what is wrong
-		if err := j.reserve(ctx, pca.StreamMemory[T](rows, cols, config), k, "lower -k, or use --float32"); err != nil {
-			return err
-		}
-	}
-	if j.budget.given != 0 {
-		config.Memory = max(1, j.spare)
-	}
-	return j.fit(ctx, pipeline.Use(pca.Fit[T], config), k)
+	return j.fitWithin(ctx, pca.StreamMemory[T](rows, cols, config), k, func(memory int64) pipeline.Step[T] {
+		config.Memory = memory
+		return pipeline.Use(pca.Fit[T], config)
+	})
 }
 
 func (v *view[T]) showPCA(m *pca.Model[T]) {

@@ -63,12 +63,10 @@ func fitSVD[T matrix.Float](ctx context.Context, j *job[T], o *svdFlags) error {
 	config := o.config
 	j.warnOfFull(config.Solver, rows, cols)
 	config.Components = cmp.Or(j.k, planeOrLess(rows, cols))
-	if k := config.Components; k <= min(rows, cols) { // or else the fit says what is wrong
-		if err := j.reserve(ctx, tsvd.StreamMemory[T](rows, cols, config), k, "lower -k, or use --float32"); err != nil {
-			return err
-		}
-	}
-	return j.fit(ctx, pipeline.UseFused(tsvd.Fit[T], tsvd.FitTransform[T], config), config.Components)
+	return j.fitWithin(ctx, tsvd.StreamMemory[T](rows, cols, config), config.Components, func(memory int64) pipeline.Step[T] {
+		config.Memory = memory
+		return pipeline.UseFused(tsvd.Fit[T], tsvd.FitTransform[T], config)
+	})
 }
 
 // warnOfFull tells of a dense decomposition that will take long with no progress to show.

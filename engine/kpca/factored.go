@@ -2,6 +2,7 @@ package kpca
 
 import (
 	"context"
+	"math"
 
 	"github.com/lowrank-go/lowrank/engine/scale"
 	"github.com/lowrank-go/lowrank/internal/gram"
@@ -48,12 +49,9 @@ func newFactoredKernel[T matrix.Float](ctx context.Context, x matrix.Matrix[T], 
 	if !(vec.Dot(sum, sum)/float64(rows) < 0.9*trace) {
 		return nil, nil
 	}
-	route, err := gram.NewPlan(ctx, csr)
-	if err != nil {
-		return nil, err
-	}
-	k.unscale = T(1 / route.Scale / route.Scale)
-	k.Product, err = gram.Accurate(ctx, route)
+	a := &gram.Operand[T]{A: csr, Rows: csr, Sparse: true, Entries: csr.NNZ(), Wide: true, Scale: gram.ScaleFor[T](math.Sqrt(trace))}
+	product, err := gram.New[T](ctx, a)
+	k.Product, k.unscale = product, T(1/a.Scale/a.Scale)
 	return k, err
 }
 

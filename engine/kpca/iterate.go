@@ -33,7 +33,7 @@ func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled)
 	case err != nil:
 		return e, err
 	case factored != nil:
-		defer factored.Release()
+		defer factored.ReleaseScratch()
 		return iterateUncentred[T](ctx, factored, p)
 	case n > maxTileSide || !fits[T](p, n, n):
 		tiles := newTiledKernel(x, p)

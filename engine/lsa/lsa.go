@@ -86,7 +86,14 @@ func fit[T matrix.Float](ctx context.Context, corpus []string, config Config) (*
 			return nil, nil, err
 		}
 		entries = x.NNZ()
-		return tsvd.FitTransform(ctx, x, settings)
+		svd, vectors, err := tsvd.FitTransform(ctx, x, settings)
+		if err != nil {
+			return nil, nil, err
+		}
+		for i, rank := 0, svd.Rank(); i < vectors.Rows(); i++ {
+			clear(vectors.Row(i)[rank:])
+		}
+		return svd.WithinRank(), vectors, nil
 	}
 	chain, vectors, err := pipeline.FitTransform(ctx, pipeline.Data[T]{Corpus: corpus}, pipeline.Vectorize[T](config.TFIDF), pipeline.UseFused(nil, reduce, config))
 	if err != nil {
@@ -108,7 +115,7 @@ func assemble[T matrix.Float](vectorizer *tfidf.Model[T], svd *tsvd.Model[T]) (*
 	if vectorizer == nil || svd == nil {
 		return nil, fmt.Errorf("%w: a model needs a vectorizer and an SVD", matrix.ErrConfig)
 	}
-	chain, err := pipeline.Assemble[T](nil, vectorizer, svd)
+	chain, err := pipeline.Assemble[T](nil, vectorizer, svd.WithinRank())
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package lsa
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,4 +37,14 @@ func TestRelatedTermsShareASubject(t *testing.T) {
 	}
 	_, err := m.Related(t.Context(), "absent", 8)
 	testkit.Fails(t, err, ErrNoKnownTerm)
+}
+
+// The corpus has rank four, and the default fit six components.
+func TestDirectionsPastTheRankCountInNoCosine(t *testing.T) {
+	corpus := []string{"ferry crosses the sound", "ferry crosses the sound", "", "the pilot boards the ferry", "apples ripen in autumn", "pears ripen in autumn too"}
+	for range 2 {
+		hits := testkit.Must(testkit.Must(Fit(t.Context(), corpus, Config{})).Search("pilot", 1))
+		testkit.Close(t, "the best score", []float64{hits[0].Score}, []float64{0.892099}, 0, 1e-6)
+		slices.Reverse(corpus)
+	}
 }

@@ -45,7 +45,8 @@ func reduceSpilled[T matrix.Float](ctx context.Context, vectorizer *tfidf.Model[
 		return nil, err
 	}
 	const termBytes = 32 // its text and its idf
-	need := tsvd.StreamMemory[T](documents, terms, settings) + termBytes*int64(terms) + 2*rows.IDs().Size() + budget.Buffers()
+	held := termBytes*int64(terms) + 2*rows.IDs().Size() + budget.Buffers()
+	need := tsvd.StreamMemory[T](documents, terms, settings) + held
 	if need > budget.Limit() {
 		what := fmt.Sprintf("a vocabulary of %d terms with %d components", terms, settings.Components)
 		return nil, fmt.Errorf("%w; raise the budget, lower Components, or shrink the vocabulary with MinDF, MaxFeatures or Hash",
@@ -54,11 +55,16 @@ func reduceSpilled[T matrix.Float](ctx context.Context, vectorizer *tfidf.Model[
 	// In memory the solver is faster, and holds its own reordered copies of the rows.
 	var x matrix.Source[T] = rows
 	if size := int64(rows.NNZ())*int64(4+unsafe.Sizeof(T(0))) + 256*int64(documents); need+3*size <= budget.Limit() {
+		held += 3 * size
 		if x, err = rows.Collect(ctx); err != nil {
 			return nil, err
 		}
 	}
+	settings.Memory = cmp.Or(settings.Memory, budget.Limit()-held)
 	svd, err := tsvd.Fit(ctx, x, settings)
+	if short, ok := errors.AsType[*matrix.BudgetError](err); ok && config.SVD.Memory == 0 {
+		return nil, &matrix.BudgetError{Need: short.Need + held, Have: budget.Limit(), What: short.What}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +72,7 @@ func reduceSpilled[T matrix.Float](ctx context.Context, vectorizer *tfidf.Model[
 	if err != nil {
 		return nil, err
 	}
-	vectors, err := svd.TransformStream(rows)
+	vectors, err := m.svd.TransformStream(rows)
 	if err != nil {
 		return nil, err
 	}

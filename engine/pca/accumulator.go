@@ -9,9 +9,11 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/decompose"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/scatter"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/work"
@@ -37,7 +39,7 @@ type summary[T matrix.Float] struct {
 	stats       *moments.Stats
 	correlation *matrix.Dense[float64] // if exact
 	root        *matrix.Dense[float64] // of the correlation matrix, while that is too coarse
-	sketch      *spectrum[T]           // if not exact
+	sketch      *sketch                // if not exact
 	// waiting holds further rows, until there are enough to repay an exact update's O(d²).
 	waiting []T
 }
@@ -51,7 +53,7 @@ func NewAccumulator[T matrix.Float](cols int, config Config) (*Accumulator[T], e
 
 func newAccumulator[T matrix.Float](cols int, config Config) (*Accumulator[T], error) {
 	if config.Solver = cmp.Or(config.Solver, solver.Incremental); config.Solver != solver.Incremental {
-		return nil, fmt.Errorf("%w: Solver is %v, and an accumulator is incremental", matrix.ErrConfig, config.Solver)
+		return nil, setting.Errorf("%w: {Solver} is %v, and an accumulator is incremental", matrix.ErrConfig, config.Solver)
 	}
 	if cols < 1 {
 		return nil, fmt.Errorf("%w: rows of %d columns", matrix.ErrEmpty, cols)
@@ -59,9 +61,9 @@ func newAccumulator[T matrix.Float](cols int, config Config) (*Accumulator[T], e
 	if err := cmp.Or(config.check(), config.checkShape(cols, cols), matrix.CheckSize[T](cols, config.Components+8)); err != nil {
 		return nil, err
 	}
-	exact := config.fits(cols, cols)
+	exact := config.holdsCorrelation(cols)
 	if !exact && (config.Components == 0 || config.Standardize) {
-		return nil, fmt.Errorf("%w: %d columns are too many for an exact update, and a truncated one needs Components and no Standardize", matrix.ErrConfig, cols)
+		return nil, setting.Errorf("%w: %d columns are too many for an exact update, and a truncated one needs {Components} and no {Standardize}", matrix.ErrConfig, cols)
 	}
 	return &Accumulator[T]{config, exact, summary[T]{stats: moments.New(cols)}}, nil
 }
@@ -141,24 +143,23 @@ func (a *Accumulator[T]) withBatch(ctx context.Context, seen summary[T], batch m
 	if rows, _ := batch.Dims(); rows == 0 {
 		return seen, nil
 	}
-	stats, err := moments.Of(ctx, batch)
+	centred, err := decompose.Of(ctx, batch, decompose.Centered)
 	if err != nil {
 		return seen, err
 	}
+	stats := centred.Stats
 	if !a.exact {
-		p := newProblem[T](a.config, stats)
-		p.x = batch
-		centred, err := p.operator(ctx)
+		operator, err := centred.Operator(ctx)
 		if err != nil {
 			return seen, err
 		}
-		return a.truncated(ctx, seen, stats, centred)
+		return a.truncated(ctx, seen, stats, operator)
 	}
 	correlation, _, err := scatter.Correlation(ctx, batch, stats, false)
 	if err != nil {
 		return seen, err
 	}
-	return a.extended(ctx, seen, batchPart(stats, batch), correlation)
+	return a.extended(ctx, seen, batchPart(centred), correlation)
 }
 
 // Merge takes in the rows that other has seen, and leaves other as it is. Both must
@@ -192,7 +193,7 @@ func (a *Accumulator[T]) extended(ctx context.Context, seen summary[T], more par
 	if err != nil {
 		return seen, err
 	}
-	resolved, err := newProblem[T](a.config, all.stats).resolves(ctx, all.correlation)
+	resolved, err := summarized[T](a.config, all.stats).resolves(ctx, all.correlation)
 	if !resolved && err == nil {
 		all.root, err = pooledRoot(ctx, all.stats, seen.part(), more)
 	}
@@ -242,22 +243,26 @@ func (a *Accumulator[T]) model(ctx context.Context) (*Model[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	p, s := newProblem[T](a.config, seen.stats), seen.sketch
-	if math.IsNaN(0 * p.total) {
+	p := newProblem(a.config, decompose.OfSummary[T](seen.stats, a.config.scaling(), seen.correlation, seen.copyOfRoot))
+	if math.IsNaN(0 * p.Total) {
 		return nil, fmt.Errorf("%w: the batches lie too far apart to subtract", matrix.ErrData)
 	}
+	var svd *decompose.Result[T]
 	if a.exact {
-		if s, err = p.fromSummary(ctx, seen); err != nil {
-			return nil, err
-		}
-		s.solver = solver.Incremental
+		svd, err = p.fromSummary(ctx, seen)
+	} else {
+		svd, err = p.fromSketch(ctx, seen.sketch)
 	}
-	return p.model(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	svd.Solver = solver.Incremental
+	return p.model(ctx, svd)
 }
 
 func fitIncrementally[T matrix.Float](ctx context.Context, x matrix.Source[T], config Config) (*Model[T], error) {
 	_, cols := x.Dims()
-	if !config.fits(cols, cols) && (config.Variance != 0 || config.Rule == Kaiser) {
+	if !config.holdsCorrelation(cols) && config.searches() {
 		return searchIncrementally(ctx, x, config)
 	}
 	a, err := newAccumulator[T](cols, config)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/decompose"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -48,9 +49,13 @@ func assemble[T matrix.Float](ctx context.Context, parts Parts[T], config Config
 	for j, mean := range parts.Mean {
 		stats.Columns = append(stats.Columns, moments.Column{Count: float64(parts.Samples), Mean: mean, Dev: parts.Deviations[j]})
 	}
-	p := newProblem[T](config, stats)
+	p := summarized[T](config, stats)
 	if kept, settled := p.keep(parts.SingularValues); !settled || kept > k || config.Rule == MLE && k < p.limit() {
 		return nil, fmt.Errorf("%w: %d components are too few for the settings", matrix.ErrShape, k)
 	}
-	return p.model(ctx, &spectrum[T]{values: parts.SingularValues, vectors: parts.Vectors, solver: parts.Solver, residual: parts.Residual})
+	svd := &decompose.Result[T]{Vectors: parts.Vectors.Clone(), Solver: parts.Solver, Residuals: []float64{parts.Residual}}
+	if svd.Values, err = p.Null(ctx, parts.SingularValues, svd.Vectors); err != nil {
+		return nil, err
+	}
+	return p.model(ctx, svd)
 }

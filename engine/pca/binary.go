@@ -6,7 +6,6 @@ import (
 	"encoding/gob"
 	"fmt"
 
-	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -19,7 +18,7 @@ type accumulatorState[T matrix.Float] struct {
 	Correlation []float64
 	Root        []float64
 	Values      []float64
-	Vectors     []T
+	Vectors     []float64
 	Waiting     []T
 }
 
@@ -55,7 +54,7 @@ func (a *Accumulator[T]) UnmarshalBinary(data []byte) error {
 			seen.root, err = matrix.FromSlice(max(height, min(rows, cols)), cols, state.Root)
 		}
 	case rows > 0:
-		seen.sketch = &spectrum[T]{values: state.Values, solver: solver.Incremental}
+		seen.sketch = &sketch{values: state.Values}
 		seen.sketch.vectors, err = matrix.FromSlice(cols, len(state.Values), state.Vectors)
 	}
 	if err := cmp.Or(err, state.Config.check()); err != nil {

@@ -14,15 +14,14 @@ package pca
 import (
 	"cmp"
 	"context"
-	"fmt"
 
-	"github.com/lowrank-go/lowrank/engine/internal/svd"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/decompose"
 	"github.com/lowrank-go/lowrank/internal/memory"
-	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/plan"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/sparse"
 )
 
 // Config controls [Fit]. The zero value keeps every component, unwhitened.
@@ -47,8 +46,10 @@ type Config struct {
 	// BatchSize is for Incremental: the most rows in one truncated update, 0 meaning a
 	// whole block. The exact update gives the same result for every batch size.
 	BatchSize int
-	// Memory is the bytes that a solver may spend on matrices of d×d or more. With too
-	// few, Auto iterates and Incremental truncates. 0 means half of the machine's.
+	// Memory is the bytes that the solver may take beyond the data and its copies of that.
+	// With too few for d×d matrices, Auto iterates and Incremental truncates. An iteration for
+	// some components may always take [StreamMemory]. Needing more is a [*matrix.BudgetError].
+	// 0 means half of the machine's for d×d matrices, and all of it for an iteration.
 	Memory int64
 }
 
@@ -56,60 +57,56 @@ type Config struct {
 func (c Config) Check() error { return named(c.check()) }
 
 func (c Config) check() error {
-	var fault string
 	switch iterates := c.Solver == solver.Randomized || c.Solver == solver.Lanczos; {
 	case c.Components < 0:
-		fault = fmt.Sprintf("Components is %d, want 0 or more", c.Components)
+		return setting.Errorf("%w: {Components} is %d, want 0 or more", matrix.ErrConfig, c.Components)
 	case !(c.Variance >= 0 && c.Variance < 1):
-		fault = fmt.Sprintf("Variance is %g, want a share above 0 and below 1", c.Variance)
+		return setting.Errorf("%w: {Variance} is %g, want a share above 0 and below 1", matrix.ErrConfig, c.Variance)
 	case c.Components != 0 && c.Variance != 0 || c.Rule != NoRule && (c.Components != 0 || c.Variance != 0):
-		fault = "set only one of Components, Variance and Rule"
+		return setting.Errorf("%w: set only one of {Components}, {Variance} and {Rule}", matrix.ErrConfig)
 	case c.Rule == MLE && iterates:
-		fault = fmt.Sprintf("Rule mle needs every eigenvalue, which the %v solver does not find", c.Solver)
+		return setting.Errorf("%w: {Rule} mle needs every eigenvalue, which the %v solver does not find", matrix.ErrConfig, c.Solver)
 	case c.BatchSize < 0 || c.Memory < 0:
-		fault = fmt.Sprintf("BatchSize is %d and Memory %d, want 0 or more", c.BatchSize, c.Memory)
+		return setting.Errorf("%w: {BatchSize} is %d and {Memory} %d, want 0 or more", matrix.ErrConfig, c.BatchSize, c.Memory)
 	case c.BatchSize != 0 && c.Solver != solver.Incremental:
-		fault = fmt.Sprintf("BatchSize is for the incremental solver, not %v", c.Solver)
+		return setting.Errorf("%w: {BatchSize} is for the incremental solver, not %v", matrix.ErrConfig, c.Solver)
 	case c.Solver != solver.Covariance && c.Solver != solver.Incremental:
 		_, err := c.Solver.MarshalText()
 		return cmp.Or(err, rules.Check(c.Rule), c.options(1).Check())
 	case c.Tolerance != 0 || c.Iterations != 0 || c.Oversamples != 0:
-		fault = fmt.Sprintf("the %v solver takes no Tolerance, Iterations or Oversamples", c.Solver)
-	default:
-		return rules.Check(c.Rule)
+		return setting.Errorf("%w: the %v solver takes no {Tolerance}, {Iterations} or {Oversamples}", matrix.ErrConfig, c.Solver)
 	}
-	return fmt.Errorf("%w: %s", matrix.ErrConfig, fault)
+	return rules.Check(c.Rule)
 }
 
 // checkShape returns an error unless the settings suit data of this shape.
 func (c Config) checkShape(rows, cols int) error {
 	if limit := min(rows, cols); c.Components > limit {
-		return fmt.Errorf("%w: Components is %d, want at most %d for %d×%d data", matrix.ErrConfig, c.Components, limit, rows, cols)
+		return setting.Errorf("%w: {Components} is %d, want at most %d for %d×%d data", matrix.ErrConfig, c.Components, limit, rows, cols)
 	}
 	if c.Rule == MLE && rows < cols {
-		return fmt.Errorf("%w: Rule mle needs no fewer rows than columns, and the data is %d×%d", matrix.ErrConfig, rows, cols)
+		return setting.Errorf("%w: {Rule} mle needs no fewer rows than columns, and the data is %d×%d", matrix.ErrConfig, rows, cols)
 	}
 	return nil
 }
 
-func (c Config) options(k int) svd.Options {
-	return svd.Options{Components: k, Solver: c.Solver, Tolerance: c.Tolerance, Iterations: c.Iterations, Oversamples: c.Oversamples, Seed: c.Seed}
+func (c Config) options(k int) decompose.Options {
+	return decompose.Options{
+		Components: k, Solver: c.Solver, Tolerance: c.Tolerance, Exact: true, Seed: c.Seed,
+		Iterations: c.Iterations, Oversamples: c.Oversamples, DirectMemory: cmp.Or(c.Memory, memory.Limit()/2),
+	}
 }
 
-// directBytes returns the size of a direct method's few rows × cols matrices.
-func directBytes(rows, cols int) float64 { return 5 * 8 * float64(rows) * float64(cols) }
-
-func (c Config) budget() float64 { return cmp.Or(float64(c.Memory), float64(memory.Limit())/2) }
-
-func (c Config) fits(rows, cols int) bool { return directBytes(rows, cols) <= c.budget() }
-
-// checkMemory returns an error unless a direct method fits.
-func (c Config) checkMemory(rows, cols int) error {
-	if c.fits(rows, cols) {
-		return nil
+func (c Config) scaling() decompose.Scaling {
+	if c.Standardize {
+		return decompose.Standardized
 	}
-	return fmt.Errorf("%w: a direct method needs %s for %d×%d matrices, and may use %s; ask the auto or lanczos solver for a few Components",
-		matrix.ErrTooLarge, memory.Format(directBytes(rows, cols)), rows, cols, memory.Format(c.budget()))
+	return decompose.Centered
+}
+
+// holdsCorrelation reports whether Memory has room for the correlation matrix of so many columns.
+func (c Config) holdsCorrelation(cols int) bool {
+	return plan.GramBytes(cols) <= float64(c.options(0).DirectMemory)
 }
 
 // Fit finds the principal components of x, which may be dense, sparse, or a stream
@@ -127,32 +124,16 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Source[T], config Config)
 	if config.Solver == solver.Incremental {
 		return fitIncrementally(ctx, x, config)
 	}
-	watched := &watcher[T]{Source: x}
-	stats, err := moments.Of(ctx, watched)
+	a, err := decompose.Of(ctx, x, config.scaling())
 	if err != nil {
 		return nil, err
 	}
-	p := newProblem[T](config, stats)
-	p.x, p.sparse = x, watched.sparse
-	s, err := p.solve(ctx)
+	p := newProblem(config, a)
+	svd, err := p.solve(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return p.model(ctx, s)
-}
-
-// watcher notes whether a source has sparse blocks.
-type watcher[T matrix.Float] struct {
-	matrix.Source[T]
-	sparse bool
-}
-
-func (w *watcher[T]) Blocks(ctx context.Context, visit func(int, matrix.Matrix[T]) error) error {
-	return w.Source.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
-		_, isSparse := block.(*sparse.CSR[T])
-		w.sparse = w.sparse || isSparse
-		return visit(first, block)
-	})
+	return p.model(ctx, svd)
 }
 
 func named(err error) error { return check.Named("pca", err) }

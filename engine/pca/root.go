@@ -8,9 +8,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/columns"
+	"github.com/lowrank-go/lowrank/internal/decompose"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/scatter"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -28,9 +31,9 @@ type part struct {
 	rows func(ctx context.Context, units []float64) (matrix.Source[float64], error)
 }
 
-func batchPart[T matrix.Float](stats *moments.Stats, batch matrix.Matrix[T]) part {
-	return part{stats, func(_ context.Context, units []float64) (matrix.Source[float64], error) {
-		return columns.New[float64](stats.Means(), moments.Reciprocals(units), false).Dense(widened[T]{batch}), nil
+func batchPart[T matrix.Float](centred *decompose.Matrix[T]) part {
+	return part{centred.Stats, func(_ context.Context, units []float64) (matrix.Source[float64], error) {
+		return columns.New[float64](make([]float64, len(units)), moments.Reciprocals(units), false).Dense(centred.Rows()), nil
 	}}
 }
 
@@ -39,9 +42,15 @@ func (s summary[T]) copyOfRoot(ctx context.Context) (*matrix.Dense[float64], err
 	if s.root != nil {
 		return s.root.Clone(), nil
 	}
-	values, vectors, err := leadingRoots[float64](ctx, s.correlation.Clone(), s.correlation.Rows())
+	values, vectors, err := linalg.Eigh(ctx, s.correlation.Clone(), s.correlation.Rows())
 	if err != nil {
 		return nil, err
+	}
+	rounding := values[0] * 0x1p-49 * math.Sqrt(float64(len(values)))
+	for i, square := range values {
+		if values[i] = 0; square > rounding {
+			values[i] = math.Sqrt(square)
+		}
 	}
 	return scaledRows(vectors.Transpose(), values), nil
 }
@@ -62,25 +71,29 @@ func (s summary[T]) part() part {
 // resolves reports whether a correlation matrix fixes the components that are needed.
 // Those of its widest columns are no larger, and show that at little cost.
 func (p *problem[T]) resolves(ctx context.Context, correlation *matrix.Dense[float64]) (bool, error) {
-	varying := p.varying(correlation)
-	k := min(p.needed(), len(varying))
-	if nothingToLose := k <= 1 || math.IsNaN(0*p.total); nothingToLose || k >= p.rows {
+	varying := p.Varying(correlation)
+	k := min(cmp.Or(p.Components, p.limit()), len(varying))
+	if p.searches() {
+		k = 1
+	}
+	least := decompose.EigenRounding / plan.DirectTolerance(vec.Single[T]()) // of an eigenvalue, over the largest
+	if nothingToLose := k <= 1 || math.IsNaN(0*p.Total); nothingToLose || k >= p.rows {
 		return nothingToLose, nil
 	}
-	slices.SortStableFunc(varying, func(i, j int) int { return cmp.Compare(p.spread[j], p.spread[i]) })
+	slices.SortStableFunc(varying, func(i, j int) int { return cmp.Compare(p.Spread[j], p.Spread[i]) })
 	factor := scatter.Select(correlation, slices.Sorted(slices.Values(varying[:k])))
 	definite, err := linalg.Cholesky(ctx, factor)
 	var growth float64 // the pivots alone understate it
 	for j := range k {
 		growth += math.Sqrt(float64(k)) / (factor.At(j, j) * factor.At(j, j))
 	}
-	if resolved := definite && growth*p.reach() < 1; resolved || err != nil || k == len(varying) {
+	if resolved := definite && growth*least < 1; resolved || err != nil || k == len(varying) {
 		return resolved, err
 	}
 	// Some of those columns repeat others, so look among more.
 	more := slices.Sorted(slices.Values(varying[:min(len(varying), 2*k+8)]))
-	values, _, err := linalg.Eigh(ctx, p.covarianceOf(correlation, more), k)
-	return err == nil && values[k-1] >= p.reach()*values[0], err
+	values, _, err := linalg.Eigh(ctx, p.Covariance(correlation, more), k)
+	return err == nil && values[k-1] >= least*values[0], err
 }
 
 // pooledRoot returns the root of the correlation matrix of both parts, which all describes.
@@ -115,30 +128,13 @@ func pooledRoot(ctx context.Context, all *moments.Stats, old, fresh part) (*matr
 	return root, err
 }
 
-// fromSummary is [problem.decompose], or where that is too coarse the SVD of the root.
-func (p *problem[T]) fromSummary(ctx context.Context, seen summary[T]) (*spectrum[T], error) {
-	if seen.root == nil {
-		if s, accurate, err := p.decompose(ctx, seen.correlation, false); accurate || err != nil {
-			return s, err
-		}
+// fromSummary decomposes the root if one was kept, and otherwise starts from the correlation matrix.
+func (p *problem[T]) fromSummary(ctx context.Context, seen summary[T]) (*decompose.Result[T], error) {
+	options := p.request(cmp.Or(p.Components, p.limit()))
+	if options.DirectMemory = 0; seen.root != nil { // the accumulator was made within its memory
+		options.Solver = solver.Full
 	}
-	scaled, err := seen.copyOfRoot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	weights := slices.Clone(p.spread)
-	for j := range weights {
-		weights[j] /= cmp.Or(p.total, 1)
-	}
-	if err := linalg.ScaleColumns(ctx, scaled, weights); err != nil {
-		return nil, err
-	}
-	values, vectors, err := linalg.RightSVD(ctx, scaled)
-	if err != nil {
-		return nil, err
-	}
-	floats.Scale(p.total*math.Sqrt(float64(p.rows)), values)
-	return &spectrum[T]{values: values[:p.limit()], vectors: linalg.As[T](vectors)}, nil
+	return p.SVD(ctx, options)
 }
 
 // joined is the rows of several sources, one after another.
@@ -161,18 +157,4 @@ func (j joined) Blocks(ctx context.Context, visit func(first int, block matrix.M
 		}
 	}
 	return nil
-}
-
-// widened is a source in dense blocks of float64.
-type widened[T matrix.Float] struct{ matrix.Source[T] }
-
-func (w widened[T]) Blocks(ctx context.Context, visit func(first int, block matrix.Matrix[float64]) error) error {
-	_, cols := w.Dims()
-	return matrix.Chunks(w.Source, 1<<18/cols).Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
-		dense, err := matrix.Collect(ctx, block)
-		if err != nil {
-			return err
-		}
-		return visit(first, linalg.As[float64](dense))
-	})
 }

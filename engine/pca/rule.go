@@ -2,12 +2,19 @@ package pca
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"sort"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/internal/decompose"
 	"github.com/lowrank-go/lowrank/internal/enum"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/plan"
+	"github.com/lowrank-go/lowrank/internal/setting"
+	"github.com/lowrank-go/lowrank/matrix"
 )
 
 // Rule is a way to let the spectrum decide how many components to keep.
@@ -38,24 +45,58 @@ func (r *Rule) UnmarshalText(text []byte) error { return rules.Unmarshal(r, text
 // firstGuess is how many components a search for their number starts from.
 const firstGuess = 16
 
-// search asks decompose for more and more components, until their number is settled.
-func (p *problem[T]) search(decompose func(k int) (*spectrum[T], error)) (*spectrum[T], error) {
+// searches reports whether the leading values decide how many components to keep.
+func (c Config) searches() bool { return c.Variance != 0 || c.Rule == Kaiser }
+
+// search asks find for more and more components, until their number is settled.
+func (p *problem[T]) search(find func(k int) (*decompose.Result[T], error)) (*decompose.Result[T], error) {
 	k := cmp.Or(p.Components, p.limit())
-	if p.Variance != 0 || p.Rule == Kaiser {
+	if p.searches() {
 		k = min(k, firstGuess)
 	}
 	for {
-		s, err := decompose(k)
+		svd, err := find(k)
 		if err != nil {
 			return nil, err
 		}
-		if _, settled := p.keep(s.values); settled {
-			return s, nil
+		if _, settled := p.keep(svd.Values); settled {
+			return svd, nil
 		}
-		ratios := p.ratios(s.values)
-		atLeast := (p.Variance - floats.Sum(ratios)) / ratios[k-1] // none of the rest is larger
-		k = int(min(float64(p.limit()), float64(k)+max(float64(k), 2*atLeast)))
+		if k, err = p.nextGuess(p.ratios(svd.Values)); err != nil {
+			return nil, err
+		}
 	}
+}
+
+// nextGuess returns how many components to find next, given the shares of those that were
+// too few. If no number that might do fits in memory, the error has the size of one that will.
+func (p *problem[T]) nextGuess(ratios []float64) (int, error) {
+	k, sum := float64(len(ratios)), floats.Sum(ratios)
+	// None of the other components is larger than the last, and the next ones are above their average.
+	least, most := k+(p.Variance-sum)/ratios[len(ratios)-1], k+(p.Variance-sum)/(1-sum)*(float64(p.limit())-k)
+	if p.Rule == Kaiser {
+		least, most = k, k+(1-sum)*float64(p.cols)
+	}
+	count := func(k float64) int { return int(min(k+1, float64(p.limit()))) }
+	problem := func(k int) plan.Problem {
+		options := p.request(k)
+		if p.Solver == solver.Incremental {
+			options.Solver = solver.Lanczos
+		}
+		return options.Problem(p.Shape())
+	}
+	fewest, wish := count(least), count(min(most, k+max(k, 2*(least-k))))
+	fitting := sort.Search(wish-fewest+1, func(more int) bool {
+		steps, _ := plan.Routes(problem(fewest + more))
+		return len(steps) == 0
+	})
+	if fitting > 0 || wish < fewest {
+		return max(fewest, fewest+fitting-1), nil
+	}
+	enough := problem(count(most))
+	what := fmt.Sprintf("finding the %d to %d components that this takes", fewest, enough.K)
+	short := &matrix.BudgetError{Need: int64(min(enough.LeastBytes(), 1<<62)), Have: int64(enough.IterativeMemory), What: what}
+	return 0, setting.Errorf("%w; or ask for fewer with {Components}", short)
 }
 
 // keep returns how many of the leading values to keep, and whether later ones could not change that.
@@ -67,7 +108,7 @@ func (p *problem[T]) keep(values []float64) (k int, settled bool) {
 	case p.Rule == Kaiser:
 		columns := float64(p.cols)
 		if p.Standardize {
-			columns = p.total * p.total // those that vary
+			columns = p.Total * p.Total // those that vary
 		}
 		k = floats.Count(func(r float64) bool { return r*columns >= 1-64*linalg.Epsilon[T]() }, ratios)
 		return max(k, 1), k < len(values) || k == p.limit()
@@ -86,7 +127,7 @@ func (p *problem[T]) keep(values []float64) (k int, settled bool) {
 	return cmp.Or(p.Components, p.limit()), true
 }
 
-func (p *problem[T]) ratios(values []float64) []float64 { return ratios(values, p.rows, p.total) }
+func (p *problem[T]) ratios(values []float64) []float64 { return ratios(values, p.rows, p.Total) }
 
 // ratios returns each singular value's share of the variance, which is total² a row.
 func ratios(values []float64, rows int, total float64) []float64 {

@@ -14,7 +14,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
@@ -116,7 +115,7 @@ func (s splitter[T]) dense(scores []float64, x matrix.Matrix[T], t *tile[T]) {
 	rows, along := t.rows.Slice(0, len(scores), 0, t.rows.Cols), t.along.Slice(0, len(scores), 0, t.along.Cols)
 	for i := range scores {
 		x.CopyRow(rows.Row(i), i)
-		simd.Standardize(rows.Row(i), rows.Row(i), s.mean, s.factors)
+		vec.Standardize(rows.Row(i), rows.Row(i), s.mean, s.factors)
 	}
 	backend.Gemm(false, false, 1, rows, linalg.Raw(s.vectors), 0, along)
 	backend.Gemm(false, true, -1, along, linalg.Raw(s.vectors), 1, rows)

@@ -4,8 +4,9 @@ import (
 	"cmp"
 
 	"github.com/lowrank-go/lowrank/engine/solver"
-	"github.com/lowrank-go/lowrank/engine/tsvd"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/plan"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -23,20 +24,14 @@ func (m *Model[T]) TransformStream(x matrix.Source[T]) (matrix.Source[T], error)
 // rule picks the number of components, an iterative solver's need grows with it.
 func StreamMemory[T matrix.Float](rows, cols int, config Config) int64 {
 	const tile = 16 << 20
-	direct := directBytes(min(rows, cols), cols)
-	if config.Solver == solver.Covariance || config.Solver == solver.Incremental {
-		direct = directBytes(cols, cols)
+	k := cmp.Or(config.Components, min(rows, cols))
+	if config.searches() {
+		k = 4 * firstGuess
 	}
-	iterative := tsvd.Config(config.options(min(rows, cols, cmp.Or(config.Components, 4*firstGuess))))
+	options := config.options(min(k, rows, cols))
 	if config.Solver == solver.Incremental {
-		iterative.Solver = solver.Lanczos
+		options.Solver = solver.Auto
 	}
-	bytes := float64(tsvd.StreamMemory[T](rows, cols, iterative))
-	switch all := config.Components == 0 && config.Variance == 0 && config.Rule != Kaiser; {
-	case all || config.Solver == solver.Full || config.Solver == solver.Covariance:
-		bytes = direct
-	case config.Solver == solver.Auto || config.Solver == solver.Incremental:
-		bytes = min(bytes, direct)
-	}
-	return int64(min(1<<62, bytes+100*float64(cols)+tile))
+	stream := plan.Problem{Rows: rows, Cols: cols, Single: vec.Single[T](), Storage: plan.Streamed}
+	return int64(min(1<<62, options.Problem(stream).LeastBytes()+100*float64(cols)+tile))
 }

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/internal/documents"
-	"github.com/lowrank-go/lowrank/engine/internal/svd"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
+	"github.com/lowrank-go/lowrank/internal/decompose"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/spill"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -127,11 +127,15 @@ func (s *snapshot) fit(ctx context.Context, budget tfidf.Budget) (*space, error)
 	if err != nil {
 		return nil, err
 	}
-	result, err := svd.Truncated(ctx, matrix.AsOperator(source), svd.Options{Components: k, Tolerance: tolerance, Seed: s.Seed})
+	a, err := decompose.Of(ctx, source, decompose.AsGiven)
 	if err != nil {
 		return nil, err
 	}
-	sp.basis, sp.values = result.Vectors, result.Values
+	result, err := a.SVD(ctx, decompose.Options{Components: k, Tolerance: tolerance, Seed: s.Seed})
+	if err != nil {
+		return nil, err
+	}
+	sp.basis, sp.values = result.Vectors, result.Values[:k]
 	if rank := slices.IndexFunc(sp.values, func(v float64) bool { return v <= leastValue*sp.values[0] }); rank >= 0 {
 		sp.basis, sp.values = linalg.Columns(sp.basis, 0, rank).Clone(), sp.values[:rank]
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/files/archive"
@@ -37,7 +39,8 @@ func (m *Model[T]) Samples() int { return m.settings.Samples }
 func (m *Model[T]) Solver() solver.Solver { return m.settings.Solver }
 
 // Residual returns the largest ‖XᵀX·v - σ²·v‖ / σ² among the components, which
-// bounds the relative error of their singular values. It is 0 for the Full solver.
+// bounds the relative error of their singular values. It is measured on the data, and 0
+// for a direct solver.
 func (m *Model[T]) Residual() float64 { return m.settings.Residual }
 
 // Components returns Vᵀ: one orthonormal row for each component, with its entry of
@@ -52,8 +55,29 @@ func (m *Model[T]) Weight(component, column int) T {
 	return m.projection.Weights().At(column, component)
 }
 
-// SingularValues returns the diagonal of S, descending.
+// SingularValues returns the diagonal of S, descending. Past the rank it is exactly 0.
 func (m *Model[T]) SingularValues() []float64 { return slices.Clone(m.values) }
+
+// Rank returns how many of the singular values are not 0. The components after those are
+// arbitrary directions in which the fitted data has nothing.
+func (m *Model[T]) Rank() int {
+	return floats.Count(func(value float64) bool { return value > 0 }, m.values)
+}
+
+// WithinRank returns the model with zeros for its components past [Model.Rank], so that
+// they give every row scores of 0 and count in no cosine.
+func (m *Model[T]) WithinRank() *Model[T] {
+	rank := m.Rank()
+	if rank == len(m.values) {
+		return m
+	}
+	within, weights := *m, m.projection.Weights().Clone()
+	for j := range weights.Rows() {
+		clear(weights.Row(j)[rank:])
+	}
+	within.projection = linear.New(weights, nil, nil)
+	return &within
+}
 
 // ExplainedVariance returns the variance, with divisor n, of the training rows
 // along each component. It need not descend, since the data is not centred.

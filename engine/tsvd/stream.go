@@ -1,11 +1,9 @@
 package tsvd
 
 import (
-	"cmp"
-	"unsafe"
-
-	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/plan"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -19,23 +17,9 @@ func (m *Model[T]) TransformStream(x matrix.Source[T]) (matrix.Source[T], error)
 }
 
 // StreamMemory returns about how many bytes [Fit] holds for a stream of sparse
-// blocks with the given shape in all, beside the blocks themselves.
+// blocks with the given shape in all, beside the blocks themselves. A very wide
+// spectrum needs more, and takes it if config.Memory allows.
 func StreamMemory[T matrix.Float](rows, cols int, config Config) int64 {
-	options := config.options()
-	k, size := float64(options.Components), float64(unsafe.Sizeof(T(0)))
-	long, short, d := float64(max(rows, cols)), float64(min(rows, cols)), float64(cols)
-	bytes := d * (size*k + 250) // the components, and the sums of a product
-	switch options.Solver {
-	case solver.Full:
-		bytes += size * short * (3*d + 5*short)
-	case solver.Randomized:
-		bytes += size * (long + 2*short) * (k + float64(cmp.Or(options.Oversamples, 10)))
-	default:
-		basis := size
-		if options.Tolerance >= 1e-4 || options.Tolerance == 0 && options.Solver == solver.Auto {
-			basis = 4
-		}
-		bytes += short * (basis*(2.5*k+130) + size*k)
-	}
-	return int64(min(bytes, 1<<62))
+	stream := plan.Problem{Rows: rows, Cols: cols, Sparse: true, Single: vec.Single[T](), Storage: plan.Streamed}
+	return int64(min(config.options().Problem(stream).LeastBytes(), 1<<62))
 }

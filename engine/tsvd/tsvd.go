@@ -13,9 +13,10 @@ import (
 	"context"
 
 	"github.com/lowrank-go/lowrank/engine/internal/linear"
-	"github.com/lowrank-go/lowrank/engine/internal/svd"
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/decompose"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -31,14 +32,19 @@ type Config struct {
 	// randomized.None means none.
 	Iterations, Oversamples int
 	Seed                    uint32
+	// Memory bounds the bytes that the solver takes beyond the data and its copies of that.
+	// 0 means the machine's. With too few, Fit returns a [*matrix.BudgetError].
+	Memory int64
 }
 
-func (c Config) options() svd.Options {
+func (c Config) options() decompose.Options {
 	if c.Solver == solver.Randomized {
 		c.Iterations = cmp.Or(c.Iterations, 5)
 	}
-	c.Components = cmp.Or(c.Components, 2)
-	return svd.Options(c)
+	return decompose.Options{
+		Components: cmp.Or(c.Components, 2), Solver: c.Solver, Tolerance: c.Tolerance, Seed: c.Seed,
+		Iterations: c.Iterations, Oversamples: c.Oversamples, DirectMemory: c.Memory, IterativeMemory: c.Memory,
+	}
 }
 
 // Check returns the error that Fit would give for these settings on any data.
@@ -65,19 +71,23 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Source[T], config Config,
 	if err := cmp.Or(options.Check(), check.Components(options.Components, rows, cols), matrix.CheckSize[T](cols, options.Components+8)); err != nil {
 		return nil, nil, err
 	}
-	columns, err := moments.Of(ctx, x)
+	a, err := decompose.Of(ctx, x, decompose.AsGiven)
 	if err != nil {
 		return nil, nil, err
 	}
-	total := columns.TotalDev()
-	result, err := svd.Truncated(ctx, matrix.AsOperator(x), options)
+	result, err := a.SVD(ctx, options)
+	if err == nil {
+		err = linear.FixSigns(ctx, result.Vectors, result.Left)
+	}
+	if err == nil && result.Left != nil {
+		err = linalg.ScaleColumns(ctx, result.Left, result.Values)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	m := &Model[T]{projection: linear.New(result.Vectors, nil, nil), values: result.Values}
-	m.settings = settings{Solver: result.Solver, Residual: result.Residual, Samples: rows, TotalDeviation: total}
-
-	z, scores := result.Scores, m.projection.Scores(x)
+	m := &Model[T]{projection: linear.New(result.Vectors, nil, nil), values: result.Values[:options.Components]}
+	m.settings = settings{Solver: result.Solver, Residual: result.Residual(), Samples: rows, TotalDeviation: a.Stats.TotalDev()}
+	z, scores := result.Left, m.projection.Scores(x)
 	if z == nil && keepScores {
 		if z, err = m.projection.Transform(ctx, x); err != nil {
 			return nil, nil, err

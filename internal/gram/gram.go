@@ -1,8 +1,8 @@
 // Package gram turns an operator A into the symmetric operator AᵀA or AAᵀ, in the
 // fastest form that A's type allows. Solvers iterate on it and stay ignorant of A.
 //
-// Every form is multiplied by a power of two that brings A's entries near 1, so
-// that their squares neither overflow nor underflow.
+// Every form is multiplied by a power of two that brings A's norm near 1, so
+// that its squares neither overflow nor underflow.
 package gram
 
 import (
@@ -13,133 +13,104 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/sparse"
 )
 
 // Product is a symmetric operator with scratch memory. It is for one goroutine.
 type Product[W matrix.Float] interface {
 	Dims() (rows, cols int)
 	Mul(ctx context.Context, dst, b *matrix.Dense[W]) error
-	// Release hands the scratch memory back. The product is unusable afterwards.
-	Release()
+	// ReleaseScratch hands the scratch memory back. The product is unusable afterwards.
+	ReleaseScratch()
 }
 
-// Plan is what one pass over an operator has shown.
-type Plan[T matrix.Float] struct {
-	// Tall is A, or Aᵀ if Wide. The Gram matrix is Scale²·TallᵀTall, on the shorter side.
-	Tall    matrix.Operator[T]
-	Wide    bool
-	Scale   float64
-	Entries int  // stored entries, or rows × cols if that is not known
-	Sparse  bool // the rows are known, and all in CSR blocks
-	// Offset is the squared norm of the mean that centring removes, times Scale².
-	// Forms that centre after squaring round as if the Gram matrix were that much larger.
-	Offset float64
-
-	a    matrix.Operator[T]
-	rows matrix.Source[T] // A before centring, if its rows can be read
-	mean []T
+// Operand is a matrix A with what its Gram operator needs to know of it.
+type Operand[T matrix.Float] struct {
+	A matrix.Operator[T]
+	// Rows is A before centring, if it can be read. Mean, if not nil, is what centring takes away.
+	Rows    matrix.Source[T]
+	Mean    []float64
+	Sparse  bool // the rows are all in CSR blocks
+	Entries int  // about how many those store
+	// Wide chooses Scale²·AAᵀ for the Gram matrix, in place of Scale²·AᵀA.
+	Wide  bool
+	Scale float64
 }
 
-// NewPlan inspects A. It fails if A is not finite.
-func NewPlan[T matrix.Float](ctx context.Context, a matrix.Operator[T]) (*Plan[T], error) {
-	rows, cols := a.Dims()
-	p := &Plan[T]{Tall: a, a: a, Wide: rows < cols}
-	if p.Wide {
-		p.Tall = transposed[T]{a}
-	}
-	inner := a
-	if centered, ok := a.(*matrix.Centered[T]); ok {
-		inner, p.mean = centered.Parts()
-	}
-	p.rows, p.Sparse = inner.(matrix.Source[T])
-	measure := p.scan
-	if p.rows == nil {
-		measure = p.probe
-	}
-	largest, err := measure(ctx)
-	if err != nil {
-		return nil, err
-	}
-	_, exponent := math.Frexp(largest)
+// ScaleFor returns the power of two that brings a norm near 1, or 1 if it is near enough.
+func ScaleFor[T matrix.Float](norm float64) float64 {
+	_, exponent := math.Frexp(min(norm, math.MaxFloat64))
 	limit := 1000
 	if vec.Single[T]() {
 		limit = 120
 	}
-	p.Scale = math.Ldexp(1, -min(max(exponent, -limit), limit))
-	for _, mu := range p.mean {
-		p.Offset += float64(rows) * (float64(mu) * p.Scale) * (float64(mu) * p.Scale)
+	if max(exponent, -exponent) <= 12 {
+		return 1
 	}
-	return p, nil
+	return math.Ldexp(1, -min(max(exponent, -limit), limit))
 }
 
-func (p *Plan[T]) scan(ctx context.Context) (largest float64, err error) {
-	err = matrix.Visit(ctx, p.rows, func(_ int, block matrix.Matrix[T]) error {
-		if csr, ok := block.(*sparse.CSR[T]); ok {
-			p.Entries += csr.NNZ()
-		} else {
-			rows, cols := block.Dims()
-			p.Entries, p.Sparse = p.Entries+rows*cols, false
-		}
-		size, err := block.MaxAbs(ctx)
-		largest = max(largest, size)
-		return err
-	})
-	return largest, err
-}
-
-// probe estimates the size of the entries from one product.
-func (p *Plan[T]) probe(ctx context.Context) (float64, error) {
-	long, short := p.Tall.Dims()
-	p.Entries = long * short
+// OfOperator returns the operand of a matrix that offers only products. It takes one to
+// estimate the matrix's size, and fails if that is not finite.
+func OfOperator[T matrix.Float](ctx context.Context, a matrix.Operator[T]) (*Operand[T], error) {
+	rows, cols := a.Dims()
+	p := &Operand[T]{A: a, Wide: rows < cols}
+	long, short := p.Tall().Dims()
 	x, y := matrix.New[T](short, 1), matrix.New[T](long, 1)
 	for i := range short {
 		x.Set(i, 0, T(math.Sin(float64(i+1)*float64(i+1))/math.Sqrt(float64(short))))
 	}
-	if err := p.Tall.Mul(ctx, y, x); err != nil {
-		return 0, err
+	if err := p.Tall().Mul(ctx, y, x); err != nil {
+		return nil, err
 	}
 	largest := float64(vec.MaxAbs(linalg.Raw(y).Data))
 	if math.IsNaN(largest) {
-		return 0, fmt.Errorf("a product of the operator is %w", matrix.ErrNotFinite)
+		return nil, fmt.Errorf("a product of the operator is %w", matrix.ErrNotFinite)
 	}
-	return largest, nil
+	p.Scale = ScaleFor[T](largest)
+	return p, nil
 }
 
-// Order returns the size of the Gram matrix: the shorter side of A.
-func (p *Plan[T]) Order() int {
-	_, short := p.Tall.Dims()
-	return short
+// Tall returns A, or Aᵀ if Wide. The Gram matrix is Scale²·TallᵀTall.
+func (p *Operand[T]) Tall() matrix.Operator[T] {
+	if p.Wide {
+		return transposed[T]{p.A}
+	}
+	return p.A
+}
+
+// Order returns the size of the Gram matrix.
+func (p *Operand[T]) Order() int {
+	_, order := p.Tall().Dims()
+	return order
 }
 
 // Streamed reports whether A's rows come in blocks that are not all in memory.
-func (p *Plan[T]) Streamed() bool {
-	_, inMemory := p.rows.(matrix.Matrix[T])
-	return p.rows != nil && !inMemory
+func (p *Operand[T]) Streamed() bool {
+	_, inMemory := p.Rows.(matrix.Matrix[T])
+	return p.Rows != nil && !inMemory
 }
 
-// Accurate returns the form that is as accurate as a product with A and then with Aᵀ.
-func Accurate[T matrix.Float](ctx context.Context, p *Plan[T]) (Product[T], error) {
-	if p.Sparse && p.mean == nil {
-		return Sparse[T](ctx, p)
+// New returns the Gram operator in precision W, which must be T unless the rows are sparse.
+func New[W, T matrix.Float](ctx context.Context, p *Operand[T]) (Product[W], error) {
+	if p.Sparse {
+		return newSparse[W](ctx, p)
 	}
-	return &composed[T]{plan: p}, nil
+	return any(&composed[T]{operand: p}).(Product[W]), nil
 }
 
 // eachBlock calls visit on blocks of rows of Tall, as operators, short enough for
 // their products of the given width to take little memory. If Tall's rows cannot
 // be read, it is one block.
-func (p *Plan[T]) eachBlock(ctx context.Context, width int, visit func(block matrix.Operator[T]) error) error {
-	if p.Wide || p.rows == nil {
-		return visit(p.Tall)
+func (p *Operand[T]) eachBlock(ctx context.Context, width int, visit func(block matrix.Operator[T]) error) error {
+	if p.Wide || p.Rows == nil {
+		return visit(p.Tall())
 	}
-	mean := linalg.Vector[float64](p.mean)
-	short := matrix.Chunks(p.rows, max(p.Order(), 1<<22/width))
+	short := matrix.Chunks(p.Rows, max(p.Order(), 1<<22/width))
 	return short.Blocks(ctx, func(_ int, block matrix.Matrix[T]) error {
-		if p.mean == nil {
+		if p.Mean == nil {
 			return visit(block)
 		}
-		centered, err := matrix.Center(block, mean)
+		centered, err := matrix.Center(block, p.Mean)
 		if err != nil {
 			return err
 		}

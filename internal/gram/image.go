@@ -10,19 +10,27 @@ import (
 )
 
 // Image returns Tall·q.
-func (p *Plan[T]) Image(ctx context.Context, q *matrix.Dense[T]) (*matrix.Dense[T], error) {
-	long, _ := p.Tall.Dims()
+func (p *Operand[T]) Image(ctx context.Context, q *matrix.Dense[T]) (*matrix.Dense[T], error) {
+	long, _ := p.Tall().Dims()
 	image, err := matrix.Allocate[T](long, q.Cols())
 	if err != nil {
 		return nil, err
 	}
-	return image, p.Tall.Mul(ctx, image, q)
+	strip := q.Cols()
+	if p.Wide && p.Streamed() {
+		strip = 32 // a stream's transposed product holds its result twice more
+	}
+	for lo := 0; lo < q.Cols() && err == nil; lo += strip {
+		hi := min(q.Cols(), lo+strip)
+		err = p.Tall().Mul(ctx, linalg.Columns(image, lo, hi), linalg.Columns(q, lo, hi))
+	}
+	return image, err
 }
 
 // ImageFactor returns the R of Tall·q = Q·R, without holding the product whole
 // if Tall's rows can be read.
-func (p *Plan[T]) ImageFactor(ctx context.Context, q *matrix.Dense[T]) (*matrix.Dense[float64], error) {
-	image := &imageSource[T]{plan: p, q: q}
+func (p *Operand[T]) ImageFactor(ctx context.Context, q *matrix.Dense[T]) (*matrix.Dense[float64], error) {
+	image := &imageSource[T]{operand: p, q: q}
 	defer image.tile.Release()
 	sum := matrix.New[float64](q.Cols(), q.Cols())
 	err := image.Blocks(ctx, func(_ int, block matrix.Matrix[T]) error {
@@ -30,7 +38,7 @@ func (p *Plan[T]) ImageFactor(ctx context.Context, q *matrix.Dense[T]) (*matrix.
 		if err != nil {
 			return err
 		}
-		return backend.Add(ctx, linalg.Raw(sum), linalg.Raw(linalg.As[float64](term)))
+		return backend.Accumulate(ctx, linalg.Raw(sum), linalg.Raw(term))
 	})
 	if err != nil {
 		return nil, err
@@ -51,19 +59,19 @@ func (p *Plan[T]) ImageFactor(ctx context.Context, q *matrix.Dense[T]) (*matrix.
 
 // imageSource is the rows of Tall·q.
 type imageSource[T matrix.Float] struct {
-	plan *Plan[T]
-	q    *matrix.Dense[T]
-	tile spmm.Tile[T]
+	operand *Operand[T]
+	q       *matrix.Dense[T]
+	tile    spmm.Tile[T]
 }
 
 func (s *imageSource[T]) Dims() (rows, cols int) {
-	rows, _ = s.plan.Tall.Dims()
+	rows, _ = s.operand.Tall().Dims()
 	return rows, s.q.Cols()
 }
 
 func (s *imageSource[T]) Blocks(ctx context.Context, visit func(first int, block matrix.Matrix[T]) error) error {
 	first := 0
-	return s.plan.eachBlock(ctx, s.q.Cols(), func(block matrix.Operator[T]) error {
+	return s.operand.eachBlock(ctx, s.q.Cols(), func(block matrix.Operator[T]) error {
 		rows, _ := block.Dims()
 		image := linalg.FromRaw(s.tile.Shaped(rows, s.q.Cols()))
 		if err := block.Mul(ctx, image, s.q); err != nil {

@@ -22,24 +22,24 @@ type sparseProduct[W matrix.Float] struct {
 	blocks    func(ctx context.Context, visit func(first int, rows spmm.Rows[W]) error) error
 	scatterer spmm.Scatterer[W]
 	held      spmm.Rows[W] // the scaled copy of the entries, or of the current block's values
+	scaled    []W          // the values of held, unless they are the data's own
 	ownsIndex bool
 }
 
-// Sparse returns the Gram operator of a plan whose Sparse is true, working in precision W.
-func Sparse[W, T matrix.Float](ctx context.Context, p *Plan[T]) (Product[W], error) {
-	_, cols := p.a.Dims()
+func newSparse[W, T matrix.Float](ctx context.Context, p *Operand[T]) (Product[W], error) {
+	rows, cols := p.A.Dims()
 	s := &sparseProduct[W]{order: p.Order(), wide: p.Wide}
 	s.scatterer = spmm.Scatterer[W]{Cols: cols, Entries: p.Entries, InTurn: p.Streamed()}
 	s.blocks = func(_ context.Context, visit func(int, spmm.Rows[W]) error) error { return visit(0, s.held) }
 	var err error
-	switch csr, inMemory := p.rows.(*sparse.CSR[T]); {
+	switch csr, inMemory := p.Rows.(*sparse.CSR[T]); {
 	case inMemory && p.Wide:
 		err = holdMerged(ctx, s, csr, p.Scale)
 	case inMemory:
 		err = hold(ctx, s, csr, p.Scale)
 	default:
 		s.blocks = func(ctx context.Context, visit func(int, spmm.Rows[W]) error) error {
-			return p.rows.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
+			return p.Rows.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
 				if err := hold(ctx, s, block.(*sparse.CSR[T]), p.Scale); err != nil {
 					return err
 				}
@@ -47,7 +47,16 @@ func Sparse[W, T matrix.Float](ctx context.Context, p *Plan[T]) (Product[W], err
 			})
 		}
 	}
-	if err != nil || p.mean == nil {
+	if err == nil && !s.ownsIndex && spmm.HasLongSums[W](rows) {
+		counts := make(spmm.Counts, cols)
+		err = p.Rows.Blocks(ctx, func(_ int, block matrix.Matrix[T]) error {
+			_, indices, _ := block.(*sparse.CSR[T]).Raw()
+			counts.Add(indices)
+			return nil
+		})
+		s.scatterer.Frequent = spmm.Frequent[W](counts)
+	}
+	if err != nil || p.Mean == nil {
 		return s, err
 	}
 	return center(s, p), nil
@@ -56,11 +65,14 @@ func Sparse[W, T matrix.Float](ctx context.Context, p *Plan[T]) (Product[W], err
 // hold keeps a's pattern, and its values scaled and in precision W.
 func hold[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse.CSR[T], scale float64) error {
 	offsets, indices, values := a.Raw()
-	scaled := s.held.Values
-	if cap(scaled) < len(values) {
-		scaled = memory.Make[W](len(values))
+	if same, ok := any(values).([]W); ok && scale == 1 {
+		s.held = spmm.Rows[W]{Offsets: offsets, Indices: indices, Values: same}
+		return nil
 	}
-	s.held = spmm.Rows[W]{Offsets: offsets, Indices: indices, Values: scaled[:len(values)]}
+	if len(s.scaled) < len(values) {
+		s.scaled = memory.Make[W](len(values))
+	}
+	s.held = spmm.Rows[W]{Offsets: offsets, Indices: indices, Values: s.scaled[:len(values)]}
 	return parallel.Each(ctx, len(values), 1, func(lo, hi int) {
 		var buffer [512]T
 		for ; lo < hi; lo += len(buffer) {
@@ -78,10 +90,9 @@ func hold[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse
 func holdMerged[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse.CSR[T], scale float64) error {
 	const alone, unseen = math.MaxUint32, math.MaxUint32 - 1
 	_, indices, _ := a.Raw()
-	position := make([]uint32, a.Cols())
-	for _, j := range indices {
-		position[j]++
-	}
+	position := make(spmm.Counts, a.Cols()) // each column's count, and then its new number
+	position.Add(indices)
+	frequent := spmm.Frequent[W](position)
 	for j, count := range position {
 		if position[j] = alone; count > 1 {
 			position[j] = unseen
@@ -110,15 +121,19 @@ func holdMerged[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *
 		}
 		held.Offsets[i+1] = int64(at)
 	}
-	s.held, s.scatterer.Cols, s.scatterer.Entries, s.ownsIndex = held, cols, at, true
+	for f, j := range frequent {
+		frequent[f] = position[j]
+	}
+	s.held, s.scaled, s.ownsIndex = held, held.Values, true
+	s.scatterer.Cols, s.scatterer.Entries, s.scatterer.Frequent = cols, at, frequent
 	return ctx.Err()
 }
 
 func (s *sparseProduct[W]) Dims() (rows, cols int) { return s.order, s.order }
 
-func (s *sparseProduct[W]) Release() {
+func (s *sparseProduct[W]) ReleaseScratch() {
 	s.scatterer.Release()
-	memory.Release(s.held.Values)
+	memory.Release(s.scaled)
 	if s.ownsIndex {
 		memory.Release(s.held.Indices)
 	}
@@ -176,11 +191,11 @@ type centered[W matrix.Float] struct {
 	projected spmm.Tile[W]
 }
 
-func center[W, T matrix.Float](s *sparseProduct[W], p *Plan[T]) *centered[W] {
-	rows, _ := p.a.Dims()
+func center[W, T matrix.Float](s *sparseProduct[W], p *Operand[T]) *centered[W] {
+	rows, _ := p.A.Dims()
 	v := slices.Repeat([]float64{1 / math.Sqrt(float64(rows))}, s.order)
 	if !p.Wide {
-		vec.Scale(v, p.Scale*math.Sqrt(float64(rows)), linalg.Vector[float64](p.mean))
+		vec.Scale(v, p.Scale*math.Sqrt(float64(rows)), p.Mean)
 	}
 	column := matrix.New[W](s.order, 1)
 	vec.Convert(linalg.Raw(column).Data, v)

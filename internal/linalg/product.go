@@ -125,3 +125,24 @@ func Small(a, b *matrix.Dense[float64]) *matrix.Dense[float64] {
 	backend.Gemm(false, false, 1, Raw(a), Raw(b), 0, Raw(c))
 	return c
 }
+
+// MulWidened computes A·B in float64 a few rows at a time, on any of the context's
+// threads, and hands each piece to use with the index of its first row.
+func MulWidened[T matrix.Float](ctx context.Context, a *matrix.Dense[T], b *matrix.Dense[float64], use func(first int, piece *matrix.Dense[float64])) error {
+	tileRows := min(a.Rows(), max(64, 1<<14/a.Cols()))
+	tiles := make([]backend.Mat[float64], parallel.Workers(ctx))
+	return parallel.Ranges(ctx, a.Rows(), tileRows, func(worker, lo, hi int) error {
+		if tiles[worker].Data == nil {
+			tiles[worker] = backend.NewMat[float64](tileRows, a.Cols()+b.Cols())
+		}
+		rows, piece := Raw(a).Slice(lo, hi, 0, a.Cols()), tiles[worker].Slice(0, hi-lo, 0, b.Cols())
+		widened, same := any(rows).(backend.Mat[float64])
+		if !same {
+			widened = tiles[worker].Slice(0, hi-lo, b.Cols(), b.Cols()+a.Cols())
+			backend.Copy(widened, rows)
+		}
+		backend.Gemm(false, false, 1, widened, Raw(b), 0, piece)
+		use(lo, FromRaw(piece))
+		return nil
+	})
+}

@@ -27,3 +27,8 @@ func DecodeRows[T Float](columns []uint32, values []T, rows CodedRows, byCode, b
 func Standardize[T Float](y, x []T, shift, factor []float64) (finite bool) {
 	return simd.Standardize(y, x, shift, factor)
 }
+
+// AddRows adds (x - shift)·W to y, for a row-major W with the given stride. shift may be nil.
+func AddRows[T Float](y, x, shift, w []T, stride int) {
+	simd.AddRows(y, x, shift, simd.Strided[T]{Data: w, Stride: stride})
+}

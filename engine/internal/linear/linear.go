@@ -14,7 +14,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -111,6 +110,11 @@ func (m *Map[T]) Transform(ctx context.Context, x matrix.Source[T]) (*matrix.Den
 	return z, nil
 }
 
+// Scores returns the mapped rows of x as a Source, which computes them whenever it is read.
+func (m *Map[T]) Scores(x matrix.Source[T]) matrix.Source[T] {
+	return linalg.Mapped(x, m.weights.Cols(), m.TransformInto)
+}
+
 // TransformInto maps the rows of x into dst.
 func (m *Map[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
 	if err := check.Into(dst, x, m.Dims); err != nil {
@@ -186,8 +190,8 @@ func (m *Map[T]) TransformRow(dst, row []T) error {
 		return err
 	}
 	clear(dst)
-	weights := linalg.Raw(m.weights)
-	simd.AddRows(dst, row, m.center, simd.Strided[T]{Data: weights.Data, Stride: weights.Stride})
+	weights, stride := m.weights.Data()
+	vec.AddRows(dst, row, m.center, weights, stride)
 	vec.Axpy(dst, -1, m.rest)
 	vec.Multiply(dst, m.factors)
 	return nil

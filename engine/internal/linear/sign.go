@@ -7,7 +7,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -23,7 +23,7 @@ func FixSigns[T matrix.Float](ctx context.Context, vectors *matrix.Dense[T], fol
 	err := parallel.For(ctx, parts, func(_, part int) error {
 		low, high := make([]T, k), make([]T, k)
 		for i, end := parallel.Part(rows, parts, part); i < end; i++ {
-			simd.Extend(low, high, vectors.Row(i))
+			vec.Extend(low, high, vectors.Row(i))
 		}
 		bounds[part] = [2][]T{low, high}
 		return nil
@@ -33,8 +33,8 @@ func FixSigns[T matrix.Float](ctx context.Context, vectors *matrix.Dense[T], fol
 	}
 	low, high := bounds[0][0], bounds[0][1]
 	for _, b := range bounds[1:] {
-		simd.Extend(low, high, b[0])
-		simd.Extend(low, high, b[1])
+		vec.Extend(low, high, b[0])
+		vec.Extend(low, high, b[1])
 	}
 	tie, signs := max(1e-9, 100*linalg.Epsilon[T]()), make([]float64, k)
 	for c := range signs {

@@ -1,57 +1,53 @@
-package lanczos
+package krylov
 
 import (
 	"context"
 	"math"
 
+	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/work"
 )
 
-// leastDepth is the number of steps after which a value just above a tight crowd
-// has shown itself. Before that, the crowd's small residuals prove nothing.
-const leastDepth = 12
+// earlyTest is the number of steps after which a value far above the rest has converged.
+const earlyTest = 5
 
-// earlyLook is the number of steps after which a value that towers over the rest has settled.
-const earlyLook = 5
-
-// standing is how a sweep's Ritz pairs compare with what is wanted.
-type standing struct {
+// progress is how a sweep's Ritz pairs compare with what is wanted.
+type progress struct {
 	best    []pair // the k largest, locked ones included
 	wanted  int    // how many of those are the sweep's leading Ritz pairs
 	pending int    // how many pairs have yet to converge
 }
 
 // krylovSweep iterates until the best k pairs have converged, or until it has
-// locked a stage of large ones that drown the rest.
-func (s *search[T]) krylovSweep(ctx context.Context) error {
-	f, err := newKrylov(ctx, s)
+// locked a stage of large ones whose rounding hides the rest.
+func (s *solver[T]) krylovSweep(ctx context.Context) error {
+	f, err := newFactorization(ctx, s)
 	defer func() { s.basis.giveBack(f.next) }()
 	if err != nil {
 		return err
 	}
-	nextLook := f.nextLook(2 * (s.k - len(s.locked)))
+	nextTest := f.nextTest(2 * (s.k - len(s.locked)))
 	for depth := 1; ; depth++ {
 		if err := f.extend(ctx); err != nil {
 			return err
 		}
-		if s.products < nextLook && !f.full() && (depth != earlyLook || !s.mended && !s.config.Squared) {
+		if s.products < nextTest && !f.full() && (depth != earlyTest || !s.config.Squared) {
 			continue
 		}
 		pairs, vectors, err := f.ritz(ctx)
 		if err != nil {
 			return err
 		}
-		drowned := s.drowned(pairs)
-		if drowned && !s.config.Squared {
-			return errDrowned
-		}
-		if stage := s.settledStage(pairs); drowned && stage > 0 {
+		staged := s.needsStage(pairs)
+		if stage := s.convergedStage(pairs); staged && stage > 0 {
 			err := f.compress(ctx, pairs, vectors, stage)
 			s.locked = append(s.locked, pairs[:stage]...)
 			return err
 		}
 		state := s.assess(pairs)
-		if state.pending == 0 && depth < leastDepth && s.crowded(pairs, state.wanted) {
+		last := state.best[len(state.best)-1]
+		above := last.value + 2*s.allowed(last) // the least eigenvalue that it would be wrong to miss
+		if state.pending == 0 && !s.lostToRounding(last) && last.value != 0 && f.mayHaveMissed(above) {
 			state.pending++
 		}
 		work.Report(ctx, "finding components", max(0, s.k-state.pending), s.k)
@@ -61,9 +57,9 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 			}
 			return s.lockBest(ctx, pairs[:state.wanted])
 		}
-		f.slack = s.slack(state)
-		if nextLook = f.nextLook(state.pending); drowned {
-			nextLook = min(nextLook, s.products+depth/2*s.config.BlockSize)
+		f.allowedLoss = s.allowedLoss(state)
+		if nextTest = f.nextTest(state.pending); staged {
+			nextTest = min(nextTest, s.products+depth/2*s.config.BlockSize)
 		}
 		if !f.full() {
 			continue
@@ -72,17 +68,18 @@ func (s *search[T]) krylovSweep(ctx context.Context) error {
 			return s.giveUp(state)
 		}
 		s.restarts++
+		f.recordRestart(pairs[:f.kept(state.wanted)], above)
 		if err := f.compress(ctx, pairs, vectors, f.kept(state.wanted)); err != nil {
 			return err
 		}
-		s.lockSettled(pairs, state)
+		s.lockConverged(pairs, state)
 	}
 }
 
-// nextLook returns after how many products to test convergence again. Each pending
+// nextTest returns after how many products to test convergence again. Each pending
 // pair takes at least one more, and a test, being a dense eigenproblem, costs as much
 // as order²/n steps. One that is due just before a restart waits for it.
-func (f *krylov[T]) nextLook(pending int) int {
+func (f *factorization[T]) nextTest(pending int) int {
 	width, order := f.config.BlockSize, f.basis.cols-len(f.locked)+pending
 	wait := max(pending, min(width*order*order/f.n, f.config.BasisSize/4))
 	if left := f.config.BasisSize - f.basis.cols; !f.full() && left < wait+wait/2 {
@@ -91,8 +88,8 @@ func (f *krylov[T]) nextLook(pending int) int {
 	return f.products + wait
 }
 
-func (s *search[T]) assess(pairs []pair) standing {
-	var state standing
+func (s *solver[T]) assess(pairs []pair) progress {
+	var state progress
 	var positions []int
 	state.best, positions = s.rank(pairs)
 	for _, at := range positions {
@@ -107,7 +104,7 @@ func (s *search[T]) assess(pairs []pair) standing {
 		}
 	}
 	// A later sweep may be bringing up copies that are still below the locked values.
-	// It has seen them all once its first unwanted pair has settled.
+	// It has seen them all once its first unwanted pair has converged.
 	if s.sweeps > 1 && state.wanted < len(pairs) && state.pending == 0 {
 		p, last := pairs[state.wanted], state.best[s.k-1]
 		if p.residual > s.allowed(p) && (p.residual > 1e-3*math.Abs(p.value) || p.value+p.residual > last.value) {
@@ -117,24 +114,18 @@ func (s *search[T]) assess(pairs []pair) standing {
 	return state
 }
 
-// slack returns how far new vectors may lean on the basis: so little that, times
-// the largest value and over all restarts, it is lost in the tolerance of the last.
-func (s *search[T]) slack(state standing) float64 {
-	if !s.mended || len(state.best) < s.k {
+// allowedLoss returns the largest loss of orthogonality that the tolerance allows: times
+// the largest value and over all restarts, it stays below the tolerance of the last.
+func (s *solver[T]) allowedLoss(state progress) float64 {
+	if !s.config.Unnormalized || len(state.best) < s.k {
 		return 0
 	}
 	return s.config.Tolerance * state.best[s.k-1].value / (4 * s.norm * float64(1+s.restarts))
 }
 
-// crowded reports whether the Ritz values after the wanted ones follow closely.
-func (s *search[T]) crowded(pairs []pair, wanted int) bool {
-	last, after := pairs[max(0, wanted-1)], pairs[min(wanted+s.config.BlockSize/2, len(pairs)-1)]
-	return last.value > last.noise && last.value-after.value < 0.1*last.value
-}
-
-// lockSettled locks the leading pairs whose residuals are too small to disturb any
+// lockConverged locks the leading pairs whose residuals are too small to disturb any
 // other wanted pair. They then cost nothing in restarts and eigenproblems.
-func (s *search[T]) lockSettled(pairs []pair, state standing) {
+func (s *solver[T]) lockConverged(pairs []pair, state progress) {
 	harmless := s.allowed(state.best[len(state.best)-1]) / 16
 	for _, p := range pairs[:state.wanted] {
 		if p.residual > harmless || len(s.locked) >= s.k-1 {
@@ -144,8 +135,8 @@ func (s *search[T]) lockSettled(pairs []pair, state standing) {
 	}
 }
 
-func (s *search[T]) giveUp(state standing) error {
-	e := &ConvergenceError{
+func (s *solver[T]) giveUp(state progress) error {
+	e := &matrix.ConvergenceError{
 		Converged: s.k - state.pending, Wanted: s.k, Tolerance: s.config.Tolerance,
 		Restarts: s.restarts, Products: s.products,
 	}

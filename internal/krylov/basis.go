@@ -1,4 +1,4 @@
-package lanczos
+package krylov
 
 import (
 	"context"

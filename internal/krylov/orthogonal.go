@@ -1,20 +1,23 @@
-package lanczos
+package krylov
 
 import (
 	"context"
 	"fmt"
 	"math"
+	"unsafe"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
 // runBytes is how much of a block a pass holds in cache while the panels go by.
 const runBytes = 1 << 15
+
+// runsInOneSum is how many runs are summed in the working precision before the sum moves to float64.
+const runsInOneSum = 64
 
 // pass is one reading of a block w, a run of rows at a time. In this order, it
 // subtracts V·remove, multiplies by scale, and measures Vᵀ·w from column from on.
@@ -34,14 +37,15 @@ func (p pass[T]) run(ctx context.Context, v *basis[T], w backend.Mat[T]) (*matri
 			}
 		}
 	}
-	runRows := max(64, runBytes/32*simd.Lanes[T]()/w.Cols)
-	sums := make([]backend.Mat[T], parallel.Parts(ctx, w.Rows, w.Cols*(2+len(terms))+max(0, v.cols-p.from)))
+	runRows := max(64, runBytes/int(unsafe.Sizeof(T(0)))/w.Cols)
+	sums := make([]backend.Mat[float64], parallel.Parts(ctx, w.Rows, w.Cols*(2+len(terms))+max(0, v.cols-p.from)))
 	err := parallel.For(ctx, len(sums), func(_, part int) error {
 		sum, tile := backend.NewMat[T](v.cols+w.Cols, w.Cols), backend.Mat[T]{}
-		if sums[part] = sum; p.scale != nil {
+		if sums[part] = backend.NewMat[float64](sum.Rows, sum.Cols); p.scale != nil {
 			tile = backend.NewMat[T](min(runRows, w.Rows), w.Cols)
 		}
-		for lo, end := parallel.Part(w.Rows, len(sums), part); lo < end && ctx.Err() == nil; lo += runRows {
+		lo, end := parallel.Part(w.Rows, len(sums), part)
+		for runs := 1; lo < end && ctx.Err() == nil; lo, runs = lo+runRows, runs+1 {
 			hi := min(end, lo+runRows)
 			own := w.Slice(lo, hi, 0, w.Cols)
 			for _, t := range terms {
@@ -58,6 +62,12 @@ func (p pass[T]) run(ctx context.Context, v *basis[T], w backend.Mat[T]) (*matri
 			if p.from == 0 {
 				backend.Gemm(true, false, 1, own, own, 1, sum.Slice(v.cols, sum.Rows, 0, w.Cols))
 			}
+			if runs%runsInOneSum == 0 || hi == end {
+				if err := backend.Accumulate(ctx, sums[part], sum); err != nil {
+					return err
+				}
+				clear(sum.Data)
+			}
 		}
 		return ctx.Err()
 	})
@@ -67,19 +77,19 @@ func (p pass[T]) run(ctx context.Context, v *basis[T], w backend.Mat[T]) (*matri
 	if err != nil {
 		return nil, err
 	}
-	if math.IsNaN(float64(vec.MaxAbs(sums[0].Data[:v.cols*w.Cols]))) {
+	if math.IsNaN(vec.MaxAbs(sums[0].Data[:v.cols*w.Cols])) {
 		return nil, fmt.Errorf("a product of the operator is %w", matrix.ErrNotFinite)
 	}
-	return linalg.As[float64](linalg.FromRaw(sums[0])), nil
+	return linalg.FromRaw(sums[0]), nil
 }
 
-// orthonormalize turns w - V·removed into an orthonormal block Q clear of the basis
+// orthonormalize turns w - V·removed into an orthonormal block Q orthogonal to the basis
 // V, and returns the R of w = V·H + Q·R, with H in removed.
 //
-// Where w has cancelled, Q's direction is rounding noise that leans on V, so the
+// Where w has cancelled, Q's direction is rounding noise that overlaps V, so the
 // step is repeated on Q. A direction that cancels again shows an invariant
 // subspace: it carries no weight in R, and a random vector takes its place.
-func (f *krylov[T]) orthonormalize(ctx context.Context, w backend.Mat[T], removed *matrix.Dense[float64]) (*matrix.Dense[float64], error) {
+func (f *factorization[T]) orthonormalize(ctx context.Context, w backend.Mat[T], removed *matrix.Dense[float64]) (*matrix.Dense[float64], error) {
 	size, total, known := f.basis.cols, linalg.Identity[float64](w.Cols), matrix.Convert[T](removed)
 	for round := 0; ; round, known = round+1, nil {
 		measured, err := pass[T]{remove: known}.run(ctx, f.basis, w)
@@ -127,18 +137,18 @@ func (f *krylov[T]) orthonormalize(ctx context.Context, w backend.Mat[T], remove
 // factorRest returns the Cholesky QR of w - V·h, given h = Vᵀ·w and gram = wᵀ·w,
 // or nil if w has cancelled too far for that. It zeroes the panels of h that are
 // too small to be worth subtracting.
-func (f *krylov[T]) factorRest(ctx context.Context, h, gram *matrix.Dense[float64]) (*linalg.GramFactor, error) {
+func (f *factorization[T]) factorRest(ctx context.Context, h, gram *matrix.Dense[float64]) (*linalg.GramFactor, error) {
 	backend.Gemm(true, false, -1, linalg.Raw(h), linalg.Raw(h), 1, linalg.Raw(gram))
 	factor, err := linalg.FactorGram(ctx, linalg.As[T](gram))
 	if !factor.Accurate() {
 		return nil, err
 	}
-	leaning := linalg.Raw(linalg.Small(h, factor.Inverse))
-	if vec.Dot(leaning.Data, leaning.Data) > 1.0/16 {
+	overlap := linalg.Raw(linalg.Small(h, factor.Inverse))
+	if vec.Dot(overlap.Data, overlap.Data) > 1.0/16 {
 		return nil, nil
 	}
 	for at, panel := range f.basis.between(0, h.Rows()) {
-		if vec.MaxAbs(leaning.Slice(at, at+panel.Cols, 0, h.Cols()).Data) < f.slack {
+		if vec.MaxAbs(overlap.Slice(at, at+panel.Cols, 0, h.Cols()).Data) < f.allowedLoss {
 			clear(linalg.Raw(h).Slice(at, at+panel.Cols, 0, h.Cols()).Data)
 		}
 	}

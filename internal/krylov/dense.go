@@ -1,4 +1,4 @@
-package lanczos
+package krylov
 
 import (
 	"context"
@@ -8,10 +8,10 @@ import (
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// directSweep decomposes the operator, on all directions that are not locked, as a
+// denseSweep decomposes the operator, on all directions that are not locked, as a
 // dense matrix. For a squared operator it keeps the whole eigenbasis, whose tail is
 // where the next sweep looks.
-func (s *search[T]) directSweep(ctx context.Context) error {
+func (s *solver[T]) denseSweep(ctx context.Context) error {
 	projected, err := s.project(ctx)
 	if err != nil {
 		return err
@@ -39,13 +39,13 @@ func (s *search[T]) directSweep(ctx context.Context) error {
 	return nil
 }
 
-// free returns the directions that are not locked, after a first direct sweep.
-func (s *search[T]) free() *matrix.Dense[T] {
+// free returns the directions that are not locked, after a first dense sweep.
+func (s *solver[T]) free() *matrix.Dense[T] {
 	return linalg.Columns(s.basis.storage, len(s.locked), s.n)
 }
 
 // project returns the operator as a dense matrix on the directions that are not locked.
-func (s *search[T]) project(ctx context.Context) (*matrix.Dense[T], error) {
+func (s *solver[T]) project(ctx context.Context) (*matrix.Dense[T], error) {
 	if s.basis == nil {
 		if dense, ok := s.op.(stored[T]); ok {
 			return dense.Clone(), nil
@@ -60,7 +60,7 @@ func (s *search[T]) project(ctx context.Context) (*matrix.Dense[T], error) {
 }
 
 // image returns op·x, a few columns at a time, since op may go through a much longer side.
-func (s *search[T]) image(ctx context.Context, x *matrix.Dense[T]) (*matrix.Dense[T], error) {
+func (s *solver[T]) image(ctx context.Context, x *matrix.Dense[T]) (*matrix.Dense[T], error) {
 	y, step := matrix.New[T](x.Dims()), max(s.k, 8*s.config.BlockSize)
 	for lo := 0; lo < x.Cols(); lo += step {
 		hi := min(x.Cols(), lo+step)

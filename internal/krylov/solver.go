@@ -1,4 +1,4 @@
-package lanczos
+package krylov
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
 )
@@ -19,14 +19,14 @@ type pair struct {
 	sweep           int     // which sweep found it
 }
 
-// search finds k eigenpairs in sweeps. A sweep starts from a random block, keeps
-// clear of the locked vectors, and ends with the best k pairs so far locked.
-// One sweep is the rule; [search.keepForNextSweep] has the exceptions.
-type search[T matrix.Float] struct {
+// solver finds k eigenpairs in sweeps. A sweep starts from a random block, stays
+// orthogonal to the locked vectors, and ends with the best k pairs so far locked.
+// One sweep is the rule; [solver.keepForNextSweep] has the exceptions.
+type solver[T matrix.Float] struct {
 	op     Symmetric[T]
 	n, k   int
 	config Config
-	mended bool // the operator is a Gram matrix, and the caller makes the vectors orthonormal again
+	start  *matrix.Dense[T] // a guess for the first sweep, or nil
 
 	basis  *basis[T] // the locked vectors, then the sweep's own
 	locked []pair
@@ -36,34 +36,18 @@ type search[T matrix.Float] struct {
 	norm, sweepNorm            float64 // the largest |λ| seen at all, and in this sweep
 }
 
-func newSearch[T matrix.Float](op Symmetric[T], k int, config Config) *search[T] {
-	n, _ := op.Dims()
-	config.BlockSize = cmp.Or(config.BlockSize, blockSize[T](n, k))
-	config.BasisSize = cmp.Or(config.BasisSize, max(5*k/2+4*config.BlockSize, k+12*config.BlockSize))
-	return &search[T]{op: op, n: n, k: k, config: config, rng: nprand.New(config.Seed)}
-}
-
-// blockSize returns a cache line's width, or half of it for an operator that stays in
-// cache, whose products cost by the column. Below that range the search is direct.
-func blockSize[T matrix.Float](n, k int) int {
-	if lanes := simd.Lanes[T](); 56*lanes < n && n <= 256*lanes && k <= 48 {
-		return lanes
-	}
-	return simd.PanelWidth[T]()
-}
-
 // stored is an operator whose entries can be had without products.
 type stored[T matrix.Float] interface{ Clone() *matrix.Dense[T] }
 
-// direct reports whether a dense decomposition costs less than iterating, which a loose tolerance shortens.
-func (s *search[T]) direct() bool {
+// dense reports whether a dense decomposition costs less than iterating.
+func (s *solver[T]) dense() bool {
 	_, isStored := s.op.(stored[T])
-	return s.n <= 2*s.config.BasisSize || isStored && s.config.Tolerance < 1e-4 && s.n <= 4*s.k+430
+	return plan.DenseEigen(s.n, s.config.BasisSize) || isStored && plan.DenseEigenOfStored(s.n, s.k, s.config.Tolerance)
 }
 
-func (s *search[T]) solve(ctx context.Context) error {
-	sweep := s.directSweep
-	if !s.direct() {
+func (s *solver[T]) solve(ctx context.Context) error {
+	sweep := s.denseSweep
+	if !s.dense() {
 		basis, err := newBasis[T](s.n, s.config.BasisSize, s.config.BlockSize)
 		if err != nil {
 			return err
@@ -83,17 +67,17 @@ func (s *search[T]) solve(ctx context.Context) error {
 	}
 }
 
-// keepForNextSweep returns how many pairs stay locked, or 0 if the search is over.
-func (s *search[T]) keepForNextSweep() int {
+// keepForNextSweep returns how many pairs stay locked, or 0 if all are found.
+func (s *solver[T]) keepForNextSweep() int {
 	if len(s.locked) < s.k {
 		return len(s.locked)
 	}
-	if last := s.locked[s.k-1]; s.config.Squared && last.sweep == s.sweeps && s.drowns(last) {
+	if last := s.locked[s.k-1]; s.config.Squared && last.sweep == s.sweeps && s.lostToRounding(last) {
 		if stage := s.stage(s.locked); stage > 0 {
 			return stage
 		}
 	}
-	if !s.direct() && s.mayLackCopies(s.locked, s.sweeps) {
+	if !s.dense() && s.mayLackCopies(s.locked, s.sweeps) {
 		return s.k
 	}
 	return 0
@@ -102,15 +86,15 @@ func (s *search[T]) keepForNextSweep() int {
 // mayLackCopies reports whether a sweep found a whole block's worth of values
 // that it cannot tell apart, above the last one wanted. A Krylov space holds no
 // more copies of an eigenvalue than its block has columns, so there may be others.
-func (s *search[T]) mayLackCopies(best []pair, sweep int) bool {
+func (s *solver[T]) mayLackCopies(best []pair, sweep int) bool {
 	last := best[len(best)-1]
 	own := slices.DeleteFunc(slices.Clone(best), func(p pair) bool { return p.sweep != sweep })
 	for width := s.config.BlockSize; len(own) >= width; own = own[1:] {
-		var blur float64
+		var uncertainty float64
 		for _, p := range own[:width] {
-			blur = max(blur, 2*p.residual+16*p.noise)
+			uncertainty = max(uncertainty, 2*p.residual+16*p.noise)
 		}
-		if top := own[0].value; top-own[width-1].value <= blur && top > last.value+s.allowed(last)+16*last.noise {
+		if top := own[0].value; top-own[width-1].value <= uncertainty && top > last.value+s.allowed(last)+16*last.noise {
 			return true
 		}
 	}
@@ -119,7 +103,7 @@ func (s *search[T]) mayLackCopies(best []pair, sweep int) bool {
 
 // observe takes in the first eigenvalue and the largest entry of a sweep's projected
 // matrix, and returns the rounding noise of its eigenvalues.
-func (s *search[T]) observe(first, largestEntry float64) float64 {
+func (s *solver[T]) observe(first, largestEntry float64) float64 {
 	s.sweepNorm = max(s.sweepNorm, math.Abs(first), largestEntry)
 	s.norm = max(s.norm, s.sweepNorm)
 	if s.config.Squared {
@@ -129,27 +113,19 @@ func (s *search[T]) observe(first, largestEntry float64) float64 {
 }
 
 // allowed returns the residual at which p has converged.
-func (s *search[T]) allowed(p pair) float64 {
+func (s *solver[T]) allowed(p pair) float64 {
 	return max(s.config.Tolerance*math.Abs(p.value), p.noise)
 }
 
-func (s *search[T]) relativeResidual(p pair) float64 {
+func (s *solver[T]) relativeResidual(p pair) float64 {
 	if p.noise == 0 {
 		return 0
 	}
 	return s.config.Tolerance * max(p.residual, p.noise) / s.allowed(p)
 }
 
-func (s *search[T]) residuals() []float64 {
-	residuals := make([]float64, s.k)
-	for i, p := range s.locked {
-		residuals[i] = s.relativeResidual(p)
-	}
-	return residuals
-}
-
 // rank returns the positions of the k largest of the locked pairs followed by the others.
-func (s *search[T]) rank(others []pair) (best []pair, positions []int) {
+func (s *solver[T]) rank(others []pair) (best []pair, positions []int) {
 	all := slices.Concat(s.locked, others)
 	positions = make([]int, len(all))
 	for i := range positions {
@@ -164,7 +140,7 @@ func (s *search[T]) rank(others []pair) (best []pair, positions []int) {
 }
 
 // lockBest ends a sweep whose vectors for found stand after the locked ones.
-func (s *search[T]) lockBest(ctx context.Context, found []pair) error {
+func (s *solver[T]) lockBest(ctx context.Context, found []pair) error {
 	best, positions := s.rank(found)
 	s.locked = best
 	if slices.IsSorted(positions) && positions[s.k-1] == s.k-1 {
@@ -177,7 +153,7 @@ func (s *search[T]) lockBest(ctx context.Context, found []pair) error {
 	return s.basis.rotate(ctx, 0, choice)
 }
 
-func (s *search[T]) release() {
+func (s *solver[T]) release() {
 	if s.basis != nil {
 		s.basis.release()
 		s.basis = nil

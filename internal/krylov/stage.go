@@ -1,7 +1,7 @@
-package lanczos
+package krylov
 
 import (
-	"errors"
+	"math"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
@@ -11,27 +11,24 @@ import (
 // resolves well enough for the next to build on.
 const stageRange = 1e3
 
-// errDrowned ends a search on a shortcut whose rounding is too coarse.
-var errDrowned = errors.New("the last value is lost in rounding")
-
-// drowns reports whether p's value is lost in the rounding of this sweep, with
+// lostToRounding reports whether p's value is lost in the rounding of this sweep, with
 // something left to gain from another.
-func (s *search[T]) drowns(p pair) bool {
+func (s *solver[T]) lostToRounding(p pair) bool {
 	eps := linalg.Epsilon[T]()
-	return p.noise > s.config.Tolerance*p.value && s.sweepNorm > 16*eps*eps*s.norm
+	return p.noise > s.config.Tolerance*math.Abs(p.value) && s.sweepNorm > 16*eps*eps*s.norm
 }
 
-// drowned reports whether the leading Ritz pairs of a Gram operator, as far as they
-// have taken shape, already reach down to a wanted value that drowns.
-func (s *search[T]) drowned(pairs []pair) bool {
-	if !s.mended && !s.config.Squared {
+// needsStage reports whether the leading Ritz pairs of a squared operator, as far as they
+// have converged, already include a wanted value that is lost to rounding.
+func (s *solver[T]) needsStage(pairs []pair) bool {
+	if !s.config.Squared {
 		return false
 	}
 	for _, p := range pairs[:min(len(pairs), s.k-len(s.locked))] {
 		if p.residual > max(p.value/2, p.noise) {
 			return false
 		}
-		if p.value += p.residual; s.drowns(p) {
+		if p.value += p.residual; s.lostToRounding(p) {
 			return true
 		}
 	}
@@ -40,12 +37,12 @@ func (s *search[T]) drowned(pairs []pair) bool {
 
 // stage returns how many of the pairs are within stageRange of the sweep's largest,
 // or -1 if all are. With those locked, the rounding of two products shrinks with what is left.
-func (s *search[T]) stage(pairs []pair) int {
+func (s *solver[T]) stage(pairs []pair) int {
 	return slices.IndexFunc(pairs, func(p pair) bool { return p.value < s.sweepNorm/stageRange })
 }
 
-// settledStage is stage for Ritz pairs, and 0 until they are as good as they will get.
-func (s *search[T]) settledStage(pairs []pair) int {
+// convergedStage is stage for Ritz pairs, and 0 until they are as good as they will get.
+func (s *solver[T]) convergedStage(pairs []pair) int {
 	count := s.stage(pairs)
 	if count < 0 || len(s.locked)+count >= s.k || slices.ContainsFunc(pairs[:count], func(p pair) bool { return p.residual > p.noise }) {
 		return 0

@@ -1,31 +1,68 @@
-package pca
+package scatter
 
 import (
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
 // stripWidth is how many columns of wide data are centred at a time.
 const stripWidth = 256
 
-// strips reads a dense matrix to decompose, divided by its total, in precision P.
+// Wide is the matrix A = (X - Mean)·diag(Factors), read in strips of columns with no copy of X.
+type Wide[T matrix.Float] struct {
+	X             *matrix.Dense[T]
+	Mean, Factors []float64
+}
+
+// Gram returns A·Aᵀ, summed in float32 tiles if single is set.
+func (w Wide[T]) Gram(ctx context.Context, single bool) (*matrix.Dense[float64], error) {
+	if single {
+		return sumStrips(ctx, newStrips[float32](w))
+	}
+	return sumStrips(ctx, newStrips[float64](w))
+}
+
+func sumStrips[P, T matrix.Float](ctx context.Context, s strips[P, T]) (*matrix.Dense[float64], error) {
+	origin := &moments.Stats{Rows: s.x.Cols, Columns: make([]moments.Column, s.x.Rows)}
+	sums, _, err := Sum[P](ctx, s, Terms{Groups: []*moments.Stats{origin}, Units: slices.Repeat([]float64{1}, s.x.Rows), Rough: vec.Single[P]()})
+	return sums, err
+}
+
+// MulTrans returns Aᵀ·B.
+func (w Wide[T]) MulTrans(ctx context.Context, b *matrix.Dense[float64]) (*matrix.Dense[float64], error) {
+	rows, cols := w.X.Dims()
+	product, err := matrix.Allocate[float64](cols, b.Cols())
+	if err != nil {
+		return nil, err
+	}
+	s, parts := newStrips[float64](w), parallel.Parts(ctx, cols, rows*b.Cols())
+	return product, parallel.For(ctx, parts, func(_, part int) error {
+		room := s.room(rows)
+		for lo, end := parallel.Part(cols, parts, part); lo < end && ctx.Err() == nil; lo += stripWidth {
+			hi := min(end, lo+stripWidth)
+			backend.Gemm(true, false, 1, s.read(room, 0, rows, lo, hi), linalg.Raw(b), 0, linalg.Raw(product).Slice(lo, hi, 0, b.Cols()))
+		}
+		return ctx.Err()
+	})
+}
+
+// strips reads a [Wide] in precision P.
 type strips[P, T matrix.Float] struct {
 	x             backend.Mat[T]
 	mean, factors []float64
 	places        []int
 }
 
-func newStrips[P, T matrix.Float](p *problem[T]) strips[P, T] {
-	s := strips[P, T]{linalg.Raw(p.x.(*matrix.Dense[T])), p.stats.Means(), slices.Clone(p.factors), make([]int, stripWidth/4)}
-	floats.Scale(1/p.total, s.factors)
+func newStrips[P, T matrix.Float](w Wide[T]) strips[P, T] {
+	s := strips[P, T]{linalg.Raw(w.X), w.Mean, w.Factors, make([]int, stripWidth/4)}
 	for quad := range s.places {
 		s.places[quad] = 4 * quad
 	}
