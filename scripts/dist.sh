@@ -27,7 +27,7 @@ licences() {
 
 for target; do
 	if [ "$target" = openblas ]; then
-		scripts/packages.sh gfortran libtmglib-dev
+		scripts/packages.sh gfortran
 		export GOOS=linux GOARCH="$(go env GOHOSTARCH)" CGO_ENABLED=1
 		name=lowrank-$version-$GOOS-$GOARCH-openblas tags=openblas,static,netgo,osusergo
 	else
@@ -39,7 +39,7 @@ for target; do
 	cp -r LICENSE README.md "$stage/completions" "$folder"
 	licences "$tags" >"$folder/THIRD-PARTY.txt"
 	if [ "$target" = openblas ]; then
-		for library in libopenblas-dev liblapacke-dev libgfortran5 libc6-dev; do
+		for library in libopenblas-dev libgfortran5 libc6-dev; do
 			printf '\n==== %s\n\n' $library
 			cat /usr/share/doc/$library/copyright
 		done >>"$folder/THIRD-PARTY.txt"
