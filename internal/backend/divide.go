@@ -19,14 +19,6 @@ type divideAndConquer[T Float] struct {
 	copies, weights Mat[T]    // scratch
 }
 
-func newDivideAndConquer[T Float](d, e []float64, right, left Mat[T]) *divideAndConquer[T] {
-	n := len(d)
-	if left.Rows == 0 && n <= rotationsUpTo {
-		return &divideAndConquer[T]{d: d, e: e, right: right}
-	}
-	return &divideAndConquer[T]{d, e, right, left, NewMat[T](n, n), NewMat[T](n, n)}
-}
-
 // both solves two subproblems of about this order.
 func both(ctx context.Context, order int, solve func(half int) error) error {
 	if order >= 64 {

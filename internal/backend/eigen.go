@@ -79,7 +79,10 @@ func eigen[T Float](ctx context.Context, a Mat[T], k int) (values []float64, vec
 // largestOfAll finds all of B's eigenpairs, and returns the k largest. It destroys B.
 func (t *tridiagonal[T]) largestOfAll(ctx context.Context, k int) (values []float64, vectors Mat[T], err error) {
 	n := len(t.diagonal)
-	p := newDivideAndConquer(t.diagonal, t.offDiagonal, NewMat[T](n, n), Mat[T]{})
+	p := &divideAndConquer[T]{d: t.diagonal, e: t.offDiagonal, right: NewMat[T](n, n)}
+	if n > rotationsUpTo {
+		p.copies, p.weights = NewMat[T](n, n), NewMat[T](n, n)
+	}
 	if err := p.eigen(ctx, 0, n); err != nil {
 		return nil, vectors, err
 	}

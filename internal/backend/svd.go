@@ -89,7 +89,13 @@ func bidiagonalSVD[T Float](ctx context.Context, right Reflectors[T], ut, vt Mat
 		return d, nil
 	}
 	// The matrix is lower bidiagonal, so its left vectors are the right ones of the upper.
-	p := newDivideAndConquer(d, e, NewMat[T](n, n), NewMat[T](n, n))
+	orNew := func(result Mat[T]) Mat[T] { // a result is scratch space until it is written
+		if result.Rows == 0 {
+			return NewMat[T](n, n)
+		}
+		return result
+	}
+	p := &divideAndConquer[T]{d, e, NewMat[T](n, n), NewMat[T](n, n), orNew(ut), orNew(vt)}
 	if err := p.singular(ctx, 0, n); err != nil {
 		return nil, err
 	}
@@ -161,7 +167,9 @@ func bidiagonalize[T Float](ctx context.Context, workers *team, right, left Refl
 		workers.step(parts, func(part int) {
 			sum, products := sums.Row(part)[k:], [rowsInCache]T{}
 			clear(sum)
-			for lo, end := parallel.Part(below.Rows, parts, part); lo < end; lo += rowsInCache {
+			start, end := parallel.Part(below.Rows, parts, part)
+			for step, steps := 0, (end-start+rowsInCache-1)/rowsInCache; step < steps; step++ {
+				lo := start + rowsInCache*inOrder(k%2 == 0, step, steps) // to and fro, to begin with the rows still in cache
 				hi := min(end, lo+rowsInCache)
 				simd.Along(simd.Product, products[:hi-lo], below.Data[lo*below.Stride:], below.Stride, v, 0, len(v))
 				for i := lo; i < hi; i++ {

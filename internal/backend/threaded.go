@@ -24,11 +24,11 @@ func Multiply[T Float](ctx context.Context, transA, transB bool, alpha T, a, b M
 			return serialProduct(ctx, transA, transB, alpha, a.part(transA, 0, rows, lo, hi), b.part(transB, lo, hi, 0, cols), beta, sum)
 		})
 	case rows >= cols:
-		return parallel.Ranges(ctx, rows, sliceSize(ctx, rows, cols*depth), func(_, lo, hi int) error {
+		return parallel.Ranges(ctx, rows, equalSlices(ctx, rows, cols*depth), func(_, lo, hi int) error {
 			return serialProduct(ctx, transA, transB, alpha, a.part(transA, lo, hi, 0, depth), b, beta, c.Slice(lo, hi, 0, cols))
 		})
 	default:
-		return parallel.Ranges(ctx, cols, sliceSize(ctx, cols, rows*depth), func(_, lo, hi int) error {
+		return parallel.Ranges(ctx, cols, equalSlices(ctx, cols, rows*depth), func(_, lo, hi int) error {
 			return serialProduct(ctx, transA, transB, alpha, a, b.part(transB, 0, depth, lo, hi), beta, c.Slice(0, rows, lo, hi))
 		})
 	}
@@ -64,6 +64,23 @@ func sliceSize(ctx context.Context, n, workPerRow int) int {
 	workers := parallel.Workers(ctx)
 	size := min(n/(4*workers), sliceWork/max(1, workPerRow))
 	return max(min(minSlice, n/workers+1), size/minSlice*minSlice)
+}
+
+// equalSlices is [sliceSize] for rows that all cost the same. Each slice packs the other
+// operand again, so they are long, and as many for one worker as for another.
+func equalSlices(ctx context.Context, n, workPerRow int) int {
+	workers := parallel.Workers(ctx)
+	if n < 2*minSlice*workers {
+		return n/workers + 1
+	}
+	size := max(minSlice, min(max(libraryRows, n/(4*workers)), sliceWork/2/max(1, workPerRow)))
+	return wholeTiles(n, max(1, n/(size*workers))*workers)
+}
+
+// wholeTiles returns the size of one of so many parts of n, rounded up to what fills tiles of any shape.
+func wholeTiles(n, parts int) int {
+	const tile = 24
+	return (n + parts*tile - 1) / (parts * tile) * tile
 }
 
 // sumOver sets C = beta·C plus a sum over [0, depth), where add(lo, hi, beta, sum)

@@ -56,13 +56,12 @@ func (t Triangular[T]) inStrips(ctx context.Context, inverse, right bool, b Mat[
 
 // stripSize cuts n rows or columns, of workEach multiply-adds, into equal strips for the workers.
 func stripSize(ctx context.Context, n, workEach int) int {
-	const wholeTiles = 24
 	if n*workEach < smallProduct {
 		return n
 	}
 	workers := parallel.Workers(ctx)
 	strips := (n + workers*stripWidth - 1) / (workers * stripWidth) * workers
-	return (n + strips*wholeTiles - 1) / (strips * wholeTiles) * wholeTiles
+	return wholeTiles(n, strips)
 }
 
 // apply replaces B with T·B or T⁻¹·B on the calling goroutine. It halves T, so that products do most of the work.

@@ -73,7 +73,7 @@ func addRowsGo[T Float](y, x, shift []T, w Strided[T]) {
 			v -= shift[i]
 		}
 		if v != 0 {
-			axpyGo(y, v, w.Data[i*w.Stride:][:len(y)])
+			Axpy(y, v, w.Data[i*w.Stride:][:len(y)])
 		}
 	}
 }
