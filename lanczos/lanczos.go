@@ -1,5 +1,5 @@
-// Package lanczos finds the largest eigenvalues of a symmetric operator, and the
-// largest singular values of any operator, to a stated tolerance.
+// Package lanczos finds the largest or smallest eigenvalues of a symmetric operator, or
+// those near a shift, and the largest singular values of any operator, to a stated tolerance.
 //
 // It is block Lanczos with full reorthogonalisation, thick restarts and locking.
 // A block is one cache line wide, so that a sparse product serves 8 or 16 vectors
@@ -36,6 +36,8 @@ type Symmetric[T matrix.Float] interface {
 
 // Config controls the iteration. The zero value asks for full accuracy.
 type Config struct {
+	// Which chooses the eigenvalues that Eigen finds; the default is the largest.
+	Which Which
 	// Tolerance bounds each residual, and so the error of each value, relative to
 	// that value. 0 means 1e-10 in float64 and 1e-5 in float32. Iteration also stops
 	// for a value whose residual is down to the rounding error of the largest.
@@ -77,7 +79,7 @@ type ConvergenceError = matrix.ConvergenceError
 
 // Eigenpairs is the result of [Eigen].
 type Eigenpairs[T matrix.Float] struct {
-	Values  []float64        // descending
+	Values  []float64        // in the order that Config.Which gives
 	Vectors *matrix.Dense[T] // n × k, orthonormal
 	// Residuals estimates ‖A·v - λ·v‖ / |λ| for each pair. For a λ that is lost in
 	// the rounding of larger ones, it is relative to the least λ that would not be.
@@ -85,22 +87,33 @@ type Eigenpairs[T matrix.Float] struct {
 	Products  int // of A with single vectors
 }
 
-// Eigen returns the k algebraically largest eigenvalues of A, each as often as it
-// is repeated, and their eigenvectors.
+// Eigen returns k eigenvalues of A, each as often as it is repeated, and their eigenvectors.
+// They are the algebraically largest unless Config.Which says otherwise. For values in the
+// interior of the spectrum, use [EigenNear].
 func Eigen[T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Config) (*Eigenpairs[T], error) {
 	pairs, err := eigen(ctx, a, k, config)
 	return pairs, check.Named("lanczos", err)
 }
 
-func eigen[T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Config) (*Eigenpairs[T], error) {
+// checkEigen returns A's order, and the settings with their defaults.
+func checkEigen[T matrix.Float](a Symmetric[T], k int, config Config) (int, Config, error) {
 	rows, cols, err := check.Data(a, 1)
 	if err != nil {
-		return nil, err
+		return 0, config, err
 	}
 	if rows != cols {
-		return nil, fmt.Errorf("%w: the operator is %d×%d, not square", matrix.ErrShape, rows, cols)
+		return 0, config, fmt.Errorf("%w: the operator is %d×%d, not square", matrix.ErrShape, rows, cols)
 	}
-	if config, err = resolve[T](config, k, rows, cols); err != nil {
+	config, err = resolve[T](config, k, rows, cols)
+	return rows, config, err
+}
+
+func eigen[T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Config) (*Eigenpairs[T], error) {
+	if config.Which != Largest {
+		return otherEigen(ctx, a, k, config)
+	}
+	_, config, err := checkEigen(a, k, config)
+	if err != nil {
 		return nil, err
 	}
 	pairs, err := krylov.Eigen(ctx, a, k, krylov.Config{

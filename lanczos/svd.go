@@ -6,6 +6,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/decompose"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -34,6 +35,9 @@ func SVD[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, confi
 }
 
 func svd[T matrix.Float](ctx context.Context, a matrix.Operator[T], k int, config Config) (*Triplets[T], error) {
+	if config.Which != Largest {
+		return nil, setting.Errorf("%w: {Which} applies only to Eigen", matrix.ErrConfig)
+	}
 	rows, cols, err := check.Data(a, 1)
 	if err != nil {
 		return nil, err

@@ -128,7 +128,7 @@ func (s *solver[T]) allowedLoss(state progress) float64 {
 func (s *solver[T]) lockConverged(pairs []pair, state progress) {
 	harmless := s.allowed(state.best[len(state.best)-1]) / 16
 	for _, p := range pairs[:state.wanted] {
-		if p.residual > harmless || len(s.locked) >= s.k-1 {
+		if p.residual > min(harmless, s.allowed(p)) || len(s.locked) >= s.k-1 {
 			return
 		}
 		s.locked = append(s.locked, p)
