@@ -11,6 +11,7 @@ const (
 	formBonus = 0.3 // of a term's score, if it is spelled as in the query
 	leadBonus = 0.5 // of a term's weight, at the start of a document, where titles and names are
 	leadWords = 4   // the place at which that has halved
+	pairBonus = 0.3 // of the lighter weight, for two terms that follow each other as in the query
 	// wholeBonus is the share of the query's weight for a document with all its terms.
 	// It falls with the fourth power of the share that one has.
 	wholeBonus = 0.3
@@ -18,7 +19,7 @@ const (
 
 // addBonuses adds to the pool's BM25 scores what the postings do not tell, and returns the largest.
 func (r *ranker) addBonuses(pool []pairwise.Match) (best float64) {
-	finders := make([]*termFinder, len(r.views))
+	finders := make([]*wordFinder, len(r.views))
 	var whole float64
 	for _, t := range r.terms {
 		whole += float64(t.weight)
@@ -26,68 +27,79 @@ func (r *ranker) addBonuses(pool []pairwise.Match) (best float64) {
 	for i := range pool {
 		v, row := r.locate(pool[i].Index)
 		if finders[v.number] == nil {
-			finders[v.number] = newTermFinder(v)
+			finders[v.number] = newWordFinder(v)
 		}
-		f, place, matched := finders[v.number], 0.0, 0.0
-		words, counts := v.words.row(row)
-		for e, word := range words {
-			if t := f.find(v.termOf[word]); t != nil {
-				if t.lastRow != row {
-					t.lastRow, matched = row, matched+float64(t.weight)
-					pool[i].Similarity += leadBonus * float64(t.weight) * leadWords / (leadWords + place)
-				}
-				if slices.Contains(t.forms, word) {
-					pool[i].Similarity += formBonus * float64(r.saturation.of(t.weight, float32(counts[e]), v.lengths[row]))
-				}
-			}
-			if v.columnOf[word] != stopColumn {
-				place++
-			}
-		}
+		bonus, matched := r.bonusOf(v, row, finders[v.number])
 		share := matched / whole
-		pool[i].Similarity += wholeBonus * whole * (share * share) * (share * share)
+		pool[i].Similarity += bonus + wholeBonus*whole*(share*share)*(share*share)
 		best = max(best, pool[i].Similarity)
 	}
 	return best
 }
 
-// termFinder tells the query's terms from a part's others.
-type termFinder struct {
-	maybe [1024]bool  // by the low bits of a term's number
-	terms []foundTerm // in order of number
-}
-
-type foundTerm struct {
-	number  uint32
-	weight  float32
-	forms   []uint32 // the numbers of the query's words
-	lastRow int
-}
-
-func newTermFinder(v *view) *termFinder {
-	f := &termFinder{terms: make([]foundTerm, len(v.cursors))}
-	for i, c := range v.cursors {
-		f.maybe[c.term%uint32(len(f.maybe))], f.terms[i] = true, foundTerm{number: c.term, weight: c.weight, lastRow: -1}
-		for _, form := range c.source.forms {
-			if word, found := v.words.names.Find(form); found {
-				f.terms[i].forms = append(f.terms[i].forms, uint32(word))
-			}
+// bonusOf returns what a document gains by the places and the forms of its words, and the
+// weight of the query's terms that it has. A place counts distinct words but no stop words.
+func (r *ranker) bonusOf(v *view, row int, f *wordFinder) (bonus, matched float64) {
+	words, counts := v.words.row(row)
+	stops, next := v.stops, 0
+	last, lastPlace := &queryTerm{place: -1}, 0
+	for e, word := range words {
+		place := next
+		next += int(^stops[word/64] >> (word % 64) & 1)
+		if !f.maybe[word%uint32(len(f.maybe))] {
+			continue
+		}
+		w := f.find(word)
+		if w == nil {
+			continue
+		}
+		t := v.cursors[w.cursor].source
+		if f.lastRow[w.cursor] != row+1 {
+			f.lastRow[w.cursor], matched = row+1, matched+float64(t.weight)
+			bonus += leadBonus * float64(t.weight) * leadWords / float64(leadWords+place)
+		}
+		if place <= lastPlace+1 && t.place == last.place+1 && t.place > 0 {
+			bonus += pairBonus * float64(min(t.weight, last.weight))
+		}
+		if last, lastPlace = t, place; w.inQuery {
+			bonus += formBonus * float64(r.saturation.of(t.weight, float32(counts[e]), v.lengths[row]))
 		}
 	}
-	slices.SortFunc(f.terms, func(x, y foundTerm) int { return cmp.Compare(x.number, y.number) })
+	return bonus, matched
+}
+
+// wordFinder tells the forms of the query's terms from a part's other words.
+type wordFinder struct {
+	maybe   [2048]bool  // by the low bits of a word's number
+	words   []foundWord // in order of number
+	lastRow []int       // for each cursor, the last that had its term, from 1
+}
+
+type foundWord struct {
+	number  uint32
+	cursor  int
+	inQuery bool // as it is spelled
+}
+
+func newWordFinder(v *view) *wordFinder {
+	f := &wordFinder{words: make([]foundWord, 0, 4*len(v.cursors)), lastRow: make([]int, len(v.cursors))}
+	for i, c := range v.cursors {
+		for _, word := range v.formsOf(int(c.term)) {
+			f.maybe[word%uint32(len(f.maybe))] = true
+			f.words = append(f.words, foundWord{word, i, slices.Contains(c.source.forms, v.words.names.At(int(word)))})
+		}
+	}
+	slices.SortFunc(f.words, func(x, y foundWord) int { return cmp.Compare(x.number, y.number) })
 	return f
 }
 
-func (f *termFinder) find(term uint32) *foundTerm {
-	if !f.maybe[term%uint32(len(f.maybe))] {
+func (f *wordFinder) find(word uint32) *foundWord {
+	at := 0
+	for n := len(f.words); n > 1; n -= n / 2 { // a binary search with no branch to mispredict
+		at += n / 2 &^ int((int64(word)-int64(f.words[at+n/2].number))>>63)
+	}
+	if f.words[at].number != word {
 		return nil
 	}
-	return f.search(term)
-}
-
-func (f *termFinder) search(term uint32) *foundTerm {
-	if at, found := slices.BinarySearchFunc(f.terms, term, func(t foundTerm, term uint32) int { return cmp.Compare(t.number, term) }); found {
-		return &f.terms[at]
-	}
-	return nil
+	return &f.words[at]
 }

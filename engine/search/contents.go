@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/lowrank-go/lowrank/engine/internal/documents"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
@@ -67,9 +69,17 @@ const documentBytes = 64 // two offsets, a length, and slots in the table of ids
 
 func fieldValue(field, value string) string { return field + "=" + value }
 
+// spelled is the scripts that are cut into pairs, and whose single letters mean nothing.
+var spelled = []*unicode.RangeTable{unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar}
+
+func (r *rules) isStopWord(word string) bool {
+	letter, size := utf8.DecodeRuneInString(word)
+	return r.analyzer.IsStopWord(word) || size == len(word) && unicode.In(letter, spelled...)
+}
+
 // termOf returns the term that a folded word counts as.
 func (r *rules) termOf(word string) string {
-	if r.analyzer.IsStopWord(word) {
+	if r.isStopWord(word) {
 		return stopMark + word
 	}
 	return r.analyzer.Stem(word)

@@ -126,7 +126,8 @@ func Decode(d *archive.Decoder) (*Index, error) {
 	sp := &space{fitted: size{set.FittedDocuments, set.FittedLength}, terms: decodeNames(d, "fitted_terms")}
 	sp.idf, sp.values = archive.Vector[float32](d, "idf", sp.terms.Len()), archive.Vector[float64](d, "singular_values", archive.Any)
 	sp.basis = archive.Dense[float32](d, "weights", sp.terms.Len(), len(sp.values))
-	d.Check(allPositive(sp.idf) && allPositive(sp.values) && len(sp.values) <= min(sp.fitted.documents, sp.terms.Len()), "its components are not those of a fit")
+	d.Check(allPositive(sp.idf) && allPositive(sp.values) && len(sp.values) <= min(sp.fitted.documents, sp.terms.Len()) && sp.terms.Len() <= maxTerms,
+		"its components are not those of a fit")
 	if err := d.Err(); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/pairwise"
@@ -12,118 +13,118 @@ const (
 	// of their leads. doubt is added to the weights' sum, so that faint links move it little.
 	spreadShare, doubt = 0.9, 0.3
 	spreadRounds       = 3
+
 	// leastWeight leaves the commonest terms out of the cosines, which they cost most and change least.
 	leastWeight = 0.04
+	// unitWeight is 1 in a signature. A cosine times its square fits 32 bits beside a place in the pool.
+	unitWeight = 1<<12 - 1
 )
 
-// graph links each document of the pool to those most like it, by the cosine of their weights.
-type graph struct {
-	links [][neighbors]link
+// signature is a document's heaviest terms in the space, each as weight<<16 | column, and
+// then zeros. With it, comparing two documents costs the same however long they are.
+type signature [48]uint32
 
-	places  []int32 // the weigher's; also, while grouping, each column's group from 1
-	entries []entry // of all documents; once grouped, column is the group
-	ends    []int   // of each document's entries
-	columns []uint32
-	starts  []int32 // of each group among members
-	members []link  // of the groups: the documents that have a column, with their weights
-	cosines []float32
+// set fills s from a document's weights. It returns spare, which it may have grown.
+func (s *signature) set(entries []entry, spare []uint32) []uint32 {
+	spare = spare[:0]
+	for _, e := range entries {
+		if e.weight >= leastWeight {
+			spare = append(spare, uint32(e.weight*unitWeight)<<16|e.column)
+		}
+	}
+	if len(spare) > len(s) {
+		slices.Sort(spare)
+	}
+	copy(s[:], spare[max(0, len(spare)-len(s)):])
+	return spare
+}
+
+// graph links each document of the pool to those most like it, by the cosine of their signatures.
+type graph struct {
+	links   [poolSize][neighbors]link
+	cosines [poolSize][poolSize]uint32 // times the square of unitWeight
+
+	// The documents so far that have a column are a list among members. 0 ends a list.
+	last    [math.MaxUint16 + 1]uint16
+	members [1 + poolSize*len(signature{})]member
 }
 
 type link struct {
-	to     int32
+	to     uint8
 	weight float32
 }
 
+type member struct{ previous, document, weight, column uint16 }
+
 func (g *graph) link(r *ranker, pool []pairwise.Match) {
-	g.weigh(r, pool)
-	g.group()
-	g.links, g.cosines = resized(g.links, len(pool)), resized(g.cosines, len(pool))
-	start := 0
-	for i, end := range g.ends {
-		cosines := g.cosines
-		clear(cosines)
-		for _, e := range g.entries[start:end] {
-			for _, member := range g.members[g.starts[e.column]:g.starts[e.column+1]] {
-				cosines[member.to] += e.weight * member.weight
-			}
+	g.compare(r, pool)
+	for i := range pool {
+		// The five largest keys, kept in order without a branch. Of equals, the earlier document wins.
+		var a, b, c, d, e uint32
+		for j, cosine := range g.cosines[i][:len(pool)] {
+			key := cosine<<8 | uint32(^uint8(j))
+			a, key = max(a, key), min(a, key)
+			b, key = max(b, key), min(b, key)
+			c, key = max(c, key), min(c, key)
+			d, key = max(d, key), min(d, key)
+			e = max(e, key)
 		}
-		cosines[i], start = 0, end
-		var nearest [neighbors]link
-		for j, cosine := range cosines {
-			if cosine > nearest[neighbors-1].weight {
-				at := neighbors - 1
-				for ; at > 0 && cosine > nearest[at-1].weight; at-- {
-					nearest[at] = nearest[at-1]
-				}
-				nearest[at] = link{int32(j), cosine}
-			}
+		for n, key := range [neighbors]uint32{a, b, c, d, e} {
+			g.links[i][n] = link{min(^uint8(key), poolSize-1), float32(key>>8) / (unitWeight * unitWeight)}
 		}
-		g.links[i] = nearest
 	}
 }
 
-func (g *graph) weigh(r *ranker, pool []pairwise.Match) {
-	w := r.space.weigher(g.places)
-	g.places, g.entries, g.ends = w.places, g.entries[:0], g.ends[:0]
-	for _, match := range pool {
+// compare fills in the cosines, with zeros on the diagonal.
+func (g *graph) compare(r *ranker, pool []pairwise.Match) {
+	count := uint16(0)
+	for i, match := range pool {
 		v, row := r.locate(match.Index)
-		kept := len(g.entries)
-		g.entries = w.appendRow(g.entries, weighedPart{v.part, v.columnOf}, row)
-		for _, e := range g.entries[kept:] {
-			if g.entries[kept] = e; e.weight >= leastWeight {
-				kept++
+		cosines := &g.cosines[i]
+		clear(cosines[:i+1])
+		for _, key := range &v.signatures[row] {
+			if key == 0 {
+				break
 			}
+			column, weight := uint16(key), key>>16
+			for at := g.last[column]; at != 0; {
+				m := &g.members[at]
+				cosines[m.document] += weight * uint32(m.weight)
+				at = m.previous
+			}
+			count++
+			m := &g.members[count]
+			m.previous, m.document, m.weight, m.column = g.last[column], uint16(i), uint16(weight), column
+			g.last[column] = count
 		}
-		g.entries, g.ends = g.entries[:kept], append(g.ends, kept)
-	}
-}
-
-// group lists the documents by column.
-func (g *graph) group() {
-	g.columns, g.starts = g.columns[:0], append(g.starts[:0], 0, 0)
-	for e, x := range g.entries {
-		if g.places[x.column] == 0 {
-			g.columns, g.starts = append(g.columns, x.column), append(g.starts, 0)
-			g.places[x.column] = int32(len(g.columns))
+		for j, cosine := range cosines[:i] {
+			g.cosines[j][i] = cosine
 		}
-		group := g.places[x.column] - 1
-		g.entries[e].column = uint32(group)
-		g.starts[group+2]++
 	}
-	for group, column := range g.columns {
-		g.places[column] = 0
-		g.starts[group+2] += g.starts[group+1]
-	}
-	g.members = resized(g.members, len(g.entries))
-	start := 0
-	for i, end := range g.ends {
-		for _, e := range g.entries[start:end] {
-			next := &g.starts[e.column+1] // ends as the start of the group after
-			g.members[*next] = link{int32(i), e.weight}
-			*next++
-		}
-		start = end
+	for _, m := range g.members[1 : 1+count] {
+		g.last[m.column] = 0
 	}
 }
 
 // spread raises the scores of documents whose neighbours score better. None falls, and
 // none passes the best, so a document that matches well is never lost among its like.
 func (g *graph) spread(pool []pairwise.Match) {
-	own, next := slices.Clone(pool), make([]float64, len(pool))
+	var own, now, next [poolSize]float64
+	for i, match := range pool {
+		own[i], now[i] = match.Similarity, match.Similarity
+	}
 	for range spreadRounds {
 		for i := range pool {
 			gain, weights := 0.0, doubt
 			for _, l := range &g.links[i] {
 				weights += float64(l.weight)
-				gain += float64(l.weight) * max(0, pool[l.to].Similarity-own[i].Similarity)
+				gain += float64(l.weight) * max(0, now[l.to]-own[i])
 			}
-			next[i] = own[i].Similarity + spreadShare*gain/weights
+			next[i] = own[i] + spreadShare*gain/weights
 		}
-		for i, score := range next {
-			pool[i].Similarity = score
-		}
+		now = next
+	}
+	for i := range pool {
+		pool[i].Similarity = now[i]
 	}
 }
-
-// resized returns n elements with any values, in the memory of x if it has room.
-func resized[E any](x []E, n int) []E { return slices.Grow(x[:0], n)[:n] }

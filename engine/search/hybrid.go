@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/internal/documents"
@@ -12,7 +13,7 @@ import (
 // The settings of the hybrid ranking, whose steps docs/search.md gives. Precision
 // changes little when any of them moves by a third.
 const (
-	poolSize = 128 // the best documents by BM25, which get every step
+	poolSize = 100 // the best documents by BM25, which get every step; at most 255
 
 	subjectShare   = 0.3 // of a score, for the cosine in the latent space
 	feedbackWeight = 3   // of the best documents' direction, where the query's has 1
@@ -74,7 +75,7 @@ func (r *ranker) hybrid(ctx context.Context, n int) ([]pairwise.Match, error) {
 		err = r.above(ctx, split(), func(v *view, row int, score float64) float64 {
 			if !scored.has(v.first + row) {
 				scored.add(v.first + row)
-				top.Offer(v.first+row, outside.of(score, documents.Cosine(v.vectors.Row(row), outside.vector)))
+				top.Offer(v.first+row, outside.of(score, v.cosine(row, outside.vector)))
 			}
 			return split()
 		})
@@ -105,11 +106,13 @@ func (r *ranker) scorePool(ctx context.Context) (pool []pairwise.Match, outside 
 	if len(pool) == poolSize {
 		edge = pool[poolSize-1].Similarity
 	}
+	r.prefetch(pool)
 	best := r.addBonuses(pool)
 	vector, coverage := r.direction()
 	inside := scorer{vector, (1 - subjectShare) / cmp.Or(best, 1), subjectShare}
 	score := func(match pairwise.Match) float64 {
-		return inside.of(match.Similarity, documents.Cosine(r.vectorOf(match.Index), vector))
+		v, row := r.locate(match.Index)
+		return inside.of(match.Similarity, v.cosine(row, vector))
 	}
 
 	leaders := pairwise.NewTop(feedbackDocuments, 0)
@@ -135,6 +138,28 @@ func (r *ranker) scorePool(ctx context.Context) (pool []pairwise.Match, outside 
 		outside.perAngle = 0
 	}
 	return pool, outside, edge, nil
+}
+
+// prefetch reads a little of every cache line that the pool's documents will need. Here
+// the reads overlap, where the later steps would wait for each in turn.
+func (r *ranker) prefetch(pool []pairwise.Match) {
+	const line = 16 // values of 4 bytes
+	var sum uint32
+	for _, match := range pool {
+		v, row := r.locate(match.Index)
+		sum += uint32(v.words.offsets[row]) + v.signatures[row][0] + v.signatures[row][line] + v.signatures[row][2*line]
+		vector := v.vectors.Row(row)
+		for c := len(vector) - 1; c > -line && len(vector) > 0; c -= line {
+			sum += math.Float32bits(vector[max(0, c)])
+		}
+	}
+	for _, match := range pool {
+		v, row := r.locate(match.Index)
+		words, counts := v.words.row(row) // not empty, since it has a term of the query
+		last := len(words) - 1
+		sum += words[0] + words[last/2] + words[last] + uint32(counts[0]+counts[last])
+	}
+	r.prefetched = sum
 }
 
 // onlyDocument returns the number of the one document that has the query's one word

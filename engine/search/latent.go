@@ -21,8 +21,9 @@ const feedbackDocuments = 5
 func (r *ranker) direction() (vector []float32, coverage float64) {
 	vector = make([]float32, len(r.space.values))
 	if r.like >= 0 {
-		copy(vector, r.vectorOf(r.like))
-		return vector, documents.Normalize(vector)
+		v, row := r.locate(r.like)
+		copy(vector, v.vectors.Row(row))
+		return vector, float64(v.coverages[row])
 	}
 	var squares float64
 	for _, t := range r.terms {
@@ -38,11 +39,6 @@ func (r *ranker) direction() (vector []float32, coverage float64) {
 	return vector, coverage
 }
 
-func (r *ranker) vectorOf(document int) []float32 {
-	v, row := r.locate(document)
-	return v.vectors.Row(row)
-}
-
 // addMean adds scale times the mean direction of some documents, each weighed by its squared score.
 func (r *ranker) addMean(sum []float32, scale float64, matches []pairwise.Match) {
 	var total float64
@@ -50,10 +46,8 @@ func (r *ranker) addMean(sum []float32, scale float64, matches []pairwise.Match)
 		total += match.Similarity * match.Similarity
 	}
 	for _, match := range matches {
-		vector := r.vectorOf(match.Index)
-		if squares := float64(vec.Dot(vector, vector)); squares > 0 {
-			vec.Axpy(sum, float32(scale*match.Similarity*match.Similarity/total/math.Sqrt(squares)), vector)
-		}
+		v, row := r.locate(match.Index)
+		vec.Axpy(sum, float32(scale*match.Similarity*match.Similarity/total), v.vectors.Row(row))
 	}
 }
 
@@ -96,7 +90,7 @@ func (r *ranker) nearer(ctx context.Context, vector []float32, floor func() floa
 		const byteScanGain = 30 // how many rows the index passes over in the time of one cosine
 		if v.kept*byteScanGain < v.rows() {
 			for row := range v.allowed.all() {
-				if cosine := documents.Cosine(v.vectors.Row(row), vector); cosine > floor() {
+				if cosine := v.cosine(row, vector); cosine > floor() {
 					offer(row, cosine)
 				}
 			}
@@ -106,7 +100,7 @@ func (r *ranker) nearer(ctx context.Context, vector []float32, floor func() floa
 			// The index works in float64. Scores must not depend on the way to them, so it only picks the rows.
 			const rounding = 1e-5
 			return index.Above(ctx, vector, floor()-rounding, func(row int, _ float64) float64 {
-				return offer(first+row, documents.Cosine(v.vectors.Row(first+row), vector)) - rounding
+				return offer(first+row, v.cosine(first+row, vector)) - rounding
 			})
 		})
 		if err != nil {

@@ -25,6 +25,8 @@ type scratch struct {
 	sums    [window]float64
 	touched [window / 64]uint64
 	graph   graph
+	// prefetched keeps the compiler from dropping the reads of prefetch.
+	prefetched uint32
 }
 
 // A search that panics in the caller's filter returns its scratch too, so whatever must be

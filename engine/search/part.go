@@ -93,7 +93,12 @@ func (p *part) opened(ctx context.Context, in *space) (*part, error) {
 type postings struct {
 	ofTerms, ofValues table
 	peaks             []peak   // for each term
-	wordOf            []uint32 // for each term, its most frequent form
+	forms, formStarts []uint32 // the words, grouped by term
+	stops             bitset   // of the words
+}
+
+func (x *postings) formsOf(term int) []uint32 {
+	return x.forms[x.formStarts[term]:x.formStarts[term+1]]
 }
 
 // peak bounds a term's BM25 score in any document, whatever the mean length becomes.
@@ -108,7 +113,7 @@ func invert(p *part) *postings {
 		values[i] = uint32(i)
 	}
 	terms := p.terms.Len()
-	x := &postings{p.words.transposed(p.termOf, terms), p.values.transposed(values, len(values)), make([]peak, terms), make([]uint32, terms)}
+	x := &postings{ofTerms: p.words.transposed(p.termOf, terms), ofValues: p.values.transposed(values, len(values)), peaks: make([]peak, terms)}
 	for term := range x.peaks {
 		rows, counts := x.ofTerms.row(term)
 		top := peak{density: math.MaxFloat32}
@@ -123,10 +128,18 @@ func invert(p *part) *postings {
 		}
 		x.peaks[term] = top
 	}
-	most := make([]int64, terms)
-	for word, term := range p.termOf {
-		if documents := p.byWord.at(word).documents; documents > most[term] {
-			most[term], x.wordOf[term] = documents, uint32(word)
+	x.forms, x.formStarts, x.stops = make([]uint32, len(p.termOf)), make([]uint32, terms+1), newBitset(len(p.termOf))
+	for _, term := range p.termOf {
+		x.formStarts[term]++
+	}
+	for term := range terms {
+		x.formStarts[term+1] += x.formStarts[term] // its end, until it is filled from there
+	}
+	for word, term := range slices.Backward(p.termOf) {
+		x.formStarts[term]--
+		x.forms[x.formStarts[term]] = uint32(word)
+		if isStop(p.terms.At(int(term))) {
+			x.stops.add(word)
 		}
 	}
 	return x

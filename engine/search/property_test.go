@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/lowrank-go/lowrank/engine/internal/documents"
 	"github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/pairwise"
 )
@@ -98,9 +97,9 @@ func scoreAll(t *testing.T, x *Index, q Query) []Hit {
 				}
 			}
 			if q.Rank == LSA {
-				score = documents.Cosine(v.vectors.Row(row), subject)
+				score = v.cosine(row, subject)
 			} else if q.Rank == Hybrid {
-				score = outside.of(score, documents.Cosine(v.vectors.Row(row), outside.vector))
+				score = outside.of(score, v.cosine(row, outside.vector))
 				if at := slices.IndexFunc(pool, func(m pairwise.Match) bool { return m.Index == v.first+row }); at >= 0 {
 					score = pool[at].Similarity
 				}

@@ -122,6 +122,7 @@ type queryTerm struct {
 	text   string
 	forms  []string // the query's words for it
 	count  int
+	place  int // among the terms of a query's text, from 1
 	weight float32
 	tally
 	numbers []int // in each part, or -1
@@ -238,8 +239,8 @@ func (r *ranker) takeText(query string) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(words, func(word string) bool { return !r.analyzer.IsStopWord(word) }) {
-		words = slices.DeleteFunc(words, r.analyzer.IsStopWord)
+	if slices.ContainsFunc(words, func(word string) bool { return !r.isStopWord(word) }) {
+		words = slices.DeleteFunc(words, r.isStopWord)
 	}
 	places, seen := map[string]int{}, map[string]bool{}
 	for _, word := range words {
@@ -247,6 +248,7 @@ func (r *ranker) takeText(query string) error {
 		at, looked := places[term]
 		if !looked {
 			at, places[term], r.terms = len(r.terms), len(r.terms), append(r.terms, r.lookUp(term))
+			r.terms[at].place = at + 1
 		}
 		t := &r.terms[at]
 		if t.count++; seen[word] {
@@ -311,7 +313,9 @@ func (t *queryTerm) weigh(rank Rank, documents int) {
 func (r *ranker) word(t queryTerm) string {
 	for i, number := range t.numbers {
 		if p := r.parts[i]; number >= 0 && p.byTerm.at(number).documents > 0 {
-			return p.words.names.At(int(p.wordOf[number]))
+			return p.words.names.At(int(slices.MaxFunc(p.formsOf(number), func(x, y uint32) int {
+				return cmp.Compare(p.byWord.at(int(x)).documents, p.byWord.at(int(y)).documents)
+			})))
 		}
 	}
 	return strings.TrimPrefix(t.text, stopMark)

@@ -57,6 +57,8 @@ func TestWordsOfEveryKindAreFound(t *testing.T) {
 		{"", "will", "1", []string{"he will", "willing", "bread"}},
 		{"", "vitamin C", "2 1", []string{"vitamin D", "vitamin C", "bread"}},
 		{"", "猫", "2", []string{"犬が走る", "黒い猫が眠る"}},
+		{"", "แมว", "1", []string{"แมวนอนบนโซฟา", "ฝนตกหนักมาก"}},
+		{"", "ぬ", "2", []string{"ねこ", "いぬ"}},
 		{"none", "Straße", "1", []string{"STRASSE", "strassen"}},
 		{"German", "die Häuser", "2", []string{"die Katze", "das Haus"}},
 		{"turkish", "ışık", "1", []string{"IŞIK", "isik"}},
@@ -67,6 +69,18 @@ func TestWordsOfEveryKindAreFound(t *testing.T) {
 		}
 		if got := idsOf(hitsOf(t, x, Query{Text: c.query, Limit: 1})); got != c.want[:1] {
 			t.Errorf("%q found %q first", c.query, got)
+		}
+	}
+}
+
+func TestPlacesAndFormsBreakTies(t *testing.T) {
+	for query, texts := range map[string][]string{
+		"ship":     {"tea cake ship", "ship tea cake"},
+		"sailing":  {"sails ship", "sailing ship", "tea sailing cake"},
+		"tea ship": {"cake ship tea", "cake tea ship"},
+	} {
+		if hits := hitsOf(t, indexOf(t, Config{}, texts...), Query{Text: query}); hits[0].ID != "2" {
+			t.Errorf("%q found %v", query, hits)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/lowrank-go/lowrank/engine/internal/documents"
 	"github.com/lowrank-go/lowrank/engine/tfidf"
@@ -22,6 +23,7 @@ const (
 	documentsPerComponent = 4 // with a component for each document, no two would share one
 	// The SVD takes the most frequent terms, since the rest add nearly nothing to its
 	// components. Beyond fewTerms, it leaves out those of one document, which link none.
+	// A signature needs columns of 16 bits.
 	maxTerms, fewTerms = 50_000, 2_000
 	// tolerance bounds the solver's residual. A tighter one changes no ranking for the better.
 	tolerance = 1e-2
@@ -37,6 +39,8 @@ type space struct {
 	idf    []float32
 	basis  *matrix.Dense[float32] // V, with a row for each term
 	values []float64
+
+	weighers sync.Pool
 }
 
 // termFrequency is a term and the number of documents that have it.

@@ -5,10 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/engine/internal/documents"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/sparse"
 )
@@ -76,12 +74,12 @@ type weigher struct {
 	places     []int32 // for each column, its place in the row so far from 1, and 0 between rows
 }
 
-// weigher returns one that uses places, which must be all zero, if that is long enough.
-func (sp *space) weigher(places []int32) weigher {
-	if len(places) < len(sp.idf) {
-		places = make([]int32, len(sp.idf))
+// weigher returns one for the caller to put back in sp.weighers.
+func (sp *space) weigher() *weigher {
+	if w, ok := sp.weighers.Get().(*weigher); ok {
+		return w
 	}
-	return weigher{sp, saturationFor(sp.fitted), float32(idf(1, max(1, sp.fitted.documents))), places}
+	return &weigher{sp, saturationFor(sp.fitted), float32(idf(1, max(1, sp.fitted.documents))), make([]int32, len(sp.idf))}
 }
 
 // appendRow appends a document's weights, in no order of columns. With those of its
@@ -187,10 +185,9 @@ func (x weights) weigh(ctx context.Context, runs []run) (*sparse.CSR[float32], e
 		starts[i+1] = starts[i] + r.entries()
 	}
 	columns, values := memory.Make[uint32](int(starts[len(runs)])), memory.Make[float32](int(starts[len(runs)]))
-	places := make([][]int32, parallel.Workers(ctx))
-	err := parallel.For(ctx, len(runs), func(worker, i int) error {
-		r, w, at := runs[i], x.weigher(places[worker]), starts[i]
-		places[worker] = w.places
+	err := parallel.For(ctx, len(runs), func(_, i int) error {
+		r, w, at := runs[i], x.weigher(), starts[i]
+		defer x.weighers.Put(w)
 		var entries []entry
 		var keys []uint64
 		for row := r.lo; row < r.hi; row++ {
@@ -225,73 +222,4 @@ func (x weights) weigh(ctx context.Context, runs []run) (*sparse.CSR[float32], e
 	}
 	n := offsets[len(offsets)-1]
 	return sparse.New(len(offsets)-1, len(x.idf), offsets, columns[:n], values[:n])
-}
-
-// projection is a part's documents in a space.
-type projection struct {
-	columnOf []uint32 // for each word
-	vectors  *matrix.Dense[float32]
-	searcher *documents.Vectors[float32]
-	energy   []float64 // for each component, its summed squares over the live documents
-}
-
-// leastLength is that below which the vector of a text of length 1 is the solver's
-// error, and has no direction.
-const leastLength = 1e-5
-
-func (sp *space) project(ctx context.Context, p *part) (*projection, error) {
-	columnOf, err := sp.columnsOf(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	vectors, err := matrix.Allocate[float32](p.rows(), len(sp.values))
-	if err != nil {
-		return nil, err
-	}
-	runs := weighedPart{p, columnOf}.runs()
-	places, energies := make([][]int32, parallel.Workers(ctx)), make([][]float64, len(runs))
-	err = parallel.For(ctx, len(runs), func(worker, i int) error {
-		r, w := runs[i], sp.weigher(places[worker])
-		places[worker], energies[i] = w.places, make([]float64, len(sp.values))
-		var entries []entry
-		for row := r.lo; row < r.hi && len(sp.values) > 0; row++ {
-			if !p.live.has(row) {
-				continue
-			}
-			vector := vectors.Row(row)
-			entries = w.appendRow(entries[:0], r.weighedPart, row)
-			for _, e := range entries {
-				vec.Axpy(vector, e.weight, sp.basis.Row(int(e.column)))
-			}
-			if vec.Dot(vector, vector) < leastLength*leastLength {
-				clear(vector)
-			}
-			addSquares(energies[i], 1, vector)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	x := &projection{columnOf, vectors, &documents.Vectors[float32]{Source: vectors}, make([]float64, len(sp.values))}
-	for _, energy := range energies {
-		vec.Axpy(x.energy, 1, energy)
-	}
-	return x, nil
-}
-
-// without returns x with the given rows left out of its energy.
-func (x *projection) without(rows []int) *projection {
-	next := *x
-	next.energy = slices.Clone(x.energy)
-	for _, row := range rows {
-		addSquares(next.energy, -1, x.vectors.Row(row))
-	}
-	return &next
-}
-
-func addSquares(sums []float64, sign float64, vector []float32) {
-	for c, v := range vector {
-		sums[c] += sign * float64(v*v)
-	}
 }
