@@ -102,7 +102,10 @@ func (s *snapshot) compact(ctx context.Context) (err error) {
 			p = newPart(merge(parts[i : i+1]))
 		}
 		if p.postings == nil {
-			if parts[i], err = p.opened(ctx, s.space); err != nil {
+			if parts[i], err = p.opened(ctx, s.space); err == nil {
+				err = parts[i].prepare(ctx)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -154,6 +157,8 @@ func (s *snapshot) movedTo(ctx context.Context, to *space, ready []*part) (_ *sn
 			}
 			moved.projection = ready[at].projection.without(since)
 		} else if moved.projection, err = to.project(ctx, p); err != nil {
+			return nil, err
+		} else if err := moved.prepare(ctx); err != nil {
 			return nil, err
 		}
 		next.parts = append(next.parts, &moved)

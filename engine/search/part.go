@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/engine/internal/documents"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 )
@@ -87,6 +88,17 @@ func (p *part) opened(ctx context.Context, in *space) (*part, error) {
 		return err
 	})
 	return &next, err
+}
+
+// prepare builds what the first search of an opened part otherwise would, so that no search waits for it.
+func (p *part) prepare(ctx context.Context) error {
+	for _, names := range []documents.Names{p.ids, p.terms, p.words.names, p.values.names} {
+		names.Find("")
+	}
+	if p.vectors.Cols() == 0 {
+		return nil
+	}
+	return p.searcher.Prepare(ctx)
 }
 
 // postings is a segment's counts by term and by field value, with the rows in order.

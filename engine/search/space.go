@@ -135,7 +135,7 @@ func (s *snapshot) fit(ctx context.Context, budget tfidf.Budget) (*space, error)
 	if err != nil {
 		return nil, err
 	}
-	result, err := a.SVD(ctx, decompose.Options{Components: k, Tolerance: tolerance, Seed: s.Seed})
+	result, err := a.SVD(ctx, decompose.Options{Components: k, Tolerance: tolerance, Seed: s.Seed, Start: s.space.guessFor(sp)})
 	if err != nil {
 		return nil, err
 	}
@@ -144,6 +144,20 @@ func (s *snapshot) fit(ctx context.Context, budget tfidf.Budget) (*space, error)
 		sp.basis, sp.values = linalg.Columns(sp.basis, 0, rank).Clone(), sp.values[:rank]
 	}
 	return sp, nil
+}
+
+// guessFor returns the components with their rows in the order of another space's terms, or nil if there are none.
+func (sp *space) guessFor(next *space) *matrix.Dense[float32] {
+	if sp == nil || len(sp.values) == 0 {
+		return nil
+	}
+	guess := matrix.New[float32](next.terms.Len(), len(sp.values))
+	for column := range next.terms.Len() {
+		if old, found := sp.terms.Find(next.terms.At(column)); found {
+			copy(guess.Row(column), sp.basis.Row(old))
+		}
+	}
+	return guess
 }
 
 // RefitDue is the [Index.Drift] from which a refit is worth its cost.

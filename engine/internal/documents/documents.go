@@ -45,6 +45,14 @@ func (v *Vectors[T]) Indexed(ctx context.Context, visit func(first int, block *m
 	})
 }
 
+// Prepare builds the index now, if one is kept.
+func (v *Vectors[T]) Prepare(ctx context.Context) error {
+	if !v.keepsIndex() {
+		return nil
+	}
+	return v.Indexed(ctx, func(int, *matrix.Dense[T], *pairwise.Index[T]) error { return nil })
+}
+
 // keepsIndex reports whether the vectors are one lasting block, whose index of a
 // byte for each entry is not too large to keep.
 func (v *Vectors[T]) keepsIndex() bool {
