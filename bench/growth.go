@@ -27,7 +27,7 @@ func addGrowthRows() {
 		add(large)
 	}
 	for _, name := range []string{
-		"tfidf", "lsa/process", "svd/auto", "svd/randomized", "svd/lanczos", "pca/sparse", "scale/fashion", "pca/auto", "pca/full",
+		"tfidf", "lsa/process", "search/index", "search/median", "svd/auto", "svd/randomized", "svd/lanczos", "pca/sparse", "scale/fashion", "pca/auto", "pca/full",
 		"pca/incremental", "lda/fashion", "project/sparse", "project/gaussian", "nmf/gcide", "nmf/fashion", "agglomerate/fashion", "forest/fashion",
 	} {
 		large := rowNamed(name)

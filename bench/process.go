@@ -166,7 +166,7 @@ var measured = map[string]bool{}
 // measurePeer runs a Python function, or with reuse returns what it gave last time.
 func measurePeer(ctx context.Context, r row, p peer, reuse bool) (result outcome, err error) {
 	if p.Run != nil {
-		r.Name += peerMark + p.Name
+		r.Name, r.Command = r.Name+peerMark+p.Name, nil
 		return measureOurs(ctx, r, "")
 	}
 	isReference := p.Func == r.Reference
