@@ -32,7 +32,7 @@ type Sizes struct {
 }
 
 // From holds the sizes in use. Only tests change it.
-var From = Sizes{Vector: 48, Product: 8 * 8 * 8, Triangle: 24 * 24 * 24, Factorization: 48, Spectrum: 33, SVD: 48}
+var From = Sizes{Vector: 48, Product: 8 * 8 * 8, Triangle: 24 * 24 * 24, Factorization: 48, Spectrum: 24, SVD: 48}
 
 func init() {
 	if !simd.Accelerated { // then a product pays for a call into C
