@@ -14,14 +14,14 @@ const module = "github.com/lowrank-go/lowrank/"
 // layers lists the folders from the bottom up. A package belongs to the longest
 // folder that holds it, and may import its own layer and those below.
 var layers = [][]string{
-	{"engine/solver", "internal/backend", "internal/memory", "internal/openblas", "internal/parallel", "internal/simd", "internal/spmm", "internal/vec", "nprand", "work"},
+	{"internal/backend", "internal/memory", "internal/openblas", "internal/parallel", "internal/simd", "internal/spmm", "internal/vec", "nprand", "work"},
 	{"matrix"},
 	{"internal/linalg", "sparse"},
-	{"internal"},
+	{"engine/solver", "internal"},
 	{"files", "lanczos", "native", "pairwise", "randomized", "text"},
 	{"engine"},
 	{"chart", "datasets"},
-	{"bench", "cmd", "conformance", "examples"},
+	{"bench", "cmd", "conformance", "examples", "soak"},
 }
 
 func layerOf(t *testing.T, pkg string) int {
@@ -38,6 +38,9 @@ func layerOf(t *testing.T, pkg string) int {
 // list maps each package below the root to a list field of "go list", merged over both builds.
 func list(t *testing.T, field string) map[string][]string {
 	t.Helper()
+	if packages, ok := listed[field]; ok {
+		return packages
+	}
 	packages := map[string][]string{}
 	for _, tags := range []string{"", "openblas"} {
 		cmd := exec.CommandContext(t.Context(), "go", "list", "-tags", tags, "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, "./...")
@@ -55,8 +58,11 @@ func list(t *testing.T, field string) map[string][]string {
 	if len(packages[module+"matrix"]) == 0 {
 		t.Fatalf("go list gave no %s for package matrix", field)
 	}
+	listed[field] = packages
 	return packages
 }
+
+var listed = map[string]map[string][]string{}
 
 func TestImportsGoDownward(t *testing.T) {
 	for pkg, imports := range list(t, "Imports") {
@@ -64,6 +70,26 @@ func TestImportsGoDownward(t *testing.T) {
 		for _, imported := range imports {
 			if strings.HasPrefix(imported, module) && layerOf(t, imported) > layer {
 				t.Errorf("%s imports %s, which is above it", pkg, imported)
+			}
+		}
+	}
+}
+
+func TestModelsImportNoKernel(t *testing.T) {
+	for pkg, imports := range list(t, "Imports") {
+		for _, kernels := range []string{"internal/simd", "internal/openblas"} {
+			if strings.HasPrefix(pkg, module+"engine") && slices.Contains(imports, module+kernels) {
+				t.Errorf("%s imports %s", pkg, kernels)
+			}
+		}
+	}
+}
+
+func TestModelsLinkNoTableFormat(t *testing.T) {
+	for pkg, deps := range list(t, "Deps") {
+		for _, dep := range deps {
+			if strings.HasPrefix(pkg, module+"engine") && (strings.Contains(dep, "parquet") || strings.Contains(dep, "excelize")) {
+				t.Errorf("%s depends on %s", pkg, dep)
 			}
 		}
 	}

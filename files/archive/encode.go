@@ -14,7 +14,9 @@ import (
 )
 
 // Integer is the element type of an array of whole numbers.
-type Integer = npy.Integer
+type Integer interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64
+}
 
 // Encoder collects the contents of one model. It keeps arrays by reference and
 // writes them once Encode has returned.
