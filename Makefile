@@ -7,22 +7,21 @@ BENCH_DATA := dict-gcide dict-foldoc dataset-fashion-mnist wordnet-base manpages
 # The linters run vet, and it is slow on a cold cache.
 TEST := go test -vet=off
 
-.PHONY: build run test race cross lint generate generated fixtures test-exporter examples figures bench bench-setup dist openblas clean
+.PHONY: build run test soak race cross lint generate generated fixtures test-exporter examples figures bench bench-setup dist openblas clean
 
 build: $(BLAS)
 	go build -tags '$(TAGS)' -o bin/lowrank ./cmd/lowrank
 
 # Installs OpenBLAS unless the C compiler can already link to it.
 openblas:
-	@echo 'int main(void) { return 0; }' | \
-		$(CC) -x c -include cblas.h -include lapacke.h - -llapacke -lopenblas -o /dev/null 2>/dev/null || \
-		scripts/packages.sh gcc libc6-dev libopenblas-dev liblapacke-dev
+	@echo 'int main(void) { return 0; }' | $(CC) -x c - -lopenblas -o /dev/null 2>/dev/null || \
+		scripts/packages.sh gcc libc6-dev libopenblas-dev
 
 run:
 	@if $(MAKE) -s openblas; then $(MAKE) -s build; else \
 		echo 'Going on without OpenBLAS: the pure-Go build does the same, more slowly.' >&2; $(MAKE) -s build TAGS=; fi
 	@mkdir -p out
-	bin/lowrank lsa "$$(go env GOROOT)/src" --glob '*.go' --sublinear-tf --min-df 2 -k 100 --model out/go.lowrank
+	bin/lowrank index "$$(go env GOROOT)/src" --glob '*.go' --model out/go.lowrank
 	bin/lowrank search out/go.lowrank -n 5 'tls handshake certificate'
 	bin/lowrank search out/go.lowrank -n 5 'garbage collector mark sweep'
 	bin/lowrank search out/go.lowrank -n 5 'http request header cookie'
@@ -32,6 +31,12 @@ test: openblas
 	CGO_ENABLED=0 $(TEST) ./...
 	$(TEST) -tags openblas,noasm ./...
 	cd distributed && $(TEST) -tags openblas ./...
+
+# Each model against a plain reference, on many seeds and at up to 20 million rows.
+SEEDS ?= 5
+soak: $(BLAS)
+	LOWRANK_SOAK=1 LOWRANK_SEEDS=$(SEEDS) $(TEST) -tags '$(TAGS)' -timeout 3h -v ./soak | \
+		awk '/--- /{n[$$2]++} !/^ *(===|--- PASS)/; END{print n["PASS:"]+0, "passed,", n["FAIL:"]+0, "failed"; exit !/^ok/}'
 
 race: openblas
 	$(TEST) -tags openblas -race ./...
