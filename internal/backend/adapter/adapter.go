@@ -26,7 +26,7 @@ type Sizes struct {
 	Vector        int // the length of a vector, or of a matrix's rows
 	Product       int // multiply-adds
 	Triangle      int // multiply-adds of a product or solve with a triangle, counted as if it were square
-	Factorization int // the order for LU, Cholesky and QR
+	Factorization int // the order for Cholesky and QR, and a third more for LU
 	Spectrum      int // the order for eigenvalues
 	SVD           int // the shorter side for singular vectors, and a third of that for the values alone
 }

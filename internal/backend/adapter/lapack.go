@@ -23,7 +23,7 @@ func repays(m, n int) bool {
 
 func (g LAPACK) Dgetrf(m, n int, a []float64, lda int, ipiv []int) (ok bool) {
 	matrix, ok := view(m, n, a, lda)
-	if !ok || !repays(m, n) || len(ipiv) != min(m, n) || !finite(matrix) {
+	if !ok || !repays(3*m/4, 3*n/4) || len(ipiv) != min(m, n) || !finite(matrix) { // gonum's LU keeps up for longer
 		return g.Implementation.Dgetrf(m, n, a, lda, ipiv)
 	}
 	must(backend.FactorLU(background, matrix, ipiv))
