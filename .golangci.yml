@@ -33,6 +33,10 @@ linters:
       checks: [all, -QF1001, -QF1008, -ST1000, -ST1003]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # gonum documents the routines that these methods override.
+      - path: internal/backend/adapter/
+        text: exported method (BLAS|LAPACK)\.
 
 formatters:
   enable: [gofmt]

@@ -42,7 +42,8 @@ func Add[T matrix.Float](ctx context.Context, alpha T, a *CSR[T], beta T, b *CSR
 			case p == len(x) || y[q] < x[p]:
 				indices[n], values[n] = y[q], beta*yValues[q]
 				q++
-			default: // the conversions forbid a fused multiply-add, under which A - A need not be 0
+			default:
+				//nolint:unconvert // the conversions forbid a fused multiply-add, under which A - A need not be 0
 				indices[n], values[n] = x[p], T(alpha*xValues[p])+T(beta*yValues[q])
 				p, q = p+1, q+1
 			}
