@@ -11,7 +11,7 @@ const (
 	formBonus = 0.3 // of a term's score, if it is spelled as in the query
 	leadBonus = 0.5 // of a term's weight, at the start of a document, where titles and names are
 	leadWords = 4   // the place at which that has halved
-	pairBonus = 0.3 // of the lighter weight, for two terms that follow each other as in the query
+	pairBonus = 0.4 // of the lighter weight, for two terms that follow each other as in the query
 	// wholeBonus is the share of the query's weight for a document with all its terms.
 	// It falls with the fourth power of the share that one has.
 	wholeBonus = 0.3

@@ -13,7 +13,7 @@ import (
 // The settings of the hybrid ranking, whose steps docs/search.md gives. Precision
 // changes little when any of them moves by a third.
 const (
-	poolSize = 100 // the best documents by BM25, which get every step; at most 255
+	poolSize = 112 // the best documents by BM25, which get every step; at most 255
 
 	subjectShare   = 0.3 // of a score, for the cosine in the latent space
 	feedbackWeight = 3   // of the best documents' direction, where the query's has 1

@@ -81,17 +81,11 @@ func (r *ranker) nearer(ctx context.Context, vector []float32, floor func() floa
 	for i := range r.views {
 		v := &r.views[i]
 		v.rewind()
-		offer := func(row int, cosine float64) float64 {
-			if v.allowed.has(row) && r.accepts(v, row) {
-				visit(v, row, cosine)
-			}
-			return floor()
-		}
 		const byteScanGain = 30 // how many rows the index passes over in the time of one cosine
 		if v.kept*byteScanGain < v.rows() {
 			for row := range v.allowed.all() {
-				if cosine := v.cosine(row, vector); cosine > floor() {
-					offer(row, cosine)
+				if cosine := v.cosine(row, vector); cosine > floor() && r.accepts(v, row) {
+					visit(v, row, cosine)
 				}
 			}
 			continue
@@ -100,7 +94,10 @@ func (r *ranker) nearer(ctx context.Context, vector []float32, floor func() floa
 			// The index works in float64. Scores must not depend on the way to them, so it only picks the rows.
 			const rounding = 1e-5
 			return index.Above(ctx, vector, floor()-rounding, func(row int, _ float64) float64 {
-				return offer(first+row, v.cosine(first+row, vector)) - rounding
+				if row += first; v.allowed.has(row) && r.accepts(v, row) {
+					visit(v, row, v.cosine(row, vector))
+				}
+				return floor() - rounding
 			})
 		})
 		if err != nil {

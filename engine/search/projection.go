@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/internal/documents"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/spmm"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -37,27 +39,10 @@ func (sp *space) project(ctx context.Context, p *part) (*projection, error) {
 	x := &projection{vectors, make([]float32, p.rows()), memory.Make[signature](p.rows()), &documents.Vectors[float32]{Source: vectors}, make([]float64, k)}
 	runs := weighedPart{p, columnOf}.runs()
 	energies := make([][]float64, len(runs))
-	err = parallel.For(ctx, len(runs), func(_, i int) error {
-		r, w := runs[i], sp.weigher()
-		defer sp.weighers.Put(w)
-		energies[i] = make([]float64, k)
-		var entries []entry
-		var spare []uint32
-		for row := r.lo; row < r.hi && k > 0; row++ {
-			if !p.live.has(row) {
-				continue
-			}
-			vector := vectors.Row(row)
-			entries = w.appendRow(entries[:0], r.weighedPart, row)
-			for _, e := range entries {
-				vec.Axpy(vector, e.weight, sp.basis.Row(int(e.column)))
-			}
-			if x.coverages[row] = float32(documents.Normalize(vector)); x.coverages[row] < leastLength {
-				x.coverages[row] = 0
-				clear(vector)
-			}
-			x.addEnergy(energies[i], 1, row)
-			spare = x.signatures[row].set(entries, spare)
+	blocks := make([]spmm.Rows[float32], parallel.Workers(ctx))
+	err = parallel.For(ctx, len(runs), func(worker, i int) error {
+		if energies[i] = make([]float64, k); k > 0 {
+			x.fill(sp, runs[i], &blocks[worker], energies[i])
 		}
 		return nil
 	})
@@ -68,6 +53,35 @@ func (sp *space) project(ctx context.Context, p *part) (*projection, error) {
 		vec.Axpy(x.energy, 1, energy)
 	}
 	return x, nil
+}
+
+// fill projects a run, and adds to energy. Its weights go to block, whose memory it reuses.
+func (x *projection) fill(sp *space, r run, block *spmm.Rows[float32], energy []float64) {
+	w := sp.weigher()
+	defer sp.weighers.Put(w)
+	offsets, columns, values := append(block.Offsets[:0], 0), block.Indices[:0], block.Values[:0]
+	var entries []entry
+	var spare []uint32
+	for row := r.lo; row < r.hi; row++ {
+		if r.live.has(row) {
+			entries = w.appendRow(entries[:0], r.weighedPart, row)
+			spare = x.signatures[row].set(entries, spare)
+			for _, e := range entries {
+				columns, values = append(columns, e.column), append(values, e.weight)
+			}
+		}
+		offsets = append(offsets, int64(len(columns)))
+	}
+	*block = spmm.Rows[float32]{Offsets: offsets, Indices: columns, Values: values}
+	block.Gather(linalg.Raw(x.vectors.Slice(r.lo, r.hi, 0, len(energy))), linalg.Raw(sp.basis))
+	for row := r.lo; row < r.hi; row++ {
+		vector := x.vectors.Row(row)
+		if x.coverages[row] = float32(documents.Normalize(vector)); x.coverages[row] < leastLength {
+			x.coverages[row] = 0
+			clear(vector)
+		}
+		x.addEnergy(energy, 1, row)
+	}
 }
 
 // cosine returns that of a row and a vector of length 1 or 0.
