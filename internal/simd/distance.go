@@ -19,24 +19,23 @@ func Expand[T Float](v, norms, floors []T, norm, floor T, root bool) bool {
 
 func expandGo[T Float](v, norms, floors []T, norm, floor T, root bool) (failed bool) {
 	norms, floors = norms[:len(v)], floors[:len(v)]
-	for j := range v {
-		if v[j] = norm + norms[j] - 2*v[j]; !within(v[j], floor+floors[j]) {
+	for j, product := range v {
+		if value := norm + norms[j] - 2*product; within(value, floor+floors[j]) {
+			v[j] = rootIf(root, value)
+		} else {
 			v[j], failed = T(math.NaN()), true
 		}
 	}
-	takeRoots(v, root)
 	return failed
 }
 
 func within[T Float](v, floor T) bool { return v > floor && float64(v) <= math.MaxFloat64 }
 
-func takeRoots[T Float](v []T, wanted bool) {
-	if !wanted {
-		return
+func rootIf[T Float](root bool, v T) T {
+	if root {
+		return T(math.Sqrt(float64(v)))
 	}
-	for j, value := range v {
-		v[j] = T(math.Sqrt(float64(value)))
-	}
+	return v
 }
 
 // Guard is [Expand] for the value scale·v[j] + shift and one floor for all.
@@ -53,11 +52,12 @@ func Guard[T Float](v []T, scale, shift, floor T, root bool) bool {
 
 func guardGo[T Float](v []T, scale, shift, floor T, root bool) (failed bool) {
 	for j := range v {
-		if v[j] = scale*v[j] + shift; !within(v[j], floor) {
+		if value := scale*v[j] + shift; within(value, floor) {
+			v[j] = rootIf(root, value)
+		} else {
 			v[j], failed = T(math.NaN()), true
 		}
 	}
-	takeRoots(v, root)
 	return failed
 }
 

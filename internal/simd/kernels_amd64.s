@@ -5871,7 +5871,7 @@ TEXT ·expandF32(SB), NOSPLIT, $0-96
 	MOVQ v_base+0(FP), DX
 	MOVQ root+72(FP), BX
 	VXORPS Y3, Y3, Y3
-	VMOVUPS constants<>+160(SB), Y4
+	VXORPS Y4, Y4, Y4
 	VMOVUPS constants<>+32(SB), Y5
 	MOVQ v_len+8(FP), SI
 	MOVQ $0, DI
@@ -5882,18 +5882,16 @@ loop2:
 	VADDPS 0(AX)(DI*4), Y0, Y6
 	VFNMADD231PS 0(DX)(DI*4), Y2, Y6
 	VADDPS 0(CX)(DI*4), Y1, Y7
+	VFMADD231PS Y6, Y4, Y7
 	VCMPPS $0x1e, Y7, Y6, Y7
-	VCMPPS $0x1e, Y6, Y4, Y8
-	VANDPS Y8, Y7, Y7
 	VANDNPS Y5, Y7, Y7
 	VORPS Y7, Y3, Y3
 	VORPS Y7, Y6, Y6
 	VADDPS 32(AX)(DI*4), Y0, Y7
 	VFNMADD231PS 32(DX)(DI*4), Y2, Y7
 	VADDPS 32(CX)(DI*4), Y1, Y8
+	VFMADD231PS Y7, Y4, Y8
 	VCMPPS $0x1e, Y8, Y7, Y8
-	VCMPPS $0x1e, Y7, Y4, Y9
-	VANDPS Y9, Y8, Y8
 	VANDNPS Y5, Y8, Y8
 	VORPS Y8, Y3, Y3
 	VORPS Y8, Y7, Y7
@@ -5915,9 +5913,8 @@ loop5:
 	VADDPS 0(AX)(DI*4), Y0, Y6
 	VFNMADD231PS 0(DX)(DI*4), Y2, Y6
 	VADDPS 0(CX)(DI*4), Y1, Y7
+	VFMADD231PS Y6, Y4, Y7
 	VCMPPS $0x1e, Y7, Y6, Y7
-	VCMPPS $0x1e, Y6, Y4, Y8
-	VANDPS Y8, Y7, Y7
 	VANDNPS Y5, Y7, Y7
 	VORPS Y7, Y3, Y3
 	VORPS Y7, Y6, Y6
@@ -5944,9 +5941,8 @@ skip4:
 	VFNMADD231PS Y6, Y2, Y0
 	VMASKMOVPS 0(CX)(DI*4), Y5, Y2
 	VADDPS Y2, Y1, Y1
+	VFMADD231PS Y0, Y4, Y1
 	VCMPPS $0x1e, Y1, Y0, Y1
-	VCMPPS $0x1e, Y0, Y4, Y2
-	VANDPS Y2, Y1, Y1
 	VANDNPS Y5, Y1, Y1
 	VORPS Y1, Y3, Y3
 	VORPS Y1, Y0, Y0
@@ -5969,7 +5965,7 @@ TEXT ·guardF32(SB), NOSPLIT, $0-56
 	MOVQ v_base+0(FP), AX
 	MOVQ root+24(FP), CX
 	VXORPS Y3, Y3, Y3
-	VMOVUPS constants<>+160(SB), Y4
+	VXORPS Y4, Y4, Y4
 	VMOVUPS constants<>+32(SB), Y5
 	MOVQ v_len+8(FP), DX
 	MOVQ $0, BX
@@ -5979,17 +5975,19 @@ TEXT ·guardF32(SB), NOSPLIT, $0-56
 loop2:
 	VMOVUPS 0(AX)(BX*4), Y6
 	VFMADD213PS Y1, Y0, Y6
-	VCMPPS $0x1e, Y2, Y6, Y7
-	VCMPPS $0x1e, Y6, Y4, Y8
-	VANDPS Y8, Y7, Y7
+	VXORPS Y7, Y7, Y7
+	VADDPS Y2, Y7, Y7
+	VFMADD231PS Y6, Y4, Y7
+	VCMPPS $0x1e, Y7, Y6, Y7
 	VANDNPS Y5, Y7, Y7
 	VORPS Y7, Y3, Y3
 	VORPS Y7, Y6, Y6
 	VMOVUPS 32(AX)(BX*4), Y7
 	VFMADD213PS Y1, Y0, Y7
-	VCMPPS $0x1e, Y2, Y7, Y8
-	VCMPPS $0x1e, Y7, Y4, Y9
-	VANDPS Y9, Y8, Y8
+	VXORPS Y8, Y8, Y8
+	VADDPS Y2, Y8, Y8
+	VFMADD231PS Y7, Y4, Y8
+	VCMPPS $0x1e, Y8, Y7, Y8
 	VANDNPS Y5, Y8, Y8
 	VORPS Y8, Y3, Y3
 	VORPS Y8, Y7, Y7
@@ -6010,9 +6008,10 @@ skip1:
 loop5:
 	VMOVUPS 0(AX)(BX*4), Y6
 	VFMADD213PS Y1, Y0, Y6
-	VCMPPS $0x1e, Y2, Y6, Y7
-	VCMPPS $0x1e, Y6, Y4, Y8
-	VANDPS Y8, Y7, Y7
+	VXORPS Y7, Y7, Y7
+	VADDPS Y2, Y7, Y7
+	VFMADD231PS Y6, Y4, Y7
+	VCMPPS $0x1e, Y7, Y6, Y7
 	VANDNPS Y5, Y7, Y7
 	VORPS Y7, Y3, Y3
 	VORPS Y7, Y6, Y6
@@ -6035,9 +6034,10 @@ skip4:
 	VMOVUPS 0(SI)(DI*4), Y5
 	VMASKMOVPS 0(AX)(BX*4), Y5, Y6
 	VFMADD213PS Y1, Y0, Y6
-	VCMPPS $0x1e, Y2, Y6, Y0
-	VCMPPS $0x1e, Y6, Y4, Y1
-	VANDPS Y1, Y0, Y0
+	VXORPS Y0, Y0, Y0
+	VADDPS Y2, Y0, Y0
+	VFMADD231PS Y6, Y4, Y0
+	VCMPPS $0x1e, Y0, Y6, Y0
 	VANDNPS Y5, Y0, Y0
 	VORPS Y0, Y3, Y3
 	VORPS Y0, Y6, Y0
@@ -6057,8 +6057,8 @@ TEXT ·cosinesF32(SB), NOSPLIT, $0-52
 	MOVQ v_base+0(FP), AX
 	MOVQ scales_base+24(FP), CX
 	VBROADCASTSS scale+48(FP), Y0
-	VMOVUPS constants<>+192(SB), Y1
-	VMOVUPS constants<>+224(SB), Y2
+	VMOVUPS constants<>+160(SB), Y1
+	VMOVUPS constants<>+192(SB), Y2
 	MOVQ v_len+8(FP), DX
 	MOVQ $0, BX
 	LEAQ -16(DX), SI
@@ -6282,37 +6282,41 @@ loop2:
 	VMULPS 32(AX)(DX*4), Y0, Y2
 	VMULPS 64(AX)(DX*4), Y0, Y3
 	VMULPS 96(AX)(DX*4), Y0, Y4
-	VMOVUPS constants<>+256(SB), Y5
-	VFMADD231PS constants<>+288(SB), Y1, Y5
-	VSUBPS constants<>+256(SB), Y5, Y6
+	VMOVUPS constants<>+224(SB), Y5
+	VFMADD231PS constants<>+256(SB), Y1, Y5
+	VSUBPS constants<>+224(SB), Y5, Y6
+	VFNMADD231PS constants<>+288(SB), Y6, Y1
 	VFNMADD231PS constants<>+320(SB), Y6, Y1
-	VFNMADD231PS constants<>+352(SB), Y6, Y1
 	VPSLLD $23, Y5, Y5
-	VMOVUPS constants<>+256(SB), Y6
-	VFMADD231PS constants<>+288(SB), Y2, Y6
-	VSUBPS constants<>+256(SB), Y6, Y7
+	VMOVUPS constants<>+224(SB), Y6
+	VFMADD231PS constants<>+256(SB), Y2, Y6
+	VSUBPS constants<>+224(SB), Y6, Y7
+	VFNMADD231PS constants<>+288(SB), Y7, Y2
 	VFNMADD231PS constants<>+320(SB), Y7, Y2
-	VFNMADD231PS constants<>+352(SB), Y7, Y2
 	VPSLLD $23, Y6, Y6
-	VMOVUPS constants<>+256(SB), Y7
-	VFMADD231PS constants<>+288(SB), Y3, Y7
-	VSUBPS constants<>+256(SB), Y7, Y8
+	VMOVUPS constants<>+224(SB), Y7
+	VFMADD231PS constants<>+256(SB), Y3, Y7
+	VSUBPS constants<>+224(SB), Y7, Y8
+	VFNMADD231PS constants<>+288(SB), Y8, Y3
 	VFNMADD231PS constants<>+320(SB), Y8, Y3
-	VFNMADD231PS constants<>+352(SB), Y8, Y3
 	VPSLLD $23, Y7, Y7
-	VMOVUPS constants<>+256(SB), Y8
-	VFMADD231PS constants<>+288(SB), Y4, Y8
-	VSUBPS constants<>+256(SB), Y8, Y9
+	VMOVUPS constants<>+224(SB), Y8
+	VFMADD231PS constants<>+256(SB), Y4, Y8
+	VSUBPS constants<>+224(SB), Y8, Y9
+	VFNMADD231PS constants<>+288(SB), Y9, Y4
 	VFNMADD231PS constants<>+320(SB), Y9, Y4
-	VFNMADD231PS constants<>+352(SB), Y9, Y4
 	VPSLLD $23, Y8, Y8
-	VMOVUPS constants<>+384(SB), Y9
+	VMOVUPS constants<>+352(SB), Y9
+	VFMADD213PS constants<>+384(SB), Y1, Y9
+	VMOVUPS constants<>+352(SB), Y10
+	VFMADD213PS constants<>+384(SB), Y2, Y10
+	VMOVUPS constants<>+352(SB), Y11
+	VFMADD213PS constants<>+384(SB), Y3, Y11
+	VMOVUPS constants<>+352(SB), Y12
+	VFMADD213PS constants<>+384(SB), Y4, Y12
 	VFMADD213PS constants<>+416(SB), Y1, Y9
-	VMOVUPS constants<>+384(SB), Y10
 	VFMADD213PS constants<>+416(SB), Y2, Y10
-	VMOVUPS constants<>+384(SB), Y11
 	VFMADD213PS constants<>+416(SB), Y3, Y11
-	VMOVUPS constants<>+384(SB), Y12
 	VFMADD213PS constants<>+416(SB), Y4, Y12
 	VFMADD213PS constants<>+448(SB), Y1, Y9
 	VFMADD213PS constants<>+448(SB), Y2, Y10
@@ -6326,39 +6330,35 @@ loop2:
 	VFMADD213PS constants<>+512(SB), Y2, Y10
 	VFMADD213PS constants<>+512(SB), Y3, Y11
 	VFMADD213PS constants<>+512(SB), Y4, Y12
-	VFMADD213PS constants<>+544(SB), Y1, Y9
-	VFMADD213PS constants<>+544(SB), Y2, Y10
-	VFMADD213PS constants<>+544(SB), Y3, Y11
-	VFMADD213PS constants<>+544(SB), Y4, Y12
-	VFMADD213PS constants<>+224(SB), Y1, Y9
-	VFMADD213PS constants<>+224(SB), Y2, Y10
-	VFMADD213PS constants<>+224(SB), Y3, Y11
-	VFMADD213PS constants<>+224(SB), Y4, Y12
+	VFMADD213PS constants<>+192(SB), Y1, Y9
+	VFMADD213PS constants<>+192(SB), Y2, Y10
+	VFMADD213PS constants<>+192(SB), Y3, Y11
+	VFMADD213PS constants<>+192(SB), Y4, Y12
 	VMULPS Y1, Y9, Y1
 	VMULPS Y2, Y10, Y2
 	VMULPS Y3, Y11, Y3
 	VMULPS Y4, Y12, Y4
 	VFMADD231PS Y1, Y5, Y5
 	VMULPS 0(AX)(DX*4), Y0, Y1
-	VMOVUPS constants<>+576(SB), Y9
+	VMOVUPS constants<>+544(SB), Y9
 	VCMPPS $0x1e, Y1, Y9, Y1
 	VANDNPS Y5, Y1, Y1
 	VMOVUPS Y1, 0(AX)(DX*4)
 	VFMADD231PS Y2, Y6, Y6
 	VMULPS 32(AX)(DX*4), Y0, Y1
-	VMOVUPS constants<>+576(SB), Y2
+	VMOVUPS constants<>+544(SB), Y2
 	VCMPPS $0x1e, Y1, Y2, Y1
 	VANDNPS Y6, Y1, Y1
 	VMOVUPS Y1, 32(AX)(DX*4)
 	VFMADD231PS Y3, Y7, Y7
 	VMULPS 64(AX)(DX*4), Y0, Y1
-	VMOVUPS constants<>+576(SB), Y2
+	VMOVUPS constants<>+544(SB), Y2
 	VCMPPS $0x1e, Y1, Y2, Y1
 	VANDNPS Y7, Y1, Y1
 	VMOVUPS Y1, 64(AX)(DX*4)
 	VFMADD231PS Y4, Y8, Y8
 	VMULPS 96(AX)(DX*4), Y0, Y1
-	VMOVUPS constants<>+576(SB), Y2
+	VMOVUPS constants<>+544(SB), Y2
 	VCMPPS $0x1e, Y1, Y2, Y1
 	VANDNPS Y8, Y1, Y1
 	VMOVUPS Y1, 96(AX)(DX*4)
@@ -6371,23 +6371,23 @@ skip1:
 	JGT skip3
 loop4:
 	VMULPS 0(AX)(DX*4), Y0, Y1
-	VMOVUPS constants<>+256(SB), Y2
-	VFMADD231PS constants<>+288(SB), Y1, Y2
-	VSUBPS constants<>+256(SB), Y2, Y3
+	VMOVUPS constants<>+224(SB), Y2
+	VFMADD231PS constants<>+256(SB), Y1, Y2
+	VSUBPS constants<>+224(SB), Y2, Y3
+	VFNMADD231PS constants<>+288(SB), Y3, Y1
 	VFNMADD231PS constants<>+320(SB), Y3, Y1
-	VFNMADD231PS constants<>+352(SB), Y3, Y1
 	VPSLLD $23, Y2, Y2
-	VMOVUPS constants<>+384(SB), Y3
+	VMOVUPS constants<>+352(SB), Y3
+	VFMADD213PS constants<>+384(SB), Y1, Y3
 	VFMADD213PS constants<>+416(SB), Y1, Y3
 	VFMADD213PS constants<>+448(SB), Y1, Y3
 	VFMADD213PS constants<>+480(SB), Y1, Y3
 	VFMADD213PS constants<>+512(SB), Y1, Y3
-	VFMADD213PS constants<>+544(SB), Y1, Y3
-	VFMADD213PS constants<>+224(SB), Y1, Y3
+	VFMADD213PS constants<>+192(SB), Y1, Y3
 	VMULPS Y1, Y3, Y1
 	VFMADD231PS Y1, Y2, Y2
 	VMULPS 0(AX)(DX*4), Y0, Y1
-	VMOVUPS constants<>+576(SB), Y3
+	VMOVUPS constants<>+544(SB), Y3
 	VCMPPS $0x1e, Y1, Y3, Y1
 	VANDNPS Y2, Y1, Y1
 	VMOVUPS Y1, 0(AX)(DX*4)
@@ -6405,24 +6405,24 @@ skip3:
 	VMOVUPS 0(BX)(SI*4), Y1
 	VMASKMOVPS 0(AX)(DX*4), Y1, Y2
 	VMULPS Y2, Y0, Y2
-	VMOVUPS constants<>+256(SB), Y3
-	VFMADD231PS constants<>+288(SB), Y2, Y3
-	VSUBPS constants<>+256(SB), Y3, Y4
+	VMOVUPS constants<>+224(SB), Y3
+	VFMADD231PS constants<>+256(SB), Y2, Y3
+	VSUBPS constants<>+224(SB), Y3, Y4
+	VFNMADD231PS constants<>+288(SB), Y4, Y2
 	VFNMADD231PS constants<>+320(SB), Y4, Y2
-	VFNMADD231PS constants<>+352(SB), Y4, Y2
 	VPSLLD $23, Y3, Y3
-	VMOVUPS constants<>+384(SB), Y4
+	VMOVUPS constants<>+352(SB), Y4
+	VFMADD213PS constants<>+384(SB), Y2, Y4
 	VFMADD213PS constants<>+416(SB), Y2, Y4
 	VFMADD213PS constants<>+448(SB), Y2, Y4
 	VFMADD213PS constants<>+480(SB), Y2, Y4
 	VFMADD213PS constants<>+512(SB), Y2, Y4
-	VFMADD213PS constants<>+544(SB), Y2, Y4
-	VFMADD213PS constants<>+224(SB), Y2, Y4
+	VFMADD213PS constants<>+192(SB), Y2, Y4
 	VMULPS Y2, Y4, Y2
 	VFMADD231PS Y2, Y3, Y3
 	VMASKMOVPS 0(AX)(DX*4), Y1, Y2
 	VMULPS Y2, Y0, Y0
-	VMOVUPS constants<>+576(SB), Y2
+	VMOVUPS constants<>+544(SB), Y2
 	VCMPPS $0x1e, Y0, Y2, Y0
 	VANDNPS Y3, Y0, Y0
 	VMASKMOVPS Y0, Y1, 0(AX)(DX*4)
@@ -6443,48 +6443,51 @@ TEXT ·tanhF32(SB), NOSPLIT, $0-32
 loop2:
 	VMOVUPS 0(AX)(DX*4), Y2
 	VFMADD213PS Y1, Y0, Y2
-	VANDPS constants<>+608(SB), Y2, Y3
-	VORPS constants<>+608(SB), Y2, Y2
+	VANDPS constants<>+576(SB), Y2, Y3
+	VORPS constants<>+576(SB), Y2, Y2
 	VADDPS Y2, Y2, Y2
-	VMOVUPS constants<>+576(SB), Y4
+	VMOVUPS constants<>+544(SB), Y4
 	VMAXPS Y2, Y4, Y2
 	VMOVUPS 32(AX)(DX*4), Y4
 	VFMADD213PS Y1, Y0, Y4
-	VANDPS constants<>+608(SB), Y4, Y5
-	VORPS constants<>+608(SB), Y4, Y4
+	VANDPS constants<>+576(SB), Y4, Y5
+	VORPS constants<>+576(SB), Y4, Y4
 	VADDPS Y4, Y4, Y4
-	VMOVUPS constants<>+576(SB), Y6
+	VMOVUPS constants<>+544(SB), Y6
 	VMAXPS Y4, Y6, Y4
 	VMOVUPS 64(AX)(DX*4), Y6
 	VFMADD213PS Y1, Y0, Y6
-	VANDPS constants<>+608(SB), Y6, Y7
-	VORPS constants<>+608(SB), Y6, Y6
+	VANDPS constants<>+576(SB), Y6, Y7
+	VORPS constants<>+576(SB), Y6, Y6
 	VADDPS Y6, Y6, Y6
-	VMOVUPS constants<>+576(SB), Y8
+	VMOVUPS constants<>+544(SB), Y8
 	VMAXPS Y6, Y8, Y6
-	VMOVUPS constants<>+256(SB), Y8
-	VFMADD231PS constants<>+288(SB), Y2, Y8
-	VSUBPS constants<>+256(SB), Y8, Y9
+	VMOVUPS constants<>+224(SB), Y8
+	VFMADD231PS constants<>+256(SB), Y2, Y8
+	VSUBPS constants<>+224(SB), Y8, Y9
+	VFNMADD231PS constants<>+288(SB), Y9, Y2
 	VFNMADD231PS constants<>+320(SB), Y9, Y2
-	VFNMADD231PS constants<>+352(SB), Y9, Y2
 	VPSLLD $23, Y8, Y8
-	VMOVUPS constants<>+256(SB), Y9
-	VFMADD231PS constants<>+288(SB), Y4, Y9
-	VSUBPS constants<>+256(SB), Y9, Y10
+	VMOVUPS constants<>+224(SB), Y9
+	VFMADD231PS constants<>+256(SB), Y4, Y9
+	VSUBPS constants<>+224(SB), Y9, Y10
+	VFNMADD231PS constants<>+288(SB), Y10, Y4
 	VFNMADD231PS constants<>+320(SB), Y10, Y4
-	VFNMADD231PS constants<>+352(SB), Y10, Y4
 	VPSLLD $23, Y9, Y9
-	VMOVUPS constants<>+256(SB), Y10
-	VFMADD231PS constants<>+288(SB), Y6, Y10
-	VSUBPS constants<>+256(SB), Y10, Y11
+	VMOVUPS constants<>+224(SB), Y10
+	VFMADD231PS constants<>+256(SB), Y6, Y10
+	VSUBPS constants<>+224(SB), Y10, Y11
+	VFNMADD231PS constants<>+288(SB), Y11, Y6
 	VFNMADD231PS constants<>+320(SB), Y11, Y6
-	VFNMADD231PS constants<>+352(SB), Y11, Y6
 	VPSLLD $23, Y10, Y10
-	VMOVUPS constants<>+384(SB), Y11
+	VMOVUPS constants<>+352(SB), Y11
+	VFMADD213PS constants<>+384(SB), Y2, Y11
+	VMOVUPS constants<>+352(SB), Y12
+	VFMADD213PS constants<>+384(SB), Y4, Y12
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y6, Y13
 	VFMADD213PS constants<>+416(SB), Y2, Y11
-	VMOVUPS constants<>+384(SB), Y12
 	VFMADD213PS constants<>+416(SB), Y4, Y12
-	VMOVUPS constants<>+384(SB), Y13
 	VFMADD213PS constants<>+416(SB), Y6, Y13
 	VFMADD213PS constants<>+448(SB), Y2, Y11
 	VFMADD213PS constants<>+448(SB), Y4, Y12
@@ -6495,30 +6498,27 @@ loop2:
 	VFMADD213PS constants<>+512(SB), Y2, Y11
 	VFMADD213PS constants<>+512(SB), Y4, Y12
 	VFMADD213PS constants<>+512(SB), Y6, Y13
-	VFMADD213PS constants<>+544(SB), Y2, Y11
-	VFMADD213PS constants<>+544(SB), Y4, Y12
-	VFMADD213PS constants<>+544(SB), Y6, Y13
-	VFMADD213PS constants<>+224(SB), Y2, Y11
-	VFMADD213PS constants<>+224(SB), Y4, Y12
-	VFMADD213PS constants<>+224(SB), Y6, Y13
+	VFMADD213PS constants<>+192(SB), Y2, Y11
+	VFMADD213PS constants<>+192(SB), Y4, Y12
+	VFMADD213PS constants<>+192(SB), Y6, Y13
 	VMULPS Y2, Y11, Y2
 	VMULPS Y4, Y12, Y4
 	VMULPS Y6, Y13, Y6
-	VSUBPS constants<>+224(SB), Y8, Y11
+	VSUBPS constants<>+192(SB), Y8, Y11
 	VFMADD231PS Y2, Y8, Y11
 	VADDPS constants<>+128(SB), Y11, Y2
 	VDIVPS Y2, Y11, Y2
 	VANDPS constants<>+0(SB), Y2, Y2
 	VORPS Y3, Y2, Y2
 	VMOVUPS Y2, 0(AX)(DX*4)
-	VSUBPS constants<>+224(SB), Y9, Y2
+	VSUBPS constants<>+192(SB), Y9, Y2
 	VFMADD231PS Y4, Y9, Y2
 	VADDPS constants<>+128(SB), Y2, Y3
 	VDIVPS Y3, Y2, Y2
 	VANDPS constants<>+0(SB), Y2, Y2
 	VORPS Y5, Y2, Y2
 	VMOVUPS Y2, 32(AX)(DX*4)
-	VSUBPS constants<>+224(SB), Y10, Y2
+	VSUBPS constants<>+192(SB), Y10, Y2
 	VFMADD231PS Y6, Y10, Y2
 	VADDPS constants<>+128(SB), Y2, Y3
 	VDIVPS Y3, Y2, Y2
@@ -6535,26 +6535,26 @@ skip1:
 loop4:
 	VMOVUPS 0(AX)(DX*4), Y2
 	VFMADD213PS Y1, Y0, Y2
-	VANDPS constants<>+608(SB), Y2, Y3
-	VORPS constants<>+608(SB), Y2, Y2
+	VANDPS constants<>+576(SB), Y2, Y3
+	VORPS constants<>+576(SB), Y2, Y2
 	VADDPS Y2, Y2, Y2
-	VMOVUPS constants<>+576(SB), Y4
+	VMOVUPS constants<>+544(SB), Y4
 	VMAXPS Y2, Y4, Y2
-	VMOVUPS constants<>+256(SB), Y4
-	VFMADD231PS constants<>+288(SB), Y2, Y4
-	VSUBPS constants<>+256(SB), Y4, Y5
+	VMOVUPS constants<>+224(SB), Y4
+	VFMADD231PS constants<>+256(SB), Y2, Y4
+	VSUBPS constants<>+224(SB), Y4, Y5
+	VFNMADD231PS constants<>+288(SB), Y5, Y2
 	VFNMADD231PS constants<>+320(SB), Y5, Y2
-	VFNMADD231PS constants<>+352(SB), Y5, Y2
 	VPSLLD $23, Y4, Y4
-	VMOVUPS constants<>+384(SB), Y5
+	VMOVUPS constants<>+352(SB), Y5
+	VFMADD213PS constants<>+384(SB), Y2, Y5
 	VFMADD213PS constants<>+416(SB), Y2, Y5
 	VFMADD213PS constants<>+448(SB), Y2, Y5
 	VFMADD213PS constants<>+480(SB), Y2, Y5
 	VFMADD213PS constants<>+512(SB), Y2, Y5
-	VFMADD213PS constants<>+544(SB), Y2, Y5
-	VFMADD213PS constants<>+224(SB), Y2, Y5
+	VFMADD213PS constants<>+192(SB), Y2, Y5
 	VMULPS Y2, Y5, Y2
-	VSUBPS constants<>+224(SB), Y4, Y5
+	VSUBPS constants<>+192(SB), Y4, Y5
 	VFMADD231PS Y2, Y4, Y5
 	VADDPS constants<>+128(SB), Y5, Y2
 	VDIVPS Y2, Y5, Y2
@@ -6575,26 +6575,26 @@ skip3:
 	VMOVUPS 0(BX)(SI*4), Y2
 	VMASKMOVPS 0(AX)(DX*4), Y2, Y3
 	VFMADD213PS Y1, Y0, Y3
-	VANDPS constants<>+608(SB), Y3, Y0
-	VORPS constants<>+608(SB), Y3, Y1
+	VANDPS constants<>+576(SB), Y3, Y0
+	VORPS constants<>+576(SB), Y3, Y1
 	VADDPS Y1, Y1, Y1
-	VMOVUPS constants<>+576(SB), Y3
+	VMOVUPS constants<>+544(SB), Y3
 	VMAXPS Y1, Y3, Y1
-	VMOVUPS constants<>+256(SB), Y3
-	VFMADD231PS constants<>+288(SB), Y1, Y3
-	VSUBPS constants<>+256(SB), Y3, Y4
+	VMOVUPS constants<>+224(SB), Y3
+	VFMADD231PS constants<>+256(SB), Y1, Y3
+	VSUBPS constants<>+224(SB), Y3, Y4
+	VFNMADD231PS constants<>+288(SB), Y4, Y1
 	VFNMADD231PS constants<>+320(SB), Y4, Y1
-	VFNMADD231PS constants<>+352(SB), Y4, Y1
 	VPSLLD $23, Y3, Y3
-	VMOVUPS constants<>+384(SB), Y4
+	VMOVUPS constants<>+352(SB), Y4
+	VFMADD213PS constants<>+384(SB), Y1, Y4
 	VFMADD213PS constants<>+416(SB), Y1, Y4
 	VFMADD213PS constants<>+448(SB), Y1, Y4
 	VFMADD213PS constants<>+480(SB), Y1, Y4
 	VFMADD213PS constants<>+512(SB), Y1, Y4
-	VFMADD213PS constants<>+544(SB), Y1, Y4
-	VFMADD213PS constants<>+224(SB), Y1, Y4
+	VFMADD213PS constants<>+192(SB), Y1, Y4
 	VMULPS Y1, Y4, Y1
-	VSUBPS constants<>+224(SB), Y3, Y4
+	VSUBPS constants<>+192(SB), Y3, Y4
 	VFMADD231PS Y1, Y3, Y4
 	VADDPS constants<>+128(SB), Y4, Y1
 	VDIVPS Y1, Y4, Y1
@@ -6624,10 +6624,10 @@ loop2:
 	VFMADD213PS Y1, Y0, Y4
 	VMOVUPS 96(AX)(DX*4), Y5
 	VFMADD213PS Y1, Y0, Y5
-	VMOVUPS constants<>+224(SB), Y6
-	VMOVUPS constants<>+224(SB), Y7
-	VMOVUPS constants<>+224(SB), Y8
-	VMOVUPS constants<>+224(SB), Y9
+	VMOVUPS constants<>+192(SB), Y6
+	VMOVUPS constants<>+192(SB), Y7
+	VMOVUPS constants<>+192(SB), Y8
+	VMOVUPS constants<>+192(SB), Y9
 	MOVQ degree+24(FP), SI
 bit3:
 	MOVQ SI, DI
@@ -6660,7 +6660,7 @@ skip1:
 loop6:
 	VMOVUPS 0(AX)(DX*4), Y2
 	VFMADD213PS Y1, Y0, Y2
-	VMOVUPS constants<>+224(SB), Y3
+	VMOVUPS constants<>+192(SB), Y3
 	MOVQ degree+24(FP), SI
 bit7:
 	MOVQ SI, DI
@@ -6688,7 +6688,7 @@ skip5:
 	VMOVUPS 0(BX)(SI*4), Y2
 	VMASKMOVPS 0(AX)(DX*4), Y2, Y3
 	VFMADD213PS Y1, Y0, Y3
-	VMOVUPS constants<>+224(SB), Y0
+	VMOVUPS constants<>+192(SB), Y0
 	MOVQ degree+24(FP), CX
 bit10:
 	MOVQ CX, BX
@@ -6712,8 +6712,8 @@ TEXT ·rowLengthsF32(SB), NOSPLIT, $0-72
 	MOVQ values_base+24(FP), CX
 	MOVQ offsets_base+48(FP), DX
 	MOVQ $0, BX
-	VMOVUPS constants<>+640(SB), Y0
-	VMOVUPS constants<>+672(SB), Y1
+	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+640(SB), Y1
 	MOVQ lengths_len+8(FP), SI
 	LEAQ -1(SI), SI
 	CMPQ BX, SI
@@ -6754,8 +6754,8 @@ TEXT ·divideRowsF32(SB), NOSPLIT, $0-72
 	MOVQ values_base+0(FP), CX
 	MOVQ offsets_base+24(FP), DX
 	MOVQ $0, BX
-	VMOVUPS constants<>+640(SB), Y0
-	VMOVUPS constants<>+672(SB), Y1
+	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+640(SB), Y1
 	MOVQ lengths_len+56(FP), SI
 	LEAQ -1(SI), SI
 	CMPQ BX, SI
@@ -6978,16 +6978,16 @@ loop2:
 	VMULPD Y2, Y2, Y1
 	VMULPD Y0, Y0, Y0
 	VADDPD Y0, Y1, Y0
-	VPADDQ constants<>+704(SB), Y0, Y1
-	VPAND constants<>+736(SB), Y1, Y2
-	VPADDQ constants<>+768(SB), Y2, Y2
-	VSUBPD constants<>+800(SB), Y2, Y3
-	VADDPD constants<>+800(SB), Y2, Y2
+	VPADDQ constants<>+672(SB), Y0, Y1
+	VPAND constants<>+704(SB), Y1, Y2
+	VPADDQ constants<>+736(SB), Y2, Y2
+	VSUBPD constants<>+768(SB), Y2, Y3
+	VADDPD constants<>+768(SB), Y2, Y2
 	VDIVPD Y2, Y3, Y2
 	VPSRLQ $52, Y1, Y1
-	VPOR constants<>+832(SB), Y1, Y1
-	VSUBPD constants<>+864(SB), Y1, Y1
-	VMULPD constants<>+896(SB), Y1, Y1
+	VPOR constants<>+800(SB), Y1, Y1
+	VSUBPD constants<>+832(SB), Y1, Y1
+	VMULPD constants<>+864(SB), Y1, Y1
 	VMOVUPS 64(CX)(DX*8), Y3
 	VMOVUPS 96(CX)(DX*8), Y4
 	VUNPCKLPD Y4, Y3, Y5
@@ -6995,16 +6995,16 @@ loop2:
 	VMULPD Y5, Y5, Y4
 	VMULPD Y3, Y3, Y3
 	VADDPD Y3, Y4, Y3
-	VPADDQ constants<>+704(SB), Y3, Y4
-	VPAND constants<>+736(SB), Y4, Y5
-	VPADDQ constants<>+768(SB), Y5, Y5
-	VSUBPD constants<>+800(SB), Y5, Y6
-	VADDPD constants<>+800(SB), Y5, Y5
+	VPADDQ constants<>+672(SB), Y3, Y4
+	VPAND constants<>+704(SB), Y4, Y5
+	VPADDQ constants<>+736(SB), Y5, Y5
+	VSUBPD constants<>+768(SB), Y5, Y6
+	VADDPD constants<>+768(SB), Y5, Y5
 	VDIVPD Y5, Y6, Y5
 	VPSRLQ $52, Y4, Y4
-	VPOR constants<>+832(SB), Y4, Y4
-	VSUBPD constants<>+864(SB), Y4, Y4
-	VMULPD constants<>+896(SB), Y4, Y4
+	VPOR constants<>+800(SB), Y4, Y4
+	VSUBPD constants<>+832(SB), Y4, Y4
+	VMULPD constants<>+864(SB), Y4, Y4
 	VMOVUPS 128(CX)(DX*8), Y6
 	VMOVUPS 160(CX)(DX*8), Y7
 	VUNPCKLPD Y7, Y6, Y8
@@ -7012,24 +7012,27 @@ loop2:
 	VMULPD Y8, Y8, Y7
 	VMULPD Y6, Y6, Y6
 	VADDPD Y6, Y7, Y6
-	VPADDQ constants<>+704(SB), Y6, Y7
-	VPAND constants<>+736(SB), Y7, Y8
-	VPADDQ constants<>+768(SB), Y8, Y8
-	VSUBPD constants<>+800(SB), Y8, Y9
-	VADDPD constants<>+800(SB), Y8, Y8
+	VPADDQ constants<>+672(SB), Y6, Y7
+	VPAND constants<>+704(SB), Y7, Y8
+	VPADDQ constants<>+736(SB), Y8, Y8
+	VSUBPD constants<>+768(SB), Y8, Y9
+	VADDPD constants<>+768(SB), Y8, Y8
 	VDIVPD Y8, Y9, Y8
 	VPSRLQ $52, Y7, Y7
-	VPOR constants<>+832(SB), Y7, Y7
-	VSUBPD constants<>+864(SB), Y7, Y7
-	VMULPD constants<>+896(SB), Y7, Y7
+	VPOR constants<>+800(SB), Y7, Y7
+	VSUBPD constants<>+832(SB), Y7, Y7
+	VMULPD constants<>+864(SB), Y7, Y7
 	VMULPD Y2, Y2, Y9
 	VMULPD Y5, Y5, Y10
 	VMULPD Y8, Y8, Y11
-	VMOVUPS constants<>+928(SB), Y12
+	VMOVUPS constants<>+896(SB), Y12
+	VFMADD213PD constants<>+928(SB), Y9, Y12
+	VMOVUPS constants<>+896(SB), Y13
+	VFMADD213PD constants<>+928(SB), Y10, Y13
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PD constants<>+928(SB), Y11, Y14
 	VFMADD213PD constants<>+960(SB), Y9, Y12
-	VMOVUPS constants<>+928(SB), Y13
 	VFMADD213PD constants<>+960(SB), Y10, Y13
-	VMOVUPS constants<>+928(SB), Y14
 	VFMADD213PD constants<>+960(SB), Y11, Y14
 	VFMADD213PD constants<>+992(SB), Y9, Y12
 	VFMADD213PD constants<>+992(SB), Y10, Y13
@@ -7052,9 +7055,6 @@ loop2:
 	VFMADD213PD constants<>+1184(SB), Y9, Y12
 	VFMADD213PD constants<>+1184(SB), Y10, Y13
 	VFMADD213PD constants<>+1184(SB), Y11, Y14
-	VFMADD213PD constants<>+1216(SB), Y9, Y12
-	VFMADD213PD constants<>+1216(SB), Y10, Y13
-	VFMADD213PD constants<>+1216(SB), Y11, Y14
 	VFMADD231PD Y2, Y12, Y1
 	VDIVPD Y0, Y1, Y0
 	VSQRTPD Y0, Y0
@@ -12290,11 +12290,11 @@ TEXT ·expandF64(SB), NOSPLIT, $0-104
 	MOVQ floors_base+48(FP), CX
 	VBROADCASTSD norm+80(FP), Y0
 	VBROADCASTSD floor+88(FP), Y1
-	VMOVUPS constants<>+1248(SB), Y2
+	VMOVUPS constants<>+1216(SB), Y2
 	MOVQ v_base+0(FP), DX
 	MOVQ root+72(FP), BX
 	VXORPS Y3, Y3, Y3
-	VMOVUPS constants<>+1280(SB), Y4
+	VXORPS Y4, Y4, Y4
 	VMOVUPS constants<>+32(SB), Y5
 	MOVQ v_len+8(FP), SI
 	MOVQ $0, DI
@@ -12305,18 +12305,16 @@ loop2:
 	VADDPD 0(AX)(DI*8), Y0, Y6
 	VFNMADD231PD 0(DX)(DI*8), Y2, Y6
 	VADDPD 0(CX)(DI*8), Y1, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VCMPPD $0x1e, Y7, Y6, Y7
-	VCMPPD $0x1e, Y6, Y4, Y8
-	VANDPD Y8, Y7, Y7
 	VANDNPD Y5, Y7, Y7
 	VORPD Y7, Y3, Y3
 	VORPD Y7, Y6, Y6
 	VADDPD 32(AX)(DI*8), Y0, Y7
 	VFNMADD231PD 32(DX)(DI*8), Y2, Y7
 	VADDPD 32(CX)(DI*8), Y1, Y8
+	VFMADD231PD Y7, Y4, Y8
 	VCMPPD $0x1e, Y8, Y7, Y8
-	VCMPPD $0x1e, Y7, Y4, Y9
-	VANDPD Y9, Y8, Y8
 	VANDNPD Y5, Y8, Y8
 	VORPD Y8, Y3, Y3
 	VORPD Y8, Y7, Y7
@@ -12338,9 +12336,8 @@ loop5:
 	VADDPD 0(AX)(DI*8), Y0, Y6
 	VFNMADD231PD 0(DX)(DI*8), Y2, Y6
 	VADDPD 0(CX)(DI*8), Y1, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VCMPPD $0x1e, Y7, Y6, Y7
-	VCMPPD $0x1e, Y6, Y4, Y8
-	VANDPD Y8, Y7, Y7
 	VANDNPD Y5, Y7, Y7
 	VORPD Y7, Y3, Y3
 	VORPD Y7, Y6, Y6
@@ -12367,9 +12364,8 @@ skip4:
 	VFNMADD231PD Y6, Y2, Y0
 	VMASKMOVPD 0(CX)(DI*8), Y5, Y2
 	VADDPD Y2, Y1, Y1
+	VFMADD231PD Y0, Y4, Y1
 	VCMPPD $0x1e, Y1, Y0, Y1
-	VCMPPD $0x1e, Y0, Y4, Y2
-	VANDPD Y2, Y1, Y1
 	VANDNPD Y5, Y1, Y1
 	VORPD Y1, Y3, Y3
 	VORPD Y1, Y0, Y0
@@ -12392,7 +12388,7 @@ TEXT ·guardF64(SB), NOSPLIT, $0-64
 	MOVQ v_base+0(FP), AX
 	MOVQ root+24(FP), CX
 	VXORPS Y3, Y3, Y3
-	VMOVUPS constants<>+1280(SB), Y4
+	VXORPS Y4, Y4, Y4
 	VMOVUPS constants<>+32(SB), Y5
 	MOVQ v_len+8(FP), DX
 	MOVQ $0, BX
@@ -12402,17 +12398,19 @@ TEXT ·guardF64(SB), NOSPLIT, $0-64
 loop2:
 	VMOVUPS 0(AX)(BX*8), Y6
 	VFMADD213PD Y1, Y0, Y6
-	VCMPPD $0x1e, Y2, Y6, Y7
-	VCMPPD $0x1e, Y6, Y4, Y8
-	VANDPD Y8, Y7, Y7
+	VXORPS Y7, Y7, Y7
+	VADDPD Y2, Y7, Y7
+	VFMADD231PD Y6, Y4, Y7
+	VCMPPD $0x1e, Y7, Y6, Y7
 	VANDNPD Y5, Y7, Y7
 	VORPD Y7, Y3, Y3
 	VORPD Y7, Y6, Y6
 	VMOVUPS 32(AX)(BX*8), Y7
 	VFMADD213PD Y1, Y0, Y7
-	VCMPPD $0x1e, Y2, Y7, Y8
-	VCMPPD $0x1e, Y7, Y4, Y9
-	VANDPD Y9, Y8, Y8
+	VXORPS Y8, Y8, Y8
+	VADDPD Y2, Y8, Y8
+	VFMADD231PD Y7, Y4, Y8
+	VCMPPD $0x1e, Y8, Y7, Y8
 	VANDNPD Y5, Y8, Y8
 	VORPD Y8, Y3, Y3
 	VORPD Y8, Y7, Y7
@@ -12433,9 +12431,10 @@ skip1:
 loop5:
 	VMOVUPS 0(AX)(BX*8), Y6
 	VFMADD213PD Y1, Y0, Y6
-	VCMPPD $0x1e, Y2, Y6, Y7
-	VCMPPD $0x1e, Y6, Y4, Y8
-	VANDPD Y8, Y7, Y7
+	VXORPS Y7, Y7, Y7
+	VADDPD Y2, Y7, Y7
+	VFMADD231PD Y6, Y4, Y7
+	VCMPPD $0x1e, Y7, Y6, Y7
 	VANDNPD Y5, Y7, Y7
 	VORPD Y7, Y3, Y3
 	VORPD Y7, Y6, Y6
@@ -12458,9 +12457,10 @@ skip4:
 	VMOVUPS 0(SI)(DI*8), Y5
 	VMASKMOVPD 0(AX)(BX*8), Y5, Y6
 	VFMADD213PD Y1, Y0, Y6
-	VCMPPD $0x1e, Y2, Y6, Y0
-	VCMPPD $0x1e, Y6, Y4, Y1
-	VANDPD Y1, Y0, Y0
+	VXORPS Y0, Y0, Y0
+	VADDPD Y2, Y0, Y0
+	VFMADD231PD Y6, Y4, Y0
+	VCMPPD $0x1e, Y0, Y6, Y0
 	VANDNPD Y5, Y0, Y0
 	VORPD Y0, Y3, Y3
 	VORPD Y0, Y6, Y0
@@ -12480,8 +12480,8 @@ TEXT ·cosinesF64(SB), NOSPLIT, $0-56
 	MOVQ v_base+0(FP), AX
 	MOVQ scales_base+24(FP), CX
 	VBROADCASTSD scale+48(FP), Y0
-	VMOVUPS constants<>+1312(SB), Y1
-	VMOVUPS constants<>+800(SB), Y2
+	VMOVUPS constants<>+1248(SB), Y1
+	VMOVUPS constants<>+768(SB), Y2
 	MOVQ v_len+8(FP), DX
 	MOVQ $0, BX
 	LEAQ -8(DX), SI
@@ -12707,37 +12707,45 @@ loop2:
 	VMULPD 32(AX)(DX*8), Y0, Y2
 	VMULPD 64(AX)(DX*8), Y0, Y3
 	VMULPD 96(AX)(DX*8), Y0, Y4
-	VMOVUPS constants<>+1344(SB), Y5
-	VFMADD231PD constants<>+1376(SB), Y1, Y5
-	VSUBPD constants<>+1344(SB), Y5, Y6
-	VFNMADD231PD constants<>+1408(SB), Y6, Y1
-	VFNMADD231PD constants<>+1440(SB), Y6, Y1
+	VMOVUPS constants<>+1280(SB), Y5
+	VFMADD231PD constants<>+1312(SB), Y1, Y5
+	VSUBPD constants<>+1280(SB), Y5, Y6
+	VFNMADD231PD constants<>+1344(SB), Y6, Y1
+	VFNMADD231PD constants<>+1376(SB), Y6, Y1
 	VPSLLQ $52, Y5, Y5
-	VMOVUPS constants<>+1344(SB), Y6
-	VFMADD231PD constants<>+1376(SB), Y2, Y6
-	VSUBPD constants<>+1344(SB), Y6, Y7
-	VFNMADD231PD constants<>+1408(SB), Y7, Y2
-	VFNMADD231PD constants<>+1440(SB), Y7, Y2
+	VMOVUPS constants<>+1280(SB), Y6
+	VFMADD231PD constants<>+1312(SB), Y2, Y6
+	VSUBPD constants<>+1280(SB), Y6, Y7
+	VFNMADD231PD constants<>+1344(SB), Y7, Y2
+	VFNMADD231PD constants<>+1376(SB), Y7, Y2
 	VPSLLQ $52, Y6, Y6
-	VMOVUPS constants<>+1344(SB), Y7
-	VFMADD231PD constants<>+1376(SB), Y3, Y7
-	VSUBPD constants<>+1344(SB), Y7, Y8
-	VFNMADD231PD constants<>+1408(SB), Y8, Y3
-	VFNMADD231PD constants<>+1440(SB), Y8, Y3
+	VMOVUPS constants<>+1280(SB), Y7
+	VFMADD231PD constants<>+1312(SB), Y3, Y7
+	VSUBPD constants<>+1280(SB), Y7, Y8
+	VFNMADD231PD constants<>+1344(SB), Y8, Y3
+	VFNMADD231PD constants<>+1376(SB), Y8, Y3
 	VPSLLQ $52, Y7, Y7
-	VMOVUPS constants<>+1344(SB), Y8
-	VFMADD231PD constants<>+1376(SB), Y4, Y8
-	VSUBPD constants<>+1344(SB), Y8, Y9
-	VFNMADD231PD constants<>+1408(SB), Y9, Y4
-	VFNMADD231PD constants<>+1440(SB), Y9, Y4
+	VMOVUPS constants<>+1280(SB), Y8
+	VFMADD231PD constants<>+1312(SB), Y4, Y8
+	VSUBPD constants<>+1280(SB), Y8, Y9
+	VFNMADD231PD constants<>+1344(SB), Y9, Y4
+	VFNMADD231PD constants<>+1376(SB), Y9, Y4
 	VPSLLQ $52, Y8, Y8
-	VMOVUPS constants<>+1472(SB), Y9
+	VMOVUPS constants<>+1408(SB), Y9
+	VFMADD213PD constants<>+1440(SB), Y1, Y9
+	VMOVUPS constants<>+1408(SB), Y10
+	VFMADD213PD constants<>+1440(SB), Y2, Y10
+	VMOVUPS constants<>+1408(SB), Y11
+	VFMADD213PD constants<>+1440(SB), Y3, Y11
+	VMOVUPS constants<>+1408(SB), Y12
+	VFMADD213PD constants<>+1440(SB), Y4, Y12
+	VFMADD213PD constants<>+1472(SB), Y1, Y9
+	VFMADD213PD constants<>+1472(SB), Y2, Y10
+	VFMADD213PD constants<>+1472(SB), Y3, Y11
+	VFMADD213PD constants<>+1472(SB), Y4, Y12
 	VFMADD213PD constants<>+1504(SB), Y1, Y9
-	VMOVUPS constants<>+1472(SB), Y10
 	VFMADD213PD constants<>+1504(SB), Y2, Y10
-	VMOVUPS constants<>+1472(SB), Y11
 	VFMADD213PD constants<>+1504(SB), Y3, Y11
-	VMOVUPS constants<>+1472(SB), Y12
 	VFMADD213PD constants<>+1504(SB), Y4, Y12
 	VFMADD213PD constants<>+1536(SB), Y1, Y9
 	VFMADD213PD constants<>+1536(SB), Y2, Y10
@@ -12771,43 +12779,35 @@ loop2:
 	VFMADD213PD constants<>+1760(SB), Y2, Y10
 	VFMADD213PD constants<>+1760(SB), Y3, Y11
 	VFMADD213PD constants<>+1760(SB), Y4, Y12
-	VFMADD213PD constants<>+1792(SB), Y1, Y9
-	VFMADD213PD constants<>+1792(SB), Y2, Y10
-	VFMADD213PD constants<>+1792(SB), Y3, Y11
-	VFMADD213PD constants<>+1792(SB), Y4, Y12
-	VFMADD213PD constants<>+1824(SB), Y1, Y9
-	VFMADD213PD constants<>+1824(SB), Y2, Y10
-	VFMADD213PD constants<>+1824(SB), Y3, Y11
-	VFMADD213PD constants<>+1824(SB), Y4, Y12
-	VFMADD213PD constants<>+800(SB), Y1, Y9
-	VFMADD213PD constants<>+800(SB), Y2, Y10
-	VFMADD213PD constants<>+800(SB), Y3, Y11
-	VFMADD213PD constants<>+800(SB), Y4, Y12
+	VFMADD213PD constants<>+768(SB), Y1, Y9
+	VFMADD213PD constants<>+768(SB), Y2, Y10
+	VFMADD213PD constants<>+768(SB), Y3, Y11
+	VFMADD213PD constants<>+768(SB), Y4, Y12
 	VMULPD Y1, Y9, Y1
 	VMULPD Y2, Y10, Y2
 	VMULPD Y3, Y11, Y3
 	VMULPD Y4, Y12, Y4
 	VFMADD231PD Y1, Y5, Y5
 	VMULPD 0(AX)(DX*8), Y0, Y1
-	VMOVUPS constants<>+1856(SB), Y9
+	VMOVUPS constants<>+1792(SB), Y9
 	VCMPPD $0x1e, Y1, Y9, Y1
 	VANDNPD Y5, Y1, Y1
 	VMOVUPS Y1, 0(AX)(DX*8)
 	VFMADD231PD Y2, Y6, Y6
 	VMULPD 32(AX)(DX*8), Y0, Y1
-	VMOVUPS constants<>+1856(SB), Y2
+	VMOVUPS constants<>+1792(SB), Y2
 	VCMPPD $0x1e, Y1, Y2, Y1
 	VANDNPD Y6, Y1, Y1
 	VMOVUPS Y1, 32(AX)(DX*8)
 	VFMADD231PD Y3, Y7, Y7
 	VMULPD 64(AX)(DX*8), Y0, Y1
-	VMOVUPS constants<>+1856(SB), Y2
+	VMOVUPS constants<>+1792(SB), Y2
 	VCMPPD $0x1e, Y1, Y2, Y1
 	VANDNPD Y7, Y1, Y1
 	VMOVUPS Y1, 64(AX)(DX*8)
 	VFMADD231PD Y4, Y8, Y8
 	VMULPD 96(AX)(DX*8), Y0, Y1
-	VMOVUPS constants<>+1856(SB), Y2
+	VMOVUPS constants<>+1792(SB), Y2
 	VCMPPD $0x1e, Y1, Y2, Y1
 	VANDNPD Y8, Y1, Y1
 	VMOVUPS Y1, 96(AX)(DX*8)
@@ -12820,13 +12820,15 @@ skip1:
 	JGT skip3
 loop4:
 	VMULPD 0(AX)(DX*8), Y0, Y1
-	VMOVUPS constants<>+1344(SB), Y2
-	VFMADD231PD constants<>+1376(SB), Y1, Y2
-	VSUBPD constants<>+1344(SB), Y2, Y3
-	VFNMADD231PD constants<>+1408(SB), Y3, Y1
-	VFNMADD231PD constants<>+1440(SB), Y3, Y1
+	VMOVUPS constants<>+1280(SB), Y2
+	VFMADD231PD constants<>+1312(SB), Y1, Y2
+	VSUBPD constants<>+1280(SB), Y2, Y3
+	VFNMADD231PD constants<>+1344(SB), Y3, Y1
+	VFNMADD231PD constants<>+1376(SB), Y3, Y1
 	VPSLLQ $52, Y2, Y2
-	VMOVUPS constants<>+1472(SB), Y3
+	VMOVUPS constants<>+1408(SB), Y3
+	VFMADD213PD constants<>+1440(SB), Y1, Y3
+	VFMADD213PD constants<>+1472(SB), Y1, Y3
 	VFMADD213PD constants<>+1504(SB), Y1, Y3
 	VFMADD213PD constants<>+1536(SB), Y1, Y3
 	VFMADD213PD constants<>+1568(SB), Y1, Y3
@@ -12836,13 +12838,11 @@ loop4:
 	VFMADD213PD constants<>+1696(SB), Y1, Y3
 	VFMADD213PD constants<>+1728(SB), Y1, Y3
 	VFMADD213PD constants<>+1760(SB), Y1, Y3
-	VFMADD213PD constants<>+1792(SB), Y1, Y3
-	VFMADD213PD constants<>+1824(SB), Y1, Y3
-	VFMADD213PD constants<>+800(SB), Y1, Y3
+	VFMADD213PD constants<>+768(SB), Y1, Y3
 	VMULPD Y1, Y3, Y1
 	VFMADD231PD Y1, Y2, Y2
 	VMULPD 0(AX)(DX*8), Y0, Y1
-	VMOVUPS constants<>+1856(SB), Y3
+	VMOVUPS constants<>+1792(SB), Y3
 	VCMPPD $0x1e, Y1, Y3, Y1
 	VANDNPD Y2, Y1, Y1
 	VMOVUPS Y1, 0(AX)(DX*8)
@@ -12860,13 +12860,15 @@ skip3:
 	VMOVUPS 0(BX)(SI*8), Y1
 	VMASKMOVPD 0(AX)(DX*8), Y1, Y2
 	VMULPD Y2, Y0, Y2
-	VMOVUPS constants<>+1344(SB), Y3
-	VFMADD231PD constants<>+1376(SB), Y2, Y3
-	VSUBPD constants<>+1344(SB), Y3, Y4
-	VFNMADD231PD constants<>+1408(SB), Y4, Y2
-	VFNMADD231PD constants<>+1440(SB), Y4, Y2
+	VMOVUPS constants<>+1280(SB), Y3
+	VFMADD231PD constants<>+1312(SB), Y2, Y3
+	VSUBPD constants<>+1280(SB), Y3, Y4
+	VFNMADD231PD constants<>+1344(SB), Y4, Y2
+	VFNMADD231PD constants<>+1376(SB), Y4, Y2
 	VPSLLQ $52, Y3, Y3
-	VMOVUPS constants<>+1472(SB), Y4
+	VMOVUPS constants<>+1408(SB), Y4
+	VFMADD213PD constants<>+1440(SB), Y2, Y4
+	VFMADD213PD constants<>+1472(SB), Y2, Y4
 	VFMADD213PD constants<>+1504(SB), Y2, Y4
 	VFMADD213PD constants<>+1536(SB), Y2, Y4
 	VFMADD213PD constants<>+1568(SB), Y2, Y4
@@ -12876,14 +12878,12 @@ skip3:
 	VFMADD213PD constants<>+1696(SB), Y2, Y4
 	VFMADD213PD constants<>+1728(SB), Y2, Y4
 	VFMADD213PD constants<>+1760(SB), Y2, Y4
-	VFMADD213PD constants<>+1792(SB), Y2, Y4
-	VFMADD213PD constants<>+1824(SB), Y2, Y4
-	VFMADD213PD constants<>+800(SB), Y2, Y4
+	VFMADD213PD constants<>+768(SB), Y2, Y4
 	VMULPD Y2, Y4, Y2
 	VFMADD231PD Y2, Y3, Y3
 	VMASKMOVPD 0(AX)(DX*8), Y1, Y2
 	VMULPD Y2, Y0, Y0
-	VMOVUPS constants<>+1856(SB), Y2
+	VMOVUPS constants<>+1792(SB), Y2
 	VCMPPD $0x1e, Y0, Y2, Y0
 	VANDNPD Y3, Y0, Y0
 	VMASKMOVPD Y0, Y1, 0(AX)(DX*8)
@@ -12904,48 +12904,54 @@ TEXT ·tanhF64(SB), NOSPLIT, $0-40
 loop2:
 	VMOVUPS 0(AX)(DX*8), Y2
 	VFMADD213PD Y1, Y0, Y2
-	VANDPD constants<>+1888(SB), Y2, Y3
-	VORPD constants<>+1888(SB), Y2, Y2
+	VANDPD constants<>+1824(SB), Y2, Y3
+	VORPD constants<>+1824(SB), Y2, Y2
 	VADDPD Y2, Y2, Y2
-	VMOVUPS constants<>+1856(SB), Y4
+	VMOVUPS constants<>+1792(SB), Y4
 	VMAXPD Y2, Y4, Y2
 	VMOVUPS 32(AX)(DX*8), Y4
 	VFMADD213PD Y1, Y0, Y4
-	VANDPD constants<>+1888(SB), Y4, Y5
-	VORPD constants<>+1888(SB), Y4, Y4
+	VANDPD constants<>+1824(SB), Y4, Y5
+	VORPD constants<>+1824(SB), Y4, Y4
 	VADDPD Y4, Y4, Y4
-	VMOVUPS constants<>+1856(SB), Y6
+	VMOVUPS constants<>+1792(SB), Y6
 	VMAXPD Y4, Y6, Y4
 	VMOVUPS 64(AX)(DX*8), Y6
 	VFMADD213PD Y1, Y0, Y6
-	VANDPD constants<>+1888(SB), Y6, Y7
-	VORPD constants<>+1888(SB), Y6, Y6
+	VANDPD constants<>+1824(SB), Y6, Y7
+	VORPD constants<>+1824(SB), Y6, Y6
 	VADDPD Y6, Y6, Y6
-	VMOVUPS constants<>+1856(SB), Y8
+	VMOVUPS constants<>+1792(SB), Y8
 	VMAXPD Y6, Y8, Y6
-	VMOVUPS constants<>+1344(SB), Y8
-	VFMADD231PD constants<>+1376(SB), Y2, Y8
-	VSUBPD constants<>+1344(SB), Y8, Y9
-	VFNMADD231PD constants<>+1408(SB), Y9, Y2
-	VFNMADD231PD constants<>+1440(SB), Y9, Y2
+	VMOVUPS constants<>+1280(SB), Y8
+	VFMADD231PD constants<>+1312(SB), Y2, Y8
+	VSUBPD constants<>+1280(SB), Y8, Y9
+	VFNMADD231PD constants<>+1344(SB), Y9, Y2
+	VFNMADD231PD constants<>+1376(SB), Y9, Y2
 	VPSLLQ $52, Y8, Y8
-	VMOVUPS constants<>+1344(SB), Y9
-	VFMADD231PD constants<>+1376(SB), Y4, Y9
-	VSUBPD constants<>+1344(SB), Y9, Y10
-	VFNMADD231PD constants<>+1408(SB), Y10, Y4
-	VFNMADD231PD constants<>+1440(SB), Y10, Y4
+	VMOVUPS constants<>+1280(SB), Y9
+	VFMADD231PD constants<>+1312(SB), Y4, Y9
+	VSUBPD constants<>+1280(SB), Y9, Y10
+	VFNMADD231PD constants<>+1344(SB), Y10, Y4
+	VFNMADD231PD constants<>+1376(SB), Y10, Y4
 	VPSLLQ $52, Y9, Y9
-	VMOVUPS constants<>+1344(SB), Y10
-	VFMADD231PD constants<>+1376(SB), Y6, Y10
-	VSUBPD constants<>+1344(SB), Y10, Y11
-	VFNMADD231PD constants<>+1408(SB), Y11, Y6
-	VFNMADD231PD constants<>+1440(SB), Y11, Y6
+	VMOVUPS constants<>+1280(SB), Y10
+	VFMADD231PD constants<>+1312(SB), Y6, Y10
+	VSUBPD constants<>+1280(SB), Y10, Y11
+	VFNMADD231PD constants<>+1344(SB), Y11, Y6
+	VFNMADD231PD constants<>+1376(SB), Y11, Y6
 	VPSLLQ $52, Y10, Y10
-	VMOVUPS constants<>+1472(SB), Y11
+	VMOVUPS constants<>+1408(SB), Y11
+	VFMADD213PD constants<>+1440(SB), Y2, Y11
+	VMOVUPS constants<>+1408(SB), Y12
+	VFMADD213PD constants<>+1440(SB), Y4, Y12
+	VMOVUPS constants<>+1408(SB), Y13
+	VFMADD213PD constants<>+1440(SB), Y6, Y13
+	VFMADD213PD constants<>+1472(SB), Y2, Y11
+	VFMADD213PD constants<>+1472(SB), Y4, Y12
+	VFMADD213PD constants<>+1472(SB), Y6, Y13
 	VFMADD213PD constants<>+1504(SB), Y2, Y11
-	VMOVUPS constants<>+1472(SB), Y12
 	VFMADD213PD constants<>+1504(SB), Y4, Y12
-	VMOVUPS constants<>+1472(SB), Y13
 	VFMADD213PD constants<>+1504(SB), Y6, Y13
 	VFMADD213PD constants<>+1536(SB), Y2, Y11
 	VFMADD213PD constants<>+1536(SB), Y4, Y12
@@ -12971,35 +12977,29 @@ loop2:
 	VFMADD213PD constants<>+1760(SB), Y2, Y11
 	VFMADD213PD constants<>+1760(SB), Y4, Y12
 	VFMADD213PD constants<>+1760(SB), Y6, Y13
-	VFMADD213PD constants<>+1792(SB), Y2, Y11
-	VFMADD213PD constants<>+1792(SB), Y4, Y12
-	VFMADD213PD constants<>+1792(SB), Y6, Y13
-	VFMADD213PD constants<>+1824(SB), Y2, Y11
-	VFMADD213PD constants<>+1824(SB), Y4, Y12
-	VFMADD213PD constants<>+1824(SB), Y6, Y13
-	VFMADD213PD constants<>+800(SB), Y2, Y11
-	VFMADD213PD constants<>+800(SB), Y4, Y12
-	VFMADD213PD constants<>+800(SB), Y6, Y13
+	VFMADD213PD constants<>+768(SB), Y2, Y11
+	VFMADD213PD constants<>+768(SB), Y4, Y12
+	VFMADD213PD constants<>+768(SB), Y6, Y13
 	VMULPD Y2, Y11, Y2
 	VMULPD Y4, Y12, Y4
 	VMULPD Y6, Y13, Y6
-	VSUBPD constants<>+800(SB), Y8, Y11
+	VSUBPD constants<>+768(SB), Y8, Y11
 	VFMADD231PD Y2, Y8, Y11
-	VADDPD constants<>+1248(SB), Y11, Y2
+	VADDPD constants<>+1216(SB), Y11, Y2
 	VDIVPD Y2, Y11, Y2
 	VANDPD constants<>+96(SB), Y2, Y2
 	VORPD Y3, Y2, Y2
 	VMOVUPS Y2, 0(AX)(DX*8)
-	VSUBPD constants<>+800(SB), Y9, Y2
+	VSUBPD constants<>+768(SB), Y9, Y2
 	VFMADD231PD Y4, Y9, Y2
-	VADDPD constants<>+1248(SB), Y2, Y3
+	VADDPD constants<>+1216(SB), Y2, Y3
 	VDIVPD Y3, Y2, Y2
 	VANDPD constants<>+96(SB), Y2, Y2
 	VORPD Y5, Y2, Y2
 	VMOVUPS Y2, 32(AX)(DX*8)
-	VSUBPD constants<>+800(SB), Y10, Y2
+	VSUBPD constants<>+768(SB), Y10, Y2
 	VFMADD231PD Y6, Y10, Y2
-	VADDPD constants<>+1248(SB), Y2, Y3
+	VADDPD constants<>+1216(SB), Y2, Y3
 	VDIVPD Y3, Y2, Y2
 	VANDPD constants<>+96(SB), Y2, Y2
 	VORPD Y7, Y2, Y2
@@ -13014,18 +13014,20 @@ skip1:
 loop4:
 	VMOVUPS 0(AX)(DX*8), Y2
 	VFMADD213PD Y1, Y0, Y2
-	VANDPD constants<>+1888(SB), Y2, Y3
-	VORPD constants<>+1888(SB), Y2, Y2
+	VANDPD constants<>+1824(SB), Y2, Y3
+	VORPD constants<>+1824(SB), Y2, Y2
 	VADDPD Y2, Y2, Y2
-	VMOVUPS constants<>+1856(SB), Y4
+	VMOVUPS constants<>+1792(SB), Y4
 	VMAXPD Y2, Y4, Y2
-	VMOVUPS constants<>+1344(SB), Y4
-	VFMADD231PD constants<>+1376(SB), Y2, Y4
-	VSUBPD constants<>+1344(SB), Y4, Y5
-	VFNMADD231PD constants<>+1408(SB), Y5, Y2
-	VFNMADD231PD constants<>+1440(SB), Y5, Y2
+	VMOVUPS constants<>+1280(SB), Y4
+	VFMADD231PD constants<>+1312(SB), Y2, Y4
+	VSUBPD constants<>+1280(SB), Y4, Y5
+	VFNMADD231PD constants<>+1344(SB), Y5, Y2
+	VFNMADD231PD constants<>+1376(SB), Y5, Y2
 	VPSLLQ $52, Y4, Y4
-	VMOVUPS constants<>+1472(SB), Y5
+	VMOVUPS constants<>+1408(SB), Y5
+	VFMADD213PD constants<>+1440(SB), Y2, Y5
+	VFMADD213PD constants<>+1472(SB), Y2, Y5
 	VFMADD213PD constants<>+1504(SB), Y2, Y5
 	VFMADD213PD constants<>+1536(SB), Y2, Y5
 	VFMADD213PD constants<>+1568(SB), Y2, Y5
@@ -13035,13 +13037,11 @@ loop4:
 	VFMADD213PD constants<>+1696(SB), Y2, Y5
 	VFMADD213PD constants<>+1728(SB), Y2, Y5
 	VFMADD213PD constants<>+1760(SB), Y2, Y5
-	VFMADD213PD constants<>+1792(SB), Y2, Y5
-	VFMADD213PD constants<>+1824(SB), Y2, Y5
-	VFMADD213PD constants<>+800(SB), Y2, Y5
+	VFMADD213PD constants<>+768(SB), Y2, Y5
 	VMULPD Y2, Y5, Y2
-	VSUBPD constants<>+800(SB), Y4, Y5
+	VSUBPD constants<>+768(SB), Y4, Y5
 	VFMADD231PD Y2, Y4, Y5
-	VADDPD constants<>+1248(SB), Y5, Y2
+	VADDPD constants<>+1216(SB), Y5, Y2
 	VDIVPD Y2, Y5, Y2
 	VANDPD constants<>+96(SB), Y2, Y2
 	VORPD Y3, Y2, Y2
@@ -13060,18 +13060,20 @@ skip3:
 	VMOVUPS 0(BX)(SI*8), Y2
 	VMASKMOVPD 0(AX)(DX*8), Y2, Y3
 	VFMADD213PD Y1, Y0, Y3
-	VANDPD constants<>+1888(SB), Y3, Y0
-	VORPD constants<>+1888(SB), Y3, Y1
+	VANDPD constants<>+1824(SB), Y3, Y0
+	VORPD constants<>+1824(SB), Y3, Y1
 	VADDPD Y1, Y1, Y1
-	VMOVUPS constants<>+1856(SB), Y3
+	VMOVUPS constants<>+1792(SB), Y3
 	VMAXPD Y1, Y3, Y1
-	VMOVUPS constants<>+1344(SB), Y3
-	VFMADD231PD constants<>+1376(SB), Y1, Y3
-	VSUBPD constants<>+1344(SB), Y3, Y4
-	VFNMADD231PD constants<>+1408(SB), Y4, Y1
-	VFNMADD231PD constants<>+1440(SB), Y4, Y1
+	VMOVUPS constants<>+1280(SB), Y3
+	VFMADD231PD constants<>+1312(SB), Y1, Y3
+	VSUBPD constants<>+1280(SB), Y3, Y4
+	VFNMADD231PD constants<>+1344(SB), Y4, Y1
+	VFNMADD231PD constants<>+1376(SB), Y4, Y1
 	VPSLLQ $52, Y3, Y3
-	VMOVUPS constants<>+1472(SB), Y4
+	VMOVUPS constants<>+1408(SB), Y4
+	VFMADD213PD constants<>+1440(SB), Y1, Y4
+	VFMADD213PD constants<>+1472(SB), Y1, Y4
 	VFMADD213PD constants<>+1504(SB), Y1, Y4
 	VFMADD213PD constants<>+1536(SB), Y1, Y4
 	VFMADD213PD constants<>+1568(SB), Y1, Y4
@@ -13081,13 +13083,11 @@ skip3:
 	VFMADD213PD constants<>+1696(SB), Y1, Y4
 	VFMADD213PD constants<>+1728(SB), Y1, Y4
 	VFMADD213PD constants<>+1760(SB), Y1, Y4
-	VFMADD213PD constants<>+1792(SB), Y1, Y4
-	VFMADD213PD constants<>+1824(SB), Y1, Y4
-	VFMADD213PD constants<>+800(SB), Y1, Y4
+	VFMADD213PD constants<>+768(SB), Y1, Y4
 	VMULPD Y1, Y4, Y1
-	VSUBPD constants<>+800(SB), Y3, Y4
+	VSUBPD constants<>+768(SB), Y3, Y4
 	VFMADD231PD Y1, Y3, Y4
-	VADDPD constants<>+1248(SB), Y4, Y1
+	VADDPD constants<>+1216(SB), Y4, Y1
 	VDIVPD Y1, Y4, Y1
 	VANDPD constants<>+96(SB), Y1, Y1
 	VORPD Y0, Y1, Y0
@@ -13115,10 +13115,10 @@ loop2:
 	VFMADD213PD Y1, Y0, Y4
 	VMOVUPS 96(AX)(DX*8), Y5
 	VFMADD213PD Y1, Y0, Y5
-	VMOVUPS constants<>+800(SB), Y6
-	VMOVUPS constants<>+800(SB), Y7
-	VMOVUPS constants<>+800(SB), Y8
-	VMOVUPS constants<>+800(SB), Y9
+	VMOVUPS constants<>+768(SB), Y6
+	VMOVUPS constants<>+768(SB), Y7
+	VMOVUPS constants<>+768(SB), Y8
+	VMOVUPS constants<>+768(SB), Y9
 	MOVQ degree+24(FP), SI
 bit3:
 	MOVQ SI, DI
@@ -13151,7 +13151,7 @@ skip1:
 loop6:
 	VMOVUPS 0(AX)(DX*8), Y2
 	VFMADD213PD Y1, Y0, Y2
-	VMOVUPS constants<>+800(SB), Y3
+	VMOVUPS constants<>+768(SB), Y3
 	MOVQ degree+24(FP), SI
 bit7:
 	MOVQ SI, DI
@@ -13179,7 +13179,7 @@ skip5:
 	VMOVUPS 0(BX)(SI*8), Y2
 	VMASKMOVPD 0(AX)(DX*8), Y2, Y3
 	VFMADD213PD Y1, Y0, Y3
-	VMOVUPS constants<>+800(SB), Y0
+	VMOVUPS constants<>+768(SB), Y0
 	MOVQ degree+24(FP), CX
 bit10:
 	MOVQ CX, BX
@@ -13203,8 +13203,8 @@ TEXT ·rowLengthsF64(SB), NOSPLIT, $0-72
 	MOVQ values_base+24(FP), CX
 	MOVQ offsets_base+48(FP), DX
 	MOVQ $0, BX
-	VMOVUPS constants<>+640(SB), Y0
-	VMOVUPS constants<>+672(SB), Y1
+	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+640(SB), Y1
 	MOVQ lengths_len+8(FP), SI
 	LEAQ -1(SI), SI
 	CMPQ BX, SI
@@ -13245,8 +13245,8 @@ TEXT ·divideRowsF64(SB), NOSPLIT, $0-72
 	MOVQ values_base+0(FP), CX
 	MOVQ offsets_base+24(FP), DX
 	MOVQ $0, BX
-	VMOVUPS constants<>+640(SB), Y0
-	VMOVUPS constants<>+672(SB), Y1
+	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+640(SB), Y1
 	MOVQ lengths_len+56(FP), SI
 	LEAQ -1(SI), SI
 	CMPQ BX, SI
@@ -13461,16 +13461,16 @@ loop2:
 	VMULPD Y2, Y2, Y1
 	VMULPD Y0, Y0, Y0
 	VADDPD Y0, Y1, Y0
-	VPADDQ constants<>+704(SB), Y0, Y1
-	VPAND constants<>+736(SB), Y1, Y2
-	VPADDQ constants<>+768(SB), Y2, Y2
-	VSUBPD constants<>+800(SB), Y2, Y3
-	VADDPD constants<>+800(SB), Y2, Y2
+	VPADDQ constants<>+672(SB), Y0, Y1
+	VPAND constants<>+704(SB), Y1, Y2
+	VPADDQ constants<>+736(SB), Y2, Y2
+	VSUBPD constants<>+768(SB), Y2, Y3
+	VADDPD constants<>+768(SB), Y2, Y2
 	VDIVPD Y2, Y3, Y2
 	VPSRLQ $52, Y1, Y1
-	VPOR constants<>+832(SB), Y1, Y1
-	VSUBPD constants<>+864(SB), Y1, Y1
-	VMULPD constants<>+896(SB), Y1, Y1
+	VPOR constants<>+800(SB), Y1, Y1
+	VSUBPD constants<>+832(SB), Y1, Y1
+	VMULPD constants<>+864(SB), Y1, Y1
 	VMOVUPS 64(CX)(DX*8), Y3
 	VMOVUPS 96(CX)(DX*8), Y4
 	VUNPCKLPD Y4, Y3, Y5
@@ -13478,16 +13478,16 @@ loop2:
 	VMULPD Y5, Y5, Y4
 	VMULPD Y3, Y3, Y3
 	VADDPD Y3, Y4, Y3
-	VPADDQ constants<>+704(SB), Y3, Y4
-	VPAND constants<>+736(SB), Y4, Y5
-	VPADDQ constants<>+768(SB), Y5, Y5
-	VSUBPD constants<>+800(SB), Y5, Y6
-	VADDPD constants<>+800(SB), Y5, Y5
+	VPADDQ constants<>+672(SB), Y3, Y4
+	VPAND constants<>+704(SB), Y4, Y5
+	VPADDQ constants<>+736(SB), Y5, Y5
+	VSUBPD constants<>+768(SB), Y5, Y6
+	VADDPD constants<>+768(SB), Y5, Y5
 	VDIVPD Y5, Y6, Y5
 	VPSRLQ $52, Y4, Y4
-	VPOR constants<>+832(SB), Y4, Y4
-	VSUBPD constants<>+864(SB), Y4, Y4
-	VMULPD constants<>+896(SB), Y4, Y4
+	VPOR constants<>+800(SB), Y4, Y4
+	VSUBPD constants<>+832(SB), Y4, Y4
+	VMULPD constants<>+864(SB), Y4, Y4
 	VMOVUPS 128(CX)(DX*8), Y6
 	VMOVUPS 160(CX)(DX*8), Y7
 	VUNPCKLPD Y7, Y6, Y8
@@ -13495,24 +13495,27 @@ loop2:
 	VMULPD Y8, Y8, Y7
 	VMULPD Y6, Y6, Y6
 	VADDPD Y6, Y7, Y6
-	VPADDQ constants<>+704(SB), Y6, Y7
-	VPAND constants<>+736(SB), Y7, Y8
-	VPADDQ constants<>+768(SB), Y8, Y8
-	VSUBPD constants<>+800(SB), Y8, Y9
-	VADDPD constants<>+800(SB), Y8, Y8
+	VPADDQ constants<>+672(SB), Y6, Y7
+	VPAND constants<>+704(SB), Y7, Y8
+	VPADDQ constants<>+736(SB), Y8, Y8
+	VSUBPD constants<>+768(SB), Y8, Y9
+	VADDPD constants<>+768(SB), Y8, Y8
 	VDIVPD Y8, Y9, Y8
 	VPSRLQ $52, Y7, Y7
-	VPOR constants<>+832(SB), Y7, Y7
-	VSUBPD constants<>+864(SB), Y7, Y7
-	VMULPD constants<>+896(SB), Y7, Y7
+	VPOR constants<>+800(SB), Y7, Y7
+	VSUBPD constants<>+832(SB), Y7, Y7
+	VMULPD constants<>+864(SB), Y7, Y7
 	VMULPD Y2, Y2, Y9
 	VMULPD Y5, Y5, Y10
 	VMULPD Y8, Y8, Y11
-	VMOVUPS constants<>+928(SB), Y12
+	VMOVUPS constants<>+896(SB), Y12
+	VFMADD213PD constants<>+928(SB), Y9, Y12
+	VMOVUPS constants<>+896(SB), Y13
+	VFMADD213PD constants<>+928(SB), Y10, Y13
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PD constants<>+928(SB), Y11, Y14
 	VFMADD213PD constants<>+960(SB), Y9, Y12
-	VMOVUPS constants<>+928(SB), Y13
 	VFMADD213PD constants<>+960(SB), Y10, Y13
-	VMOVUPS constants<>+928(SB), Y14
 	VFMADD213PD constants<>+960(SB), Y11, Y14
 	VFMADD213PD constants<>+992(SB), Y9, Y12
 	VFMADD213PD constants<>+992(SB), Y10, Y13
@@ -13535,9 +13538,6 @@ loop2:
 	VFMADD213PD constants<>+1184(SB), Y9, Y12
 	VFMADD213PD constants<>+1184(SB), Y10, Y13
 	VFMADD213PD constants<>+1184(SB), Y11, Y14
-	VFMADD213PD constants<>+1216(SB), Y9, Y12
-	VFMADD213PD constants<>+1216(SB), Y10, Y13
-	VFMADD213PD constants<>+1216(SB), Y11, Y14
 	VFMADD231PD Y2, Y12, Y1
 	VDIVPD Y0, Y1, Y0
 	VSQRTPD Y0, Y0
@@ -13918,10 +13918,10 @@ TEXT ·countBelowAsm(SB), NOSPLIT, $0-96
 	MOVQ diagonal_base+48(FP), DX
 	MOVQ squares_base+72(FP), BX
 	MOVQ $0, SI
-	VMOVUPS constants<>+800(SB), Y0
-	VMOVUPS constants<>+800(SB), Y1
-	VMOVUPS constants<>+800(SB), Y2
-	VMOVUPS constants<>+800(SB), Y3
+	VMOVUPS constants<>+768(SB), Y0
+	VMOVUPS constants<>+768(SB), Y1
+	VMOVUPS constants<>+768(SB), Y2
+	VMOVUPS constants<>+768(SB), Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
@@ -13967,9 +13967,9 @@ skip1:
 // func twistAsm(x []uint32, n int)
 TEXT ·twistAsm(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
-	VMOVUPS constants<>+608(SB), Y0
-	VMOVUPS constants<>+1920(SB), Y1
-	VMOVUPS constants<>+1952(SB), Y2
+	VMOVUPS constants<>+576(SB), Y0
+	VMOVUPS constants<>+1856(SB), Y1
+	VMOVUPS constants<>+1888(SB), Y2
 	MOVQ n+24(FP), CX
 	MOVQ $0, DX
 	LEAQ -32(CX), BX
@@ -14070,28 +14070,28 @@ loop2:
 	VPSRLD $11, Y4, Y5
 	VPXOR Y5, Y4, Y4
 	VPSLLD $7, Y1, Y5
-	VPAND constants<>+1984(SB), Y5, Y5
+	VPAND constants<>+1920(SB), Y5, Y5
 	VPXOR Y5, Y1, Y1
 	VPSLLD $7, Y2, Y5
-	VPAND constants<>+1984(SB), Y5, Y5
+	VPAND constants<>+1920(SB), Y5, Y5
 	VPXOR Y5, Y2, Y2
 	VPSLLD $7, Y3, Y5
-	VPAND constants<>+1984(SB), Y5, Y5
+	VPAND constants<>+1920(SB), Y5, Y5
 	VPXOR Y5, Y3, Y3
 	VPSLLD $7, Y4, Y5
-	VPAND constants<>+1984(SB), Y5, Y5
+	VPAND constants<>+1920(SB), Y5, Y5
 	VPXOR Y5, Y4, Y4
 	VPSLLD $15, Y1, Y5
-	VPAND constants<>+2016(SB), Y5, Y5
+	VPAND constants<>+1952(SB), Y5, Y5
 	VPXOR Y5, Y1, Y1
 	VPSLLD $15, Y2, Y5
-	VPAND constants<>+2016(SB), Y5, Y5
+	VPAND constants<>+1952(SB), Y5, Y5
 	VPXOR Y5, Y2, Y2
 	VPSLLD $15, Y3, Y5
-	VPAND constants<>+2016(SB), Y5, Y5
+	VPAND constants<>+1952(SB), Y5, Y5
 	VPXOR Y5, Y3, Y3
 	VPSLLD $15, Y4, Y5
-	VPAND constants<>+2016(SB), Y5, Y5
+	VPAND constants<>+1952(SB), Y5, Y5
 	VPXOR Y5, Y4, Y4
 	VPSRLD $18, Y1, Y5
 	VPXOR Y5, Y1, Y1
@@ -14102,35 +14102,35 @@ loop2:
 	VPSRLD $18, Y4, Y5
 	VPXOR Y5, Y4, Y4
 	VPSRLQ $38, Y1, Y5
-	VPOR constants<>+800(SB), Y5, Y5
-	VPAND constants<>+2048(SB), Y1, Y1
-	VPOR constants<>+2080(SB), Y1, Y1
-	VSUBPD constants<>+2112(SB), Y1, Y1
+	VPOR constants<>+768(SB), Y5, Y5
+	VPAND constants<>+1984(SB), Y1, Y1
+	VPOR constants<>+2016(SB), Y1, Y1
+	VSUBPD constants<>+2048(SB), Y1, Y1
 	VADDPD Y5, Y1, Y1
 	VPSRLQ $38, Y2, Y5
-	VPOR constants<>+800(SB), Y5, Y5
-	VPAND constants<>+2048(SB), Y2, Y2
-	VPOR constants<>+2080(SB), Y2, Y2
-	VSUBPD constants<>+2112(SB), Y2, Y2
+	VPOR constants<>+768(SB), Y5, Y5
+	VPAND constants<>+1984(SB), Y2, Y2
+	VPOR constants<>+2016(SB), Y2, Y2
+	VSUBPD constants<>+2048(SB), Y2, Y2
 	VADDPD Y5, Y2, Y2
 	VPSRLQ $38, Y3, Y5
-	VPOR constants<>+800(SB), Y5, Y5
-	VPAND constants<>+2048(SB), Y3, Y3
-	VPOR constants<>+2080(SB), Y3, Y3
-	VSUBPD constants<>+2112(SB), Y3, Y3
+	VPOR constants<>+768(SB), Y5, Y5
+	VPAND constants<>+1984(SB), Y3, Y3
+	VPOR constants<>+2016(SB), Y3, Y3
+	VSUBPD constants<>+2048(SB), Y3, Y3
 	VADDPD Y5, Y3, Y3
 	VPSRLQ $38, Y4, Y5
-	VPOR constants<>+800(SB), Y5, Y5
-	VPAND constants<>+2048(SB), Y4, Y4
-	VPOR constants<>+2080(SB), Y4, Y4
-	VSUBPD constants<>+2112(SB), Y4, Y4
+	VPOR constants<>+768(SB), Y5, Y5
+	VPAND constants<>+1984(SB), Y4, Y4
+	VPOR constants<>+2016(SB), Y4, Y4
+	VSUBPD constants<>+2048(SB), Y4, Y4
 	VADDPD Y5, Y4, Y4
 	VUNPCKLPD Y2, Y1, Y5
 	VUNPCKHPD Y2, Y1, Y6
 	VMULPD Y5, Y5, Y5
 	VMULPD Y6, Y6, Y6
 	VADDPD Y6, Y5, Y5
-	VMOVUPS constants<>+800(SB), Y6
+	VMOVUPS constants<>+768(SB), Y6
 	VCMPPD $0x1e, Y5, Y6, Y6
 	VCMPPD $0x1e, Y0, Y5, Y5
 	VANDPD Y5, Y6, Y5
@@ -14162,7 +14162,7 @@ loop2:
 	VMULPD Y1, Y1, Y1
 	VMULPD Y2, Y2, Y2
 	VADDPD Y2, Y1, Y1
-	VMOVUPS constants<>+800(SB), Y2
+	VMOVUPS constants<>+768(SB), Y2
 	VCMPPD $0x1e, Y1, Y2, Y2
 	VCMPPD $0x1e, Y0, Y1, Y1
 	VANDPD Y1, Y2, Y1
@@ -14207,12 +14207,12 @@ TEXT ·scanASCIIAsm(SB), NOSPLIT, $0-64
 	VBROADCASTSS fold+48(FP), Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ $0, DX
-	VMOVUPS constants<>+2144(SB), Y2
-	VMOVUPS constants<>+2176(SB), Y3
-	VMOVUPS constants<>+2208(SB), Y4
-	VMOVUPS constants<>+2240(SB), Y5
-	VMOVUPS constants<>+2272(SB), Y6
-	VMOVUPS constants<>+2304(SB), Y7
+	VMOVUPS constants<>+2080(SB), Y2
+	VMOVUPS constants<>+2112(SB), Y3
+	VMOVUPS constants<>+2144(SB), Y4
+	VMOVUPS constants<>+2176(SB), Y5
+	VMOVUPS constants<>+2208(SB), Y6
+	VMOVUPS constants<>+2240(SB), Y7
 	MOVQ text_len+8(FP), BX
 	LEAQ -32(BX), BX
 	CMPQ DX, BX
@@ -14267,276 +14267,268 @@ DATA constants<>+128(SB)/8, $0x4000000040000000
 DATA constants<>+136(SB)/8, $0x4000000040000000
 DATA constants<>+144(SB)/8, $0x4000000040000000
 DATA constants<>+152(SB)/8, $0x4000000040000000
-DATA constants<>+160(SB)/8, $0x7f8000007f800000
-DATA constants<>+168(SB)/8, $0x7f8000007f800000
-DATA constants<>+176(SB)/8, $0x7f8000007f800000
-DATA constants<>+184(SB)/8, $0x7f8000007f800000
-DATA constants<>+192(SB)/8, $0xbf800000bf800000
-DATA constants<>+200(SB)/8, $0xbf800000bf800000
-DATA constants<>+208(SB)/8, $0xbf800000bf800000
-DATA constants<>+216(SB)/8, $0xbf800000bf800000
-DATA constants<>+224(SB)/8, $0x3f8000003f800000
-DATA constants<>+232(SB)/8, $0x3f8000003f800000
-DATA constants<>+240(SB)/8, $0x3f8000003f800000
-DATA constants<>+248(SB)/8, $0x3f8000003f800000
-DATA constants<>+256(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+264(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+272(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+280(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+288(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+296(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+304(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+312(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+320(SB)/8, $0x3f3170003f317000
-DATA constants<>+328(SB)/8, $0x3f3170003f317000
-DATA constants<>+336(SB)/8, $0x3f3170003f317000
-DATA constants<>+344(SB)/8, $0x3f3170003f317000
-DATA constants<>+352(SB)/8, $0x3805fdf43805fdf4
-DATA constants<>+360(SB)/8, $0x3805fdf43805fdf4
-DATA constants<>+368(SB)/8, $0x3805fdf43805fdf4
-DATA constants<>+376(SB)/8, $0x3805fdf43805fdf4
-DATA constants<>+384(SB)/8, $0x39500d0139500d01
-DATA constants<>+392(SB)/8, $0x39500d0139500d01
-DATA constants<>+400(SB)/8, $0x39500d0139500d01
-DATA constants<>+408(SB)/8, $0x39500d0139500d01
-DATA constants<>+416(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+424(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+432(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+440(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+448(SB)/8, $0x3c0888893c088889
-DATA constants<>+456(SB)/8, $0x3c0888893c088889
-DATA constants<>+464(SB)/8, $0x3c0888893c088889
-DATA constants<>+472(SB)/8, $0x3c0888893c088889
-DATA constants<>+480(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+488(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+496(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+504(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+512(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+520(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+528(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+536(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+544(SB)/8, $0x3f0000003f000000
-DATA constants<>+552(SB)/8, $0x3f0000003f000000
-DATA constants<>+560(SB)/8, $0x3f0000003f000000
-DATA constants<>+568(SB)/8, $0x3f0000003f000000
-DATA constants<>+576(SB)/8, $0xc2ae0000c2ae0000
-DATA constants<>+584(SB)/8, $0xc2ae0000c2ae0000
-DATA constants<>+592(SB)/8, $0xc2ae0000c2ae0000
-DATA constants<>+600(SB)/8, $0xc2ae0000c2ae0000
-DATA constants<>+608(SB)/8, $0x8000000080000000
-DATA constants<>+616(SB)/8, $0x8000000080000000
-DATA constants<>+624(SB)/8, $0x8000000080000000
-DATA constants<>+632(SB)/8, $0x8000000080000000
-DATA constants<>+640(SB)/8, $0x0000000000000000
-DATA constants<>+648(SB)/8, $0x0000000000000001
-DATA constants<>+656(SB)/8, $0x0000000000000002
-DATA constants<>+664(SB)/8, $0x0000000000000003
-DATA constants<>+672(SB)/8, $0x0000000000000004
-DATA constants<>+680(SB)/8, $0x0000000000000004
-DATA constants<>+688(SB)/8, $0x0000000000000004
-DATA constants<>+696(SB)/8, $0x0000000000000004
-DATA constants<>+704(SB)/8, $0x00095f619980c433
-DATA constants<>+712(SB)/8, $0x00095f619980c433
-DATA constants<>+720(SB)/8, $0x00095f619980c433
-DATA constants<>+728(SB)/8, $0x00095f619980c433
-DATA constants<>+736(SB)/8, $0x000fffffffffffff
-DATA constants<>+744(SB)/8, $0x000fffffffffffff
-DATA constants<>+752(SB)/8, $0x000fffffffffffff
-DATA constants<>+760(SB)/8, $0x000fffffffffffff
-DATA constants<>+768(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+776(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+784(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+792(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+800(SB)/8, $0x3ff0000000000000
-DATA constants<>+808(SB)/8, $0x3ff0000000000000
-DATA constants<>+816(SB)/8, $0x3ff0000000000000
-DATA constants<>+824(SB)/8, $0x3ff0000000000000
-DATA constants<>+832(SB)/8, $0x4330000000000000
-DATA constants<>+840(SB)/8, $0x4330000000000000
-DATA constants<>+848(SB)/8, $0x4330000000000000
-DATA constants<>+856(SB)/8, $0x4330000000000000
-DATA constants<>+864(SB)/8, $0x43300000000003ff
-DATA constants<>+872(SB)/8, $0x43300000000003ff
-DATA constants<>+880(SB)/8, $0x43300000000003ff
-DATA constants<>+888(SB)/8, $0x43300000000003ff
-DATA constants<>+896(SB)/8, $0xbff62e42fefa39ef
-DATA constants<>+904(SB)/8, $0xbff62e42fefa39ef
-DATA constants<>+912(SB)/8, $0xbff62e42fefa39ef
-DATA constants<>+920(SB)/8, $0xbff62e42fefa39ef
-DATA constants<>+928(SB)/8, $0xbfcaf286bca1af28
-DATA constants<>+936(SB)/8, $0xbfcaf286bca1af28
-DATA constants<>+944(SB)/8, $0xbfcaf286bca1af28
-DATA constants<>+952(SB)/8, $0xbfcaf286bca1af28
-DATA constants<>+960(SB)/8, $0xbfce1e1e1e1e1e1e
-DATA constants<>+968(SB)/8, $0xbfce1e1e1e1e1e1e
-DATA constants<>+976(SB)/8, $0xbfce1e1e1e1e1e1e
-DATA constants<>+984(SB)/8, $0xbfce1e1e1e1e1e1e
-DATA constants<>+992(SB)/8, $0xbfd1111111111111
-DATA constants<>+1000(SB)/8, $0xbfd1111111111111
-DATA constants<>+1008(SB)/8, $0xbfd1111111111111
-DATA constants<>+1016(SB)/8, $0xbfd1111111111111
-DATA constants<>+1024(SB)/8, $0xbfd3b13b13b13b14
-DATA constants<>+1032(SB)/8, $0xbfd3b13b13b13b14
-DATA constants<>+1040(SB)/8, $0xbfd3b13b13b13b14
-DATA constants<>+1048(SB)/8, $0xbfd3b13b13b13b14
-DATA constants<>+1056(SB)/8, $0xbfd745d1745d1746
-DATA constants<>+1064(SB)/8, $0xbfd745d1745d1746
-DATA constants<>+1072(SB)/8, $0xbfd745d1745d1746
-DATA constants<>+1080(SB)/8, $0xbfd745d1745d1746
-DATA constants<>+1088(SB)/8, $0xbfdc71c71c71c71c
-DATA constants<>+1096(SB)/8, $0xbfdc71c71c71c71c
-DATA constants<>+1104(SB)/8, $0xbfdc71c71c71c71c
-DATA constants<>+1112(SB)/8, $0xbfdc71c71c71c71c
-DATA constants<>+1120(SB)/8, $0xbfe2492492492492
-DATA constants<>+1128(SB)/8, $0xbfe2492492492492
-DATA constants<>+1136(SB)/8, $0xbfe2492492492492
-DATA constants<>+1144(SB)/8, $0xbfe2492492492492
-DATA constants<>+1152(SB)/8, $0xbfe999999999999a
-DATA constants<>+1160(SB)/8, $0xbfe999999999999a
-DATA constants<>+1168(SB)/8, $0xbfe999999999999a
-DATA constants<>+1176(SB)/8, $0xbfe999999999999a
-DATA constants<>+1184(SB)/8, $0xbff5555555555555
-DATA constants<>+1192(SB)/8, $0xbff5555555555555
-DATA constants<>+1200(SB)/8, $0xbff5555555555555
-DATA constants<>+1208(SB)/8, $0xbff5555555555555
-DATA constants<>+1216(SB)/8, $0xc010000000000000
-DATA constants<>+1224(SB)/8, $0xc010000000000000
-DATA constants<>+1232(SB)/8, $0xc010000000000000
-DATA constants<>+1240(SB)/8, $0xc010000000000000
-DATA constants<>+1248(SB)/8, $0x4000000000000000
-DATA constants<>+1256(SB)/8, $0x4000000000000000
-DATA constants<>+1264(SB)/8, $0x4000000000000000
-DATA constants<>+1272(SB)/8, $0x4000000000000000
-DATA constants<>+1280(SB)/8, $0x7ff0000000000000
-DATA constants<>+1288(SB)/8, $0x7ff0000000000000
-DATA constants<>+1296(SB)/8, $0x7ff0000000000000
-DATA constants<>+1304(SB)/8, $0x7ff0000000000000
-DATA constants<>+1312(SB)/8, $0xbff0000000000000
-DATA constants<>+1320(SB)/8, $0xbff0000000000000
-DATA constants<>+1328(SB)/8, $0xbff0000000000000
-DATA constants<>+1336(SB)/8, $0xbff0000000000000
-DATA constants<>+1344(SB)/8, $0x43380000000003ff
-DATA constants<>+1352(SB)/8, $0x43380000000003ff
-DATA constants<>+1360(SB)/8, $0x43380000000003ff
-DATA constants<>+1368(SB)/8, $0x43380000000003ff
-DATA constants<>+1376(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1384(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1392(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1400(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1408(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1416(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1424(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1432(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1440(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1448(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1456(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1464(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1472(SB)/8, $0x3de6124613a86d09
-DATA constants<>+1480(SB)/8, $0x3de6124613a86d09
-DATA constants<>+1488(SB)/8, $0x3de6124613a86d09
-DATA constants<>+1496(SB)/8, $0x3de6124613a86d09
-DATA constants<>+1504(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1512(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1520(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1528(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1536(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+1544(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+1552(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+1560(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+1568(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1576(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1584(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1592(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1600(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+1608(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+1616(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+1624(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+1632(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1640(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1648(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1656(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1664(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+1672(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+1680(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+1688(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+1696(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1704(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1712(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1720(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1728(SB)/8, $0x3f81111111111111
-DATA constants<>+1736(SB)/8, $0x3f81111111111111
-DATA constants<>+1744(SB)/8, $0x3f81111111111111
-DATA constants<>+1752(SB)/8, $0x3f81111111111111
-DATA constants<>+1760(SB)/8, $0x3fa5555555555555
-DATA constants<>+1768(SB)/8, $0x3fa5555555555555
-DATA constants<>+1776(SB)/8, $0x3fa5555555555555
-DATA constants<>+1784(SB)/8, $0x3fa5555555555555
-DATA constants<>+1792(SB)/8, $0x3fc5555555555555
-DATA constants<>+1800(SB)/8, $0x3fc5555555555555
-DATA constants<>+1808(SB)/8, $0x3fc5555555555555
-DATA constants<>+1816(SB)/8, $0x3fc5555555555555
-DATA constants<>+1824(SB)/8, $0x3fe0000000000000
-DATA constants<>+1832(SB)/8, $0x3fe0000000000000
-DATA constants<>+1840(SB)/8, $0x3fe0000000000000
-DATA constants<>+1848(SB)/8, $0x3fe0000000000000
-DATA constants<>+1856(SB)/8, $0xc086200000000000
-DATA constants<>+1864(SB)/8, $0xc086200000000000
-DATA constants<>+1872(SB)/8, $0xc086200000000000
-DATA constants<>+1880(SB)/8, $0xc086200000000000
-DATA constants<>+1888(SB)/8, $0x8000000000000000
-DATA constants<>+1896(SB)/8, $0x8000000000000000
-DATA constants<>+1904(SB)/8, $0x8000000000000000
-DATA constants<>+1912(SB)/8, $0x8000000000000000
-DATA constants<>+1920(SB)/8, $0x9908b0df9908b0df
-DATA constants<>+1928(SB)/8, $0x9908b0df9908b0df
-DATA constants<>+1936(SB)/8, $0x9908b0df9908b0df
-DATA constants<>+1944(SB)/8, $0x9908b0df9908b0df
-DATA constants<>+1952(SB)/8, $0x0000000100000001
-DATA constants<>+1960(SB)/8, $0x0000000100000001
-DATA constants<>+1968(SB)/8, $0x0000000100000001
-DATA constants<>+1976(SB)/8, $0x0000000100000001
-DATA constants<>+1984(SB)/8, $0x9d2c56809d2c5680
-DATA constants<>+1992(SB)/8, $0x9d2c56809d2c5680
-DATA constants<>+2000(SB)/8, $0x9d2c56809d2c5680
-DATA constants<>+2008(SB)/8, $0x9d2c56809d2c5680
-DATA constants<>+2016(SB)/8, $0xefc60000efc60000
-DATA constants<>+2024(SB)/8, $0xefc60000efc60000
-DATA constants<>+2032(SB)/8, $0xefc60000efc60000
-DATA constants<>+2040(SB)/8, $0xefc60000efc60000
-DATA constants<>+2048(SB)/8, $0x00000000ffffffe0
-DATA constants<>+2056(SB)/8, $0x00000000ffffffe0
-DATA constants<>+2064(SB)/8, $0x00000000ffffffe0
-DATA constants<>+2072(SB)/8, $0x00000000ffffffe0
-DATA constants<>+2080(SB)/8, $0x4140000000000000
-DATA constants<>+2088(SB)/8, $0x4140000000000000
-DATA constants<>+2096(SB)/8, $0x4140000000000000
-DATA constants<>+2104(SB)/8, $0x4140000000000000
-DATA constants<>+2112(SB)/8, $0x4140000100000000
-DATA constants<>+2120(SB)/8, $0x4140000100000000
-DATA constants<>+2128(SB)/8, $0x4140000100000000
-DATA constants<>+2136(SB)/8, $0x4140000100000000
-DATA constants<>+2144(SB)/8, $0x2020202020202020
-DATA constants<>+2152(SB)/8, $0x2020202020202020
-DATA constants<>+2160(SB)/8, $0x2020202020202020
-DATA constants<>+2168(SB)/8, $0x2020202020202020
-DATA constants<>+2176(SB)/8, $0x5f5f5f5f5f5f5f5f
-DATA constants<>+2184(SB)/8, $0x5f5f5f5f5f5f5f5f
-DATA constants<>+2192(SB)/8, $0x5f5f5f5f5f5f5f5f
-DATA constants<>+2200(SB)/8, $0x5f5f5f5f5f5f5f5f
-DATA constants<>+2208(SB)/8, $0x6060606060606060
-DATA constants<>+2216(SB)/8, $0x6060606060606060
-DATA constants<>+2224(SB)/8, $0x6060606060606060
-DATA constants<>+2232(SB)/8, $0x6060606060606060
-DATA constants<>+2240(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA constants<>+2248(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA constants<>+2256(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA constants<>+2264(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA constants<>+2272(SB)/8, $0x2f2f2f2f2f2f2f2f
-DATA constants<>+2280(SB)/8, $0x2f2f2f2f2f2f2f2f
-DATA constants<>+2288(SB)/8, $0x2f2f2f2f2f2f2f2f
-DATA constants<>+2296(SB)/8, $0x2f2f2f2f2f2f2f2f
-DATA constants<>+2304(SB)/8, $0x3a3a3a3a3a3a3a3a
-DATA constants<>+2312(SB)/8, $0x3a3a3a3a3a3a3a3a
-DATA constants<>+2320(SB)/8, $0x3a3a3a3a3a3a3a3a
-DATA constants<>+2328(SB)/8, $0x3a3a3a3a3a3a3a3a
-GLOBL constants<>(SB), RODATA|NOPTR, $2336
+DATA constants<>+160(SB)/8, $0xbf800000bf800000
+DATA constants<>+168(SB)/8, $0xbf800000bf800000
+DATA constants<>+176(SB)/8, $0xbf800000bf800000
+DATA constants<>+184(SB)/8, $0xbf800000bf800000
+DATA constants<>+192(SB)/8, $0x3f8000003f800000
+DATA constants<>+200(SB)/8, $0x3f8000003f800000
+DATA constants<>+208(SB)/8, $0x3f8000003f800000
+DATA constants<>+216(SB)/8, $0x3f8000003f800000
+DATA constants<>+224(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+232(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+240(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+248(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+256(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+264(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+272(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+280(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+288(SB)/8, $0x3f3170003f317000
+DATA constants<>+296(SB)/8, $0x3f3170003f317000
+DATA constants<>+304(SB)/8, $0x3f3170003f317000
+DATA constants<>+312(SB)/8, $0x3f3170003f317000
+DATA constants<>+320(SB)/8, $0x3805fdf43805fdf4
+DATA constants<>+328(SB)/8, $0x3805fdf43805fdf4
+DATA constants<>+336(SB)/8, $0x3805fdf43805fdf4
+DATA constants<>+344(SB)/8, $0x3805fdf43805fdf4
+DATA constants<>+352(SB)/8, $0x39500d0139500d01
+DATA constants<>+360(SB)/8, $0x39500d0139500d01
+DATA constants<>+368(SB)/8, $0x39500d0139500d01
+DATA constants<>+376(SB)/8, $0x39500d0139500d01
+DATA constants<>+384(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+392(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+400(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+408(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+416(SB)/8, $0x3c0888893c088889
+DATA constants<>+424(SB)/8, $0x3c0888893c088889
+DATA constants<>+432(SB)/8, $0x3c0888893c088889
+DATA constants<>+440(SB)/8, $0x3c0888893c088889
+DATA constants<>+448(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+456(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+464(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+472(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+480(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+488(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+496(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+504(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+512(SB)/8, $0x3f0000003f000000
+DATA constants<>+520(SB)/8, $0x3f0000003f000000
+DATA constants<>+528(SB)/8, $0x3f0000003f000000
+DATA constants<>+536(SB)/8, $0x3f0000003f000000
+DATA constants<>+544(SB)/8, $0xc2ae0000c2ae0000
+DATA constants<>+552(SB)/8, $0xc2ae0000c2ae0000
+DATA constants<>+560(SB)/8, $0xc2ae0000c2ae0000
+DATA constants<>+568(SB)/8, $0xc2ae0000c2ae0000
+DATA constants<>+576(SB)/8, $0x8000000080000000
+DATA constants<>+584(SB)/8, $0x8000000080000000
+DATA constants<>+592(SB)/8, $0x8000000080000000
+DATA constants<>+600(SB)/8, $0x8000000080000000
+DATA constants<>+608(SB)/8, $0x0000000000000000
+DATA constants<>+616(SB)/8, $0x0000000000000001
+DATA constants<>+624(SB)/8, $0x0000000000000002
+DATA constants<>+632(SB)/8, $0x0000000000000003
+DATA constants<>+640(SB)/8, $0x0000000000000004
+DATA constants<>+648(SB)/8, $0x0000000000000004
+DATA constants<>+656(SB)/8, $0x0000000000000004
+DATA constants<>+664(SB)/8, $0x0000000000000004
+DATA constants<>+672(SB)/8, $0x00095f619980c433
+DATA constants<>+680(SB)/8, $0x00095f619980c433
+DATA constants<>+688(SB)/8, $0x00095f619980c433
+DATA constants<>+696(SB)/8, $0x00095f619980c433
+DATA constants<>+704(SB)/8, $0x000fffffffffffff
+DATA constants<>+712(SB)/8, $0x000fffffffffffff
+DATA constants<>+720(SB)/8, $0x000fffffffffffff
+DATA constants<>+728(SB)/8, $0x000fffffffffffff
+DATA constants<>+736(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+744(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+752(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+760(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+768(SB)/8, $0x3ff0000000000000
+DATA constants<>+776(SB)/8, $0x3ff0000000000000
+DATA constants<>+784(SB)/8, $0x3ff0000000000000
+DATA constants<>+792(SB)/8, $0x3ff0000000000000
+DATA constants<>+800(SB)/8, $0x4330000000000000
+DATA constants<>+808(SB)/8, $0x4330000000000000
+DATA constants<>+816(SB)/8, $0x4330000000000000
+DATA constants<>+824(SB)/8, $0x4330000000000000
+DATA constants<>+832(SB)/8, $0x43300000000003ff
+DATA constants<>+840(SB)/8, $0x43300000000003ff
+DATA constants<>+848(SB)/8, $0x43300000000003ff
+DATA constants<>+856(SB)/8, $0x43300000000003ff
+DATA constants<>+864(SB)/8, $0xbff62e42fefa39ef
+DATA constants<>+872(SB)/8, $0xbff62e42fefa39ef
+DATA constants<>+880(SB)/8, $0xbff62e42fefa39ef
+DATA constants<>+888(SB)/8, $0xbff62e42fefa39ef
+DATA constants<>+896(SB)/8, $0xbfcaf286bca1af28
+DATA constants<>+904(SB)/8, $0xbfcaf286bca1af28
+DATA constants<>+912(SB)/8, $0xbfcaf286bca1af28
+DATA constants<>+920(SB)/8, $0xbfcaf286bca1af28
+DATA constants<>+928(SB)/8, $0xbfce1e1e1e1e1e1e
+DATA constants<>+936(SB)/8, $0xbfce1e1e1e1e1e1e
+DATA constants<>+944(SB)/8, $0xbfce1e1e1e1e1e1e
+DATA constants<>+952(SB)/8, $0xbfce1e1e1e1e1e1e
+DATA constants<>+960(SB)/8, $0xbfd1111111111111
+DATA constants<>+968(SB)/8, $0xbfd1111111111111
+DATA constants<>+976(SB)/8, $0xbfd1111111111111
+DATA constants<>+984(SB)/8, $0xbfd1111111111111
+DATA constants<>+992(SB)/8, $0xbfd3b13b13b13b14
+DATA constants<>+1000(SB)/8, $0xbfd3b13b13b13b14
+DATA constants<>+1008(SB)/8, $0xbfd3b13b13b13b14
+DATA constants<>+1016(SB)/8, $0xbfd3b13b13b13b14
+DATA constants<>+1024(SB)/8, $0xbfd745d1745d1746
+DATA constants<>+1032(SB)/8, $0xbfd745d1745d1746
+DATA constants<>+1040(SB)/8, $0xbfd745d1745d1746
+DATA constants<>+1048(SB)/8, $0xbfd745d1745d1746
+DATA constants<>+1056(SB)/8, $0xbfdc71c71c71c71c
+DATA constants<>+1064(SB)/8, $0xbfdc71c71c71c71c
+DATA constants<>+1072(SB)/8, $0xbfdc71c71c71c71c
+DATA constants<>+1080(SB)/8, $0xbfdc71c71c71c71c
+DATA constants<>+1088(SB)/8, $0xbfe2492492492492
+DATA constants<>+1096(SB)/8, $0xbfe2492492492492
+DATA constants<>+1104(SB)/8, $0xbfe2492492492492
+DATA constants<>+1112(SB)/8, $0xbfe2492492492492
+DATA constants<>+1120(SB)/8, $0xbfe999999999999a
+DATA constants<>+1128(SB)/8, $0xbfe999999999999a
+DATA constants<>+1136(SB)/8, $0xbfe999999999999a
+DATA constants<>+1144(SB)/8, $0xbfe999999999999a
+DATA constants<>+1152(SB)/8, $0xbff5555555555555
+DATA constants<>+1160(SB)/8, $0xbff5555555555555
+DATA constants<>+1168(SB)/8, $0xbff5555555555555
+DATA constants<>+1176(SB)/8, $0xbff5555555555555
+DATA constants<>+1184(SB)/8, $0xc010000000000000
+DATA constants<>+1192(SB)/8, $0xc010000000000000
+DATA constants<>+1200(SB)/8, $0xc010000000000000
+DATA constants<>+1208(SB)/8, $0xc010000000000000
+DATA constants<>+1216(SB)/8, $0x4000000000000000
+DATA constants<>+1224(SB)/8, $0x4000000000000000
+DATA constants<>+1232(SB)/8, $0x4000000000000000
+DATA constants<>+1240(SB)/8, $0x4000000000000000
+DATA constants<>+1248(SB)/8, $0xbff0000000000000
+DATA constants<>+1256(SB)/8, $0xbff0000000000000
+DATA constants<>+1264(SB)/8, $0xbff0000000000000
+DATA constants<>+1272(SB)/8, $0xbff0000000000000
+DATA constants<>+1280(SB)/8, $0x43380000000003ff
+DATA constants<>+1288(SB)/8, $0x43380000000003ff
+DATA constants<>+1296(SB)/8, $0x43380000000003ff
+DATA constants<>+1304(SB)/8, $0x43380000000003ff
+DATA constants<>+1312(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1320(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1328(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1336(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1344(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1352(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1360(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1368(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1376(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1384(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1392(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1400(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1408(SB)/8, $0x3de6124613a86d09
+DATA constants<>+1416(SB)/8, $0x3de6124613a86d09
+DATA constants<>+1424(SB)/8, $0x3de6124613a86d09
+DATA constants<>+1432(SB)/8, $0x3de6124613a86d09
+DATA constants<>+1440(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+1448(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+1456(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+1464(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+1472(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+1480(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+1488(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+1496(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+1504(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+1512(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+1520(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+1528(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+1536(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+1544(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+1552(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+1560(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+1568(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1576(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1584(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1592(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1600(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1608(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1616(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1624(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1632(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1640(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1648(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1656(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1664(SB)/8, $0x3f81111111111111
+DATA constants<>+1672(SB)/8, $0x3f81111111111111
+DATA constants<>+1680(SB)/8, $0x3f81111111111111
+DATA constants<>+1688(SB)/8, $0x3f81111111111111
+DATA constants<>+1696(SB)/8, $0x3fa5555555555555
+DATA constants<>+1704(SB)/8, $0x3fa5555555555555
+DATA constants<>+1712(SB)/8, $0x3fa5555555555555
+DATA constants<>+1720(SB)/8, $0x3fa5555555555555
+DATA constants<>+1728(SB)/8, $0x3fc5555555555555
+DATA constants<>+1736(SB)/8, $0x3fc5555555555555
+DATA constants<>+1744(SB)/8, $0x3fc5555555555555
+DATA constants<>+1752(SB)/8, $0x3fc5555555555555
+DATA constants<>+1760(SB)/8, $0x3fe0000000000000
+DATA constants<>+1768(SB)/8, $0x3fe0000000000000
+DATA constants<>+1776(SB)/8, $0x3fe0000000000000
+DATA constants<>+1784(SB)/8, $0x3fe0000000000000
+DATA constants<>+1792(SB)/8, $0xc086200000000000
+DATA constants<>+1800(SB)/8, $0xc086200000000000
+DATA constants<>+1808(SB)/8, $0xc086200000000000
+DATA constants<>+1816(SB)/8, $0xc086200000000000
+DATA constants<>+1824(SB)/8, $0x8000000000000000
+DATA constants<>+1832(SB)/8, $0x8000000000000000
+DATA constants<>+1840(SB)/8, $0x8000000000000000
+DATA constants<>+1848(SB)/8, $0x8000000000000000
+DATA constants<>+1856(SB)/8, $0x9908b0df9908b0df
+DATA constants<>+1864(SB)/8, $0x9908b0df9908b0df
+DATA constants<>+1872(SB)/8, $0x9908b0df9908b0df
+DATA constants<>+1880(SB)/8, $0x9908b0df9908b0df
+DATA constants<>+1888(SB)/8, $0x0000000100000001
+DATA constants<>+1896(SB)/8, $0x0000000100000001
+DATA constants<>+1904(SB)/8, $0x0000000100000001
+DATA constants<>+1912(SB)/8, $0x0000000100000001
+DATA constants<>+1920(SB)/8, $0x9d2c56809d2c5680
+DATA constants<>+1928(SB)/8, $0x9d2c56809d2c5680
+DATA constants<>+1936(SB)/8, $0x9d2c56809d2c5680
+DATA constants<>+1944(SB)/8, $0x9d2c56809d2c5680
+DATA constants<>+1952(SB)/8, $0xefc60000efc60000
+DATA constants<>+1960(SB)/8, $0xefc60000efc60000
+DATA constants<>+1968(SB)/8, $0xefc60000efc60000
+DATA constants<>+1976(SB)/8, $0xefc60000efc60000
+DATA constants<>+1984(SB)/8, $0x00000000ffffffe0
+DATA constants<>+1992(SB)/8, $0x00000000ffffffe0
+DATA constants<>+2000(SB)/8, $0x00000000ffffffe0
+DATA constants<>+2008(SB)/8, $0x00000000ffffffe0
+DATA constants<>+2016(SB)/8, $0x4140000000000000
+DATA constants<>+2024(SB)/8, $0x4140000000000000
+DATA constants<>+2032(SB)/8, $0x4140000000000000
+DATA constants<>+2040(SB)/8, $0x4140000000000000
+DATA constants<>+2048(SB)/8, $0x4140000100000000
+DATA constants<>+2056(SB)/8, $0x4140000100000000
+DATA constants<>+2064(SB)/8, $0x4140000100000000
+DATA constants<>+2072(SB)/8, $0x4140000100000000
+DATA constants<>+2080(SB)/8, $0x2020202020202020
+DATA constants<>+2088(SB)/8, $0x2020202020202020
+DATA constants<>+2096(SB)/8, $0x2020202020202020
+DATA constants<>+2104(SB)/8, $0x2020202020202020
+DATA constants<>+2112(SB)/8, $0x5f5f5f5f5f5f5f5f
+DATA constants<>+2120(SB)/8, $0x5f5f5f5f5f5f5f5f
+DATA constants<>+2128(SB)/8, $0x5f5f5f5f5f5f5f5f
+DATA constants<>+2136(SB)/8, $0x5f5f5f5f5f5f5f5f
+DATA constants<>+2144(SB)/8, $0x6060606060606060
+DATA constants<>+2152(SB)/8, $0x6060606060606060
+DATA constants<>+2160(SB)/8, $0x6060606060606060
+DATA constants<>+2168(SB)/8, $0x6060606060606060
+DATA constants<>+2176(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA constants<>+2184(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA constants<>+2192(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA constants<>+2200(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA constants<>+2208(SB)/8, $0x2f2f2f2f2f2f2f2f
+DATA constants<>+2216(SB)/8, $0x2f2f2f2f2f2f2f2f
+DATA constants<>+2224(SB)/8, $0x2f2f2f2f2f2f2f2f
+DATA constants<>+2232(SB)/8, $0x2f2f2f2f2f2f2f2f
+DATA constants<>+2240(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA constants<>+2248(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA constants<>+2256(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA constants<>+2264(SB)/8, $0x3a3a3a3a3a3a3a3a
+GLOBL constants<>(SB), RODATA|NOPTR, $2272

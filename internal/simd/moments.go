@@ -32,20 +32,25 @@ func Deviations[T Float](sum, squares, largest, shift []float64, x []T, stride, 
 	deviationsGo(sum[n:], squares[n:], largest[n:], shift[n:], x[n:], stride, rows)
 }
 
+// deviationsGo takes four rows at a time, as the assembly does, and reads each in order.
 func deviationsGo[T Float](sum, squares, largest, shift []float64, x []T, stride, rows int) {
-	const height = 16 // rows whose cache lines serve the next columns too
-	for lo := 0; lo < rows; lo += height {
-		end := min(rows, lo+height) * stride
+	n := len(shift)
+	sum, squares, largest = sum[:n], squares[:n], largest[:n]
+	for ; rows >= 4 && n > 0; rows, x = rows-4, x[min(len(x), 4*stride):] {
+		a, b, c, d := x[:n], x[stride:][:n], x[2*stride:][:n], x[3*stride:][:n]
 		for j, origin := range shift {
-			column, s, q, m := &x[j], sum[j], squares[j], largest[j]
-			for at := lo * stride; at < end; at += stride {
-				d := float64(*ahead[T](column, at*sizeOf[T]())) - origin
-				s, q = s+d, q+d*d
-				if a := math.Abs(d); a > m {
-					m = a
-				}
+			p, q, r, s := float64(a[j])-origin, float64(b[j])-origin, float64(c[j])-origin, float64(d[j])-origin
+			sum[j] = sum[j] + p + q + r + s
+			squares[j] = squares[j] + p*p + q*q + r*r + s*s
+			if m := largest[j]; p > m || q > m || r > m || s > m || p < -m || q < -m || r < -m || s < -m {
+				largest[j] = max(p, q, r, s, -min(p, q, r, s))
 			}
-			sum[j], squares[j], largest[j] = s, q, m
+		}
+	}
+	for i := range rows {
+		for j, origin := range shift {
+			d := float64(x[i*stride+j]) - origin
+			sum[j], squares[j], largest[j] = sum[j]+d, squares[j]+d*d, max(largest[j], math.Abs(d))
 		}
 	}
 }

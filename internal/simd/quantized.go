@@ -72,6 +72,12 @@ func byteProductsGo(c, steps []float32, codes []int8, stride int, query []int16,
 // FirstCandidate is [FirstWithin] for the values
 // lengths[j]·(weight·lengths[j] + scale·products[j] + shift).
 func FirstCandidate(products, lengths []float32, weight, scale, shift, bound float32) int {
+	if h := split(len(products), 1); h > 0 {
+		if j := FirstCandidate(products[:h], lengths, weight, scale, shift, bound); j < h {
+			return j
+		}
+		return h + FirstCandidate(products[h:], lengths[h:], weight, scale, shift, bound)
+	}
 	lengths = lengths[:len(products)]
 	if Accelerated {
 		return min(len(products), firstCandidateAsm(products, lengths, weight, scale, shift, bound))

@@ -3,7 +3,8 @@
 // Each exported function runs the assembly on arm64, and on amd64 with AVX2 and FMA.
 // Elsewhere, or under the noasm build tag, it runs its portable twin. The twins are
 // built everywhere, define the results, and are tested against the assembly, which the
-// program in gen writes from one description of each kernel.
+// program in gen writes from one description of each kernel. [Block] also has tiles for
+// AVX-512, which [UseWide] turns on.
 //
 // These are building blocks for this module, not a stable interface: they run on
 // the calling goroutine, and panic on a slice that is too short.

@@ -1,9 +1,10 @@
 package simd
 
 // Go cannot preempt assembly, so a long call would hold up the garbage collector, and
-// with it the whole process. Every function here therefore halves a large input and
-// calls itself on each half. A loop would not do: the scheduler's check is in the
-// prologue of a Go function.
+// with it the whole process. A function here therefore halves a large input and calls
+// itself on each half. A loop would not do: the scheduler's check is in the prologue
+// of a Go function. Only those for random numbers, which come in batches that fit the
+// cache, and [CountBelow], whose input is one row of a square matrix, need not.
 
 // callWork is the most elements, or multiply-adds, that go into one call. At the
 // speed of memory that is about a millisecond. Tests lower it.

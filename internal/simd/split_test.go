@@ -30,12 +30,17 @@ func largeCalls(n int) map[string]func(x, y []float64) float64 {
 		"Guard":       func(_, y []float64) float64 { return truth(Guard(y, 1, 100, 0, true)) },
 		"Cosines":     func(x, y []float64) float64 { Cosines(y, x, 1); return 0 },
 		"FirstWithin": func(x, _ []float64) float64 { x[n-9] = -50; return float64(FirstWithin(x, -40)) },
-		"Decay":       func(_, y []float64) float64 { Power(y, 1, 0, 2); Decay(y, 1); return 0 },
-		"Tanh":        func(_, y []float64) float64 { Tanh(y, 1, 1); return 0 },
-		"Power":       func(_, y []float64) float64 { Power(y, 1, 1, 3); return 0 },
-		"Transpose":   func(x, y []float64) float64 { Transpose(y, 16, x, n/16, 16, n/16); return 0 },
-		"Along":       func(x, y []float64) float64 { Along(Product, y[:n/8], x, 8, x, 0, 8); return 0 },
-		"AddRows":     func(x, y []float64) float64 { AddRows(y[:n/8], x[:8], nil, Strided[float64]{x, n / 8}); return 0 },
+		"FirstCandidate": func(_, _ []float64) float64 {
+			products := make([]float32, n)
+			products[n-9] = -50
+			return float64(FirstCandidate(products, slices.Repeat([]float32{1}, n), 1, 1, 0, 0))
+		},
+		"Decay":     func(_, y []float64) float64 { Power(y, 1, 0, 2); Decay(y, 1); return 0 },
+		"Tanh":      func(_, y []float64) float64 { Tanh(y, 1, 1); return 0 },
+		"Power":     func(_, y []float64) float64 { Power(y, 1, 1, 3); return 0 },
+		"Transpose": func(x, y []float64) float64 { Transpose(y, 16, x, n/16, 16, n/16); return 0 },
+		"Along":     func(x, y []float64) float64 { Along(Product, y[:n/8], x, 8, x, 0, 8); return 0 },
+		"AddRows":   func(x, y []float64) float64 { AddRows(y[:n/8], x[:8], nil, Strided[float64]{x, n / 8}); return 0 },
 		"Deviations": func(x, y []float64) float64 {
 			Deviations(y, y[8:], y[16:], x[:8], x, 8, n/8)
 			return 0

@@ -7,8 +7,9 @@ import (
 
 // checked emits the end of a distance kernel: values that are not above their floors, or not
 // finite, become NaN, and the root is taken if asked. It returns nonzero if any became NaN.
+// The floor is overwritten.
 func (p element) checked(compute func(s span, way int, v *register) (value, floor vector)) {
-	v, root, failures, infinity := base("v"), integer("root"), zero(), p.literal(math.Inf(1)).loaded()
+	v, root, failures, origin := base("v"), integer("root"), zero(), zero()
 	ones := int64s.pattern(math.MaxUint64).loaded()
 	p.spans(length("v"), 2, func(s span) {
 		values := each(s.ways, func(way int) vector {
@@ -17,7 +18,8 @@ func (p element) checked(compute func(s span, way int, v *register) (value, floo
 			if s.tail != nil {
 				lanes = s.tail.mask
 			}
-			failed := p.andNot(lanes, p.and(p.greater(value, floor), p.greater(infinity, value)))
+			p.addProduct(floor, origin, value) // NaN, if the value is infinite
+			failed := p.andNot(lanes, p.greater(value, floor))
 			failures.set(p.or(failures, failed))
 			return p.or(value, failed)
 		})
@@ -47,7 +49,7 @@ func guard(p element) {
 	p.begin("guard", "(v []T, root int, scale, shift, floor T) int")
 	scale, shift, floor := p.splat("scale"), p.splat("shift"), p.splat("floor")
 	p.checked(func(s span, way int, v *register) (vector, vector) {
-		return p.mulAdd(s.load(v, way), scale, shift), floor
+		return p.mulAdd(s.load(v, way), scale, shift), p.add(zero(), floor)
 	})
 }
 
