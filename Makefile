@@ -7,7 +7,7 @@ BENCH_DATA := dict-gcide dict-foldoc dataset-fashion-mnist wordnet-base manpages
 # The linters run vet, and it is slow on a cold cache.
 TEST := go test -vet=off
 
-.PHONY: build run test soak race cross lint generate generated fixtures test-exporter examples figures bench bench-setup dist openblas clean
+.PHONY: build run test soak race cross test-arm64 test-arm64-all lint generate generated fixtures test-exporter examples figures bench bench-setup dist openblas clean
 
 build: $(BLAS)
 	go build -tags '$(TAGS)' -o bin/lowrank ./cmd/lowrank
@@ -43,6 +43,16 @@ race: openblas
 
 cross:
 	GOARCH=arm64 CGO_ENABLED=0 go build ./...
+
+# Under qemu: every kernel against its twin, and the conformance tests.
+test-arm64:
+	cd internal/simd/gen && $(TEST) .
+	scripts/arm64.sh ./internal/simd ./conformance
+
+# The whole suite, less the tests that start their own binary, and then the dense algebra on a static OpenBLAS.
+test-arm64-all:
+	scripts/arm64.sh -skip 'TestKilledSave|TestThousandsOfGoroutines' ./...
+	scripts/arm64.sh openblas ./internal/backend ./conformance ./cmd/lowrank
 
 lint: openblas
 	@linters=$$(scripts/environment.sh linters)/bin && set -ex && \
