@@ -74,6 +74,7 @@ type frame struct {
 	Axes
 	xTicks, yTicks ticker // nil means round numbers
 	xGrid, yGrid   bool
+	upright        bool      // the labels of the x ticks read upward, as names need
 	width, height  vg.Length // 0 means the usual size
 	paint          func(area)
 	key            panel
@@ -89,6 +90,9 @@ func (f frame) layout(th *theme) (panel, error) {
 		p.BackgroundColor = nil
 		th.setAxis(&p.Y, f.YLabel, f.YRange, f.yTicks, body.Size().Y)
 		th.setAxis(&p.X, f.XLabel, f.XRange, f.xTicks, p.DataCanvas(body).Size().X) // in the room that the other axis leaves
+		if label := &p.X.Tick.Label; f.upright {
+			label.Rotation, label.XAlign, label.YAlign = math.Pi/2, text.XRight, text.YCenter
+		}
 		p.Add(f)
 		p.Draw(body)
 

@@ -151,9 +151,10 @@ func checkValues(field string, values []float64, n int) error {
 	return nil
 }
 
+const maxNames = 500
+
 // checkNames returns an error unless there are n names, and few enough to read.
 func checkNames(names []string, n int) error {
-	const maxNames = 500
 	if len(names) != n {
 		return fmt.Errorf("%w: %d Names for %d values", matrix.ErrShape, len(names), n)
 	}

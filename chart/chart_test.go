@@ -75,18 +75,23 @@ func figures() map[string]chart.Figure {
 	square := testkit.G(8, 8)
 	return map[string]chart.Figure{
 		"scatter": few, "crowd": clusters(10_000, 10), "classes": clusters(700, 70),
-		"one-point": chart.Scatter{X: []float64{0}, Y: []float64{7}},
-		"scales":    chart.Scatter{X: []float64{1e9, 1e9 + 0.001}, Y: []float64{-1e-200, 3e-200}},
-		"strip":     chart.Strip{X: few.X, Labels: few.Labels, Classes: few.Classes},
-		"regions":   chart.Regions{Scatter: clusters(60, 2), Predict: rightOfZero},
-		"named":     chart.NamedPoints{X: []float64{0, 0, 0, 1, 1}, Y: []float64{0, 0, 0.01, 1, 1}, Names: awkward},
-		"lines":     chart.Lines{Series: []chart.Series{{"falls", five}, {"rises", []float64{0, 1, 2, 2.5, 2.7}}}},
-		"scree":     chart.Scree{Ratios: []float64{0.5, 0.3, 0.15, 0.05}, Threshold: 0.9},
-		"bars":      chart.Bars{Axes: chart.Axes{Title: awkward[3]}, Names: awkward, Values: five},
-		"ratios":    chart.Bars{Axes: chart.Axes{XLabel: "Times faster"}, Names: []string{"a", "b", "c"}, Values: []float64{4200, 6.5, 0.8}, Log: true, Unit: "×"},
-		"heat":      chart.HeatMap{Title: "Heat", Values: testkit.G(20, 30), BarLabel: "Value"},
-		"images":    chart.Images{Rows: []chart.ImageRow{{Title: "Grey", Images: []*matrix.Dense[float64]{square, testkit.G(4, 9)}}, {Title: "Groups", Images: []*matrix.Dense[float64]{square}, Groups: true}}},
-		"panels":    chart.Panels{Title: "Two", Figures: []chart.Figure{few, chart.Scree{Ratios: []float64{1}}}},
+		"one-point":  chart.Scatter{X: []float64{0}, Y: []float64{7}},
+		"scales":     chart.Scatter{X: []float64{1e9, 1e9 + 0.001}, Y: []float64{-1e-200, 3e-200}},
+		"strip":      chart.Strip{X: few.X, Labels: few.Labels, Classes: few.Classes},
+		"histogram":  chart.Histogram{X: few.X, Labels: few.Labels, Classes: few.Classes, Names: map[int]string{0: awkward[0]}},
+		"one-bin":    chart.Histogram{X: []float64{3}},
+		"biplot":     chart.Scatter{X: few.X, Y: few.Y, Shades: few.X, ShadeLabel: "x", Names: map[int]string{5: "five"}, Arrows: []chart.Arrow{{awkward[2], 4, 2}, {"none", 0, 0}}},
+		"trees":      chart.Dendrogram{Names: awkward, Merges: []chart.Merge{{0, 2, 1}, {1, 3, 2}, {5, 6, 1.5}}, Labels: []int{1, 0, 1, 0, 2}, Groups: []string{"a", "b", "c"}},
+		"named-heat": chart.HeatMap{Values: testkit.G(5, 5), RowNames: awkward, ColumnNames: awkward},
+		"regions":    chart.Regions{Scatter: clusters(60, 2), Predict: rightOfZero},
+		"named":      chart.NamedPoints{X: []float64{0, 0, 0, 1, 1}, Y: []float64{0, 0, 0.01, 1, 1}, Names: awkward},
+		"lines":      chart.Lines{Series: []chart.Series{{"falls", five}, {"rises", []float64{0, 1, 2, 2.5, 2.7}}}},
+		"scree":      chart.Scree{Ratios: []float64{0.5, 0.3, 0.15, 0.05}, Threshold: 0.9},
+		"bars":       chart.Bars{Axes: chart.Axes{Title: awkward[3]}, Names: awkward, Values: five},
+		"ratios":     chart.Bars{Axes: chart.Axes{XLabel: "Times faster"}, Names: []string{"a", "b", "c"}, Values: []float64{4200, 6.5, 0.8}, Log: true, Unit: "×"},
+		"heat":       chart.HeatMap{Title: "Heat", Values: testkit.G(20, 30), BarLabel: "Value"},
+		"images":     chart.Images{Rows: []chart.ImageRow{{Title: "Grey", Images: []*matrix.Dense[float64]{square, testkit.G(4, 9)}}, {Title: "Groups", Images: []*matrix.Dense[float64]{square}, Groups: true}}},
+		"panels":     chart.Panels{Title: "Two", Figures: []chart.Figure{few, chart.Scree{Ratios: []float64{1}}}},
 	}
 }
 
@@ -173,6 +178,14 @@ func TestPointsLandWhereTheyBelong(t *testing.T) {
 	}
 }
 
+func TestDendrogramKeepsMergedLeavesTogether(t *testing.T) {
+	tree := chart.Dendrogram{Names: []string{"a", "b", "c", "d"}, Merges: []chart.Merge{{0, 3, 1}, {1, 2, 2}, {4, 5, 3}}}
+	leaves := slices.DeleteFunc(svgTexts(t, render(t, chart.SVG, tree)), func(s string) bool { return !slices.Contains(tree.Names, s) })
+	if got := strings.Join(leaves, ""); got != "adbc" {
+		t.Errorf("the leaves are in the order %s", got)
+	}
+}
+
 func TestTextStaysText(t *testing.T) {
 	texts := svgTexts(t, render(t, chart.SVG, figures()["bars"]))
 	for _, want := range []string{awkward[0], awkward[1], "two lines  [31m\uFFFD", awkward[3]} {
@@ -229,6 +242,10 @@ func TestBadFiguresAreErrors(t *testing.T) {
 		{figure: chart.Strip{X: two, Labels: []int{0, 1}, Classes: []string{"a"}}, kind: matrix.ErrData, word: "Labels[1]"},
 		{figure: chart.Regions{Scatter: fine}, kind: matrix.ErrConfig, word: "Predict"},
 		{figure: chart.Bars{Names: []string{"a"}, Values: []float64{0}, Log: true}, kind: matrix.ErrData, word: "Log"},
+		{figure: chart.Scatter{X: two, Y: two, Names: map[int]string{2: "a"}}, kind: matrix.ErrShape, word: "Names"},
+		{figure: chart.Scatter{X: two, Y: two, Shades: two[:1]}, kind: matrix.ErrShape, word: "Shades"},
+		{figure: chart.Scatter{X: two, Y: two, Arrows: []chart.Arrow{{X: math.NaN()}}}, kind: matrix.ErrNotFinite, word: "Arrows[0]"},
+		{figure: chart.Dendrogram{Names: []string{"a", "b"}, Merges: []chart.Merge{{0, 0, 1}}}, kind: matrix.ErrData, word: "Merges[0]"},
 		{figure: chart.NamedPoints{X: two, Y: two}, kind: matrix.ErrShape, word: "Names"},
 		{figure: chart.Panels{Figures: []chart.Figure{fine, chart.HeatMap{}}}, kind: matrix.ErrEmpty, word: "panel 1"},
 		{figure: fine, config: chart.Config{Width: -1}, kind: matrix.ErrConfig, word: "Width"},

@@ -22,7 +22,7 @@ type HeatMap struct {
 	Values                *matrix.Dense[float64]
 	Range                 Range    // the values at the ends of the colour bar; zero fits the data
 	BarLabel              string   // what the values are
-	RowNames, ColumnNames []string // in place of their numbers; as many are shown as fit
+	RowNames, ColumnNames []string // in place of their numbers; up to 64 are shown, evenly spaced
 }
 
 func (h HeatMap) layout(th *theme) (panel, error) {
@@ -38,20 +38,24 @@ func (h HeatMap) layout(th *theme) (panel, error) {
 	if h.RowNames != nil && len(h.RowNames) != rows || h.ColumnNames != nil && len(h.ColumnNames) != cols {
 		return panel{}, fmt.Errorf("%w: %d row names and %d column names for %d×%d values", matrix.ErrShape, len(h.RowNames), len(h.ColumnNames), rows, cols)
 	}
-	xTicks, yTicks := wholeTicks, rowTicks
-	if h.ColumnNames != nil {
-		xTicks = th.nameTicks(h.ColumnNames, false)
-	}
-	if h.RowNames != nil {
-		yTicks = th.nameTicks(h.RowNames, true)
-	}
-	return frame{
+	side := max(plotHeight, nameHeight*vg.Length(min(max(len(h.RowNames), len(h.ColumnNames)), maxNamedCells)+1))
+	f := frame{
 		Axes:   Axes{h.Title, cmp.Or(h.XLabel, "Column"), cmp.Or(h.YLabel, "Row"), Range{-0.5, float64(cols) - 0.5}, Range{0.5 - float64(rows), 0.5}},
-		xTicks: xTicks, yTicks: yTicks,
-		width: 1.15 * plotHeight, height: 1.15 * plotHeight,
+		xTicks: wholeTicks, yTicks: rowTicks, upright: h.ColumnNames != nil,
+		width: side + 0.15*plotHeight, height: side + 0.15*plotHeight,
 		paint: func(a area) { th.drawMatrix(a.Canvas, h.Values, scale, viridis) },
 		key:   th.colorBar(scale, h.BarLabel),
-	}.layout(th)
+	}
+	var room vg.Length
+	if h.ColumnNames != nil {
+		f.xTicks, room = th.nameTicks(h.ColumnNames, 1, side)
+		f.height += room
+	}
+	if h.RowNames != nil {
+		f.yTicks, room = th.nameTicks(h.RowNames, -1, side)
+		f.width += room
+	}
+	return f.layout(th)
 }
 
 // rowTicks numbers rows that run down from 0.
@@ -63,23 +67,21 @@ func rowTicks(r Range, length vg.Length) []plot.Tick {
 	return ticks
 }
 
-// nameTicks names evenly spaced columns, or rows that run down from 0.
-func (th *theme) nameTicks(names []string, down bool) func(Range, vg.Length) []plot.Tick {
-	const longest = 70 // points
-	return func(_ Range, length vg.Length) (ticks []plot.Tick) {
-		room, direction := vg.Length(1.3*smallSize), -1.0
-		if !down {
-			direction = 1
-			for _, name := range names {
-				room = max(room, min(th.width(name, smallSize), longest)+gap)
-			}
-		}
-		for i := 0; i < len(names); i += int(math.Ceil(float64(len(names)) * float64(room/length))) {
-			ticks = append(ticks, plot.Tick{Value: direction * float64(i), Label: th.fit(names[i], smallSize, longest)})
-		}
-		return ticks
+// nameTicks names as many columns as fit at the given length, or with a direction of -1
+// rows that run down from 0. It also returns the room that the names take.
+func (th *theme) nameTicks(names []string, direction float64, length vg.Length) (_ ticker, widest vg.Length) {
+	var ticks []plot.Tick
+	for i := 0; i < len(names); i += int(math.Ceil(float64(len(names)) * float64(nameHeight/length))) {
+		name := th.fit(names[i], smallSize, 0.6*nameWidth)
+		ticks, widest = append(ticks, plot.Tick{Value: direction * float64(i), Label: name}), max(widest, th.width(name, smallSize))
 	}
+	return func(Range, vg.Length) []plot.Tick { return ticks }, widest
 }
+
+const (
+	nameHeight    vg.Length = 11
+	maxNamedCells           = 64
+)
 
 // matrixRange returns the range of a matrix, which must be finite and not empty.
 func matrixRange(field string, m *matrix.Dense[float64]) (Range, error) {

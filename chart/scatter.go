@@ -8,6 +8,7 @@ import (
 	pixels "image/draw"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -23,6 +24,12 @@ type Scatter struct {
 	X, Y    []float64
 	Labels  []int    // for each point an index into Classes; nil for points of one kind
 	Classes []string // the names in the legend
+
+	Shades     []float64 // in place of classes, a number for each point, shown on a colour scale
+	ShadeLabel string    // what those numbers are
+
+	Names  map[int]string // of up to 500 points, by their index
+	Arrows []Arrow
 }
 
 const maxVectorPoints = 5000
@@ -44,16 +51,53 @@ func (s Scatter) frame(th *theme) (frame, error) {
 			return frame{}, err
 		}
 	}
+	if err := s.checkAnnotations(); err != nil {
+		return frame{}, err
+	}
 	entries := make([]entry, len(s.Classes))
 	for class, name := range s.Classes {
 		entries[class] = entry{name, func(c draw.Canvas, at vg.Point) { classMarker(class).draw(c, classColor(class), at, 3.2) }}
 	}
-	return frame{
-		Axes:  s.or(Axes{XLabel: "Component 1", YLabel: "Component 2", XRange: rangeOf(s.X, 0.05), YRange: rangeOf(s.Y, 0.05)}),
-		xGrid: true, yGrid: true,
-		paint: func(a area) { s.paint(a, th) },
-		key:   th.legend(entries),
-	}, nil
+	f := frame{xGrid: true, yGrid: true, paint: func(a area) { s.paint(a, th) }, key: th.legend(entries)}
+	if s.Shades != nil {
+		scale := rangeOf(s.Shades, 0)
+		if err := scale.check("Shades"); err != nil {
+			return frame{}, err
+		}
+		f.key = th.colorBar(scale, s.ShadeLabel)
+	}
+	xs, ys, room := []float64{slices.Min(s.X), slices.Max(s.X)}, []float64{slices.Min(s.Y), slices.Max(s.Y)}, 0.05
+	for _, arrow := range s.Arrows {
+		xs, ys = append(xs, 0, arrow.X), append(ys, 0, arrow.Y)
+	}
+	if len(s.Names)+len(s.Arrows) > 0 {
+		f.width, f.height, room = 1.2*plotWidth, 1.2*plotHeight, 0.12
+	}
+	f.Axes = s.or(Axes{XLabel: "Component 1", YLabel: "Component 2", XRange: rangeOf(xs, room), YRange: rangeOf(ys, room)})
+	return f, nil
+}
+
+func (s Scatter) checkAnnotations() error {
+	if n := len(s.Names) + len(s.Arrows); n > maxNames {
+		return fmt.Errorf("%w: %d Names and Arrows, want at most %d", matrix.ErrTooLarge, n, maxNames)
+	}
+	for i := range s.Names {
+		if i < 0 || i >= len(s.X) {
+			return fmt.Errorf("%w: Names has point %d, and there are %d", matrix.ErrShape, i, len(s.X))
+		}
+	}
+	for i, arrow := range s.Arrows {
+		if err := checkValues(fmt.Sprintf("Arrows[%d]", i), []float64{arrow.X, arrow.Y}, 2); err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.Shades == nil:
+		return nil
+	case s.Labels != nil:
+		return fmt.Errorf("%w: Shades cannot go with Labels", matrix.ErrConfig)
+	}
+	return checkValues("Shades", s.Shades, len(s.X))
 }
 
 func checkLabels(field string, labels []int, n, classes int) error {
@@ -69,6 +113,7 @@ func checkLabels(field string, labels []int, n, classes int) error {
 }
 
 func (s Scatter) paint(a area, th *theme) {
+	defer s.annotate(a, th)
 	n := len(s.X)
 	crowding := math.Log10(max(1, float64(n)/100))
 	radius, opacity := vg.Length(max(0.7, 3.2*math.Pow(0.64, crowding))), max(0.35, 0.85-0.35*crowding)
@@ -92,6 +137,10 @@ func (s Scatter) paint(a area, th *theme) {
 // each visits the points within the axes in a fixed random order, so that no
 // class hides the others by coming last.
 func (s Scatter) each(a area, opacity float64, visit func(class int, fill color.Color, at vg.Point)) {
+	var scale Range
+	if s.Shades != nil {
+		scale = rangeOf(s.Shades, 0)
+	}
 	for _, i := range rand.New(rand.NewPCG(0, 0)).Perm(len(s.X)) {
 		class := 1 // blue circles
 		if s.Labels != nil {
@@ -99,6 +148,9 @@ func (s Scatter) each(a area, opacity float64, visit func(class int, fill color.
 		}
 		if a.x.holds(s.X[i]) && a.y.holds(s.Y[i]) {
 			fill := classColor(class)
+			if s.Shades != nil {
+				fill = shade(viridis, (s.Shades[i]-scale.Min)/scale.length())
+			}
 			fill.A = uint8(0xff * opacity)
 			visit(class, fill, a.at(s.X[i], s.Y[i]))
 		}
@@ -122,7 +174,7 @@ func (s Strip) layout(th *theme) (panel, error) {
 	for i, class := range s.Labels[:min(len(s.Labels), len(heights))] {
 		heights[i] = spacing * ((classes-1)/2 - float64(class))
 	}
-	f, err := Scatter{s.or(Axes{YRange: Range{-1, 1}}), s.X, heights, s.Labels, s.Classes}.frame(th)
+	f, err := Scatter{Axes: s.or(Axes{YRange: Range{-1, 1}}), X: s.X, Y: heights, Labels: s.Labels, Classes: s.Classes}.frame(th)
 	if err != nil {
 		return panel{}, err
 	}

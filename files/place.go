@@ -22,6 +22,25 @@ func beforeOmitting(row int, omitted []int) int {
 	return row + sort.Search(len(omitted), func(k int) bool { return omitted[k]-k > row })
 }
 
+// RowPlace is [Input.Place] for a whole row, as in "line 7".
+func (in *Input) RowPlace(row int) string {
+	if in.opts.Transpose {
+		return fmt.Sprintf("column %d", row+1)
+	}
+	if row = beforeOmitting(row, in.omitted); in.layout != nil && len(in.layout.lineMarks) > 0 && row >= 0 {
+		return fmt.Sprintf("line %d", in.layout.lineOf(row))
+	}
+	if in.arrays != nil {
+		return fmt.Sprintf("index %d", row)
+	}
+	return fmt.Sprintf("row %d", row+1)
+}
+
+func (l *layout) lineOf(row int) int {
+	m := l.lineMarks[sort.Search(len(l.lineMarks), func(i int) bool { return l.lineMarks[i].row > row })-1]
+	return m.line + row - m.row
+}
+
 // Place tells a user where an entry of the matrix that was read lies in the input,
 // as in `line 7, column 3 ("ash")`. row and col count from 0, as in a matrix.CellError.
 func (in *Input) Place(row, col int) string {
@@ -32,8 +51,7 @@ func (in *Input) Place(row, col int) string {
 		row, col = beforeOmitting(col, in.omittedFeatures), row
 	}
 	if l := in.layout; l != nil && len(l.lineMarks) > 0 && row >= 0 && col >= 0 && col < len(l.features) {
-		m := l.lineMarks[sort.Search(len(l.lineMarks), func(i int) bool { return l.lineMarks[i].row > row })-1]
-		return fmt.Sprintf("line %d, %s", m.line+row-m.row, l.title(l.features[col]))
+		return fmt.Sprintf("line %d, %s", l.lineOf(row), l.title(l.features[col]))
 	}
 	if in.arrays != nil {
 		return fmt.Sprintf("index [%d, %d]", row, col)

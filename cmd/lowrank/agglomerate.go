@@ -122,18 +122,22 @@ func (v *view[T]) showAgglomeration(m *agglo.Model[T]) {
 		r.Words("columns", members)
 	}
 	v.figure = func(_ context.Context, _ matrix.Source[T], in *input) (figure, error) {
-		tree := m.Tree()
-		if len(tree) == 0 {
+		tree := chart.Dendrogram{
+			Axes:   chart.Axes{Title: "Columns of " + in.title() + " in " + report.Of(k, "cluster"), XLabel: "Distance, by " + m.Linkage().String() + " linkage"},
+			Labels: m.Labels(),
+		}
+		for j := range cols {
+			tree.Names = append(tree.Names, v.columnName(j))
+		}
+		for c := range k {
+			tree.Groups = append(tree.Groups, v.outputName(c))
+		}
+		for _, merge := range m.Tree() {
+			tree.Merges = append(tree.Merges, chart.Merge(merge))
+		}
+		if tree.Merges == nil {
 			return nil, errors.New("--plot: no columns were merged, so there is nothing to draw")
 		}
-		var left, heights []float64
-		for i, merge := range slices.Backward(tree) {
-			if len(left) == max(50, 2*k) {
-				break
-			}
-			left, heights = append(left, float64(cols-i-1)), append(heights, merge.Height)
-		}
-		axes := chart.Axes{Title: "Merges of " + in.title(), XLabel: "Clusters after the merge", YLabel: "Distance of the merged clusters"}
-		return chart.Lines{Axes: axes, X: left, Series: []chart.Series{{Values: heights}}}, nil
+		return tree, nil
 	}
 }

@@ -178,11 +178,14 @@ func heatMap[T matrix.Float](ctx context.Context, p pair[T], measure pairwise.Me
 		return nil, err
 	}
 	figure := chart.HeatMap{Title: "All pairs", XLabel: across, YLabel: down, BarLabel: what, Values: matrix.Convert[float64](values)}
-	if ids := p.first.names.IDs; ids != nil {
-		figure.RowNames = ids[:values.Rows()]
+	names := func(in *input, rows int) []string {
+		for _, all := range [][]string{in.names.IDs, in.names.Labels} {
+			if all != nil {
+				return all[:rows]
+			}
+		}
+		return nil
 	}
-	if ids := p.second.names.IDs; ids != nil {
-		figure.ColumnNames = ids[:values.Cols()]
-	}
+	figure.RowNames, figure.ColumnNames = names(p.first, values.Rows()), names(p.second, values.Cols())
 	return figure, nil
 }

@@ -1,34 +1,29 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/lowrank-go/lowrank/chart"
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
-	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
-	"github.com/lowrank-go/lowrank/engine/labels"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
 type figure = chart.Figure
 
-const (
-	maxPoints      = 100_000 // of a scatter plot; more rows are thinned evenly
-	maxNamedPoints = 60
-	maxClasses     = 24 // more cannot be told apart, so they get one colour
-)
-
 // plotting is the flags of a figure.
 type plotting struct {
 	path, font string
 	config     chart.Config
+	plane      []int // the components to draw, from 1
 }
 
 func (p *plotting) declare(f option.Set) {
@@ -36,7 +31,18 @@ func (p *plotting) declare(f option.Set) {
 	f.String(&p.font, "font", "a TrueType or OpenType `FILE` for the figure, as Chinese or Arabic text needs").For("Font")
 }
 
+// declarePlane adds --plot-components, for a figure of the transformed rows.
+func (p *plotting) declarePlane(f option.Set) {
+	f.Ints(&p.plane, ",", "plot-components", "the one or two `COMPONENTS` to draw the rows on (default 1,2)")
+}
+
 func (p *plotting) prepare(s *session) (err error) {
+	switch {
+	case p.plane != nil && p.path == "":
+		return usagef("--plot-components is for --plot")
+	case len(p.plane) > 2 || len(p.plane) == 2 && p.plane[0] == p.plane[1]:
+		return usagef("--plot-components takes one component or two that differ, such as 2,3")
+	}
 	if err := s.usage(s.flags(outputFlags).Only(p.path != "", "is for --plot", "font")); err != nil || p.font == "" {
 		return err
 	}
@@ -54,7 +60,11 @@ func (p *plotting) add(s *session, draw func(context.Context) (figure, error)) {
 			return err
 		}
 		format, _ := chart.FormatOf(p.path) // checkTargets has passed it
-		if err := chart.Write(w, format, f, p.config); err != nil {
+		config := p.config
+		if panels, ok := f.(chart.Panels); ok && len(panels.Figures) > 50 { // so that the image keeps its size
+			config.DPI = max(50, int(200*math.Sqrt(50/float64(len(panels.Figures)))))
+		}
+		if err := chart.Write(w, format, f, config); err != nil {
 			return fmt.Errorf("--plot %s: %s", p.path, s.describe(err))
 		}
 		return nil
@@ -68,50 +78,8 @@ func grid(title string, columns int, figures []figure) figure {
 	return chart.Panels{Title: title, Columns: min(columns, len(figures)), Figures: figures}
 }
 
-// scores draws the rows in the plane of the first two components, or along the
-// only one. shares may be nil.
-func (v *view[T]) scores(ctx context.Context, z matrix.Source[T], in *input, axis string, shares []float64) (figure, error) {
-	rows, k := z.Dims()
-	stride := (rows + maxPoints - 1) / maxPoints
-	var xs, ys []float64
-	var classOf []string
-	row := make([]T, max(k, 2))
-	err := z.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
-		n, _ := block.Dims()
-		for i := len(xs) * stride; i < first+n; i += stride {
-			block.CopyRow(row[:k], i-first)
-			xs, ys = append(xs, float64(row[0])), append(ys, float64(row[1]))
-			if in.names.Labels != nil {
-				classOf = append(classOf, in.names.Labels[i])
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	axisName := func(c int) string {
-		if c < len(shares) {
-			return fmt.Sprintf("%s %d (%.1f%%)", axis, c+1, 100*shares[c])
-		}
-		return axis + " " + strconv.Itoa(c+1)
-	}
-	points := chart.Scatter{Axes: chart.Axes{Title: v.title + " of " + in.title(), XLabel: axisName(0)}, X: xs, Y: ys}
-	if stride > 1 {
-		points.Title += ", one row in " + report.Count(stride)
-	}
-	if classes, codes, err := labels.New(classOf); classOf != nil && err == nil && classes.Len() <= maxClasses {
-		points.Classes, points.Labels = classes.Names(), codes
-	}
-	if k == 1 {
-		return chart.Strip{Axes: points.Axes, X: xs, Labels: points.Labels, Classes: points.Classes}, nil
-	}
-	points.YLabel = axisName(1)
-	if points.Labels == nil && in.names.IDs != nil && rows <= maxNamedPoints {
-		return chart.NamedPoints{Axes: points.Axes, X: xs, Y: ys, Names: in.names.IDs}, nil
-	}
-	return points, nil
-}
+// columnsFor returns the width of a grid of bar charts that is about square.
+func columnsFor(panels int) int { return int(math.Ceil(math.Sqrt(0.75 * float64(panels)))) }
 
 // scoresOnly returns the figure of a method that has just its scores to show.
 func (v *view[T]) scoresOnly(axis string, shares []float64) func(context.Context, matrix.Source[T], *input) (figure, error) {
@@ -144,14 +112,32 @@ func (v *view[T]) bars(title, unit string, columns []int, value func(column int)
 	return bars
 }
 
-// componentBars draws the top columns of the first n components that have any.
-func (v *view[T]) componentBars(noun string, top [][]int, n int, weight func(component, column int) float64) (panels []figure) {
+// componentBars draws the top columns of each component that has any.
+func (v *view[T]) componentBars(noun string, top [][]int, weight func(component, column int) float64) (panels []figure) {
 	for c, columns := range top {
-		if len(columns) > 0 && len(panels) < n {
+		if len(columns) > 0 {
 			panels = append(panels, v.bars(noun+" "+strconv.Itoa(c+1), "Weight", columns, func(j int) float64 { return weight(c, j) }))
 		}
 	}
 	return panels
+}
+
+// bothEnds returns the terms of largest magnitude, from the most positive to the most
+// negative, for the components that are drawn and the first others, three in all.
+func (v *view[T]) bothEnds(weight func(component, column int) float64) [][]int {
+	cols, k := v.Dims()
+	top, sizes, count := make([][]int, k), make([]float64, cols), 0
+	for _, c := range append(v.drawnComponents(), upTo(k)...) {
+		if top[c] != nil || count == 3 {
+			continue
+		}
+		for j := range sizes {
+			sizes[j] = math.Abs(weight(c, j))
+		}
+		top[c], count = largest(sizes, 16), count+1
+		slices.SortStableFunc(top[c], func(a, b int) int { return cmp.Compare(weight(c, b), weight(c, a)) })
+	}
+	return top
 }
 
 // largest returns the indices of the n largest values, largest first.

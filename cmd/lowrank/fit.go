@@ -19,6 +19,7 @@ type method[O any] struct {
 	streams     bool   // it can work on input that stays on disk
 	components  string // the help of -k; empty if there is no such flag
 	basis       bool   // its model has components to write
+	scatters    bool   // its figure shows the transformed rows
 	nonNegative bool   // it takes no negative values, so --standardize must not centre
 
 	// declare adds the method's own flags.
@@ -41,6 +42,8 @@ type fitFlags struct {
 	plot                             plotting
 	// otherInputs is the files that a method's own flags name.
 	otherInputs []string
+	// otherOutputs is likewise the files that they write.
+	otherOutputs []target
 	// forMatrices is the flags that do not apply to text, for a method that reads both.
 	forMatrices []string
 }
@@ -70,6 +73,9 @@ func fitCommand[O any](s *session, m method[O]) *cobra.Command {
 	f.String(&shared.model, "model", "write the fitted model to `FILE`")
 	shared.reading.declareKeep(f)
 	shared.plot.declare(f)
+	if m.scatters {
+		shared.plot.declarePlane(f)
+	}
 	shared.reading.declare(f.Under(inputFlags), m.reads)
 	f.Under(option.General).Seed(&shared.seed)
 	if m.streams {
@@ -101,9 +107,9 @@ func (f *fitFlags) check(s *session, path string) error {
 	if err := cmp.Or(f.reading.check(s, inputs...), f.reading.checkKeep(f.output), f.plot.prepare(s)); err != nil {
 		return err
 	}
-	return s.checkTargets(append(inputs, f.reading.labelFile),
+	return s.checkTargets(append(inputs, f.reading.labelFile), append(f.otherOutputs,
 		matrixFile("-o", f.output), matrixFile("--basis", f.basis), figureFile(f.plot.path),
-		modelFile(f.model), anyFile("--vocabulary-out", f.vocabulary))
+		modelFile(f.model), anyFile("--vocabulary-out", f.vocabulary))...)
 }
 
 // wantsRows reports whether any output needs the transformed rows.

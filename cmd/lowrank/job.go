@@ -31,6 +31,10 @@ type job[T matrix.Float] struct {
 	details func(r *report.Report)
 	// figure, if set, likewise draws in place of the model.
 	figure func(context.Context) (figure, error)
+	// examine, if set, sees the rows once the steps are fitted, with the steps that they still need.
+	examine func(rows matrix.Source[T], steps *pipeline.Model[T]) error
+	// drawing is what the fit adds to the figure of the rows.
+	drawing drawing
 	// held is the memory of the input, and spare what reserve leaves to the method.
 	held, spare int64
 }
@@ -145,15 +149,20 @@ func (j *job[T]) fit(ctx context.Context, step pipeline.Step[T], k int) error {
 
 func (j *job[T]) fitSteps(ctx context.Context, k int, steps ...pipeline.Step[T]) (err error) {
 	data := pipeline.Data[T]{Rows: j.x, Labels: j.in.names.Labels, Columns: j.in.names.Columns}
+	var examined matrix.Source[T] // otherwise the rows can be freed during the fit
+	if j.examine != nil {
+		examined = j.x
+	}
 	if j.wantsRows() && fitsInMemory(j.session, j.x, k) {
 		j.x = nil
 		j.fitted.Model, j.z, err = pipeline.FitTransform(ctx, data, steps...)
-		return err
-	}
-	if j.fitted.Model, err = pipeline.Fit(ctx, data, steps...); err == nil && j.wantsRows() {
+	} else if j.fitted.Model, err = pipeline.Fit(ctx, data, steps...); err == nil && j.wantsRows() {
 		j.z, err = j.fitted.stream(j.x)
 	}
-	return err
+	if err != nil || j.examine == nil {
+		return err
+	}
+	return j.examine(examined, j.fitted.Model)
 }
 
 // fitsInMemory reports whether to compute the k-column image of x at once, and not
@@ -188,6 +197,7 @@ func (j *job[T]) queueOutputs(v *view[T]) {
 	j.outputs.add(j.vocabulary, func(_ context.Context, w io.Writer) error {
 		return writeLines(w, j.fitted.Vectorizer().Terms())
 	})
+	v.drawing, v.drawing.plane = j.drawing, j.plot.plane
 	if j.figure == nil {
 		j.figure = func(ctx context.Context) (figure, error) { return v.figure(ctx, j.z, j.in) }
 	}

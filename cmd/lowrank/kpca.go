@@ -21,7 +21,7 @@ func (s *session) kpca() *cobra.Command {
 	cmd := fitCommand(s, method[kpca.Config]{
 		name: "kpca", short: "Kernel PCA, for structure that no straight axis shows",
 		example: `  lowrank kpca rings.csv --label ring --kernel rbf --gamma 15 -k 2 --plot rings.png`,
-		reads:   numbers, components: "components to keep (default 2)",
+		reads:   numbers, scatters: true, components: "components to keep (default 2)",
 		declare: declareKPCA, prepare: prepareKPCA,
 		fit32: fitKPCA[float32], fit64: fitKPCA[float64],
 	})

@@ -20,7 +20,7 @@ func (s *session) lda() *cobra.Command {
 	return fitCommand(s, method[lda.Config]{
 		name: "lda", short: "Linear discriminant analysis: the directions that separate classes",
 		example: `  lowrank lda wine.csv --label class -o scores.csv --plot scores.png`,
-		reads:   numbers, streams: true, basis: true, components: "discriminants to keep (default one less than the classes)",
+		reads:   numbers, streams: true, scatters: true, basis: true, components: "discriminants to keep (default one less than the classes)",
 		declare: declareLDA,
 		prepare: func(c *lda.Config, s *session, shared *fitFlags) error {
 			c.Components = shared.k
@@ -90,7 +90,7 @@ func (v *view[T]) showLDA(m *lda.Model[T]) {
 		r.Fact("classes", "%d: %s", len(classes), report.Join(classes, 70))
 		r.Numbers("eigenvalue", m.Eigenvalues())
 		r.Shares("separation", m.ExplainedVarianceRatio())
-		v.reportTop(r, strongest(m.Components()))
+		v.reportSigned(r, m.StandardizedComponents())
 	}
 	v.figure = v.scoresOnly("LD", m.ExplainedVarianceRatio())
 }

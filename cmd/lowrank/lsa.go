@@ -20,7 +20,7 @@ func (s *session) lsa() *cobra.Command {
 		name: "lsa", short: "Latent semantic analysis of documents, for search by meaning",
 		example: `  lowrank lsa corpus.txt -k 100 --model corpus.lowrank
   lowrank lsa notes/ --glob '*.md' --sublinear-tf --min-df 2 --model notes.lowrank`,
-		reads: texts, streams: true, basis: true, components: "components to keep (default 100, or what a small corpus allows)",
+		reads: texts, streams: true, scatters: true, basis: true, components: "components to keep (default 100, or what a small corpus allows)",
 		declare: func(o *lsaFlags, f option.Set) {
 			o.svd.declare(f)
 			o.text.declare(f)

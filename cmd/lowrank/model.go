@@ -109,6 +109,7 @@ type view[T matrix.Float] struct {
 	details func(r *report.Report)
 	basis   func(ctx context.Context) (matrix.Source[T], error)
 	figure  func(ctx context.Context, z matrix.Source[T], in *input) (figure, error)
+	drawing drawing
 }
 
 func (m model[T]) view() *view[T] {

@@ -118,18 +118,10 @@ func (v *view[T]) showNMF(m *nmf.Model[T]) {
 		v.reportTop(r, top())
 	}
 	v.figure = func(_ context.Context, _ matrix.Source[T], in *input) (figure, error) {
-		panels := v.componentBars(noun, top(), 12, func(c, j int) float64 { return float64(m.Weight(c, j)) })
+		panels := v.componentBars(noun, top(), func(c, j int) float64 { return float64(m.Weight(c, j)) })
 		if panels == nil {
 			return nil, errors.New("--plot: every component is zero, so there is nothing to draw")
 		}
 		return grid("NMF of "+in.title(), columnsFor(len(panels)), panels), nil
 	}
-}
-
-// columnsFor returns the width of a grid of panels that is about square.
-func columnsFor(panels int) int {
-	if panels == 4 {
-		return 2
-	}
-	return max(3, (panels+2)/3)
 }

@@ -20,6 +20,10 @@ const pcaComponents = 100
 type pcaFlags struct {
 	svd    svdFlags
 	config pca.Config
+
+	loadings string
+	outliers int
+	biplot   bool
 }
 
 func (s *session) pca() *cobra.Command {
@@ -27,7 +31,7 @@ func (s *session) pca() *cobra.Command {
 		name: "pca", short: "Principal component analysis",
 		example: `  lowrank pca wine.csv -k 2 --standardize --label class -o scores.csv --plot scores.png
   lowrank pca @digits --variance 0.9 --model digits.lowrank`,
-		reads: numbers, streams: true, basis: true, components: "components to keep (default all, up to 100)",
+		reads: numbers, streams: true, scatters: true, basis: true, components: "components to keep (default all, up to 100)",
 		declare: (*pcaFlags).declare, prepare: (*pcaFlags).prepare,
 		fit32: fitPCA[float32], fit64: fitPCA[float64],
 	})
@@ -40,6 +44,10 @@ func (o *pcaFlags) declare(f option.Set) {
 	f.Bool(&c.Whiten, "whiten", "scale each output column to unit variance").For("Whiten")
 	o.svd.declare(f, "covariance", "incremental")
 	f.Int(&c.BatchSize, 1, "batch-size", "rows in one update of the incremental solver, which it implies").For("BatchSize")
+	f = f.Under(outputFlags)
+	f.String(&o.loadings, "loadings", "write each column's signed loadings to `FILE`; under --standardize they are correlations")
+	f.Int(&o.outliers, 1, "outliers", "list the N rows that the model fits worst")
+	f.Bool(&o.biplot, "biplot", "draw the columns as arrows among the rows (default for up to 30 named columns)")
 }
 
 func (o *pcaFlags) prepare(s *session, shared *fitFlags) error {
@@ -50,7 +58,8 @@ func (o *pcaFlags) prepare(s *session, shared *fitFlags) error {
 	if f.Given("batch-size") && !f.Given("solver") {
 		c.Solver = solver.Incremental
 	}
-	return s.usage(f.OneOf("components", "variance", "rule"), c.Check())
+	shared.otherOutputs = []target{matrixFile("--loadings", o.loadings)}
+	return s.usage(f.OneOf("components", "variance", "rule"), f.Only(shared.plot.path != "", "is for --plot", "biplot"), c.Check())
 }
 
 func fitPCA[T matrix.Float](ctx context.Context, j *job[T], o *pcaFlags) error {
@@ -62,10 +71,17 @@ func fitPCA[T matrix.Float](ctx context.Context, j *job[T], o *pcaFlags) error {
 		k = cmp.Or(j.k, min(k, pcaComponents))
 		config.Components = k
 	}
-	return j.fitWithin(ctx, pca.StreamMemory[T](rows, cols, config), k, func(memory int64) pipeline.Step[T] {
+	if o.outliers > 0 {
+		j.examine = func(x matrix.Source[T], steps *pipeline.Model[T]) error { return findOutliers(ctx, j, x, steps, o) }
+	}
+	err := j.fitWithin(ctx, pca.StreamMemory[T](rows, cols, config), k, func(memory int64) pipeline.Step[T] {
 		config.Memory = memory
 		return pipeline.Use(pca.Fit[T], config)
 	})
+	if err == nil {
+		showLoadings(j, o)
+	}
+	return err
 }
 
 func (v *view[T]) showPCA(m *pca.Model[T]) {
@@ -76,7 +92,9 @@ func (v *view[T]) showPCA(m *pca.Model[T]) {
 		r.Set("mean", m.Mean())
 		r.Set("noise_variance", m.NoiseVariance())
 		r.Fact("noise variance", "%s", report.Number(m.NoiseVariance()))
-		v.reportTop(r, strongest(m.Components()))
+		components := m.Components()
+		v.reportDominant(r, m, components.Row(0))
+		v.reportSigned(r, components)
 	}
 	v.figure = v.scoresAndScree("PC", m.ExplainedVarianceRatio())
 }

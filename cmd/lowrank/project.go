@@ -23,7 +23,7 @@ func (s *session) project() *cobra.Command {
 	return fitCommand(s, method[projectFlags]{
 		name: "project", short: "Random projection, which keeps distances whatever the data",
 		example: `  lowrank project weights.npz -k 1000 --distortion -o projected.npy`,
-		reads:   numbers, streams: true, basis: true,
+		reads:   numbers, streams: true, scatters: true, basis: true,
 		components: "output columns (default the Johnson-Lindenstrauss bound for the rows and --eps)",
 		declare:    (*projectFlags).declare, prepare: (*projectFlags).prepare,
 		fit32: fitProjection[float32], fit64: fitProjection[float64],

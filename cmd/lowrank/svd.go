@@ -19,7 +19,7 @@ func (s *session) svd() *cobra.Command {
 	return fitCommand(s, method[svdFlags]{
 		name: "svd", short: "Truncated singular value decomposition, without centring",
 		example: `  lowrank svd weights.npz -k 100 -o scores.npy --basis components.npy`,
-		reads:   numbers, streams: true, basis: true, components: "components to keep (default 2)",
+		reads:   numbers, streams: true, scatters: true, basis: true, components: "components to keep (default 2)",
 		declare: func(o *svdFlags, f option.Set) { o.declare(f) }, prepare: (*svdFlags).prepare,
 		fit32: fitSVD[float32], fit64: fitSVD[float64],
 	})
@@ -108,8 +108,11 @@ func (v *view[T]) showSVD(m *tsvd.Model[T]) {
 		v.title = "LSA"
 		v.figure = func(ctx context.Context, z matrix.Source[T], in *input) (figure, error) {
 			scores, err := v.scores(ctx, z, in, "Component", m.ExplainedVarianceRatio())
-			panels := v.componentBars("Component", m.TopColumns(topCount), 3, func(c, j int) float64 { return float64(m.Weight(c, j)) })
-			return grid("", 2, append([]figure{scores}, panels...)), err
+			if err != nil {
+				return nil, err
+			}
+			weight := func(c, j int) float64 { return float64(m.Weight(c, j)) }
+			return grid("", 2, append([]figure{scores}, v.componentBars("Component", v.bothEnds(weight), weight)...)), nil
 		}
 	}
 }

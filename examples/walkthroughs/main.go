@@ -39,6 +39,7 @@ var walkthroughs = []walkthrough{
 	{"digits", digits},
 	{"ratings", ratings},
 	{"pipelines", pipelines},
+	{"penguins", penguins},
 }
 
 func main() {

@@ -19,9 +19,10 @@ type Report struct {
 	// Rows, if set, is a table in place of the components'. Its last column holds words.
 	Rows [][]string
 
-	facts   [][]string
-	numbers []column
-	words   []column
+	facts    [][]string
+	numbers  []column
+	words    []column
+	appendix string
 }
 
 type column struct {
@@ -62,8 +63,15 @@ func (r *Report) Words(heading string, lists [][]string) {
 	r.words = append(r.words, column{heading, cell, len(lists)})
 }
 
+// Append adds a table to the end of the summary. Its first columns hold so many numbers.
+func (r *Report) Append(heading string, rows [][]string, numbers int) {
+	r.appendix += "\n" + heading + ":\n" + terminal.Table(rows, numbers)
+}
+
 // Summary returns the text for people, with at most maxRows rows of the table.
-func (r *Report) Summary(maxRows int) string {
+func (r *Report) Summary(maxRows int) string { return r.body(maxRows) + r.appendix }
+
+func (r *Report) body(maxRows int) string {
 	var b strings.Builder
 	b.WriteString(terminal.Clean(r.Headline) + "\n" + terminal.Table(r.facts, 0))
 	if r.Rows != nil {
