@@ -6,272 +6,288 @@ package simd
 
 import "unsafe"
 
-func dotF32(x, y []float32) float32 { panic(noAssembly) }
+func dotF32(x, y []float32) float32 { panic("simd: no assembly") }
 
-func axpyF32(y []float32, alpha float32, x []float32) { panic(noAssembly) }
+func axpyF32(y []float32, alpha float32, x []float32) { panic("simd: no assembly") }
 
-func scaleF32(y []float32, alpha float32, x []float32) { panic(noAssembly) }
+func scaleF32(y []float32, alpha float32, x []float32) { panic("simd: no assembly") }
 
-func multiplyF32(y, x []float32) { panic(noAssembly) }
+func multiplyF32(y, x []float32) { panic("simd: no assembly") }
 
-func quotientF32(dst, x, y []float32, floor float32) { panic(noAssembly) }
+func quotientF32(dst, x, y []float32, floor float32) { panic("simd: no assembly") }
 
-func maxAbsF32(x []float32) float32 { panic(noAssembly) }
+func maxAbsF32(x []float32) float32 { panic("simd: no assembly") }
 
-func sumAbsF32(x []float32) float32 { panic(noAssembly) }
+func sumAbsF32(x []float32) float32 { panic("simd: no assembly") }
 
-func convertToF32(y []float32, x []float64) { panic(noAssembly) }
+func convertToF32(y []float32, x []float64) { panic("simd: no assembly") }
 
-func transposeStripF32(dst []float32, dstRow int, src []float32, srcRow, cols int) { panic(noAssembly) }
+func transposeStripF32(dst []float32, dstRow int, src []float32, srcRow, cols int) {
+	panic("simd: no assembly")
+}
 
 func tileProduct6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileSquaredDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileAbsoluteDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileLargestDifference6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct4x1F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct4x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct4x3F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileShorts6x2F32(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct4x3F32To64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func alongProductF32(c, a []float32, aRow int, b []float32, bRow, depth, add int) { panic(noAssembly) }
+func alongProductF32(c, a []float32, aRow int, b []float32, bRow, depth, add int) {
+	panic("simd: no assembly")
+}
 
 func alongSquaredDifferenceF32(c, a []float32, aRow int, b []float32, bRow, depth, add int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func alongAbsoluteDifferenceF32(c, a []float32, aRow int, b []float32, bRow, depth, add int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func alongLargestDifferenceF32(c, a []float32, aRow int, b []float32, bRow, depth, add int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func addRowsF32(y, x, shift, w []float32, wRow int) { panic(noAssembly) }
+func addRowsF32(y, x, shift, w []float32, wRow int) { panic("simd: no assembly") }
 
 func gatherF32(own []float32, ownRow int, table []float32, tableRow int, offsets []int64, indices []uint32, values []float32, vectors, tail int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func scatterF32(own []float32, ownRow int, table []float32, tableRow int, offsets []int64, indices []uint32, values []float32, vectors, tail int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func sampleF32(dst, own, table []float32, indices []uint32) { panic(noAssembly) }
+func sampleF32(dst, own, table []float32, indices []uint32) { panic("simd: no assembly") }
 
-func descendF32(own, w, b, coupling, terms []float32, count, k int) float32 { panic(noAssembly) }
+func descendF32(own, w, b, coupling, terms []float32, count, k int) float32 {
+	panic("simd: no assembly")
+}
 
 func subtractRowsF32(y []float32, yRow int, x []float32, xRow, rows int, shift []float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func packToF32F32(dst []float32, places []int, dstRow int, x []float32, stride, rows int, shift, factor []float64) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func packToF64F32(dst []float64, places []int, dstRow int, x []float32, stride, rows int, shift, factor []float64) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func standardizeF32(y, x []float32, shift, factor []float64) float64 { panic(noAssembly) }
+func standardizeF32(y, x []float32, shift, factor []float64) float64 { panic("simd: no assembly") }
 
 func deviationsF32(sum, squares, largest, shift []float64, x []float32, stride, rows int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func expandF32(v, norms, floors []float32, root int, norm, floor float32) int { panic(noAssembly) }
+func expandF32(v, norms, floors []float32, root int, norm, floor float32) int {
+	panic("simd: no assembly")
+}
 
-func guardF32(v []float32, root int, scale, shift, floor float32) int { panic(noAssembly) }
+func guardF32(v []float32, root int, scale, shift, floor float32) int { panic("simd: no assembly") }
 
-func cosinesF32(v, scales []float32, scale float32) { panic(noAssembly) }
+func cosinesF32(v, scales []float32, scale float32) { panic("simd: no assembly") }
 
-func firstWithinF32(v []float32, bound float32) int { panic(noAssembly) }
+func firstWithinF32(v []float32, bound float32) int { panic("simd: no assembly") }
 
-func quantize8F32(codes []int8, x []float32, scale float32) { panic(noAssembly) }
+func quantize8F32(codes []int8, x []float32, scale float32) { panic("simd: no assembly") }
 
-func quantize16F32(codes []int16, x []float32, scale float32) { panic(noAssembly) }
+func quantize16F32(codes []int16, x []float32, scale float32) { panic("simd: no assembly") }
 
-func decayF32(v []float32, minusRate float32) { panic(noAssembly) }
+func decayF32(v []float32, minusRate float32) { panic("simd: no assembly") }
 
-func tanhF32(v []float32, scale, shift float32) { panic(noAssembly) }
+func tanhF32(v []float32, scale, shift float32) { panic("simd: no assembly") }
 
-func powerF32(v []float32, degree int, scale, shift float32) { panic(noAssembly) }
+func powerF32(v []float32, degree int, scale, shift float32) { panic("simd: no assembly") }
 
-func rowLengthsF32(lengths []float64, values []float32, offsets []int64) { panic(noAssembly) }
+func rowLengthsF32(lengths []float64, values []float32, offsets []int64) { panic("simd: no assembly") }
 
-func divideRowsF32(values []float32, offsets []int64, lengths []float64) { panic(noAssembly) }
+func divideRowsF32(values []float32, offsets []int64, lengths []float64) { panic("simd: no assembly") }
 
 func weighF32(columns []uint32, values []float32, entries []byte, ends []int64, norms, byCode, byColumn []float64, scratch []uint32, shift, mask, lastCode, lastColumn uint32) uint32 {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func downdateF32(a []float32, aRow, rows int, v, w, u, y []float32) { panic(noAssembly) }
+func downdateF32(a []float32, aRow, rows int, v, w, u, y []float32) { panic("simd: no assembly") }
 
-func polarF32(dst []float32, points []float64) { panic(noAssembly) }
+func polarF32(dst []float32, points []float64) { panic("simd: no assembly") }
 
-func dotF64(x, y []float64) float64 { panic(noAssembly) }
+func dotF64(x, y []float64) float64 { panic("simd: no assembly") }
 
-func axpyF64(y []float64, alpha float64, x []float64) { panic(noAssembly) }
+func axpyF64(y []float64, alpha float64, x []float64) { panic("simd: no assembly") }
 
-func scaleF64(y []float64, alpha float64, x []float64) { panic(noAssembly) }
+func scaleF64(y []float64, alpha float64, x []float64) { panic("simd: no assembly") }
 
-func multiplyF64(y, x []float64) { panic(noAssembly) }
+func multiplyF64(y, x []float64) { panic("simd: no assembly") }
 
-func quotientF64(dst, x, y []float64, floor float64) { panic(noAssembly) }
+func quotientF64(dst, x, y []float64, floor float64) { panic("simd: no assembly") }
 
-func maxAbsF64(x []float64) float64 { panic(noAssembly) }
+func maxAbsF64(x []float64) float64 { panic("simd: no assembly") }
 
-func sumAbsF64(x []float64) float64 { panic(noAssembly) }
+func sumAbsF64(x []float64) float64 { panic("simd: no assembly") }
 
-func convertToF64(y []float64, x []float32) { panic(noAssembly) }
+func convertToF64(y []float64, x []float32) { panic("simd: no assembly") }
 
-func transposeStripF64(dst []float64, dstRow int, src []float64, srcRow, cols int) { panic(noAssembly) }
+func transposeStripF64(dst []float64, dstRow int, src []float64, srcRow, cols int) {
+	panic("simd: no assembly")
+}
 
 func tileProduct6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileSquaredDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileAbsoluteDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileLargestDifference6x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct4x1F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct4x2F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct4x3F64(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func alongProductF64(c, a []float64, aRow int, b []float64, bRow, depth, add int) { panic(noAssembly) }
+func alongProductF64(c, a []float64, aRow int, b []float64, bRow, depth, add int) {
+	panic("simd: no assembly")
+}
 
 func alongSquaredDifferenceF64(c, a []float64, aRow int, b []float64, bRow, depth, add int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func alongAbsoluteDifferenceF64(c, a []float64, aRow int, b []float64, bRow, depth, add int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func alongLargestDifferenceF64(c, a []float64, aRow int, b []float64, bRow, depth, add int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func addRowsF64(y, x, shift, w []float64, wRow int) { panic(noAssembly) }
+func addRowsF64(y, x, shift, w []float64, wRow int) { panic("simd: no assembly") }
 
 func gatherF64(own []float64, ownRow int, table []float64, tableRow int, offsets []int64, indices []uint32, values []float64, vectors, tail int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func scatterF64(own []float64, ownRow int, table []float64, tableRow int, offsets []int64, indices []uint32, values []float64, vectors, tail int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func sampleF64(dst, own, table []float64, indices []uint32) { panic(noAssembly) }
+func sampleF64(dst, own, table []float64, indices []uint32) { panic("simd: no assembly") }
 
-func descendF64(own, w, b, coupling, terms []float64, count, k int) float64 { panic(noAssembly) }
+func descendF64(own, w, b, coupling, terms []float64, count, k int) float64 {
+	panic("simd: no assembly")
+}
 
 func subtractRowsF64(y []float64, yRow int, x []float64, xRow, rows int, shift []float64) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func packToF32F64(dst []float32, places []int, dstRow int, x []float64, stride, rows int, shift, factor []float64) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func packToF64F64(dst []float64, places []int, dstRow int, x []float64, stride, rows int, shift, factor []float64) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func standardizeF64(y, x []float64, shift, factor []float64) float64 { panic(noAssembly) }
+func standardizeF64(y, x []float64, shift, factor []float64) float64 { panic("simd: no assembly") }
 
 func deviationsF64(sum, squares, largest, shift []float64, x []float64, stride, rows int) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func expandF64(v, norms, floors []float64, root int, norm, floor float64) int { panic(noAssembly) }
+func expandF64(v, norms, floors []float64, root int, norm, floor float64) int {
+	panic("simd: no assembly")
+}
 
-func guardF64(v []float64, root int, scale, shift, floor float64) int { panic(noAssembly) }
+func guardF64(v []float64, root int, scale, shift, floor float64) int { panic("simd: no assembly") }
 
-func cosinesF64(v, scales []float64, scale float64) { panic(noAssembly) }
+func cosinesF64(v, scales []float64, scale float64) { panic("simd: no assembly") }
 
-func firstWithinF64(v []float64, bound float64) int { panic(noAssembly) }
+func firstWithinF64(v []float64, bound float64) int { panic("simd: no assembly") }
 
-func quantize8F64(codes []int8, x []float64, scale float64) { panic(noAssembly) }
+func quantize8F64(codes []int8, x []float64, scale float64) { panic("simd: no assembly") }
 
-func quantize16F64(codes []int16, x []float64, scale float64) { panic(noAssembly) }
+func quantize16F64(codes []int16, x []float64, scale float64) { panic("simd: no assembly") }
 
-func decayF64(v []float64, minusRate float64) { panic(noAssembly) }
+func decayF64(v []float64, minusRate float64) { panic("simd: no assembly") }
 
-func tanhF64(v []float64, scale, shift float64) { panic(noAssembly) }
+func tanhF64(v []float64, scale, shift float64) { panic("simd: no assembly") }
 
-func powerF64(v []float64, degree int, scale, shift float64) { panic(noAssembly) }
+func powerF64(v []float64, degree int, scale, shift float64) { panic("simd: no assembly") }
 
-func rowLengthsF64(lengths []float64, values []float64, offsets []int64) { panic(noAssembly) }
+func rowLengthsF64(lengths []float64, values []float64, offsets []int64) { panic("simd: no assembly") }
 
-func divideRowsF64(values []float64, offsets []int64, lengths []float64) { panic(noAssembly) }
+func divideRowsF64(values []float64, offsets []int64, lengths []float64) { panic("simd: no assembly") }
 
 func weighF64(columns []uint32, values []float64, entries []byte, ends []int64, norms, byCode, byColumn []float64, scratch []uint32, shift, mask, lastCode, lastColumn uint32) uint32 {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func downdateF64(a []float64, aRow, rows int, v, w, u, y []float64) { panic(noAssembly) }
+func downdateF64(a []float64, aRow, rows int, v, w, u, y []float64) { panic("simd: no assembly") }
 
-func polarF64(dst []float64, points []float64) { panic(noAssembly) }
+func polarF64(dst []float64, points []float64) { panic("simd: no assembly") }
 
 func byteProductsAsm(c, steps []float32, codes []int8, stride int, query []int16, scale, shift float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func firstCandidateAsm(products, lengths []float32, weight, scale, shift, bound float32) int {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
-func rotateRowsAsm(x []float64, xRow, cols int, rotations []float64) { panic(noAssembly) }
+func rotateRowsAsm(x []float64, xRow, cols int, rotations []float64) { panic("simd: no assembly") }
 
-func countBelowAsm(counts []int64, shifts, diagonal, squares []float64) { panic(noAssembly) }
+func countBelowAsm(counts []int64, shifts, diagonal, squares []float64) { panic("simd: no assembly") }
 
-func twistAsm(x []uint32, n int) { panic(noAssembly) }
+func twistAsm(x []uint32, n int) { panic("simd: no assembly") }
 
-func diskPointsAsm(points []float64, words []uint32) int { panic(noAssembly) }
+func diskPointsAsm(points []float64, words []uint32) int { panic("simd: no assembly") }
 
-func scanASCIIAsm(text []byte, words []uint64, fold uint32) int { panic(noAssembly) }
+func scanASCIIAsm(text []byte, words []uint64, fold uint32) int { panic("simd: no assembly") }

@@ -14,8 +14,6 @@ package simd
 
 import "unsafe"
 
-const noAssembly = "simd: this build lacks the kernel"
-
 // Float is the element type of every matrix.
 type Float interface{ float32 | float64 }
 

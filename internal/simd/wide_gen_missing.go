@@ -7,113 +7,113 @@ package simd
 import "unsafe"
 
 func tileProduct6x1F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileSquaredDifference6x1F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileAbsoluteDifference6x1F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileLargestDifference6x1F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileShorts6x1F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct6x2F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileSquaredDifference6x2F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileAbsoluteDifference6x2F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileLargestDifference6x2F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileShorts6x2F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct6x3F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileSquaredDifference6x3F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileAbsoluteDifference6x3F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileLargestDifference6x3F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileShorts6x3F32Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct6x3F32To64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct6x1F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileSquaredDifference6x1F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileAbsoluteDifference6x1F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileLargestDifference6x1F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct6x2F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileSquaredDifference6x2F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileAbsoluteDifference6x2F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileLargestDifference6x2F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileProduct6x3F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileSquaredDifference6x3F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileAbsoluteDifference6x3F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }
 
 func tileLargestDifference6x3F64Wide(a, b, c, d unsafe.Pointer, next, aRow, aLower, aStep, aCol, bRow, bMiddle, bLast, bStep, cRow, cLower, cStep, dRow, dLower, dStep, nextRow, nextLower, nextStep, pace, last, depth, tiles int, alphaF64 float64, alphaF32 float32) {
-	panic(noAssembly)
+	panic("simd: no assembly")
 }

@@ -73,7 +73,7 @@ func declare(name, architectures string) {
 	var declared, missing strings.Builder
 	for _, f := range file.functions {
 		fmt.Fprintf(&declared, "//go:noescape\nfunc %s%s\n\n", f.name, f.signature)
-		fmt.Fprintf(&missing, "func %s%s { panic(noAssembly) }\n\n", f.name, f.signature)
+		fmt.Fprintf(&missing, "func %s%s { panic(\"simd: no assembly\") }\n\n", f.name, f.signature)
 	}
 	const preamble = "\n\npackage simd\n\nimport \"unsafe\"\n\n"
 	write(name+"_gen_declared.go", "//go:build "+architectures+" && !noasm"+preamble+declared.String())
