@@ -38,7 +38,7 @@ func TestBudgetGivesTheSameResult(t *testing.T) {
 	save(t, "x.npy", x)
 	write(t, "y.txt", strings.Repeat("u\nv\nv\n", rows/3))
 	for _, line := range []string{
-		"pca x.npy -k 2 --standardize", "svd x.npy -k 1 --solver lanczos", "lda x.npy --labels y.txt", "scale x.npy",
+		"pca x.npy -k 2 --standardize", "svd x.npy -k 1 --solver lanczos", "svd x.npy -k 1 --solver randomized", "lda x.npy --labels y.txt", "scale x.npy",
 		"project x.npy -k 3 --model m.lowrank", "transform m.lowrank x.npy", "tfidf corpus.txt",
 		"lsa corpus.txt -k 2 --model m.lowrank", "transform m.lowrank corpus.txt",
 	} {

@@ -38,7 +38,7 @@ func sampleRange[W, E, T matrix.Float](ctx context.Context, j *job[T], step plan
 	if err != nil {
 		return nil, err
 	}
-	s := &sample[W, E]{a: a, formed: step.Route == plan.RandomizedGram, rounding: linalg.Epsilon[float64]()}
+	s := &sample[W, E]{a: a, formed: step.Route == plan.RandomizedGram, rounding: linalg.Epsilon[float64](), holdsImage: j.problem.HoldsImage(step)}
 	if step.Single {
 		s.rounding = linalg.Epsilon[float32]()
 	}
@@ -61,10 +61,10 @@ func sampleRange[W, E, T matrix.Float](ctx context.Context, j *job[T], step plan
 	if skipLong {
 		t, err = s.decomposeShort(ctx, k)
 	}
-	if t == nil && err == nil {
+	if t == nil && err == nil && s.holdsImage {
 		t, err = s.decompose(ctx, k, skipLong)
 	}
-	if err != nil {
+	if t == nil || err != nil {
 		return nil, err
 	}
 	return judgeSample(ctx, j, t, step)
@@ -155,8 +155,9 @@ func (s *sample[W, T]) decompose(ctx context.Context, k int, skipLong bool) (*tr
 	return t, nil
 }
 
-// decomposeShort is decompose without Y: since Y = M·Q·R⁻¹ for QᵀMᵀM·Q = RᵀR, one
-// Gram product gives MᵀY. It returns nil if squaring would cost too many digits.
+// decomposeShort is decompose without Y, so its memory does not grow with the rows. Since
+// Y = M·Q·R⁻¹ for QᵀMᵀM·Q = RᵀR, one Gram product gives MᵀY.
+// It returns nil if squaring would cost too many digits.
 func (s *sample[W, T]) decomposeShort(ctx context.Context, k int) (*triplets[T], error) {
 	square, err := s.project(ctx)
 	if err != nil {

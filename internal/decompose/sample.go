@@ -28,6 +28,8 @@ type sample[W, T matrix.Float] struct {
 	q, spare *matrix.Dense[W]
 	formed   bool    // the product is with a Gram matrix itself
 	rounding float64 // of that matrix, relative to its largest entry
+
+	holdsImage bool // there is memory for M·Q
 }
 
 // powerIterate draws Q and applies the power iterations, which leave it about
@@ -37,7 +39,7 @@ func (s *sample[W, T]) powerIterate(ctx context.Context, iterations int, seed ui
 		return false, err
 	}
 	// Normalising after each product costs dense data little, and the first iteration is the one that most often needs it.
-	stable := !s.formed && !s.a.Sparse && !s.a.Streamed()
+	stable := !s.formed && s.holdsImage && !s.a.Sparse && !s.a.Streamed()
 	condition := 1.0 // of Q, squared
 	for i := range iterations {
 		work.Report(ctx, "finding components", i, iterations)
@@ -56,6 +58,8 @@ func (s *sample[W, T]) powerIterate(ctx context.Context, iterations int, seed ui
 				_, err = linalg.Rotate(ctx, s.q, factor.Inverse)
 				condition = 1
 			}
+		case !s.formed && !s.holdsImage:
+			return false, nil
 		case !s.formed:
 			condition, err = 1, iterateStably(ctx, s.a, linalg.As[T](s.q))
 		case !vec.Single[T]() && i == 0:

@@ -21,9 +21,8 @@ type sparseProduct[W matrix.Float] struct {
 	wide      bool
 	blocks    func(ctx context.Context, visit func(first int, rows spmm.Rows[W]) error) error
 	scatterer spmm.Scatterer[W]
-	held      spmm.Rows[W] // the scaled copy of the entries, or of the current block's values
+	held      spmm.Rows[W] // the rows, or the current block of them, with scaled values
 	scaled    []W          // the values of held, unless they are the data's own
-	ownsIndex bool
 }
 
 func newSparse[W, T matrix.Float](ctx context.Context, p *Operand[T]) (Product[W], error) {
@@ -32,12 +31,9 @@ func newSparse[W, T matrix.Float](ctx context.Context, p *Operand[T]) (Product[W
 	s.scatterer = spmm.Scatterer[W]{Cols: cols, Entries: p.Entries, InTurn: p.Streamed()}
 	s.blocks = func(_ context.Context, visit func(int, spmm.Rows[W]) error) error { return visit(0, s.held) }
 	var err error
-	switch csr, inMemory := p.Rows.(*sparse.CSR[T]); {
-	case inMemory && p.Wide:
-		err = holdMerged(ctx, s, csr, p.Scale)
-	case inMemory:
+	if csr, inMemory := p.Rows.(*sparse.CSR[T]); inMemory {
 		err = hold(ctx, s, csr, p.Scale)
-	default:
+	} else {
 		s.blocks = func(ctx context.Context, visit func(int, spmm.Rows[W]) error) error {
 			return p.Rows.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
 				if err := hold(ctx, s, block.(*sparse.CSR[T]), p.Scale); err != nil {
@@ -47,7 +43,7 @@ func newSparse[W, T matrix.Float](ctx context.Context, p *Operand[T]) (Product[W
 			})
 		}
 	}
-	if err == nil && !s.ownsIndex && spmm.HasLongSums[W](rows) {
+	if err == nil && spmm.HasLongSums[W](rows) {
 		counts := make(spmm.Counts, cols)
 		err = p.Rows.Blocks(ctx, func(_ int, block matrix.Matrix[T]) error {
 			_, indices, _ := block.(*sparse.CSR[T]).Raw()
@@ -83,60 +79,11 @@ func hold[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse
 	})
 }
 
-// holdMerged is hold with fewer columns and the same AAᵀ. A column with one entry,
-// as half of a corpus's terms are, only adds to the diagonal, so each row's are
-// merged into one. Columns are numbered as they first appear, so that the rare
-// ones are mostly read in order.
-func holdMerged[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse.CSR[T], scale float64) error {
-	const alone, unseen = math.MaxUint32, math.MaxUint32 - 1
-	_, indices, _ := a.Raw()
-	position := make(spmm.Counts, a.Cols()) // each column's count, and then its new number
-	position.Add(indices)
-	frequent := spmm.Frequent[W](position)
-	for j, count := range position {
-		if position[j] = alone; count > 1 {
-			position[j] = unseen
-		}
-	}
-	held := spmm.Rows[W]{Offsets: make([]int64, a.Rows()+1), Indices: memory.Make[uint32](a.NNZ()), Values: memory.Make[W](a.NNZ())}
-	at, cols := 0, 0
-	for i := range a.Rows() {
-		indices, values := a.Row(i)
-		var squares float64
-		for e, j := range indices {
-			v := float64(values[e]) * scale
-			switch position[j] {
-			case alone:
-				squares += v * v
-				continue
-			case unseen:
-				position[j], cols = uint32(cols), cols+1
-			}
-			held.Indices[at], held.Values[at] = position[j], W(v)
-			at++
-		}
-		if squares > 0 {
-			held.Indices[at], held.Values[at] = uint32(cols), W(math.Sqrt(squares))
-			at, cols = at+1, cols+1
-		}
-		held.Offsets[i+1] = int64(at)
-	}
-	for f, j := range frequent {
-		frequent[f] = position[j]
-	}
-	s.held, s.scaled, s.ownsIndex = held, held.Values, true
-	s.scatterer.Cols, s.scatterer.Entries, s.scatterer.Frequent = cols, at, frequent
-	return ctx.Err()
-}
-
 func (s *sparseProduct[W]) Dims() (rows, cols int) { return s.order, s.order }
 
 func (s *sparseProduct[W]) ReleaseScratch() {
 	s.scatterer.Release()
 	memory.Release(s.scaled)
-	if s.ownsIndex {
-		memory.Release(s.held.Indices)
-	}
 }
 
 func (s *sparseProduct[W]) Mul(ctx context.Context, dst, b *matrix.Dense[W]) error {

@@ -37,7 +37,11 @@ func (p Problem) Bytes(step Step) float64 {
 		}
 		return max(TriangleBytes(p.Cols), 1.6*GramBytes(p.Cols))
 	case Randomized:
-		return vectors + cols*productBytes + size*(float64(p.long())+2*short)*(k+float64(p.Oversamples))
+		sample := vectors + cols*productBytes + 2*size*short*(k+float64(p.Oversamples))
+		if p.wide() || p.Left {
+			sample += p.imageBytes(step)
+		}
+		return sample
 	}
 	block := BlockSize(p.short(), p.K, step.Single)
 	basis := float64(BasisSize(p.K, block) + 3*block)
@@ -45,6 +49,17 @@ func (p Problem) Bytes(step Step) float64 {
 		basis = 4 * short
 	}
 	return vectors + cols*productBytes + short*(size*basis+max(size, data)*k)
+}
+
+// imageBytes returns the memory of a randomized sample on the longer side.
+func (p Problem) imageBytes(step Step) float64 {
+	return elementSize(step.Single) * float64(p.long()) * float64(p.K+p.Oversamples)
+}
+
+// HoldsImage reports whether a randomized step has room for its sample on the longer
+// side. Tall data needs that only if its spectrum is too wide to be squared.
+func (p Problem) HoldsImage(step Step) bool {
+	return p.wide() || p.Left || p.Bytes(step)+p.imageBytes(step) <= p.IterativeMemory
 }
 
 // productBytes is what each column takes for its statistics and for the sums of a product.
