@@ -107,15 +107,15 @@ func fit[T matrix.Float](ctx context.Context, corpus []string, config Config) (*
 // Assemble returns the model of a fitted vectorizer and an SVD of its rows. It has
 // no documents to search until [Model.Add] gives it some.
 func Assemble[T matrix.Float](vectorizer *tfidf.Model[T], svd *tsvd.Model[T]) (*Model[T], error) {
-	m, err := assemble(vectorizer, svd)
+	if vectorizer == nil || svd == nil {
+		return nil, named(fmt.Errorf("%w: a model needs a vectorizer and an SVD", matrix.ErrConfig))
+	}
+	m, err := assemble(vectorizer, svd.WithinRank())
 	return m, named(err)
 }
 
 func assemble[T matrix.Float](vectorizer *tfidf.Model[T], svd *tsvd.Model[T]) (*Model[T], error) {
-	if vectorizer == nil || svd == nil {
-		return nil, fmt.Errorf("%w: a model needs a vectorizer and an SVD", matrix.ErrConfig)
-	}
-	chain, err := pipeline.Assemble[T](nil, vectorizer, svd.WithinRank())
+	chain, err := pipeline.Assemble[T](nil, vectorizer, svd)
 	if err != nil {
 		return nil, err
 	}

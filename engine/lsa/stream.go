@@ -68,7 +68,7 @@ func reduceSpilled[T matrix.Float](ctx context.Context, vectorizer *tfidf.Model[
 	if err != nil {
 		return nil, err
 	}
-	m, err := assemble(vectorizer, svd)
+	m, err := assemble(vectorizer, svd.WithinRank())
 	if err != nil {
 		return nil, err
 	}

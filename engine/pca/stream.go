@@ -26,7 +26,7 @@ func StreamMemory[T matrix.Float](rows, cols int, config Config) int64 {
 	const tile = 16 << 20
 	k := cmp.Or(config.Components, min(rows, cols))
 	if config.searches() {
-		k = 4 * firstGuess
+		k = firstGuess
 	}
 	options := config.options(min(k, rows, cols))
 	if config.Solver == solver.Incremental {

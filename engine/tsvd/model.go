@@ -48,7 +48,12 @@ func (m *Model[T]) Residual() float64 { return m.settings.Residual }
 func (m *Model[T]) Components() *matrix.Dense[T] { return m.projection.Components() }
 
 // TopColumns returns, for each component, the n columns of largest weight, largest first.
-func (m *Model[T]) TopColumns(n int) [][]int { return linalg.TopRows(m.projection.Weights(), n) }
+// A component past [Model.Rank] has none.
+func (m *Model[T]) TopColumns(n int) [][]int {
+	top := linalg.TopRows(m.projection.Weights(), n)
+	clear(top[m.Rank():])
+	return top
+}
 
 // Weight returns one entry of [Model.Components].
 func (m *Model[T]) Weight(component, column int) T {
