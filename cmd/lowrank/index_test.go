@@ -2,10 +2,13 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/lowrank-go/lowrank/internal/testkit"
 )
 
 const recordsJSONL = `{"key":"a","title":"Ships","body":"the ship sails the sea","topic":"sea","tags":["old","wet"]}
@@ -78,6 +81,9 @@ func TestFailedUpdateLeavesTheIndex(t *testing.T) {
 	succeed(t, "lsa corpus.txt --model lsa.lowrank")
 	succeed(t, "index corpus.txt --model empty.lowrank")
 	succeed(t, "update empty.lowrank --delete 1,2,3,4,5,6")
+	testkit.Must(0, os.Mkdir("notes", 0o750))
+	write(t, "notes/a.md", "a ship")
+	succeed(t, "index notes --model notes.lowrank")
 	before := listFolder(t)
 	for _, c := range []struct {
 		status     int
@@ -86,6 +92,8 @@ func TestFailedUpdateLeavesTheIndex(t *testing.T) {
 		{1, "update m.lowrank --delete a,z", `m.lowrank: no document has the id "z"`},
 		{1, "update m.lowrank twice.jsonl --delete a", `twice.jsonl: documents 1 and 5 both have the id "a"`},
 		{1, "update m.lowrank --delete a,b,c,d --refit", "holds no documents"},
+		{1, "update m.lowrank corpus.txt", `--id "key"`},
+		{1, "update notes.lowrank notes/a.md", "give the folder"},
 		{2, "update m.lowrank", "nothing to do"},
 		{1, "update lsa.lowrank --refit", "not a search index"},
 		{1, "update cut.lowrank --refit", "not a whole model file"},

@@ -35,6 +35,9 @@ func (s *session) related() *cobra.Command {
 			return s.explain(err, &input{name: path})
 		}
 		s.lap(&s.seconds.Fit)
+		if len(terms) == 0 {
+			s.notice("the components of %s relate no other term to %.80q", path, word)
+		}
 		if s.json {
 			r := new(report.Report)
 			r.Set("word", word)

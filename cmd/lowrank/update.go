@@ -63,10 +63,7 @@ func (s *session) update() *cobra.Command {
 			return s.explain(err, in)
 		}
 		if len(args) > 1 {
-			if err := how.recallLayout(index, args[1]); err != nil {
-				return fmt.Errorf("%s: %w", path, err)
-			}
-			if in, err = s.open(ctx, args[1], how); err != nil {
+			if in, err = s.openAsBefore(ctx, index, args[1], how); err != nil {
 				return err
 			}
 			if changes, err = index.Update(ctx, s.records(ctx, in, false), nil); err != nil {
@@ -95,8 +92,9 @@ const layoutKey = "lowrank.input"
 
 // layout is how the input of an index was read.
 type layout struct {
-	ID   string `json:"id"`
-	Text string `json:"text"`
+	ID     string `json:"id"`
+	Text   string `json:"text"`
+	Folder bool   `json:"folder"`
 	// The rest holds only for a file of the same kind.
 	Extension string       `json:"extension"`
 	Format    files.Format `json:"format"`
@@ -112,22 +110,33 @@ func extension(path string) string { return strings.ToLower(filepath.Ext(path)) 
 
 func rememberLayout(in *input) (map[string]string, error) {
 	o := in.flags
-	text, err := json.Marshal(layout{cmp.Or(o.ID, in.file.IDColumn()), o.Text, extension(in.name), o.Format, o.Glob, o.Encoding, o.Delimiter, o.Header, o.Quotes, o.SkipRows})
+	text, err := json.Marshal(layout{cmp.Or(o.ID, in.file.IDColumn()), o.Text, in.file.Format() == files.Folder, extension(in.name), o.Format, o.Glob, o.Encoding, o.Delimiter, o.Header, o.Quotes, o.SkipRows})
 	return map[string]string{layoutKey: string(text)}, err
 }
 
-// recallLayout fills in the flags that were not given from those that built the index.
-func (r *reading) recallLayout(index *search.Index, path string) error {
+// openAsBefore opens documents for an index. It refuses one file of an indexed folder,
+// whose lines would be added beside the file's old version.
+func (s *session) openAsBefore(ctx context.Context, index *search.Index, path string, how reading) (*input, error) {
 	var old layout
 	if err := json.Unmarshal([]byte(cmp.Or(index.Metadata()[layoutKey], "{}")), &old); err != nil {
-		return fmt.Errorf("the layout of its input: %w", err)
+		return nil, fmt.Errorf("the layout of the index's input: %w", err)
 	}
-	r.ID, r.Text, r.Fields, r.OptionalFields = cmp.Or(r.ID, old.ID), cmp.Or(r.Text, old.Text), index.Config().Fields, true
+	byPath := old.Folder && how.ID == ""
+	how.recall(old, index.Config().Fields, path)
+	in, err := s.open(ctx, path, how)
+	if err == nil && byPath && in.file.Format() == files.Lines {
+		return nil, fmt.Errorf("%s: the index's documents are the files of a folder, so give the folder, and --glob to choose among them; --id none adds this file's lines", path)
+	}
+	return in, err
+}
+
+// recall fills in the flags that were not given from those that built the index.
+func (r *reading) recall(old layout, fields []string, path string) {
+	r.ID, r.Text, r.Fields, r.OptionalFields = cmp.Or(r.ID, old.ID), cmp.Or(r.Text, old.Text), fields, true
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		r.Glob, r.Encoding = cmp.Or(r.Glob, old.Glob), cmp.Or(r.Encoding, old.Encoding)
 	} else if (path == standardStream || extension(path) == old.Extension) && cmp.Or(r.Format, old.Format) == old.Format {
 		r.Format, r.Encoding, r.Delimiter = old.Format, cmp.Or(r.Encoding, old.Encoding), cmp.Or(r.Delimiter, old.Delimiter)
 		r.Header, r.Quotes, r.SkipRows = cmp.Or(r.Header, old.Header), cmp.Or(r.Quotes, old.Quotes), cmp.Or(r.SkipRows, old.SkipRows)
 	}
-	return nil
 }
