@@ -66,6 +66,7 @@ type Options struct {
 	MatchCategories map[int][]string // the values that have codes already, by feature
 	MatchID         string           // ID, if the file has such a column
 	MatchTriplets   []string         // Triplets, if the file has such columns
+	MatchNothing    bool             // Triplets need not name any column of Match
 	MatchIndexBase  IndexBase        // IndexBase, unless the file states its own
 	Width           int
 	IndexBase       IndexBase

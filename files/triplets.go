@@ -151,7 +151,7 @@ func readTriplets[T matrix.Float](ctx context.Context, l *layout, table tableFor
 	if known := l.opts.Match; len(known) > 0 {
 		names.Columns, colPlaces = known, cols.placesAmong(known)
 		switch unknown := count(colPlaces, noPlace); {
-		case unknown == len(colPlaces):
+		case unknown == len(colPlaces) && !l.opts.MatchNothing:
 			return nil, because(matrix.ErrShape, "the model knows none of the values of %s, such as %s; its own are %s", l.title(l.item), quote(cols.names[0]), list(known))
 		case unknown > 0:
 			l.in.notice("%s of %s left out, as the model has no such column", countOf(unknown, "value"), l.title(l.item))

@@ -109,6 +109,20 @@ def isotropic(out: BinaryIO) -> None:
     np.save(out, x / np.linalg.norm(x, axis=1, keepdims=True))
 
 
+def movielens(out: BinaryIO) -> None:
+    """GroupLens's MovieLens 100k, from R's rsparse, with a random fifth negated to hold it out."""
+    prefix = subprocess.check_output(["scripts/environment.sh", "ratings"], text=True).strip()
+    script = (
+        'library(Matrix); data(movielens100k, package="rsparse");'
+        "write.table(summary(movielens100k), row.names=FALSE, col.names=FALSE)"
+    )
+    lines = subprocess.check_output([f"{prefix}/bin/Rscript", "-e", script], text=True)
+    users, films, ratings = np.loadtxt(lines.splitlines(), dtype=int).T
+    x = scipy.sparse.csr_matrix((ratings.astype(float), (users - 1, films - 1)))
+    x.data[np.random.default_rng(0).random(x.nnz) < 0.2] *= -1
+    scipy.sparse.save_npz(out, x, compressed=False)
+
+
 def fashion_bytes(name: str, header: int) -> np.ndarray:
     idx = gzip.decompress((SHARE / f"datasets/fashion-mnist/train-{name}-ubyte.gz").read_bytes())
     return np.frombuffer(idx, np.uint8, offset=header)
@@ -188,6 +202,7 @@ INPUTS: dict[str, Callable[[BinaryIO], None]] = {
     "vectors.npy": partial(lsa_rows, "gcide.npz"),
     "embeddings.npy": partial(embeddings, "wordnet.txt"),
     "isotropic.npy": isotropic,
+    "movielens.npz": movielens,
     "fashion.npy": fashion,
     "fashion-labels.npy": partial(fashion_labels, 1),
     "fashion-10.npy": shifted_fashion,

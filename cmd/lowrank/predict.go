@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/option"
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
 	"github.com/lowrank-go/lowrank/engine/forest"
+	"github.com/lowrank-go/lowrank/engine/nmf"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/files"
 	"github.com/lowrank-go/lowrank/internal/linalg"
@@ -40,10 +41,14 @@ func predict[T matrix.Float](ctx context.Context, a *application, probabilities 
 	parts := m.Parts()
 	_, assigns := parts[len(parts)-1].(pipeline.Predictor[T])
 	switch {
-	case !assigns:
-		return fmt.Errorf(`%s: it predicts nothing, as it is no classifier, clustering or NMF of ratings; "lowrank transform" applies it`, a.modelPath)
+	case !assigns && !takesMissing(m):
+		return fmt.Errorf(`%s: it predicts nothing, as it is no classifier, clustering or NMF with --missing; "lowrank transform" applies it`, a.modelPath)
 	case probabilities && m.Classes() == nil:
 		return usagef("--probabilities is for a classifier, and %s is none", a.modelPath)
+	case takesMissing(m) && (a.reading.Triplets != nil || m.origin.layout.Triplets != nil):
+		return predictCells(ctx, a, m, parts[0].(*nmf.Model[T]))
+	case takesMissing(m):
+		return completeRows(ctx, a, m, parts[0].(*nmf.Model[T]))
 	case a.output != "" && !files.KeepsNames(a.output):
 		return usagef("-o %s has no place for the names of classes; use .csv, .tsv or .parquet", a.output)
 	}

@@ -17,8 +17,9 @@ import (
 
 func (s *session) recommend() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "recommend MODEL INPUT", Short: "List each row's best unobserved columns by an NMF model",
-		Example: "  lowrank recommend ratings.lowrank ratings.csv --id user -n 3",
+		Use: "recommend MODEL INPUT", Short: "List each row's best unobserved columns by an svd or nmf model",
+		Example: `  lowrank svd ratings.csv --triplets user,item,rating --model ratings.lowrank
+  lowrank recommend ratings.lowrank ratings.csv -n 3`,
 	}
 	n := 10
 	option.Under(cmd, outputFlags).Int(&n, 1, "number,n", "columns to list for each row (default 10)")
@@ -27,15 +28,21 @@ func (s *session) recommend() *cobra.Command {
 		func(ctx context.Context, a *application) error { return recommend[float64](ctx, a, n) })
 }
 
+// recommender is a truncated SVD or an NMF.
+type recommender[T matrix.Float] interface {
+	Recommend(ctx context.Context, x matrix.Matrix[T], n int) ([][]nmf.Prediction, error)
+}
+
 func recommend[T matrix.Float](ctx context.Context, a *application, n int) error {
 	m, err := loadWithin[T](ctx, a)
 	if err != nil {
 		return err
 	}
-	factors, ok := m.Parts()[0].(*nmf.Model[T])
+	factors, ok := m.Parts()[0].(recommender[T])
 	if !ok {
-		return fmt.Errorf(`%s: it is not an NMF of ratings; fit one with "lowrank nmf RATINGS --missing empty --model FILE"`, a.modelPath)
+		return fmt.Errorf(`%s: it cannot recommend; fit "lowrank svd" or "lowrank nmf" to the ratings as they are, with --triplets user,item,rating`, a.modelPath)
 	}
+	a.reading.MatchNothing = true
 	in, x, err := readFor(ctx, a, m)
 	if err != nil {
 		return err
@@ -50,11 +57,14 @@ func recommend[T matrix.Float](ctx context.Context, a *application, n int) error
 	}
 
 	v := m.view()
-	heading := "prediction"
-	if factors.Missing() == nmf.NoneMissing { // it fitted unrated cells as zeros, so its values only rank
-		heading = "score"
+	heading := "score" // a model that took gaps for zeros only ranks
+	if takesMissing(m) {
+		heading = predictionColumn
 	}
 	names := files.Names{IDName: cmp.Or(in.names.IDName, "row"), Columns: []string{heading}, LabelName: "column"}
+	if in.file.Triplets() {
+		names.IDName = "row"
+	}
 	var predictions []T
 	for i, entries := range best {
 		id := strconv.Itoa(i + 1)

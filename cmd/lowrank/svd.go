@@ -19,7 +19,7 @@ func (s *session) svd() *cobra.Command {
 	return fitCommand(s, method[svdFlags]{
 		name: "svd", short: "Truncated singular value decomposition, without centring",
 		example: `  lowrank svd weights.npz -k 100 -o scores.npy --basis components.npy`,
-		reads:   numbers, streams: true, scatters: true, basis: true, components: "components to keep (default 2)",
+		reads:   numbers, streams: true, scatters: true, basis: true, components: "components to keep (default 2; with --triplets up to 20, for recommending)",
 		declare: func(o *svdFlags, f option.Set) { o.declare(f) }, prepare: (*svdFlags).prepare,
 		fit32: fitSVD[float32], fit64: fitSVD[float64],
 	})
@@ -63,6 +63,9 @@ func fitSVD[T matrix.Float](ctx context.Context, j *job[T], o *svdFlags) error {
 	config := o.config
 	j.warnOfFull(config.Solver, rows, cols)
 	config.Components = cmp.Or(j.k, planeOrLess(rows, cols))
+	if j.k == 0 && j.in.file.Triplets() { // too many would reproduce the gaps, and so recommend nothing
+		config.Components = min(20, max(config.Components, min(rows, cols)/10))
+	}
 	return j.fitWithin(ctx, tsvd.StreamMemory[T](rows, cols, config), config.Components, func(memory int64) pipeline.Step[T] {
 		config.Memory = memory
 		return pipeline.UseFused(tsvd.Fit[T], tsvd.FitTransform[T], config)

@@ -167,7 +167,7 @@ func TestTheModelKeepsTheLayoutOfItsInput(t *testing.T) {
 
 	write(t, "long.csv", "who,what,stars\nann,tea,5\nann,jam,3\nbob,tea,4\nbob,pie,1\ncy,jam,2\ncy,pie,5\n")
 	succeed(t, "nmf long.csv --triplets who,what,stars --missing empty -k 1 --model long.lowrank")
-	if lines := strings.Split(succeed(t, "recommend long.lowrank long.csv"), "\n"); lines[0] != "who,prediction,column" || !strings.HasSuffix(lines[1], ",pie") {
+	if lines := strings.Split(succeed(t, "recommend long.lowrank long.csv"), "\n"); lines[0] != "row,prediction,column" || !strings.HasSuffix(lines[1], ",pie") {
 		t.Errorf("got %q", lines)
 	}
 	succeed(t, "nmf ratings.mtx -k 2 --model plain.lowrank")

@@ -95,7 +95,7 @@ func TestRecommendPredictsEmptyCells(t *testing.T) {
 	}
 	equal(t, "picks", strings.Join(picks, "; "), "user column; ann one; di three")
 	succeed(t, "recommend m.lowrank ratings.csv --id user -o predictions.npy")
-	near(t, "predictions", load(t, "predictions.npy"), []float64{1, 12}, 1e-3)
+	near(t, "1 and 12 within the range seen", load(t, "predictions.npy"), []float64{2, 9}, 1e-3)
 }
 
 func TestDistancesAndNeighbors(t *testing.T) {

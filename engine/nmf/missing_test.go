@@ -18,10 +18,10 @@ import (
 
 func Example() {
 	ratings, err := matrix.FromRows([][]float64{ // 0 is unrated
-		{0, 2, 3},
-		{2, 4, 6},
+		{1, 2, 3},
+		{0, 4, 6},
 		{3, 6, 9},
-		{4, 8, 0},
+		{4, 0, 12},
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -41,8 +41,8 @@ func Example() {
 		}
 	}
 	// Output:
-	// user 0, film 0: 1.000
-	// user 3, film 2: 12.000
+	// user 1, film 0: 2.000
+	// user 3, film 1: 8.000
 }
 
 func TestMissingCellsArePredicted(t *testing.T) {
@@ -120,6 +120,9 @@ func TestRecommendRanksUnobservedColumns(t *testing.T) {
 		model, _, product := fit(t, x, nmf.Config{Components: 3, Missing: missing})
 		if missing == nmf.ZeroMissing && slices.Min(product.Row(5)) < 1 {
 			t.Errorf("a row without ratings is predicted as %v", product.Row(5))
+		}
+		if missing == nmf.ZeroMissing {
+			product = testkit.Must(model.Complete(t.Context(), x))
 		}
 		for i, got := range testkit.Must(model.Recommend(t.Context(), x, 4)) {
 			var want, values, cells []float64

@@ -27,6 +27,9 @@ type Model[T matrix.Float] struct {
 	descent *nnls.Descent[float64] // with gram and few components
 	product *linear.Map[T]         // whose inverse is W·H
 	scratch sync.Pool              // of *rowScratch[T]
+
+	pattern *matrix.Dense[T] // see fitPattern
+	ratings *Ratings[T]
 }
 
 // summary is the part of a model that its file keeps as JSON.
@@ -39,6 +42,9 @@ type summary struct {
 	HitLimit   bool    `json:"hit_limit"`
 	Error      float64 `json:"reconstruction_err"`
 	Scale      float64 `json:"scale"`
+	// With missing cells: the least and the largest observed value, and the share of cells that are observed.
+	Range   []float64 `json:"range,omitempty"`
+	Density float64   `json:"density,omitempty"`
 }
 
 // newModel returns the model of Hᵀ, which it keeps, with a penalty on the rows of W.
@@ -140,6 +146,12 @@ func (m *Model[T]) Encode(e *archive.Encoder) {
 	archive.PutDense(e, "basis", m.basis)
 	archive.PutVector(e, "linear_penalty", m.penalty.linear)
 	archive.PutVector(e, "ridge_penalty", m.penalty.ridge)
+	if m.pattern != nil {
+		archive.PutDense(e, "pattern", m.pattern)
+	}
+	if m.ratings != nil {
+		m.ratings.encode(e)
+	}
 }
 
 // Decode reads a model that was saved in either precision.
@@ -153,6 +165,16 @@ func Decode[T matrix.Float](d *archive.Decoder) (*Model[T], error) {
 	d.Check(in > 0 && k > 0, "the basis is %d×%d", in, k)
 	d.Check(m.summary.Scale > 0, "the scale is %g", m.summary.Scale)
 	d.Check(!hasNegative(linalg.Raw(m.basis).Data) && !hasNegative(m.penalty.ridge), "the basis or the ridge penalty has a negative value")
+	if r := m.summary.Range; r != nil {
+		d.Check(len(r) == 2 && r[0] <= r[1], "the range is %v", r)
+	}
+	if d.Has("pattern") {
+		m.pattern = archive.Dense[T](d, "pattern", in, archive.Any)
+		d.Check(m.pattern.Cols() > 0 && m.summary.Missing != NoneMissing, "the pattern is empty, or no cell is missing")
+	}
+	if d.Has("row_weights") {
+		m.ratings = decodeRatings(d, m)
+	}
 	if d.Err() == nil {
 		d.Fail(m.prepare(context.Background()))
 	}

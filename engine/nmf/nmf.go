@@ -87,6 +87,11 @@ func fit[T matrix.Float](ctx context.Context, x matrix.Matrix[T], config Config)
 	}
 	model.summary.Error = math.Sqrt(2 * loss)
 	model.rescale(data.scale)
+	if data.masked {
+		if err := model.learnGaps(ctx, data, p.Seed); err != nil {
+			return nil, nil, err
+		}
+	}
 	return model, scaled(w, math.Sqrt(data.scale)), nil
 }
 

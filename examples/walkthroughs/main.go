@@ -38,6 +38,8 @@ var walkthroughs = []walkthrough{
 	{"text-projection", textProjection},
 	{"digits", digits},
 	{"ratings", ratings},
+	{"topics", topics},
+	{"recommending", recommending},
 	{"pipelines", pipelines},
 	{"penguins", penguins},
 }

@@ -45,7 +45,7 @@ func TestWalkthroughsGiveScikitLearnsValues(t *testing.T) {
 	all := expected()
 	for _, w := range walkthroughs {
 		t.Run(w.name, func(t *testing.T) {
-			if _, err := os.Stat(dictionaryPath); err != nil && w.name == "text-projection" {
+			if _, err := os.Stat(dictionaryPath); err != nil && (w.name == "text-projection" || w.name == "topics") {
 				t.Skip("install dict-foldoc: ", err)
 			}
 			if len(all[w.name]) == 0 {

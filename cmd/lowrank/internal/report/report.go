@@ -18,6 +18,8 @@ type Report struct {
 	FromZero bool   // number the components from 0, as labels are
 	// Rows, if set, is a table in place of the components'. Its last column holds words.
 	Rows [][]string
+	// Lines, if set, follow the facts in place of any table.
+	Lines []string
 
 	facts    [][]string
 	numbers  []column
@@ -74,6 +76,12 @@ func (r *Report) Summary(maxRows int) string { return r.body(maxRows) + r.append
 func (r *Report) body(maxRows int) string {
 	var b strings.Builder
 	b.WriteString(terminal.Clean(r.Headline) + "\n" + terminal.Table(r.facts, 0))
+	if r.Lines != nil {
+		for _, line := range r.Lines {
+			b.WriteString("\n" + terminal.Clean(line))
+		}
+		return b.String() + "\n"
+	}
 	if r.Rows != nil {
 		return b.String() + "\n" + terminal.Table(r.Rows, len(r.Rows[0])-1)
 	}
