@@ -1,7 +1,6 @@
 package distributed
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -13,41 +12,46 @@ import (
 	"github.com/lowrank-go/lowrank/engine/solver"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
 	"github.com/lowrank-go/lowrank/internal/check"
+	"github.com/lowrank-go/lowrank/internal/decompose"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/plan"
+	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/lanczos"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-const autoTolerance = 1e-3
-
 // problem is an SVD of the session's rows, with each column shifted and weighted as the model wants.
 type problem struct {
 	tsvd.Config
-	center, standardize bool
+	scaling decompose.Scaling
 
 	session *session
 	columns *scale.Model[float64]
 	mean    shared
 	weights []float64
-	unit    float64 // a power of two near the inverse of a row's length, which keeps squares in range
+	summary *decompose.Matrix[float64] // what the columns' statistics tell of the matrix
+	unit    float64                    // a power of two near the inverse of a row's length, which keeps squares in range
 }
 
 // check returns the error that these settings would give on any data, before a pass is spent on them.
 func (p *problem) check() error {
 	if p.Solver != solver.Auto && p.Solver != solver.Lanczos && p.Solver != solver.Full {
-		return fmt.Errorf("%w: Solver is %v, want auto, lanczos or full", matrix.ErrConfig, p.Solver)
+		return setting.Errorf("%w: {Solver} is %v, want auto, lanczos or full", matrix.ErrConfig, p.Solver)
 	}
 	if p.Components < 0 {
-		return fmt.Errorf("%w: Components is %d, want 0 or more", matrix.ErrConfig, p.Components)
+		return setting.Errorf("%w: {Components} is %d, want 0 or more", matrix.ErrConfig, p.Components)
 	}
 	return p.Check()
 }
 
-// direct reports whether one pass will factor the rows, with no iteration.
-func (p *problem) direct(s *session) bool {
-	_, cols := s.dims()
-	return p.Solver == solver.Full || p.Solver == solver.Auto && cols <= s.limits.DirectCols
+// steps lists the ways to solve the problem, cheapest first.
+func (p *problem) steps(s *session) []plan.Step {
+	rows, cols := s.dims()
+	problem := plan.Problem{Rows: rows, Cols: cols, K: p.Components, Solver: p.Solver, Tolerance: p.Tolerance, DirectMemory: float64(memory.Limit())}
+	return plan.Sharded(problem, s.limits.DirectCols, s.limits.FanIn)
 }
 
 func (p *problem) truncated(ctx context.Context, s *session) (*tsvd.Model[float64], error) {
@@ -66,28 +70,47 @@ func (p *problem) solve(ctx context.Context, s *session) (parts tsvd.Parts[float
 	if err := check.Components(p.Components, rows, cols); err != nil {
 		return parts, err
 	}
-	parts = tsvd.Parts[float64]{Samples: rows, Solver: solver.Full}
-	if parts.TotalDeviation, err = p.describe(ctx, s); err != nil {
+	total, err := p.describe(ctx, s)
+	if err != nil {
 		return parts, err
 	}
-	var basis *matrix.Dense[float64]
-	if p.direct(s) {
-		if err := matrix.CheckSize[float64](cols, cols*2*s.limits.FanIn); err != nil {
-			return parts, err
-		}
-		basis = linalg.Identity[float64](cols)
-	} else {
-		config := lanczos.Config{Tolerance: p.Tolerance, Seed: p.Seed, BlockSize: s.limits.BlockSize, Squared: true}
-		if p.Solver == solver.Auto {
-			config.Tolerance = cmp.Or(p.Tolerance, autoTolerance)
-		}
-		pairs, err := lanczos.Eigen(ctx, p, p.Components, config)
+	for _, step := range p.steps(s) {
+		parts = tsvd.Parts[float64]{Samples: rows, Solver: solver.Full, TotalDeviation: total}
+		basis, err := p.findBasis(ctx, step, &parts)
 		if err != nil {
 			return parts, err
 		}
-		basis, parts.Solver, parts.Residual = pairs.Vectors, solver.Lanczos, slices.Max(pairs.Residuals)
+		if err := p.extract(ctx, basis, &parts); err != nil || step.Route == plan.QR || p.resolves(parts) {
+			return parts, err
+		}
 	}
-	return parts, p.extract(ctx, basis, &parts)
+	return parts, setting.Errorf("%w: the smallest of %d singular values is lost in the rounding of the largest; scale the columns alike, or lower {Components}", matrix.ErrNoConvergence, p.Components)
+}
+
+// findBasis returns directions that span the wanted right vectors.
+func (p *problem) findBasis(ctx context.Context, step plan.Step, parts *tsvd.Parts[float64]) (*matrix.Dense[float64], error) {
+	limits := p.session.limits
+	if cols := len(p.weights); step.Route == plan.QR {
+		if err := matrix.CheckSize[float64](cols, cols*2*limits.FanIn); err != nil {
+			return nil, err
+		}
+		return linalg.Identity[float64](cols), nil
+	}
+	pairs, err := lanczos.Eigen(ctx, p, p.Components, lanczos.Config{Tolerance: step.Tolerance, Seed: p.Seed, BlockSize: limits.BlockSize, Squared: true})
+	if err != nil {
+		return nil, err
+	}
+	parts.Solver, parts.Residual = solver.Lanczos, slices.Max(pairs.Residuals)
+	return pairs.Vectors, nil
+}
+
+// resolves reports whether an iteration's values can be trusted. It finds each only to within the rounding
+// of the first. A value near that is a null direction, unless some column is small enough to account for it.
+func (p *problem) resolves(parts tsvd.Parts[float64]) bool {
+	least := 32 * linalg.Epsilon[float64]() * parts.SingularValues[0] / plan.AutoTolerance
+	return parts.SingularValues[p.Components-1] >= least || !slices.ContainsFunc(p.summary.Spread, func(spread float64) bool {
+		return spread > 0 && spread*math.Sqrt(float64(parts.Samples)) < least
+	})
 }
 
 // describe finds the columns' means and weights, and returns the root of their summed variances.
@@ -97,24 +120,18 @@ func (p *problem) describe(ctx context.Context, s *session) (total float64, err 
 		return 0, err
 	}
 	mean, deviations := p.columns.Mean(), p.columns.Deviation()
-	p.weights = slices.Repeat([]float64{1}, len(mean))
-	if p.standardize {
-		for j, divisor := range p.columns.Scale() {
-			if p.weights[j] = 1 / divisor; divisor != deviations[j] {
-				p.weights[j] = 0 // the column varies only by rounding
-			}
-		}
-		floats.Mul(deviations, p.weights)
+	stats := new(moments.Stats)
+	stats.Rows, _ = s.dims()
+	for j := range mean {
+		stats.Columns = append(stats.Columns, moments.Column{Count: float64(stats.Rows), Mean: mean[j], Dev: deviations[j]})
 	}
-	total = floats.Norm(deviations, 2)
-	length := total
-	if !p.center {
-		length = math.Hypot(total, floats.Norm(mean, 2))
-	}
-	_, exponent := math.Frexp(length)
+	p.summary = decompose.OfSummary[float64](stats, p.scaling, nil, nil)
+	p.weights = p.summary.Factors
+	floats.Mul(deviations, p.weights)
+	_, exponent := math.Frexp(p.summary.Total)
 	p.unit = math.Ldexp(1, -min(max(exponent, -1000), 1000))
 	p.mean, err = s.share(ctx, "mean", rowOf(mean))
-	return total, err
+	return floats.Norm(deviations, 2), err
 }
 
 // Dims implements [lanczos.Symmetric].
@@ -123,7 +140,7 @@ func (p *problem) Dims() (rows, cols int) { return len(p.weights), len(p.weights
 // Mul implements [lanczos.Symmetric] for the Gram matrix, in one pass.
 func (p *problem) Mul(ctx context.Context, dst, b *matrix.Dense[float64]) error {
 	var mean shared
-	if p.center {
+	if p.scaling != decompose.AsGiven {
 		mean = p.mean
 	}
 	if err := p.session.gram(ctx, dst, p.weigh(b.Clone(), p.unit), mean); err != nil {
@@ -144,7 +161,7 @@ func (p *problem) weigh(m *matrix.Dense[float64], factor float64) *matrix.Dense[
 // extract completes parts with the SVD of the rows within the span of basis.
 //
 // It always factors the centred rows, whose spread an offset would otherwise
-// drown. The plain rows have the same Gram matrix as those and one more row, √n·mean.
+// round away. The plain rows have the same Gram matrix as those and one more row, √n·mean.
 func (p *problem) extract(ctx context.Context, basis *matrix.Dense[float64], parts *tsvd.Parts[float64]) error {
 	weighted, root := p.weigh(basis.Clone(), 1), math.Sqrt(float64(parts.Samples))
 	centered, err := p.session.triangle(ctx, weighted, p.mean)
@@ -152,22 +169,29 @@ func (p *problem) extract(ctx context.Context, basis *matrix.Dense[float64], par
 		return err
 	}
 	last := matrix.New[float64](1, basis.Cols())
-	if !p.center {
+	if p.scaling == decompose.AsGiven {
 		if err := linalg.Gemm(ctx, false, false, root, rowOf(p.columns.Mean()), weighted, 0, last); err != nil {
 			return err
 		}
 	}
-	_, values, rotation, err := linalg.SVD(ctx, stack(last, centered))
+	triangle, err := linalg.Triangle(ctx, stack(last, centered))
 	if err != nil {
 		return err
 	}
-	rotation, parts.SingularValues = linalg.Columns(rotation, 0, p.Components), values[:p.Components]
+	values, rotation, err := linalg.GradedSVD(ctx, triangle)
+	if err != nil {
+		return err
+	}
+	rotation = linalg.Columns(rotation, 0, p.Components)
+	if parts.Vectors, err = linalg.Rotate(ctx, basis, rotation); err != nil {
+		return err
+	}
 	spread := linalg.Small(centered, rotation)
 	for c := range p.Components {
 		parts.Deviations = append(parts.Deviations, floats.Norm(spread.Col(c), 2)/root)
 	}
-	parts.Vectors, err = linalg.Rotate(ctx, basis, rotation)
-	return err
+	parts.SingularValues = values[:p.Components]
+	return nil
 }
 
 func rowOf(values []float64) *matrix.Dense[float64] {

@@ -27,6 +27,8 @@ import (
 	"github.com/lowrank-go/lowrank/engine/tfidf"
 	"github.com/lowrank-go/lowrank/engine/tsvd"
 	"github.com/lowrank-go/lowrank/files/archive"
+	"github.com/lowrank-go/lowrank/internal/decompose"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/work"
 )
@@ -90,10 +92,13 @@ func FitLSA(ctx context.Context, in Shards, config lsa.Config) (*lsa.Model[float
 // Variance and Rule need every eigenvalue, and so the Full solver or at most 1,024 columns.
 func FitPCA(ctx context.Context, in Shards, config pca.Config) (*pca.Model[float64], error) {
 	return within(ctx, in, func(s *session) (*pca.Model[float64], error) {
-		p := &problem{center: true, standardize: config.Standardize, Config: tsvd.Config{
+		p := &problem{scaling: decompose.Centered, Config: tsvd.Config{
 			Components: config.Components, Solver: config.Solver, Tolerance: config.Tolerance,
 			Iterations: config.Iterations, Oversamples: config.Oversamples, Seed: config.Seed,
 		}}
+		if config.Standardize {
+			p.scaling = decompose.Standardized
+		}
 		if config.BatchSize != 0 || config.Memory != 0 {
 			return nil, fmt.Errorf("%w: BatchSize and Memory must not be set", matrix.ErrConfig)
 		}
@@ -104,7 +109,7 @@ func FitPCA(ctx context.Context, in Shards, config pca.Config) (*pca.Model[float
 			return nil, err
 		}
 		if rows, cols := s.dims(); p.Components == 0 {
-			if p.Components = min(rows, cols); !p.direct(s) {
+			if p.Components = min(rows, cols); p.steps(s)[0].Route != plan.QR {
 				return nil, fmt.Errorf("%w: set Components, or the full solver to find all %d", matrix.ErrConfig, p.Components)
 			}
 		}

@@ -122,3 +122,21 @@ func TestPCAIsThatOfOneMachine(t *testing.T) {
 		})
 	}
 }
+
+func TestATimestampHidesNoComponent(t *testing.T) {
+	for _, cols := range []int{4, 30} { // factored at once, and iterated first
+		noise := decaying(200, cols, 0.8)
+		x := testkit.Fill[float64](200, cols, func(i, j int) float64 {
+			if j == 1 {
+				return 1.7e18 + 1e15*noise.At(i, j)
+			}
+			return noise.At(i, j)
+		})
+		want := testkit.Must(pca.Fit(t.Context(), x, pca.Config{Components: 4, Solver: solver.Full})).SingularValues()
+		got, err := FitPCA(t.Context(), shardMatrix(t, x, ".npy", 70), pca.Config{Components: 4})
+		ok(t, err)
+		if testkit.Close(t, "values", got.SingularValues(), want, 1e-6, 0); !(want[3] > 1) {
+			t.Errorf("the values are %g", want)
+		}
+	}
+}

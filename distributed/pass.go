@@ -41,10 +41,10 @@ type limits struct {
 	DirectCols   int // the widest data that is factored in one pass
 }
 
-var defaultLimits = limits{FanIn: 8, ElementBytes: 4 << 20, BlockBytes: 32 << 20, BlockSize: 32, DirectCols: 1024}
+var defaultLimits = limits{FanIn: 8, ElementBytes: 4 << 20, BlockBytes: 32 << 20, BlockSize: 32, DirectCols: plan.ShardedDirectCols}
 
-// plan is what the workers know of a pass.
-type plan struct {
+// task is what the workers know of a pass.
+type task struct {
 	Step   step
 	Shards int
 	Output string // the prefix of the result's files
@@ -52,7 +52,7 @@ type plan struct {
 }
 
 // Part 0 of every result is the list of shards, and a step's own parts follow.
-func (p *plan) partFile(part int) string { return fmt.Sprintf("%s.%d", p.Output, part) }
+func (p *task) partFile(part int) string { return fmt.Sprintf("%s.%d", p.Output, part) }
 
 // piece is a stretch of one share. It travels as one []byte, which is the only
 // type that Beam's coders copy whole.
@@ -88,7 +88,7 @@ func init() {
 // A Beam combiner would add the shares in any order. The tree fixes the order, so
 // the result has the same bits on every run, and it knows each share by its origin,
 // so one that a retry delivers twice counts once and one that is lost is an error.
-func (p *plan) build(shards []shard) (*beam.Pipeline, error) {
+func (p *task) build(shards []shard) (*beam.Pipeline, error) {
 	encoded, err := encode(p)
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (p *plan) build(shards []shard) (*beam.Pipeline, error) {
 }
 
 // send emits a share in pieces, keyed by the merge that takes it.
-func (p *plan) send(emit func(string, []byte), part, origin int, share []byte) {
+func (p *task) send(emit func(string, []byte), part, origin int, share []byte) {
 	key := fmt.Sprint(part, origin/p.Limits.FanIn)
 	for offset := 0; offset == 0 || offset < len(share); offset += p.Limits.ElementBytes {
 		emit(key, piece{part, origin, offset, len(share), share[offset:min(len(share), offset+p.Limits.ElementBytes)]}.element())
@@ -124,7 +124,7 @@ type runFn struct{ Plan []byte }
 
 func (f *runFn) ProcessElement(ctx context.Context, element []byte, emit func(string, []byte)) (err error) {
 	defer func() { err = mark(err) }()
-	p, err := decode[plan](f.Plan)
+	p, err := decode[task](f.Plan)
 	if err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ type mergeFn struct {
 
 func (f *mergeFn) ProcessElement(ctx context.Context, _ string, next func(*[]byte) bool, emit func(string, []byte)) (err error) {
 	defer func() { err = mark(err) }()
-	p, err := decode[plan](f.Plan)
+	p, err := decode[task](f.Plan)
 	if err != nil {
 		return err
 	}

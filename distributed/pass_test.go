@@ -15,7 +15,7 @@ func TestShardsProcessedTwiceChangeNoBit(t *testing.T) {
 	b := testkit.Normal[float64](2, 300, 8)
 	_, err := within(ctx, shardMatrix(t, x, ".npy", 3, 10, 11, 30), func(s *session) (any, error) {
 		run := func(st step, shards []shard, part int) []byte {
-			p := &plan{Step: st, Shards: len(s.shards), Output: s.file("result"), Limits: s.limits}
+			p := &task{Step: st, Shards: len(s.shards), Output: s.file("result"), Limits: s.limits}
 			defer s.removeFiles(ctx, "result")
 			_, err := beam.Run(ctx, s.Runner, testkit.Must(p.build(shards)))
 			ok(t, err)
@@ -39,7 +39,7 @@ func TestShardsProcessedTwiceChangeNoBit(t *testing.T) {
 }
 
 func TestSharesTravelInSmallPiecesAndNoneMayBeLost(t *testing.T) {
-	p := &plan{Limits: limits{FanIn: 4, ElementBytes: 4}}
+	p := &task{Limits: limits{FanIn: 4, ElementBytes: 4}}
 	want := [][]byte{[]byte("0123456789"), {}, []byte("abcd")}
 	var pieces []piece
 	for origin, share := range want {
@@ -57,4 +57,19 @@ func TestSharesTravelInSmallPiecesAndNoneMayBeLost(t *testing.T) {
 			t.Errorf("without %+v, got %q", lost, got)
 		}
 	}
+}
+
+// Equal terms round the same way each time. A plain sum of these is off by 2e-12.
+func TestTheSumOfManyBlocksKeepsItsDigits(t *testing.T) {
+	const blocks = 100_003
+	var earlier blockSums
+	sum, term := rowOf([]float64{0}), rowOf([]float64{0.1})
+	for range blocks {
+		ok(t, earlier.add(t.Context(), sum, term))
+	}
+	total := sum.At(0, 0)
+	for _, level := range earlier.levels {
+		total += level.At(0, 0)
+	}
+	testkit.Close(t, "the sum", []float64{total}, []float64{0.1 * blocks}, 1e-13, 0)
 }

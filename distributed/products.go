@@ -87,16 +87,44 @@ func (st gramStep) run(ctx context.Context, s *shard) (parts [][]byte, err error
 		return nil, err
 	}
 	sum, term := matrix.New[float64](im.b.Dims()), matrix.New[float64](im.b.Dims())
+	var earlier blockSums
 	err = im.each(ctx, func(_ int, a matrix.Operator[float64], z *matrix.Dense[float64]) error {
 		if err := a.MulTrans(ctx, term, z); err != nil {
 			return err
 		}
-		return backend.Add(ctx, linalg.Raw(sum), linalg.Raw(term))
+		return earlier.add(ctx, sum, term)
 	})
+	for i := 0; i < len(earlier.levels) && err == nil; i++ {
+		err = backend.Add(ctx, linalg.Raw(sum), linalg.Raw(earlier.levels[i]))
+	}
 	for lo := 0; lo < sum.Rows() && err == nil; lo += st.SlabRows {
 		parts = append(parts, encodeDense(st.slab(sum, lo)))
 	}
 	return parts, err
+}
+
+// blockSums holds the earlier parts of a long sum. No matrix takes more than mostTerms
+// additions before it moves up a level, so the error grows only with the logarithm of their number.
+type blockSums struct {
+	terms  int
+	levels []*matrix.Dense[float64]
+}
+
+const mostTerms = 256
+
+// add adds term to sum. The total is sum and all the levels.
+func (s *blockSums) add(ctx context.Context, sum, term *matrix.Dense[float64]) error {
+	err := backend.Add(ctx, linalg.Raw(sum), linalg.Raw(term))
+	s.terms++
+	for level, n := 0, s.terms; n%mostTerms == 0 && err == nil; level, n = level+1, n/mostTerms {
+		if level == len(s.levels) {
+			s.levels = append(s.levels, matrix.New[float64](sum.Dims()))
+		}
+		err = backend.Add(ctx, linalg.Raw(s.levels[level]), linalg.Raw(sum))
+		clear(linalg.Raw(sum).Data)
+		sum = s.levels[level]
+	}
+	return err
 }
 
 func (st gramStep) slab(m *matrix.Dense[float64], lo int) *matrix.Dense[float64] {

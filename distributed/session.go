@@ -95,7 +95,7 @@ func (s *session) pass(ctx context.Context, stage string, st step, parts int, ta
 	s.passes++
 	prefix := fmt.Sprintf("pass-%d-result", s.passes)
 	defer s.removeFiles(ctx, prefix)
-	p := &plan{Step: st, Shards: len(s.shards), Output: s.file(prefix), Limits: s.limits}
+	p := &task{Step: st, Shards: len(s.shards), Output: s.file(prefix), Limits: s.limits}
 	pipeline, err := p.build(s.shards)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/pca"
 	"github.com/lowrank-go/lowrank/engine/pipeline"
 	"github.com/lowrank-go/lowrank/engine/solver"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
 )
@@ -106,7 +107,7 @@ func kernelPCABytes[T matrix.Float](x matrix.Source[T], c *kpca.Config) int64 {
 	case c.Landmarks != 0:
 		need += 10*denseBytes[float64](c.Landmarks, c.Landmarks) + 3*min(8*mib, denseBytes[float64](rows, c.Landmarks))
 	case linear && (isDense || cols <= rows) && !c.Inverse: // plain PCA
-	case c.Inverse || c.Solver == solver.Full || rows <= 5*k+500: // the dense solver
+	case c.Inverse || c.Solver == solver.Full || plan.DenseEigenOfStored(rows, k, 0): // the dense solver
 		need += 4 * denseBytes[float64](rows, rows)
 	}
 	return need

@@ -75,17 +75,6 @@ func (c Config) resolve(rows, cols int) (p settled, err error) {
 	return settled{Config: c}, err
 }
 
-// solverFor returns the solver for a symmetric matrix of order n.
-func (p settled) solverFor(n int) solver.Solver {
-	switch {
-	case p.Solver != solver.Auto:
-		return p.Solver
-	case p.Components > 0 && n > 4*p.Components+200:
-		return solver.Lanczos
-	}
-	return solver.Full
-}
-
 func bytesOf[T matrix.Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 // fits reports whether a rows × cols matrix of T is within Memory.

@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
@@ -30,7 +31,7 @@ type eigensystem[T matrix.Float] struct {
 // solveExact decomposes the whole kernel matrix. It leaves the basis to its caller.
 func solveExact[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled) (*solution[T], error) {
 	n, _ := x.Dims()
-	method, decompose := p.solverFor(n), iterate[T]
+	method, decompose := plan.KernelSolver(p.Solver, n, p.Components), iterate[T]
 	if method == solver.Full {
 		switch err := checkSquare[T](p, n, 4, "the full solver", "set {Components} for the lanczos solver, or {Landmarks}"); {
 		case err == nil:

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/lanczos"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -35,7 +36,7 @@ func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled)
 	case factored != nil:
 		defer factored.ReleaseScratch()
 		return iterateUncentred[T](ctx, factored, p)
-	case n > maxTileSide || !fits[T](p, n, n):
+	case n > plan.KernelTileSide || !fits[T](p, n, n):
 		tiles := newTiledKernel(x, p)
 		defer tiles.release()
 		return iterateUncentred[T](ctx, tiles, p)

@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/scatter"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/lanczos"
@@ -128,7 +129,7 @@ func solveByScatter[T matrix.Float](ctx context.Context, k matrix.Source[T], own
 	if err != nil {
 		return nil, err
 	}
-	s := &solution[T]{solver: p.solverFor(root.Cols()), mean: slices.Clone(own.means)}
+	s := &solution[T]{solver: plan.KernelSolver(p.Solver, root.Cols(), p.Components), mean: slices.Clone(own.means)}
 	vec.Axpy(s.mean, 1, gap)
 	for i := range m {
 		vec.Axpy(sum.Row(i), -float64(n)*gap[i], gap)
@@ -137,7 +138,7 @@ func solveByScatter[T matrix.Float](ctx context.Context, k matrix.Source[T], own
 		return nil, err
 	}
 	var axes *matrix.Dense[float64]
-	if s.values, axes, err = leadingPairs(ctx, sum, p); err != nil {
+	if s.values, axes, err = leadingPairs(ctx, sum, s.solver, p); err != nil {
 		return nil, err
 	}
 	leftOut := scatterCutOff[T]() * own.values[0] * float64(n) / float64(m) // about the largest eigenvalue that R may have dropped
@@ -161,8 +162,8 @@ func solveByScatter[T matrix.Float](ctx context.Context, k matrix.Source[T], own
 }
 
 // leadingPairs returns the wanted eigenpairs of a symmetric matrix, which it may destroy.
-func leadingPairs(ctx context.Context, a *matrix.Dense[float64], p settled) ([]float64, *matrix.Dense[float64], error) {
-	if p.solverFor(a.Rows()) == solver.Full {
+func leadingPairs(ctx context.Context, a *matrix.Dense[float64], by solver.Solver, p settled) ([]float64, *matrix.Dense[float64], error) {
+	if by == solver.Full {
 		return linalg.Eigh(ctx, a, p.Components)
 	}
 	pairs, err := lanczos.Eigen(ctx, a, p.Components, lanczos.Config{Seed: p.Seed})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/engine/scale"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -29,12 +30,7 @@ var (
 )
 
 // tolerance returns the relative error in an eigenvalue above which a route in precision T is given up.
-func tolerance[T matrix.Float]() float64 {
-	if vec.Single[T]() {
-		return 1e-3
-	}
-	return 1e-6
-}
+func tolerance[T matrix.Float]() float64 { return plan.KernelTolerance(vec.Single[T]()) }
 
 // negligible is the share of the first eigenvalue that scikit-learn takes as 0.
 const negligible = 1e-12

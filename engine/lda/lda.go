@@ -23,6 +23,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/internal/classes"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/enum"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -142,7 +143,7 @@ func Fit[T matrix.Float, L cmp.Ordered](ctx context.Context, x matrix.Source[T],
 // shape in all, beside its blocks and the labels.
 func StreamMemory(rows, cols, classes int, config Config) int64 {
 	order, d := float64(cols), float64(cols)
-	if !config.shrinks() && config.Priors == nil && cols > keptOrder {
+	if !config.shrinks() && config.Priors == nil && !plan.KeepsCovariance(cols) {
 		order = float64(min(rows, cols))
 	}
 	partialSums := min(128<<20, 8*d*order*float64(runtime.GOMAXPROCS(0)-1)) // of the threads

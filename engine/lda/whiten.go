@@ -8,37 +8,48 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
+	"github.com/lowrank-go/lowrank/internal/decompose"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/moments"
-	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/scatter"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-const (
-	// keptOrder is the width up to which the within-class scatter of wide data is formed and kept.
-	keptOrder = 1024
-	// leastResolved is the least eigenvalue of a correlation matrix that rounding leaves nine digits of.
-	leastResolved = 1e-7
-)
+// leastResolved is the least eigenvalue of a correlation matrix that rounding leaves nine digits of.
+const leastResolved = 1e-7
+
+// needsCovariance reports whether the settings are defined on the covariance itself.
+func (c Config) needsCovariance() bool { return c.shrinks() || c.Solver == Eigen && c.Priors != nil }
 
 // whiten returns the within-class covariance C, or nil if that is too large to keep,
 // and a W with Wᵀ·C·W = I that spans the directions in which the classes vary.
 func (p *problem[T]) whiten(ctx context.Context) (within, whitener *dense, err error) {
-	needed := p.cols < p.rows || p.shrinks() || p.Solver == Eigen && p.Priors != nil
-	if needed || p.cols <= keptOrder {
-		if within, err = p.within(ctx); err != nil {
-			return nil, nil, err
-		}
+	routes := plan.Whitening(p.rows, p.cols, len(p.groups), p.needsCovariance())
+	if routes[0] == plan.Cholesky || plan.KeepsCovariance(p.cols) {
+		within, err = p.within(ctx)
 	}
-	if needed {
-		if whitener, err = p.whitenCovariance(ctx, within); whitener != nil || err != nil {
-			return within, whitener, err
-		}
+	for ; whitener == nil && err == nil; routes = routes[1:] {
+		whitener, err = p.whitenBy(ctx, routes[0], within)
 	}
-	whitener, err = p.whitenRows(ctx)
 	return within, whitener, err
+}
+
+// whitenBy takes one route. All but an SVD return nil if they would lose too many digits.
+func (p *problem[T]) whitenBy(ctx context.Context, route plan.Route, within *dense) (*dense, error) {
+	switch route {
+	case plan.Cholesky:
+		return p.whitenCovariance(ctx, within)
+	case plan.Gram:
+		rows, err := matrix.Collect(ctx, p.weightedResiduals())
+		if err != nil {
+			return nil, err
+		}
+		return p.whitenIndependent(ctx, p.contrasts(rows))
+	default:
+		return p.whitenBySVD(ctx, route)
+	}
 }
 
 // whitenCovariance returns nil if only the rows themselves can resolve C's small eigenvalues.
@@ -94,31 +105,28 @@ func (p *problem[T]) whitenCorrelation(ctx context.Context, correlation *dense) 
 	return p.invert(ctx, moments.Roots(values), vectors, nil)
 }
 
-// whitenRows works on the rows less their class means. Unless they are few and clearly
-// independent it takes their SVD, which squares nothing.
-func (p *problem[T]) whitenRows(ctx context.Context) (*dense, error) {
-	var rows matrix.Source[float64] = newResiduals(p.x, p.groups, p.codes, func(class int) []float64 {
+// weightedResiduals returns the rows less their class means, scaled so that their Gram matrix is C.
+func (p *problem[T]) weightedResiduals() matrix.Source[float64] {
+	return newResiduals(p.x, p.groups, p.codes, func(class int) []float64 {
 		factors := moments.Reciprocals(p.units)
 		floats.Scale(math.Sqrt(p.pooling[class]/float64(p.groups[class].Rows)), factors)
 		return factors
 	})
-	if p.rows-len(p.groups) <= p.cols {
-		all, err := matrix.Collect(ctx, rows)
-		if err != nil {
-			return nil, err
-		}
-		contrasts := p.contrasts(all)
-		if whitener, err := p.whitenIndependent(ctx, contrasts); whitener != nil || err != nil {
-			return whitener, err
-		}
-		rows = contrasts
-	}
-	// Each worker of the SVD holds several d×d matrices, and StreamMemory allows for few.
-	workers := min(parallel.Workers(ctx), max(1, 1<<17/(p.cols*p.cols)))
-	values, vectors, err := linalg.RightSVD(parallel.WithSplit(ctx, workers), rows)
+}
+
+// whitenBySVD works on those rows, and so keeps the digits that squaring them loses.
+func (p *problem[T]) whitenBySVD(ctx context.Context, route plan.Route) (*dense, error) {
+	rows, err := decompose.Of(ctx, p.weightedResiduals(), decompose.AsGiven)
 	if err != nil {
 		return nil, err
 	}
+	// StreamMemory allows for one thread's triangle, or for several small ones.
+	options := decompose.Options{Components: min(p.rows, p.cols), DirectMemory: 8 << 20}
+	svd, err := rows.By(ctx, options, []plan.Step{{Route: route}})
+	if err != nil {
+		return nil, err
+	}
+	values, vectors := svd.Values, svd.Vectors
 	var shares []float64
 	if values[len(values)-1] <= p.Tolerance {
 		if shares, err = p.ordinarySpreads(ctx); err != nil {

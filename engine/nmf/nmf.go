@@ -22,6 +22,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
@@ -105,11 +106,8 @@ type factors[T matrix.Float] struct {
 	leastLoss  float64 // that of the truncated SVD, if the start found it
 }
 
-// float32From is the work of an iteration, in multiply-adds, from which float32 repays its copies.
-const float32From = 1 << 23
-
 func factorise[T matrix.Float](ctx context.Context, d *data[T], p settled) (*factors[T], error) {
-	if p.accelerated && !vec.Single[T]() && d.stored()*p.Components >= float32From {
+	if p.accelerated && !vec.Single[T]() && plan.NMFInSingle(d.stored(), p.Components) {
 		return factoriseInFloat32(ctx, d, p)
 	}
 	f, err := start(ctx, d, p)
@@ -131,7 +129,7 @@ func factorise[T matrix.Float](ctx context.Context, d *data[T], p settled) (*fac
 	if _, err := descend(ctx, d, p, f); err != nil {
 		return nil, err
 	}
-	if p.accelerated && p.AlphaW == 0 && p.AlphaH == 0 && d.observed*float64(p.Components) < restartBelow {
+	if p.accelerated && p.AlphaW == 0 && p.AlphaH == 0 && plan.NMFRestarts(f.w.Rows, f.h.Rows, p.Components) {
 		return tryOtherStarts(ctx, d, p, f)
 	}
 	return f, nil

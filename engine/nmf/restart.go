@@ -6,9 +6,6 @@ import (
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// restartBelow is the work of an iteration, in multiply-adds, below which further starts cost only milliseconds.
-const restartBelow = 1 << 17
-
 // tryOtherStarts returns the best of f and the fits from other starts. Small data has the
 // poorest local minima. No factors of rank k can beat the truncated SVD, so the search
 // ends at a fit that comes near that.
