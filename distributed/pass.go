@@ -9,6 +9,8 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/lowrank-go/lowrank/internal/plan"
 )
 
 // A step is the work of one pass over the shards, which is one Beam job. It is
