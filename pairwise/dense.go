@@ -6,6 +6,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -75,13 +76,13 @@ func (m *denseMethod[T]) needsNorms() bool { return m.expanded || m.basis == ang
 
 func (m *denseMethod[T]) setNorms(p norms[T], rows backend.Mat[T]) {
 	simd.Along(simd.Product, p.values, rows.Data, rows.Stride, rows.Data, rows.Stride, rows.Cols)
-	low, _ := safeSquares[T]()
+	low, _ := vec.SafeSquares[T]()
 	for i, squared := range p.values {
 		switch {
 		case m.basis == squares:
 			p.floors[i] = m.cancellation*squared + low
 		case !m.normalized:
-			p.values[i], p.floors[i] = inverseLength(rows.Row(i), squared), m.cancellation/2
+			p.values[i], p.floors[i] = vec.InverseLength(rows.Row(i), squared), m.cancellation/2
 		case squared > 0:
 			p.values[i] = 0.5
 		default:
@@ -140,7 +141,7 @@ func (t *denseTiler[T]) operands(rows backend.Mat[T]) backend.Mat[T] {
 	}
 	normalized := scratchMat(&t.scaled, rows.Rows, rows.Cols)
 	for i := range rows.Rows {
-		normalize(normalized.Row(i), rows.Row(i))
+		vec.Normalize(normalized.Row(i), rows.Row(i))
 	}
 	return normalized
 }

@@ -1,5 +1,6 @@
 // Package pairwise computes distances and kernels between the rows of two
-// matrices, or of one, and finds nearest neighbours exactly.
+// matrices, or of one. It finds nearest neighbours ([Nearest], or an [Index] for
+// a service) and near-duplicates ([Pairs]) exactly.
 //
 // Either matrix may be dense or sparse. One engine computes the result in tiles
 // that stay in cache, and hands them to a consumer: a whole matrix ([Matrix],

@@ -44,10 +44,10 @@ type tiler[T matrix.Float] interface {
 // job is a checked request for all pairs between the rows of x and of y.
 type job[T matrix.Float] struct {
 	formula
-	x, y              matrix.Matrix[T]
-	self              bool    // y is x
-	rows, cols, depth int     // the shape of the result, and the columns of x and y
-	largest           float64 // magnitude in x and y
+	x, y               matrix.Matrix[T]
+	self               bool    // y is x
+	rows, cols, depth  int     // the shape of the result, and the columns of x and y
+	largestX, largestY float64 // magnitudes
 
 	method   method[T]
 	width    int // of a tile
@@ -78,11 +78,11 @@ func newJob[T matrix.Float](x, y matrix.Matrix[T], m Measure) (*job[T], error) {
 
 // scan makes sure that the data is finite. An error calls x and y by the given names.
 func (j *job[T]) scan(ctx context.Context, xName, yName string) (err error) {
-	if j.largest, err = j.x.MaxAbs(ctx); err != nil || j.self {
+	if j.largestX, err = j.x.MaxAbs(ctx); err != nil || j.self {
+		j.largestY = j.largestX
 		return inMatrix(xName, err, !j.self)
 	}
-	inY, err := j.y.MaxAbs(ctx)
-	j.largest = max(j.largest, inY)
+	j.largestY, err = j.y.MaxAbs(ctx)
 	return inMatrix(yName, err, true)
 }
 
@@ -151,7 +151,7 @@ func (w *worker[T]) compute(dst backend.Mat[T], r region) {
 		w.loaded = r.j0
 	}
 	w.tiler.Fill(dst, r.i0)
-	if w.job.self && w.job.distance {
+	if w.job.self && w.job.distance && w.job.basis != product {
 		for i := max(r.i0, r.j0); i < min(r.i1, r.j1); i++ {
 			dst.Row(i - r.i0)[i-r.j0] = 0 // even the cosine distance of a row of zeros
 		}
@@ -208,7 +208,7 @@ func (j *job[T]) sweep(ctx context.Context, c workerSet[T], lo, hi int, upper bo
 				end = min(end, r.j0+j.width)
 			}
 			r.j1 = min(j.cols, r.j0+j.width)
-			if err := eachTile(ctx, r, top, end, func(r region) error { return visit(w, r) }); err != nil {
+			if err := eachTile(ctx, r, top, end, tileRows, func(r region) error { return visit(w, r) }); err != nil {
 				return err
 			}
 		}
@@ -217,13 +217,13 @@ func (j *job[T]) sweep(ctx context.Context, c workerSet[T], lo, hi int, upper bo
 	})
 }
 
-// eachTile visits rows lo to hi-1 of the columns of strip, a tile at a time.
-func eachTile(ctx context.Context, strip region, lo, hi int, visit func(region) error) error {
-	for i := lo; i < hi; i += tileRows {
+// eachTile visits rows lo to hi-1 of the columns of strip, in tiles of the given height.
+func eachTile(ctx context.Context, strip region, lo, hi, height int, visit func(region) error) error {
+	for i := lo; i < hi; i += height {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := visit(region{i, min(hi, i+tileRows), strip.j0, strip.j1}); err != nil {
+		if err := visit(region{i, min(hi, i+height), strip.j0, strip.j1}); err != nil {
 			return err
 		}
 	}

@@ -22,8 +22,19 @@ func (r *exactPair[T]) from(a []T) {
 	r.a = a
 	if r.basis == angle {
 		r.unitA = resized(r.unitA, len(a))
-		r.hasDirection = normalize(r.unitA, a)
+		r.hasDirection = vec.Normalize(r.unitA, a)
 	}
+}
+
+// least returns a distance that no row is below.
+func (r *exactPair[T]) least() float64 {
+	switch {
+	case r.basis == angle && !r.hasDirection:
+		return 1
+	case r.basis == product && vec.MaxAbs(r.a) > 0:
+		return math.Inf(-1)
+	}
+	return 0
 }
 
 // to returns the distance to b, or for a kernel the quantity that it is a function of.
@@ -32,11 +43,14 @@ func (r *exactPair[T]) to(b []T) float64 {
 		return r.cosine(b)
 	}
 	sum := r.pair(directPairings[r.basis], r.a, b)
+	if r.basis == product && r.distance {
+		return -sum
+	}
 	if r.basis != squares {
 		return sum
 	}
 	scale := 1.0
-	if low, high := safeSquares[T](); sum < float64(low) || sum > float64(high) {
+	if low, high := vec.SafeSquares[T](); sum < float64(low) || sum > float64(high) {
 		if scale = r.pair(simd.LargestDifference, r.a, b); scale == 0 || math.IsInf(scale, 0) {
 			return scale
 		}
@@ -55,7 +69,7 @@ func (r *exactPair[T]) to(b []T) float64 {
 func (r *exactPair[T]) cosine(b []T) float64 {
 	similarity := 0.0
 	r.unitB = resized(r.unitB, len(b))
-	if r.hasDirection && normalize(r.unitB, b) {
+	if r.hasDirection && vec.Normalize(r.unitB, b) {
 		similarity = min(1, max(-1, r.pair(simd.Product, r.unitA, r.unitB)))
 	}
 	switch {
@@ -70,19 +84,4 @@ func (r *exactPair[T]) cosine(b []T) float64 {
 func (r *exactPair[T]) pair(p simd.Pairing, a, b []T) float64 {
 	simd.Along(p, r.sum[:], a, 0, b, 0, len(a))
 	return float64(r.sum[0])
-}
-
-// normalize sets unit to row at length 1, whatever its scale. They may be the
-// same slice. A row of zeros stays so, and gives false.
-func normalize[T matrix.Float](unit, row []T) bool {
-	scale := inverseLength(row, vec.Dot(row, row))
-	if math.IsNaN(float64(scale)) {
-		top := vec.MaxAbs(row)
-		for k, v := range row {
-			unit[k] = v / top
-		}
-		row, scale = unit, inverseLength(unit, vec.Dot(unit, unit))
-	}
-	vec.Scale(unit, scale, row)
-	return scale != 0
 }

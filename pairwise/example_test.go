@@ -52,3 +52,33 @@ func ExampleIndex() {
 	// row 2: 1.0
 	// row 1: 0.8
 }
+
+func ExampleIndex_SearchWhere() {
+	ctx := context.Background()
+	rows, _ := matrix.FromRows([][]float32{{1, 0}, {3, 1}})
+	more, _ := matrix.FromRows([][]float32{{2, 2}})
+	index, err := pairwise.NewIndexBy(ctx, rows, pairwise.Dot)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if index, err = index.Add(ctx, more); err != nil {
+		log.Fatal(err)
+	}
+	deleted := map[int]bool{1: true}
+	fmt.Println(index.SearchWhere(ctx, []float32{1, 0}, 3, func(row int) bool { return !deleted[row] }))
+	// Output: [{2 2} {0 1}] <nil>
+}
+
+func ExamplePairs() {
+	rows, _ := matrix.FromRows([][]float32{{1, 0}, {0, 1}, {2, 0}, {3, 4}})
+	err := pairwise.Pairs(context.Background(), rows, 0.8, func(i, j int, cosine float64) error {
+		fmt.Printf("%d and %d: %.1f\n", i, j, cosine)
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 0 and 2: 1.0
+	// 1 and 3: 0.8
+}

@@ -1,4 +1,4 @@
 package pairwise
 
-// IntegerCodes lets tests choose how a search codes its directions.
-var IntegerCodes = &integerCodes
+// HeldPairs lets tests make a join run out of room.
+var HeldPairs = &heldPairs

@@ -44,23 +44,6 @@ func resolve[T matrix.Float](m Measure, cols int) (formula, error) {
 	return f, err
 }
 
-func roundoff[T matrix.Float]() float64 {
-	if vec.Single[T]() {
-		return 0x1p-24
-	}
-	return 0x1p-53
-}
-
-// safeSquares returns the range in which a sum of squares has lost nothing to
-// underflow, and a few of them can be added.
-func safeSquares[T matrix.Float]() (low, high T) {
-	limit := 1e280
-	if vec.Single[T]() {
-		limit = 1e28
-	}
-	return T(1 / limit), T(limit)
-}
-
 // cancellationLimit returns the share of its operands' size under which a difference
 // may miss the promised accuracy, when the operands went through so many roundings.
 func cancellationLimit[T matrix.Float](f *formula, roundings int) T {
@@ -74,7 +57,7 @@ func cancellationLimit[T matrix.Float](f *formula, roundings int) T {
 	case f.basis == angle || !f.distance:
 		tolerance *= 8 // held to the usual error, and not to the worst case
 	}
-	return T(float64(roundings) * roundoff[T]() / tolerance)
+	return T(float64(roundings) * vec.Roundoff[T]() / tolerance)
 }
 
 // norms holds what an expansion needs to know of some rows.
@@ -97,18 +80,6 @@ func resized[E any](s []E, n int) []E {
 		return make([]E, n)
 	}
 	return s[:n]
-}
-
-// inverseLength returns 1/‖row‖ from ‖row‖², and 0 for a row of zeros. For a row
-// too long or short for that it returns NaN, so that all its pairs are computed again.
-func inverseLength[T matrix.Float](row []T, squared T) T {
-	switch low, high := safeSquares[T](); {
-	case squared >= low && squared <= high:
-		return T(1 / math.Sqrt(float64(squared)))
-	case vec.MaxAbs(row) == 0:
-		return 0
-	}
-	return T(math.NaN())
 }
 
 // finisher turns rows of sums into rows of a measure.
@@ -146,7 +117,7 @@ func (f *finisher[T]) evaluate(v []T, i int) bool {
 	case f.expanded:
 		return simd.Expand(v, f.y.values, f.y.floors, f.x.values[i], f.x.floors[i], f.root)
 	case f.basis == squares:
-		low, _ := safeSquares[T]()
+		low, _ := vec.SafeSquares[T]()
 		return simd.Guard(v, 1, 0, low, f.root)
 	case f.normalized: // the sums are squared differences, and each norm is ½, so this clips half of them to 2
 		simd.Cosines(v, f.y.values, f.x.values[i])
@@ -154,6 +125,8 @@ func (f *finisher[T]) evaluate(v []T, i int) bool {
 	case f.basis == angle:
 		simd.Cosines(v, f.y.values, f.x.values[i])
 		return !f.distance || simd.Guard(v, -1, 1, f.cancellation, false)
+	case f.basis == product && f.distance:
+		vec.Scale(v, -1, v)
 	}
 	return f.basis == largest
 }

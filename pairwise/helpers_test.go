@@ -70,7 +70,7 @@ func pairSums[T matrix.Float](x, y *matrix.Dense[T]) [][]sums {
 func (s sums) value(m pairwise.Measure) float64 {
 	cosine := s.product / cmp.Or(math.Sqrt(s.xx*s.yy), 1)
 	if metric, ok := m.(pairwise.Metric); ok {
-		return [...]float64{math.Sqrt(s.squares), s.squares, 1 - cosine, s.absolutes, s.largest}[metric]
+		return [...]float64{math.Sqrt(s.squares), s.squares, 1 - cosine, s.absolutes, s.largest, -s.product}[metric]
 	}
 	switch k := testkit.Must(m.(pairwise.Kernel).Resolve(int(s.cols))); k.Kind {
 	case pairwise.Polynomial:
@@ -98,6 +98,12 @@ func ranked[T matrix.Float](row []T) []pairwise.Neighbor[T] {
 	for j, v := range row {
 		all[j] = pairwise.Neighbor[T]{Index: j, Distance: v}
 	}
-	slices.SortStableFunc(all, func(a, b pairwise.Neighbor[T]) int { return cmp.Compare(a.Distance, b.Distance) })
+	sortNeighbors(all)
 	return all
+}
+
+func sortNeighbors[T matrix.Float](all []pairwise.Neighbor[T]) {
+	slices.SortFunc(all, func(a, b pairwise.Neighbor[T]) int {
+		return cmp.Or(cmp.Compare(a.Distance, b.Distance), a.Index-b.Index)
+	})
 }

@@ -4,135 +4,124 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"sync"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/check"
-	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-const (
-	queryStep = 16   // a coded query is padded to a multiple of this
-	scanRows  = 1024 // rows whose bounds are computed at once
-	// With up to fewColumns, thousands of rows lie within a byte's precision of any direction.
-	fewColumns = 8
-)
+const batchQueries = 4 // from which queries are faster together than one by one
 
-// Index finds the rows of a dense matrix that are most similar to one query, by
-// cosine. It is immutable and safe for concurrent use.
+// Index finds the rows of a dense matrix that are most similar to a query. It is
+// immutable and safe for concurrent use.
 //
-// It keeps each row's direction in one byte for each column. A search reads those
-// for an upper bound on every similarity, and then only the few rows whose bound
-// is high enough, so its result is that of comparing all rows in float64.
+// It keeps each row's length, and its direction in one byte for each column. A search
+// reads those for a bound on every similarity, and then only the few rows whose bound
+// is good enough, so its result is that of comparing all rows in float64.
 type Index[T matrix.Float] struct {
-	rows  *matrix.Dense[T]
-	codes []int8    // row i, at length 1, is within steps[i]/2 of steps[i] times its codes
-	steps []float32 // 0 for a row of zeros
-	scans sync.Pool
+	formula    formula
+	segments   []*segment[T] // the caller's matrix, and then the rows added since
+	rows, cols int
 }
 
-// Match is a row, by its index from 0, and its cosine similarity to a query.
+// Match is a row, by its index from 0, and its similarity to a query: the cosine,
+// the inner product, or minus the distance. Larger is always nearer.
 type Match struct {
 	Index      int
 	Similarity float64
 }
 
-// NewIndex reads rows once and indexes them. It keeps the matrix without copying
-// it, so that must not change afterwards. Rows may have any length.
+// NewIndex is [NewIndexBy] for [Cosine]. Rows may have any length.
 func NewIndex[T matrix.Float](ctx context.Context, rows *matrix.Dense[T]) (*Index[T], error) {
+	return NewIndexBy(ctx, rows, Cosine)
+}
+
+// NewIndexBy reads rows once and indexes them for [Cosine], [Euclidean] or [Dot]. It
+// keeps the matrix without copying it, so that must not change afterwards.
+func NewIndexBy[T matrix.Float](ctx context.Context, rows *matrix.Dense[T], m Metric) (*Index[T], error) {
+	if m != Cosine && m != Euclidean && m != Dot {
+		return nil, fmt.Errorf("pairwise: %w: an index takes the metric cosine, euclidean or dot, and not %v", matrix.ErrConfig, m)
+	}
 	n, d, err := check.Data(rows, 1)
 	if err != nil {
 		return nil, named(err)
 	}
-	x := &Index[T]{rows: rows, codes: memory.Make[int8](n*d + queryStep), steps: make([]float32, n)}
-	x.scans.New = func() any { return &scan{row: make([]float64, d)} }
-	err = parallel.Ranges(ctx, n, 16*parallel.Grain(d), func(_, lo, hi int) error {
-		unit := make([]T, d)
-		for i := lo; i < hi; i++ {
-			if err := x.encode(i, unit); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	x := &Index[T]{rows: n, cols: d, segments: make([]*segment[T], 1)}
+	if x.formula, err = m.formula(d); err == nil {
+		x.segments[0], err = newSegment(ctx, linalg.Raw(rows), 0, x.formula)
+	}
 	if err != nil {
 		return nil, named(err)
 	}
 	return x, nil
 }
 
-func (x *Index[T]) encode(i int, unit []T) error {
-	row := x.rows.Row(i)
-	if j := matrix.FirstNotFinite(row); j >= 0 {
-		return &matrix.CellError{Row: i, Col: j, Value: float64(row[j]), Err: matrix.ErrNotFinite}
+// Add returns an index with a copy of more rows after those of x. The two share their
+// memory, and x stays as it is. Over many calls, each row is copied a logarithmic number of times.
+func (x *Index[T]) Add(ctx context.Context, rows *matrix.Dense[T]) (*Index[T], error) {
+	if err := check.Rows(ctx, rows, x.cols); err != nil {
+		return nil, named(err)
 	}
-	if normalize(unit, row) {
-		top := vec.MaxAbs(unit)
-		simd.QuantizeBytes(x.codes[i*len(row):], unit, math.MaxInt8/top)
-		x.steps[i] = float32(top / math.MaxInt8)
+	if rows.Rows() == 0 {
+		return x, nil
 	}
-	return nil
+	kept, count := len(x.segments), rows.Rows()
+	for ; kept > 1 && x.segments[kept-1].rows.Rows <= 2*count; kept-- {
+		count += x.segments[kept-1].rows.Rows
+	}
+	joined, err := matrix.Allocate[T](count, x.cols)
+	if err != nil {
+		return nil, named(err)
+	}
+	first := x.rows + rows.Rows() - count
+	for i := first; i < x.rows; i++ {
+		copy(joined.Row(i-first), x.row(i))
+	}
+	for i := range rows.Rows() {
+		copy(joined.Row(x.rows-first+i), rows.Row(i))
+	}
+	last, err := newSegment(ctx, linalg.Raw(joined), first, x.formula)
+	if err != nil {
+		return nil, named(err)
+	}
+	return &Index[T]{x.formula, append(slices.Clone(x.segments[:kept]), last), first + count, x.cols}, nil
 }
 
-// Dims returns the shape of the indexed matrix.
-func (x *Index[T]) Dims() (rows, cols int) { return x.rows.Dims() }
+// Dims returns the numbers of indexed rows and of their columns.
+func (x *Index[T]) Dims() (rows, cols int) { return x.rows, x.cols }
 
-// probe is a query, at length 1 and in integers. With s the product of its codes
-// and a row's, minus their similarity is at least step·(scale·s + shift).
-type probe struct {
-	unit         []float64
-	codes        []int16
-	scale, shift float32
-}
+// CopyRow writes row i to dst.
+func (x *Index[T]) CopyRow(dst []T, i int) { copy(dst, x.row(i)) }
 
-func newProbe[T matrix.Float](query []T) probe {
-	d := len(query)
-	p := probe{unit: make([]float64, d), codes: make([]int16, roundUp(d, queryStep))}
-	vec.Convert(p.unit, query)
-	if !normalize(p.unit, p.unit) {
-		return p
-	}
-	var sum, lost float64
-	for _, v := range p.unit {
-		sum += math.Abs(v)
-	}
-	// Rounding at most doubles a code, so no product with bytes passes 32 bits.
-	gain := min(math.MaxInt16/vec.MaxAbs(p.unit), math.MaxInt32/(2*math.MaxInt8*sum))
-	simd.QuantizeShorts(p.codes, p.unit, gain)
-	for k, v := range p.unit {
-		lost += math.Abs(v - float64(p.codes[k])/gain)
-	}
-	rounding := float64(d/32+16)*roundoff[T]() + 16*roundoff[float32]() // of a row's length, and of the bound
-	p.scale, p.shift = float32(-1/gain), -float32(sum/2+math.MaxInt8*(lost+sum*rounding))
-	return p
-}
-
-// scan is the scratch space of one part of a search.
-type scan struct {
-	bounds [scanRows]float32
-	row    []float64
+func (x *Index[T]) row(i int) []T {
+	s := x.segments[slices.IndexFunc(x.segments, func(s *segment[T]) bool { return i < s.first+s.rows.Rows })]
+	return s.rows.Row(i - s.first)
 }
 
 // Search returns the k rows most similar to the query, best first and with ties
-// by index. A row or query of zeros has similarity 0 to everything.
+// by index. A row or query of zeros has cosine 0 with everything.
 func (x *Index[T]) Search(ctx context.Context, query []T, k int) ([]Match, error) {
+	return x.SearchWhere(ctx, query, k, nil)
+}
+
+// SearchWhere is [Index.Search] among the rows that keep accepts, so it may return fewer
+// than k. keep is asked only about some rows, from several goroutines at once. Nil accepts all.
+func (x *Index[T]) SearchWhere(ctx context.Context, query []T, k int, keep func(row int) bool) ([]Match, error) {
 	if err := x.checkQuery(query); err != nil {
 		return nil, err
 	}
-	n, d := x.Dims()
-	if k < 1 || k > n {
-		return nil, fmt.Errorf("pairwise: %w: %d matches asked among %d rows, want 1 to %[3]d", matrix.ErrConfig, k, n)
+	if err := x.checkCount(k); err != nil {
+		return nil, err
 	}
-	p := newProbe(query)
-	lists := make([][]shortlist[float64], parallel.Parts(ctx, n, ceilDiv(d, 16))) // of minus the similarity
+	lists := make([][]shortlist[float64], parallel.Parts(ctx, x.rows, ceilDiv(x.cols, 16))) // of minus the similarity
 	err := parallel.For(ctx, len(lists), func(_, part int) error {
-		lo, hi := parallel.Part(n, len(lists), part)
+		lo, hi := parallel.Part(x.rows, len(lists), part)
 		lists[part] = []shortlist[float64]{newShortlist(make([]Neighbor[float64], roomFor(k)), k, math.Inf(1))}
 		list := &lists[part][0]
-		return x.searchRows(ctx, &p, lo, hi, math.Inf(-1), func(row int, similarity float64) float64 {
+		return x.scan(ctx, query, lo, hi, math.Inf(-1), keep, func(row int, similarity float64) float64 {
 			list.offer(Neighbor[float64]{row, -similarity})
 			return -list.bound()
 		})
@@ -145,67 +134,107 @@ func (x *Index[T]) Search(ctx context.Context, query []T, k int) ([]Match, error
 
 // Above calls visit, in order and on the calling goroutine, for each row whose
 // similarity to the query is above floor. visit returns the floor for the rows after
-// it, so with a [Top] it gives the best rows that pass a filter.
+// it, so with a [Top] it gives the best rows by a rule of the caller's.
 func (x *Index[T]) Above(ctx context.Context, query []T, floor float64, visit func(row int, similarity float64) float64) error {
 	if err := x.checkQuery(query); err != nil {
 		return err
 	}
-	p := newProbe(query)
-	return named(x.searchRows(ctx, &p, 0, x.rows.Rows(), floor, visit))
+	if math.IsNaN(floor) {
+		return fmt.Errorf("pairwise: %w: the floor is NaN", matrix.ErrConfig)
+	}
+	return named(x.scan(ctx, query, 0, x.rows, floor, nil, visit))
+}
+
+// scan is [Index.Above] for those of rows lo to hi-1 that keep accepts.
+func (x *Index[T]) scan(ctx context.Context, query []T, lo, hi int, floor float64, keep func(int) bool, visit func(int, float64) float64) (err error) {
+	for _, s := range x.segments {
+		if from, to := max(lo-s.first, 0), min(hi-s.first, s.rows.Rows); from < to && err == nil {
+			floor, err = s.scan(ctx, query, from, to, floor, keep, visit)
+		}
+	}
+	return err
+}
+
+// SearchBatch is [Index.SearchWhere] for each row of queries, and several times as fast.
+// The first batch adds two bytes for each value to the index.
+func (x *Index[T]) SearchBatch(ctx context.Context, queries *matrix.Dense[T], k int, keep func(row int) bool) ([][]Match, error) {
+	if err := x.checkBatch(ctx, queries, k); err != nil {
+		return nil, err
+	}
+	matches := make([][]Match, queries.Rows())
+	if len(matches) < batchQueries {
+		for i := range matches {
+			var err error
+			if matches[i], err = x.SearchWhere(ctx, queries.Row(i), k, keep); err != nil {
+				return nil, err
+			}
+		}
+		return matches, nil
+	}
+	found := make([][]Neighbor[float64], len(matches))
+	for _, s := range x.segments {
+		nearest, err := s.searchBatch(ctx, linalg.Raw(queries), min(k, s.rows.Rows), keep)
+		if err != nil {
+			return nil, named(err)
+		}
+		for i, near := range nearest {
+			for _, n := range near {
+				found[i] = append(found[i], Neighbor[float64]{s.first + n.Index, n.Distance})
+			}
+		}
+	}
+	for i, near := range found {
+		sortFirst(near, k)
+		matches[i] = matchesOf(near[:min(k, len(near))])
+	}
+	return matches, nil
+}
+
+func (x *Index[T]) checkCount(k int) error {
+	if k < 1 || k > x.rows {
+		return fmt.Errorf("pairwise: %w: %d matches asked among %d rows, want 1 to %[3]d", matrix.ErrConfig, k, x.rows)
+	}
+	return nil
 }
 
 func (x *Index[T]) checkQuery(query []T) error {
-	d := x.rows.Cols()
-	if len(query) != d {
-		return fmt.Errorf("pairwise: %w: the query has %d values, and the rows have %d", matrix.ErrShape, len(query), d)
+	if len(query) != x.cols {
+		return fmt.Errorf("pairwise: %w: the query has %d values, and the rows have %d", matrix.ErrShape, len(query), x.cols)
 	}
-	if err := check.Row(nil, query, d, 0); err != nil {
+	if err := check.Row(nil, query, x.cols, 0); err != nil {
 		return named(inMatrix("query", err, true))
 	}
-	return nil
+	return x.checkRange(float64(vec.MaxAbs(query)))
 }
 
-func (x *Index[T]) searchRows(ctx context.Context, p *probe, lo, hi int, floor float64, visit func(row int, similarity float64) float64) error {
-	s := x.scans.Get().(*scan)
-	defer x.scans.Put(s)
-	d, limit := x.rows.Cols(), boundLimit(floor)
-	for ; lo < hi; lo += scanRows {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		bounds := s.bounds[:min(scanRows, hi-lo)]
-		simd.ByteProducts(bounds, x.steps[lo:], x.codes[lo*d:], d, p.codes, p.scale, p.shift)
-		for j := simd.FirstWithin(bounds, limit); j < len(bounds); j += 1 + simd.FirstWithin(bounds[j+1:], limit) {
-			row := x.rows.Row(lo + j)
-			if d <= fewColumns && surelyBelow(row, p.unit, floor) {
-				continue
+func (x *Index[T]) checkBatch(ctx context.Context, queries *matrix.Dense[T], k int) error {
+	if _, cols := check.Dims(queries); cols != x.cols {
+		return fmt.Errorf("pairwise: %w: the queries have %d columns, and the rows have %d", matrix.ErrShape, cols, x.cols)
+	}
+	if err := x.checkCount(k); err != nil {
+		return err
+	}
+	largest, err := queries.MaxAbs(ctx)
+	if err != nil {
+		return named(inMatrix("queries", err, true))
+	}
+	if err := checkNeighbors[float64](3 * float64(queries.Rows()) * float64(roomFor(k))); err != nil {
+		return named(err)
+	}
+	return x.checkRange(largest)
+}
+
+// checkRange refuses queries so large that a similarity may overflow.
+func (x *Index[T]) checkRange(largest float64) error {
+	for _, s := range x.segments {
+		switch {
+		case x.formula.basis == product:
+			if err := checkProducts[float64](largest, s.largest, x.cols); err != nil {
+				return named(err)
 			}
-			vec.Convert(s.row, row)
-			normalize(s.row, s.row)
-			if similarity := min(1, max(-1, vec.Dot(s.row, p.unit))); similarity > floor {
-				floor = visit(lo+j, similarity)
-				limit = boundLimit(floor)
-			}
+		case x.formula.basis == squares && math.IsInf((largest+s.largest)*math.Sqrt(float64(x.cols)), 0):
+			return fmt.Errorf("pairwise: %w: distances of values as large as %.3g overflow float64", matrix.ErrData, max(largest, s.largest))
 		}
 	}
 	return nil
-}
-
-// boundLimit returns the largest bound on minus a similarity that a row above floor can have.
-func boundLimit(floor float64) float32 {
-	if floor == 0 {
-		return -math.SmallestNonzeroFloat32 // which leaves out rows of zeros
-	}
-	return float32(-floor)
-}
-
-// surelyBelow reports whether the similarity of a short row to a unit vector is below
-// least by more than rounding. It costs a fraction of the exact similarity.
-func surelyBelow[T matrix.Float](row []T, unit []float64, least float64) bool {
-	var dot, squares float64
-	for k, v := range row {
-		dot, squares = dot+float64(v)*unit[k], squares+float64(v)*float64(v)
-	}
-	least -= 1e-14
-	return squares > 0x1p-400 && squares < 0x1p400 && dot*math.Abs(dot) < least*math.Abs(least)*squares
 }

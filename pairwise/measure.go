@@ -24,9 +24,10 @@ const (
 	Cosine                         // 1 - x·y/(‖x‖‖y‖), from 0 to 2; a row of zeros is at 1 from every other row
 	Manhattan                      // Σ|xᵢ - yᵢ|
 	Chebyshev                      // max|xᵢ - yᵢ|
+	Dot                            // -x·y, so that the largest inner product is the nearest; it may be negative, and is not 0 for equal rows
 )
 
-var metricNames = enum.New[Metric]("metric", "euclidean", "sqeuclidean", "cosine", "manhattan", "chebyshev")
+var metricNames = enum.New[Metric]("metric", "euclidean", "sqeuclidean", "cosine", "manhattan", "chebyshev", "dot")
 
 func (m Metric) String() string { return metricNames.String(m) }
 
@@ -40,7 +41,7 @@ func (m Metric) formula(int) (formula, error) {
 	if err := metricNames.Check(m); err != nil {
 		return formula{}, err
 	}
-	bases := [...]basis{Euclidean: squares, SquaredEuclidean: squares, Cosine: angle, Manhattan: absolutes, Chebyshev: largest}
+	bases := [...]basis{Euclidean: squares, SquaredEuclidean: squares, Cosine: angle, Manhattan: absolutes, Chebyshev: largest, Dot: product}
 	return formula{basis: bases[m], distance: true, root: m == Euclidean}, nil
 }
 

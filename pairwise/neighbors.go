@@ -42,13 +42,13 @@ func Nearest[T matrix.Float](ctx context.Context, x, queries matrix.Matrix[T], k
 }
 
 // Within is [Nearest] for all rows at a distance of at most radius. It stops with
-// an error if they are too many for memory.
+// an error if they are too many for memory. Under [Dot] the radius is minus the least inner product.
 func Within[T matrix.Float](ctx context.Context, x, queries matrix.Matrix[T], radius T, m Metric) ([][]Neighbor[T], error) {
 	s, err := newSearch(x, queries, m)
 	if err != nil {
 		return nil, named(err)
 	}
-	if !(radius >= 0) {
+	if math.IsNaN(float64(radius)) || radius < 0 && m != Dot {
 		return nil, fmt.Errorf("pairwise: %w: the radius is %g, want 0 or more", matrix.ErrConfig, radius)
 	}
 	s.limit, s.radius = unlimited, radius
@@ -68,6 +68,7 @@ type search[T matrix.Float] struct {
 	*job[T]
 	limit  int
 	radius T
+	height int          // queries that a selector visits at once
 	room   atomic.Int64 // neighbours for which a search by radius has taken memory
 }
 
@@ -78,7 +79,7 @@ func newSearch[T matrix.Float](x, queries matrix.Matrix[T], m Metric) (*search[T
 		x = (*matrix.Dense[T])(nil) // empty, which is not the same as itself
 	}
 	j, err := newJob(queries, x, m)
-	return &search[T]{job: j}, err
+	return &search[T]{job: j, height: tileRows}, err
 }
 
 // selector offers to the lists of a band of queries, which starts at first, the
@@ -97,21 +98,38 @@ func (s *search[T]) chooseSelector(ctx context.Context) (func() selector[T], err
 		t, err := newTree(ctx, s.job)
 		return t.newSelector, err
 	case s.suitsScreen():
-		return newScreen(s.job).newSelector, nil
+		return s.screened(ctx)
 	}
 	return func() selector[T] { return &tileSelector[T]{worker: s.newWorker()} }, s.plan(ctx)
 }
 
-// run cuts the queries into bands and, if they are too few to occupy all workers,
-// the rows into parts, whose lists are merged at the end.
 func (s *search[T]) run(ctx context.Context) ([][]Neighbor[T], error) {
 	if err := s.scan(ctx, "queries", "x"); err != nil {
 		return nil, err
+	}
+	if s.basis == product {
+		if err := checkProducts[T](s.largestX, s.largestY, s.depth); err != nil {
+			return nil, err
+		}
 	}
 	newSelector, err := s.chooseSelector(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return s.collect(ctx, newSelector)
+}
+
+// checkProducts refuses rows whose inner products may overflow, and then have no order.
+func checkProducts[T matrix.Float](a, b float64, cols int) error {
+	if math.IsInf(float64(T(a*b*float64(cols))), 0) {
+		return fmt.Errorf("%w: inner products of values as large as %.3g and %.3g overflow %T", matrix.ErrData, a, b, T(0))
+	}
+	return nil
+}
+
+// collect cuts the queries into bands and, if they are too few to occupy all workers,
+// the rows into parts, whose lists are merged at the end.
+func (s *search[T]) collect(ctx context.Context, newSelector func() selector[T]) ([][]Neighbor[T], error) {
 	selectors, strips := make([]selector[T], parallel.Workers(ctx)), ceilDiv(s.cols, s.width)
 	workers := min(len(selectors), 1+s.rows*s.cols/max(1, taskWork/(s.pairWork+entryWork)))
 	band := min(bandQueries, ceilDiv(s.rows, roundUp(ceilDiv(s.rows, bandQueries), workers)))
@@ -120,7 +138,7 @@ func (s *search[T]) run(ctx context.Context) ([][]Neighbor[T], error) {
 	parts := min(strips, max(1, workers/bands))
 	lists, progress := make([][]shortlist[T], bands*parts), newProgress(s.job, "finding neighbours", bands*strips, true)
 
-	err = parallel.For(ctx, len(lists), func(worker, task int) error {
+	err := parallel.For(ctx, len(lists), func(worker, task int) error {
 		if selectors[worker] == nil {
 			selectors[worker] = newSelector()
 		}
@@ -145,7 +163,7 @@ func (s *search[T]) selectFrom(ctx context.Context, with selector[T], first int,
 	with.Begin(first, lists)
 	for strip := lo; strip < hi; strip++ {
 		columns := region{j0: strip * s.width, j1: min(s.cols, (strip+1)*s.width)}
-		err := eachTile(ctx, columns, first, first+len(lists), func(tile region) error {
+		err := eachTile(ctx, columns, first, first+len(lists), s.height, func(tile region) error {
 			if s.limit != unlimited {
 				with.Visit(tile)
 				return nil

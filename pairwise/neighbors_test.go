@@ -3,7 +3,6 @@ package pairwise_test
 import (
 	"math"
 	"slices"
-	"sync"
 	"testing"
 
 	"github.com/lowrank-go/lowrank/internal/testkit"
@@ -52,7 +51,7 @@ func nearestIsExact[T matrix.Float](t *testing.T) {
 	}{{700, 20, 3, 2, 0}, {600, 14, 35, 4, 100}, {130, 13, 300, 2, 0}, {1100, 1, 8, 30, 0}, {9, 110, 2, 9, 0}, {400, 3, 5, 150, 0}, {30, 2, 5, 30, 0}} {
 		x, queries := crowded[T](2, c.rows, c.cols, c.offset), crowded[T](3, c.queries+1, c.cols, c.offset).Slice(0, c.queries, 0, c.cols)
 		all := pairSums(queries, x)
-		for _, m := range metrics {
+		for _, m := range append(metrics[:len(metrics):len(metrics)], pairwise.Dot) {
 			want, absolute := expected(all, m), 0.0
 			if m == pairwise.Cosine {
 				absolute = tolerance[T]() * 1e-4
@@ -162,46 +161,31 @@ func TestBadSearchIsRefused(t *testing.T) {
 	testkit.Fails(t, err, matrix.ErrNotFinite, "row 3, column 2")
 }
 
-func TestIndexIsExact(t *testing.T) {
-	inBothPrecisions(t, indexIsExact[float32], indexIsExact[float64])
-}
-
-func indexIsExact[T matrix.Float](t *testing.T) {
-	for _, shape := range [][3]int{{1, 1, 1}, {21, 2, 21}, {2300, 100, 10}, {203, 1500, 3}, {9001, 3, 10}} {
-		x, k := crowded[T](4, shape[0], shape[1], 0.5), shape[2]
-		queries := crowded[T](5, 8, shape[1], 0.5)
-		index, want := testkit.Must(pairwise.NewIndex(t.Context(), x)), expected(pairSums(queries, x), pairwise.Cosine)
-		found := make([][]pairwise.Match, queries.Rows())
-		var searches sync.WaitGroup
-		for i := range found {
-			searches.Go(func() { found[i] = testkit.Must(index.Search(t.Context(), queries.Row(i), k)) })
-		}
-		searches.Wait()
-		for i, matches := range found {
-			best := slices.Sorted(slices.Values(want.Row(i)))
-			for rank, match := range matches {
-				testkit.Close(t, "distance", []float64{1 - match.Similarity, want.At(i, match.Index)}, []float64{best[rank], best[rank]}, 0, 1e-14)
-			}
+// Enough pairs repay a rotation, after which the leading columns rule most of them out.
+func TestRotatedSearchIsExact(t *testing.T) {
+	x := decaying[float32](1, 1500, 48, 3)
+	all := pairSums(x.Slice(0, 40, 0, 48), x)
+	for _, m := range indexMetrics {
+		nearest, want := testkit.Must(pairwise.Nearest(t.Context(), x, nil, 3, m)), expected(all, m)
+		for i := range all {
+			want.Set(i, i, math.Inf(1))
+			assertNeighbors(t, m.String(), nearest[i], want.Row(i), 3, 1e-8)
 		}
 	}
 }
 
-func TestIndexMergesItsThreads(t *testing.T) {
-	x := testkit.Fill[float32](300_000, 2, func(i, j int) float64 { return float64(1 + j*(i%100_000)) })
-	got := testkit.Must(testkit.Must(pairwise.NewIndex(t.Context(), x)).Search(t.Context(), []float32{1, 1}, 4))
-	for rank, want := range []int{0, 100_000, 200_000, 1} {
-		if got[rank].Index != want {
-			t.Fatalf("got %v, want row %d at place %d", got, want, rank)
+func TestDotPutsLargestProductsFirst(t *testing.T) {
+	ctx, x := t.Context(), testkit.Rows([]float64{1, 0}, []float64{3, 1}, []float64{0, 0}, []float64{-2, 0}, []float64{3, -1})
+	for _, x := range forms(x) {
+		want := []pairwise.Neighbor[float64]{{1, -3}, {4, -3}, {2, 0}, {3, 2}}
+		if got := testkit.Must(pairwise.Nearest(ctx, x, nil, 4, pairwise.Dot))[0]; !slices.Equal(got, want) {
+			t.Errorf("nearest: got %v, want %v", got, want)
 		}
-	}
-}
-
-func TestIndexTiesAndScales(t *testing.T) {
-	x := testkit.Rows([]float64{0, 0}, []float64{-1, 0}, []float64{1e-310, 0}, []float64{0, 5}, []float64{1e300, 0}, []float64{0, 0})
-	index := testkit.Must(pairwise.NewIndex(t.Context(), x))
-	for query, want := range map[[2]float64][]pairwise.Match{{1e-200, 0}: {{2, 1}, {4, 1}, {0, 0}, {3, 0}}, {0, 0}: {{0, 0}, {1, 0}}} {
-		if got := testkit.Must(index.Search(t.Context(), query[:], len(want))); !slices.Equal(got, want) {
-			t.Errorf("query %v: got %v, want %v", query, got, want)
+		if got := testkit.Must(pairwise.Within(ctx, x, nil, -3, pairwise.Dot))[0]; !slices.Equal(got, want[:2]) {
+			t.Errorf("within: got %v, want %v", got, want[:2])
 		}
+		testkit.Close(t, "matrix", testkit.Must(pairwise.Matrix(ctx, x, nil, pairwise.Dot)).Row(0), []float64{-1, -3, 0, 2, -3}, 0, 0)
 	}
+	_, err := pairwise.Nearest(ctx, testkit.Affine(x, 1e200, 0), nil, 1, pairwise.Dot)
+	testkit.Fails(t, err, matrix.ErrData, "overflow float64")
 }

@@ -104,10 +104,10 @@ func (m *sparseMethod[T]) normOf(values []float64) (norm, floor float64) {
 	case largest:
 		return vec.MaxAbs(values), 0
 	case angle:
-		return inverseLength(values, vec.Dot(values, values)), 0
+		return vec.InverseLength(values, vec.Dot(values, values)), 0
 	case squares:
 		norm = vec.Dot(values, values)
-		floor, _ = safeSquares[float64]()
+		floor, _ = vec.SafeSquares[float64]()
 	case absolutes:
 		for _, v := range values {
 			norm += math.Abs(v)

@@ -8,7 +8,7 @@ type Top struct{ list shortlist[float64] }
 
 // NewTop returns an empty Top that takes similarities above least. k must be positive.
 func NewTop(k int, least float64) *Top {
-	t := &Top{newShortlist(make([]Neighbor[float64], min(roomFor(k), scanRows)), k, -least)}
+	t := &Top{newShortlist(make([]Neighbor[float64], min(roomFor(k), 1024)), k, -least)}
 	t.list.worst.Index = math.MinInt
 	return t
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -31,8 +32,8 @@ type tree[T matrix.Float] struct {
 
 func (s *search[T]) suitsTree() bool {
 	_, _, dense := s.dense()
-	return dense && s.basis != angle && s.depth <= treeDepth && s.rows >= treeQueries && s.cols >= 128<<s.depth &&
-		s.largest <= 1e10 && s.selective()
+	return dense && s.basis >= squares && s.depth <= treeDepth && s.rows >= treeQueries && s.cols >= 128<<s.depth &&
+		max(s.largestX, s.largestY) <= 1e10 && s.selective()
 }
 
 func newTree[T matrix.Float](ctx context.Context, j *job[T]) (*tree[T], error) {
@@ -142,10 +143,10 @@ func (t *tree[T]) cutoff(bound T) T {
 		bound *= bound
 	}
 	if t.basis == squares {
-		low, _ := safeSquares[T]()
+		low, _ := vec.SafeSquares[T]()
 		bound += low
 	}
-	return bound * T(1+8*treeDepth*roundoff[T]())
+	return bound * T(1+8*treeDepth*vec.Roundoff[T]())
 }
 
 // boxDistance returns the least sum between the query and a point of a node's box.
@@ -187,7 +188,7 @@ func (t *treeSelector[T]) searchLeaf(i, node int, list *shortlist[T]) {
 	lo, hi := t.span(node)
 	sums, cutoff := t.sums[:hi-lo], t.cutoff(list.bound())
 	simd.Along(directPairings[t.basis], sums, t.queries.Row(i), 0, t.points.Data[lo*t.depth:], t.depth, t.depth)
-	low, _ := safeSquares[T]()
+	low, _ := vec.SafeSquares[T]()
 	for j, distance := range sums {
 		switch index := t.order[lo+j].Index; {
 		case distance > cutoff || t.self && index == i:

@@ -56,6 +56,8 @@ func (c Config) resolve(cols int) (Config, error) {
 		return c, setting.Errorf("%w: {Threshold} chooses {Components}, so set only one of them", matrix.ErrConfig)
 	case c.Components < 0 || c.Components > cols:
 		return c, setting.Errorf("%w: {Components} is %d, want 1 to %d clusters, since the data has %[3]d columns", matrix.ErrConfig, c.Components, cols)
+	case c.Metric == pairwise.Dot:
+		return c, setting.Errorf("%w: {Metric} is dot, which is not a distance", matrix.ErrConfig)
 	case c.Linkage == Ward && c.Metric != pairwise.Euclidean:
 		return c, setting.Errorf("%w: {Metric} is %s, but ward linkage takes only euclidean", matrix.ErrConfig, c.Metric)
 	}
