@@ -75,6 +75,11 @@ func checkExported(f fixture, model engine.Model) {
 			f.Errorf("the predictions are %q, %v", got, err)
 		}
 	}
+	if f.has("clusters") {
+		if got, err := chain.Predict(ctx, x); err != nil || !slices.Equal(got, value[[]int](f, "clusters")) {
+			f.Errorf("the clusters are %v, %v", got, err)
+		}
+	}
 	if f.has("ratios") {
 		matchVector(f, "ratios", chain.Parts()[0].(interface{ ExplainedVarianceRatio() []float64 }).ExplainedVarianceRatio(), tolerance)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/agglo"
 	"github.com/lowrank-go/lowrank/engine/forest"
 	"github.com/lowrank-go/lowrank/engine/impute"
+	"github.com/lowrank-go/lowrank/engine/kmeans"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/logistic"
@@ -43,6 +44,7 @@ func decoders[T matrix.Float]() map[string]decoder {
 		"forest":    erase(forest.Decode[T]),
 		"impute":    erase(impute.Decode[T]),
 		"index":     erase(search.Decode),
+		"kmeans":    erase(kmeans.Decode[T]),
 		"kpca":      erase(kpca.Decode[T]),
 		"lda":       erase(lda.Decode[T]),
 		"logistic":  erase(logistic.Decode[T]),

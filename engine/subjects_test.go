@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/engine/agglo"
 	"github.com/lowrank-go/lowrank/engine/forest"
 	"github.com/lowrank-go/lowrank/engine/impute"
+	"github.com/lowrank-go/lowrank/engine/kmeans"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/logistic"
@@ -38,6 +39,8 @@ func subjects[T matrix.Float]() map[string]subject[T] {
 		"columns":           subject[T]{fit: fitBranches[T]}.takingNaN(),
 		"forest":            supervised[T](forest.Fit[T, string], forest.Config{Trees: 3, Components: 2}),
 		"impute":            unsupervised[T](impute.Fit[T], impute.Config{Strategy: impute.Median}).takingNaN(),
+		"kmeans":            unsupervised[T](kmeans.Fit[T], kmeans.Config{Clusters: 3, Restarts: 2}),
+		"kmeans-spherical":  unsupervised[T](kmeans.Fit[T], kmeans.Config{Clusters: 3, Spherical: true}),
 		"kpca":              unsupervised[T](kpca.Fit[T], kpca.Config{Components: 2, Kernel: rbf, Inverse: true}),
 		"kpca-landmarks":    unsupervised[T](kpca.Fit[T], kpca.Config{Components: 2, Kernel: rbf, Landmarks: 8}),
 		"lda":               supervised[T](lda.Fit[T, string], lda.Config{}),

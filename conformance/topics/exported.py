@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 from sklearn.base import is_classifier
-from sklearn.cluster import FeatureAgglomeration
+from sklearn.cluster import FeatureAgglomeration, KMeans, MiniBatchKMeans
 from sklearn.datasets import load_wine
 from sklearn.decomposition import NMF, PCA, IncrementalPCA, KernelPCA, TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
@@ -72,6 +72,8 @@ def case(estimator: Any, train: Any, y: Any, new: Any, tolerance: float = 1e-10)
     if is_classifier(estimator):
         found["probabilities"] = estimator.predict_proba(new)
         found["predictions"] = [str(label).removesuffix(".0") for label in estimator.predict(new)]
+    elif hasattr(estimator, "predict"):
+        found["clusters"] = estimator.predict(new).tolist()
     elif hasattr(estimator, "inverse_transform") and not isinstance(new, list):
         if getattr(estimator, "fit_inverse_transform", True):
             found["inverse"] = estimator.inverse_transform(z)
@@ -166,3 +168,11 @@ def cases() -> Iterator[tuple[str, Case]]:
     for name, extra in settings.items():
         nmf = NMF(2, tol=1e-10, max_iter=200_000, random_state=0, **extra)
         yield f"nmf-{name}", case(nmf, x, y, new, tolerance=1e-4)
+
+    kmeans = make_pipeline(StandardScaler(), KMeans(3, random_state=0))
+    yield "kmeans", case(kmeans, x, y, new)
+    yield "kmeans-minibatch", case(MiniBatchKMeans(3, random_state=0), x, y, new, tolerance=1e-8)
+    topics = make_pipeline(
+        TfidfVectorizer(), TruncatedSVD(3, random_state=0), Normalizer(), KMeans(2, random_state=0)
+    )
+    yield "kmeans-text", case(topics, CORPUS, None, QUERIES[:2])

@@ -11,7 +11,7 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
-from . import classifiers, reducers, scalers, tables, text
+from . import classifiers, cluster, reducers, scalers, tables, text
 from .model import Converters, ExportError, Model, chain, require, strings
 from .tables import Branch, Source, Sources
 
@@ -20,6 +20,7 @@ CONVERTERS: Converters = {
     **scalers.CONVERTERS,
     **reducers.CONVERTERS,
     **classifiers.CONVERTERS,
+    **cluster.CONVERTERS,
 }
 
 
