@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/cmd/lowrank/internal/report"
 	"github.com/lowrank-go/lowrank/engine"
 	"github.com/lowrank-go/lowrank/engine/agglo"
+	"github.com/lowrank-go/lowrank/engine/kmeans"
 	"github.com/lowrank-go/lowrank/engine/kpca"
 	"github.com/lowrank-go/lowrank/engine/lda"
 	"github.com/lowrank-go/lowrank/engine/lsa"
@@ -158,6 +159,8 @@ func (v *view[T]) show(part pipeline.Part) bool {
 		v.showProjection(part)
 	case *nmf.Model[T]:
 		v.showNMF(part)
+	case *kmeans.Model[T]:
+		v.showKMeans(part)
 	case *agglo.Model[T]:
 		v.showAgglomeration(part)
 	default:

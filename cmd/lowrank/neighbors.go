@@ -36,13 +36,13 @@ func (s *session) neighbors() *cobra.Command {
 	f := option.Under(cmd, methodFlags)
 	f.Int(&o.n, 1, "number,n", "neighbours of each query (default 10, or all of a smaller X)")
 	f.Float(&o.radius, option.NonNegative, "radius", "list all rows within this distance, as a line of query and row for each")
-	f.Enum(&o.metric, "metric", "the distance", metricNames...)
+	f.Enum(&o.metric, "metric", "the distance, or dot for the largest inner products", append(slices.Clone(metricNames), "dot")...)
 	f.Under(outputFlags).String(&o.output, "output,o", "write the neighbours to `FILE` (default CSV on standard output)")
-	f.Under(outputFlags).String(&o.distances, "distances", "write their distances to `FILE`")
+	f.Under(outputFlags).String(&o.distances, "distances", "write their distances, or inner products, to `FILE`")
 	o.reading.declareKeep(f.Under(outputFlags))
 	o.reading.declare(f.Under(inputFlags), numbers|unlabelled)
 	return s.command(cmd, func(ctx context.Context, args []string) error {
-		if err := s.usage(f.OneOf("number", "radius"), f.OneOf("keep", "radius")); err != nil {
+		if err := s.usage(f.OneOf("number", "radius"), f.OneOf("keep", "radius"), f.Only(o.metric != pairwise.Dot, "is for a distance, and not --metric dot", "radius")); err != nil {
 			return err
 		}
 		if o.distances == "" {
@@ -94,6 +94,9 @@ func neighbors[T matrix.Float](ctx context.Context, s *session, o *neighborFlags
 			if byRadius {
 				indices = append(indices, query)
 			}
+			if o.metric == pairwise.Dot {
+				neighbor.Distance = 0 - neighbor.Distance
+			}
 			indices, distances = append(indices, neighbor.Index), append(distances, neighbor.Distance)
 		}
 	}
@@ -101,7 +104,11 @@ func neighbors[T matrix.Float](ctx context.Context, s *session, o *neighborFlags
 	r.Set("n_queries", len(found))
 	r.Set("n_pairs", len(distances))
 	r.Set("metric", o.metric.String())
-	among := fmt.Sprintf("%s among %s, by %v distance", report.Of(len(found), "query row"), describeShape(rows, cols), o.metric)
+	by, valueName := o.metric.String()+" distance", "distance"
+	if o.metric == pairwise.Dot {
+		by, valueName = "inner product", "dot"
+	}
+	among := fmt.Sprintf("%s among %s, by %s", report.Of(len(found), "query row"), describeShape(rows, cols), by)
 	r.Headline = "The " + report.Count(n) + " nearest to each of " + among
 	indexWidth, distanceWidth := n, n
 	if byRadius {
@@ -130,7 +137,7 @@ func neighbors[T matrix.Float](ctx context.Context, s *session, o *neighborFlags
 		names.Fields, names.Columns = slices.Concat(names.Fields, idFields(names.Columns, ids, indices)), nil
 		return files.WriteMatrix(ctx, w, o.output, matrix.New[T](len(indices)/indexWidth, 0), names)
 	})
-	distanceNames := header("distance")
+	distanceNames := header(valueName)
 	if byRadius && (first.names.IDs != nil || p.second.names.IDs != nil) { // its lines go with those of -o
 		distanceNames.Columns = []string{"distance"}
 	}

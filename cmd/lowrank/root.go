@@ -42,9 +42,9 @@ func (s *session) root() *cobra.Command {
 		}
 	}
 	group("Search:", s.index(), s.search(), s.update(), s.related())
-	group("Fit a model:", s.tfidf(), s.lsa(), s.svd(), s.pca(), s.lda(), s.kpca(), s.project(), s.nmf(), s.agglomerate(), s.scale())
+	group("Fit a model:", s.tfidf(), s.lsa(), s.svd(), s.pca(), s.lda(), s.kpca(), s.project(), s.nmf(), s.kmeans(), s.agglomerate(), s.scale())
 	group("Use a model:", s.transform(), s.inverse(), s.predict(), s.recommend(), s.inspect())
-	group("Compare:", s.distances(), s.neighbors(), s.evaluate())
+	group("Compare:", s.distances(), s.neighbors(), s.pairs(), s.evaluate())
 	root.AddCommand(s.info())
 
 	commandList := root.UsageFunc()

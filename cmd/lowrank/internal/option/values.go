@@ -85,6 +85,7 @@ var (
 	NonNegative = Range{"a number, 0 or more", func(v float64) bool { return v >= 0 }}
 	Fraction    = Range{"a number above 0 and below 1", func(v float64) bool { return v > 0 && v < 1 }}
 	Share       = Range{"a number above 0 and at most 1", func(v float64) bool { return v > 0 && v <= 1 }}
+	Cosine      = Range{"a number from -1 to 1", func(v float64) bool { return v >= -1 && v <= 1 }}
 	Unit        = Range{"a number from 0 to 1", func(v float64) bool { return v >= 0 && v <= 1 }}
 )
 
