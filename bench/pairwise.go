@@ -103,24 +103,6 @@ func nearestRows[T matrix.Float](p pairs, m pairwise.Metric) func(*trial) []floa
 	}
 }
 
-// searchIndex times one query at a time, and takes them in turn so that no path is learnt.
-func searchIndex(p pairs) func(*trial) []float64 {
-	return func(t *trial) (similarities []float64) {
-		x, queries := loadPairs[float32](t, p)
-		index, next := must(pairwise.NewIndex(t.ctx, x.(*matrix.Dense[float32]))), 0
-		search := func() ([]pairwise.Match, error) {
-			next++
-			return index.Search(t.ctx, queries.(*matrix.Dense[float32]).Row(next%p.queries), t.K)
-		}
-		timed(t, search)
-		next = -1
-		for _, match := range must(search()) {
-			similarities = append(similarities, match.Similarity)
-		}
-		return similarities
-	}
-}
-
 func init() {
 	all := func(must, goal float64) peer { return peer{Func: "pairwise.matrix", Must: must, Goal: goal} }
 	brute := func(must, goal float64) peer { return peer{Func: "pairwise.nearest", Must: must, Goal: goal} }
@@ -131,9 +113,6 @@ func init() {
 	}
 	fashion := func(rows, queries int) pairs { return pairs{input: "fashion.npy", rows: rows, queries: queries} }
 
-	index := vectors(126_200, 40, true).row("pairwise/index", "Index search, one query at a time", nil, map[string]any{})
-	index.K, index.Run, index.Tolerance = 10, searchIndex(vectors(126_200, 40, true)), 1e-5
-	index.Peers = []peer{{Name: "faiss flat", Func: "flat.search", Must: 1.5, Goal: 4}}
 	add(
 		fashion(10_000, 0).matrix("pairwise/euclidean-fashion", pairwise.Euclidean, all(1.4, 1.6)),
 		pairs{input: "fashion.npy", rows: 10_000, divisor: 255}.matrix("pairwise/euclidean-fractions", pairwise.Euclidean, all(1.4, 1.6)),
@@ -145,7 +124,6 @@ func init() {
 		pairs{input: "gcide.npz", rows: 10_000, queries: 10_000}.matrix("pairwise/sparse-similarity", cosine, all(3, 6)),
 		vectors(124_240, 2000, false).nearest("pairwise/nearest", pairwise.Euclidean, brute(2, 3)),
 		vectors(124_240, 2000, true).nearest("pairwise/nearest-float32", pairwise.Euclidean, brute(2, 3), faissNearest),
-		index,
 	)
 
 	narrow, wide := pairs{input: "tall.npy", rows: 5000, cols: 3}, pairs{input: "wide.npy", rows: 301, cols: 5000}

@@ -36,6 +36,7 @@ var walkthroughs = []walkthrough{
 	{"distances", distances},
 	{"projection", projection},
 	{"text-projection", textProjection},
+	{"embeddings", embeddings},
 	{"digits", digits},
 	{"ratings", ratings},
 	{"topics", topics},

@@ -48,6 +48,9 @@ func TestWalkthroughsGiveScikitLearnsValues(t *testing.T) {
 			if _, err := os.Stat(dictionaryPath); err != nil && (w.name == "text-projection" || w.name == "topics") {
 				t.Skip("install dict-foldoc: ", err)
 			}
+			if _, err := os.Stat(embeddingsPath()); err != nil && w.name == "embeddings" {
+				t.Skip("the benchmark makes the embeddings: ", err)
+			}
 			if len(all[w.name]) == 0 {
 				t.Fatal("nothing is expected")
 			}
