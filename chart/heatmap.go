@@ -34,6 +34,7 @@ func (h HeatMap) layout(th *theme) (panel, error) {
 	if err := scale.check("Range"); err != nil {
 		return panel{}, err
 	}
+	const maxNamedCells = 64
 	rows, cols := h.Values.Dims()
 	if h.RowNames != nil && len(h.RowNames) != rows || h.ColumnNames != nil && len(h.ColumnNames) != cols {
 		return panel{}, fmt.Errorf("%w: %d row names and %d column names for %d×%d values", matrix.ErrShape, len(h.RowNames), len(h.ColumnNames), rows, cols)
@@ -77,11 +78,6 @@ func (th *theme) nameTicks(names []string, direction float64, length vg.Length) 
 	}
 	return func(Range, vg.Length) []plot.Tick { return ticks }, widest
 }
-
-const (
-	nameHeight    vg.Length = 11
-	maxNamedCells           = 64
-)
 
 // matrixRange returns the range of a matrix, which must be finite and not empty.
 func matrixRange(field string, m *matrix.Dense[float64]) (Range, error) {

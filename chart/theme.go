@@ -27,6 +27,7 @@ const (
 	labelSize   vg.Length = 10
 	smallSize   vg.Length = 9
 	titleHeight vg.Length = 22
+	nameHeight  vg.Length = 11  // of each in a list along an axis
 	nameWidth   vg.Length = 190 // names are cut to this
 )
 

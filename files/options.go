@@ -11,10 +11,10 @@ import (
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// None, as Options.ID or Options.Label, says that no column has that role.
+// None is the Options.ID or Options.Label which says that no column has that role.
 const None = "none"
 
-// SkipNone, as Options.SkipRows, says that a table starts on the first line.
+// SkipNone is the Options.SkipRows of a table that starts on the first line.
 const SkipNone = -1
 
 // Options says how to read an input. The zero value works out the rest from the file.

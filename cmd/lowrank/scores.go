@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -119,8 +120,11 @@ func (p points) far(axes int) []int {
 
 // rowName returns a row's id, or else its place in the file.
 func (in *input) rowName(row int) string {
-	if in.names.IDs != nil {
+	switch {
+	case in.names.IDs != nil:
 		return in.names.IDs[row]
+	case strings.HasPrefix(in.name, "@"): // a built-in set has no lines
+		return "row " + strconv.Itoa(row+1)
 	}
 	return in.file.RowPlace(row)
 }

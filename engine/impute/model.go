@@ -86,7 +86,7 @@ func (m *Model[T]) TransformSparse(ctx context.Context, x *sparse.CSR[T]) (*spar
 // fill fills the entries of row i in place. indices is nil for a dense row.
 func (m *Model[T]) fill(i int, indices []uint32, values []T) error {
 	for e, v := range values {
-		if v-v == 0 { //nolint:staticcheck,gocritic // only a finite number gives 0
+		if v-v == 0 { //nolint:gocritic // only a finite number gives 0
 			continue
 		}
 		j := e
