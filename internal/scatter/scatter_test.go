@@ -37,7 +37,10 @@ func TestStagesGiveTheDefinition(t *testing.T) {
 
 // tolerance is for the sums of so many terms of order one.
 func tolerance(terms int, rough bool) float64 {
-	if rough {
+	switch {
+	case rough && backend.UsesLibrary[float32](false, kernelDepth, 1):
+		return float64(terms) * 0x1p-24 * libraryDepth
+	case rough:
 		return float64(terms) * 0x1p-24 * kernelDepth
 	}
 	return 1e-10
