@@ -96,9 +96,11 @@ func scoreAll(t *testing.T, x *Index, q Query) []Hit {
 					score += float64(r.saturation.of(c.weight, float32(c.counts[at]), v.lengths[row]))
 				}
 			}
-			if q.Rank == LSA {
+			switch q.Rank {
+			case Terms:
+			case LSA:
 				score = v.cosine(row, subject)
-			} else if q.Rank == Hybrid {
+			case Hybrid:
 				score = outside.of(score, v.cosine(row, outside.vector))
 				if at := slices.IndexFunc(pool, func(m pairwise.Match) bool { return m.Index == v.first+row }); at >= 0 {
 					score = pool[at].Similarity
