@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/screen"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/work"
 )
@@ -127,6 +128,7 @@ type denseJoiner[T matrix.Float] struct {
 	*coded[T]
 	rows      backend.Mat[T]
 	threshold float64
+	limit     float64 // the same for the screen
 	sifter    *screen.Sifter
 	exact     *widePair[T]
 	height    int // of a band whose pairs are likely to fit
@@ -142,7 +144,10 @@ func denseJoin[T matrix.Float](ctx context.Context, rows backend.Mat[T], thresho
 	c, err := newCoded(ctx, rows, angle, float64(rows.Rows)*float64(rows.Rows)/2)
 	return func() joiner {
 		exact := newWidePair[T](formula{basis: angle}, rows.Cols)
-		return &denseJoiner[T]{coded: c, rows: rows, threshold: threshold, sifter: c.frame.NewSifter(), exact: exact, height: joinRows}
+		return &denseJoiner[T]{
+			coded: c, rows: rows, threshold: threshold, limit: exact.screenLimit(cosineRounding - threshold),
+			sifter: c.frame.NewSifter(), exact: exact, height: joinRows,
+		}
 	}, err
 }
 
@@ -154,7 +159,7 @@ func (d *denseJoiner[T]) find(ctx context.Context, lo, hi int) ([]pair, int, err
 	for i := lo; i < lo+n; i += size - i%size {
 		d.frame.Unpack(&d.sifter.Queries, i-lo, &d.strips[i/size], i%size, min(size, i%size+lo+n-i))
 	}
-	d.sifter.Begin(d.exact.screenLimit(cosineRounding - d.threshold))
+	d.sifter.Begin(d.limit)
 	d.found = resized(d.found, n)
 	clear(d.found)
 	for first := lo / size * size; first < d.rows.Rows; first += size {
@@ -179,8 +184,13 @@ func (d *denseJoiner[T]) find(ctx context.Context, lo, hi int) ([]pair, int, err
 
 func (d *denseJoiner[T]) Skips(i, j int) bool { return d.firstRow+j <= d.first+i }
 
+func (d *denseJoiner[T]) Expects(j int) { vec.Prefetch(d.rows.Row(d.firstRow + j)) }
+
 func (d *denseJoiner[T]) Takes(i, j int) bool {
-	if j += d.firstRow; d.current != i {
+	if j += d.firstRow; surelyApart(d.rows.Row(d.first+i), d.rows.Row(j), d.limit) {
+		return false
+	}
+	if d.current != i {
 		d.exact.from(d.rows.Row(d.first + i))
 		d.current = i
 	}

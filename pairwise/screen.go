@@ -7,6 +7,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/screen"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -52,6 +53,7 @@ type comparer[T matrix.Float] interface {
 	to(b []T) float64
 	least() float64
 	screenLimit(distance float64) float64
+	isCosine() bool
 }
 
 // screenLimit returns the limit that a distance stands for in a screen.
@@ -63,6 +65,20 @@ func (f *formula) screenLimit(distance float64) float64 {
 		return math.Sqrt(distance)
 	}
 	return distance
+}
+
+func (f *formula) isCosine() bool { return f.basis == angle }
+
+// surelyApart reports whether two rows at length 1 are farther apart than a screen's limit, by
+// more than rounding. It takes three products in place, a fraction of the cost of their exact cosine.
+func surelyApart[T matrix.Float](a, b []T, limit float64) bool {
+	const roundings = 600 // of two sums, at any length
+	aa, bb := vec.Dot(a, a), vec.Dot(b, b)
+	if low, high := vec.SafeSquares[T](); min(aa, bb) < low || max(aa, bb) > high {
+		return false
+	}
+	cosine := float64(vec.Dot(a, b)) / (math.Sqrt(float64(aa)) * math.Sqrt(float64(bb)))
+	return 2*(1-cosine-roundings*vec.Roundoff[T]()) > limit*limit
 }
 
 // screenSelector searches rows of type T, and lists distances of type D.
@@ -109,12 +125,19 @@ func (s *screenSelector[T, D]) Skips(i, j int) bool {
 	return s.self && j == s.first+i || s.keep != nil && !s.keep(j)
 }
 
+func (s *screenSelector[T, D]) Expects(j int) { vec.Prefetch(s.data.Row(s.firstRow + j)) }
+
 func (s *screenSelector[T, D]) Takes(i, j int) bool {
-	if j += s.firstRow; s.current != i {
-		s.exact.from(s.queries.Row(s.first + i))
+	j += s.firstRow
+	list, query, row := &s.lists[i], s.queries.Row(s.first+i), s.data.Row(j)
+	if s.exact.isCosine() && surelyApart(query, row, s.exact.screenLimit(float64(list.bound()))) {
+		return false
+	}
+	if s.current != i {
+		s.exact.from(query)
 		s.current = i
 	}
-	list, found := &s.lists[i], Neighbor[D]{j, D(s.exact.to(s.data.Row(j)))}
+	found := Neighbor[D]{j, D(s.exact.to(row))}
 	if !list.takes(found) {
 		return false
 	}

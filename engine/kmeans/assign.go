@@ -12,6 +12,7 @@ import (
 const (
 	groupSize  = 32 // centres; a smaller group is skipped more often, but multiplied more slowly
 	mostGroups = 32
+	rowsAhead  = 2 // that are fetched while one is compared
 	unassigned = -1
 )
 
@@ -104,55 +105,63 @@ func assign[T matrix.Float](ctx context.Context, a *assignment, t *targets[T], f
 }
 
 func (a *assignment) assignChunk(c comparer, first, rows int) {
-	var doubtfulRoom, pendingRoom [chunkRows]int
-	doubtful := doubtfulRoom[:0]
+	var doubtful, pending, skips [chunkRows]int
+	var least [chunkRows]float64
+	n := 0
 	for i := range rows {
-		if a.inDoubt(c, first, i) {
+		doubtful[n], least[n] = i, a.loosen(first+i)
+		if a.upper[first+i] >= least[n] {
+			n++
+		}
+	}
+	left := doubtful[:0] // in doubt even by the exact distance from their centres
+	for at, i := range doubtful[:n] {
+		c.expect(doubtful[min(n-1, at+rowsAhead)])
+		if label := a.labels[first+i]; label != unassigned {
+			a.upper[first+i] = c.distance(i, int(label))
+		}
+		if a.upper[first+i] >= least[at] {
 			c.load(i)
-			doubtful = append(doubtful, i)
+			left = append(left, i)
 		}
 	}
 	for g := range a.groups {
-		pending := 0
-		for _, i := range doubtful {
-			pendingRoom[pending] = i
-			if a.lower[(first+i)*len(a.groups)+g] <= a.upper[first+i] {
-				pending++
+		n = 0
+		for _, i := range left {
+			if pending[n] = i; a.lower[(first+i)*len(a.groups)+g] <= a.upper[first+i] {
+				n++
 			}
 		}
-		c.bound(g, pendingRoom[:pending], func(i int, squared []float32) { a.searchGroup(c, first, i, g, squared) })
+		for at, i := range pending[:n] {
+			skips[at] = -1
+			if label := a.labels[first+i]; label != unassigned && a.groupOf[label] == g {
+				skips[at] = a.place[label]
+			}
+		}
+		c.bound(g, pending[:n], skips[:n], func(i int, squared []float32, least float32) { a.searchGroup(c, first, i, g, squared, least) })
 	}
 }
 
-// inDoubt loosens the bounds of a chunk's row i by the drifts, and reports whether another
-// centre may have come nearer than its own. If so, its upper bound is the exact distance.
-func (a *assignment) inDoubt(c comparer, first, i int) bool {
-	row := first + i
+// loosen moves a row's bounds by the drifts, and returns the least of the lower ones.
+func (a *assignment) loosen(row int) float64 {
 	label, lower, least := a.labels[row], a.lowerOf(row), math.Inf(1)
 	if label == unassigned {
 		a.upper[row] = math.Inf(1)
-		return true
+		return 0
 	}
 	for g, drift := range a.groupDrift {
 		lower[g] -= drift
 		least = min(least, lower[g])
 	}
-	if a.upper[row] += a.drift[label]; a.upper[row] < least {
-		return false
-	}
-	a.upper[row] = c.distance(i, int(label))
-	return a.upper[row] >= least
+	a.upper[row] += a.drift[label]
+	return least
 }
 
 // searchGroup compares a chunk's row i with the members of a group that the squared bounds do not rule out.
-func (a *assignment) searchGroup(c comparer, first, i, g int, squared []float32) {
+func (a *assignment) searchGroup(c comparer, first, i, g int, squared []float32, least float32) {
 	row, unit, excluded := first+i, c.unit(), float32(math.Inf(1))
 	lower := a.lowerOf(row)
-	if label := a.labels[row]; label != unassigned && a.groupOf[label] == g {
-		squared[a.place[label]] = excluded
-	}
-	least := lowest(squared)
-	if lower[g] = unit * math.Sqrt(float64(least)); lower[g] > a.upper[row] {
+	if lower[g] = unit * math.Sqrt(float64(max(0, least))); lower[g] > a.upper[row] || least == excluded {
 		return
 	}
 	lower[g] = math.Inf(1)
@@ -169,26 +178,14 @@ func (a *assignment) searchGroup(c comparer, first, i, g int, squared []float32)
 		relative := a.upper[row] / unit
 		squared[at], limit = excluded, float32(min(relative*relative*(1+1e-6), math.MaxFloat32))
 	}
-	if at := slices.Index(squared, least); at >= 0 && least != excluded { // the likeliest first, to rule out the others
-		try(at)
-	} else {
-		limit = math.MaxFloat32
-	}
-	for at := range squared {
-		if !(squared[at] > limit) {
+	try(slices.Index(squared, least)) // the likeliest first, to rule out the others
+	least = excluded
+	for at, bound := range squared {
+		if bound <= limit {
 			try(at)
+		} else if bound < least {
+			least = bound
 		}
 	}
-	lower[g] = min(lower[g], unit*math.Sqrt(float64(lowest(squared))))
-}
-
-// lowest returns the least value, or 0 if any is negative or NaN. It compares their bits,
-// which takes no branch. The offset wraps NaN around to below 0.
-func lowest(values []float32) float32 {
-	const offset = 1<<23 - 1
-	least := int32(math.MaxInt32)
-	for _, v := range values {
-		least = min(least, int32(math.Float32bits(v)+offset))
-	}
-	return math.Float32frombits(uint32(max(least, offset) - offset))
+	lower[g] = min(lower[g], unit*math.Sqrt(float64(least)))
 }

@@ -1,9 +1,9 @@
 package kmeans
 
 import (
-	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
@@ -40,11 +40,13 @@ type comparer interface {
 	begin(lo, hi int)
 	// distance is computed from differences.
 	distance(row, center int) float64
-	// load readies a row for bound.
+	// expect says that a row is read soon, and load readies it for bound.
+	expect(row int)
 	load(row int)
-	// bound gives for each of some ascending rows a lower bound on its squared distance from
-	// each member of a group, in units of unit squared. A bound may be negative, or NaN for none.
-	bound(group int, rows []int, visit func(row int, squared []float32))
+	// bound gives for each of some ascending rows a lower bound on its squared distance from each member
+	// of a group, and the least of those, in units of unit squared. They may be negative. If skips is
+	// not nil, it has for each row the place of a member whose bound is +Inf, or -1.
+	bound(group int, rows, skips []int, visit func(row int, squared []float32, least float32))
 	unit() float64
 }
 
@@ -141,12 +143,14 @@ func (c *denseComparer[T]) distance(row, center int) float64 {
 	return between(c.chunk.Row(row), c.centers.Row(center), c.scratch[:])
 }
 
+func (c *denseComparer[T]) expect(row int) { vec.Prefetch(c.chunk.Row(row)) }
+
 func (c *denseComparer[T]) load(row int) {
 	c.encoder.EncodeRow(&c.sifter.Queries, row, c.chunk.Row(row))
 }
 
-func (c *denseComparer[T]) bound(group int, rows []int, visit func(int, []float32)) {
-	c.sifter.Bound(&c.strips[group], rows, visit)
+func (c *denseComparer[T]) bound(group int, rows, skips []int, visit func(int, []float32, float32)) {
+	c.sifter.Bound(&c.strips[group], rows, skips, visit)
 }
 
 func (c *denseComparer[T]) unit() float64 { return c.frame.Unit() }
@@ -165,7 +169,7 @@ func (t *targets[T]) transpose() *transposedCenters[T] {
 		c.squares[center] = vec.Dot(wide, wide)
 		c.longest = max(c.longest, math.Sqrt(c.squares[center]))
 	}
-	c.longest = min(cmp.Or(c.longest, 1), math.MaxFloat32)
+	c.longest = max(1e-100, min(c.longest, 1e100))
 	for _, members := range t.groups {
 		rows := t.centers
 		if len(t.groups) > 1 {
@@ -192,6 +196,7 @@ func (t *targets[T]) sparseComparer(block matrix.Matrix[T]) comparer {
 }
 
 func (c *sparseComparer[T]) begin(lo, _ int) { c.first = lo }
+func (c *sparseComparer[T]) expect(int)      {}
 func (c *sparseComparer[T]) load(int)        {}
 func (c *sparseComparer[T]) unit() float64   { return c.longest }
 
@@ -216,11 +221,11 @@ func (c *sparseComparer[T]) distance(row, center int) float64 {
 	return between(c.whole[:len(to)], to, c.whole[len(to):])
 }
 
-func (c *sparseComparer[T]) bound(group int, rows []int, visit func(int, []float32)) {
+func (c *sparseComparer[T]) bound(group int, rows, skips []int, visit func(int, []float32, float32)) {
 	members := c.groups[group]
 	products, bounds, inverse := c.products[:len(members)], c.bounds[:len(members)], 1/(c.longest*c.longest)
 	low, high := vec.SafeSquares[T]()
-	for _, row := range rows {
+	for i, row := range rows {
 		columns, values := c.block.Row(c.first + row)
 		var own float64
 		clear(products)
@@ -235,6 +240,9 @@ func (c *sparseComparer[T]) bound(group int, rows []int, visit func(int, []float
 				bounds[at] = float32(min(1e30, (sure*squares-2*float64(products[at])-float64(low))*inverse))
 			}
 		}
-		visit(row, bounds)
+		if skips != nil && skips[i] >= 0 {
+			bounds[skips[i]] = float32(math.Inf(1))
+		}
+		visit(row, bounds, slices.Min(bounds))
 	}
 }

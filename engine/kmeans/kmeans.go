@@ -5,7 +5,7 @@
 // iteration over n dense rows of d columns takes at most O(nkd) time, and far less once
 // the centres slow down: each row keeps a lower bound on its distance from each group of
 // centres, and skips the groups that cannot have come nearer than its own centre. The others
-// go through the screen of package pairwise, and only those that pass have their distance
+// go through the integer screen of exact search, and only those that pass have their distance
 // computed, from differences. None of that changes a result.
 //
 // References: Arthur and Vassilvitskii, SODA 2007; Ding et al., Yinyang K-Means, ICML 2015.

@@ -126,14 +126,18 @@ func (s *seeder[T]) claims(c comparer, first, rows int) []claim {
 	claims, open := make([]claim, 0, 4*rows), make([]int, 0, rows)
 	for i, weight := range s.weights[first : first+rows] {
 		if weight > 0 {
+			c.expect(min(rows-1, i+rowsAhead))
 			c.load(i)
 			open = append(open, i)
 		}
 	}
 	units := s.spread / c.unit()
-	c.bound(0, open, func(i int, squared []float32) {
+	c.bound(0, open, nil, func(i int, squared []float32, least float32) {
 		weight := s.weights[first+i]
 		limit := float32(weight * units * units * (1 + 1e-6))
+		if least > limit {
+			return
+		}
 		for at, bound := range squared {
 			if bound > limit {
 				continue

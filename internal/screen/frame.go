@@ -89,7 +89,7 @@ func NewFrame[T matrix.Float](rows backend.Mat[T], g Geometry) *Frame[T] {
 	rounding := float64(d/32+24) * vec.Roundoff[float32]()
 	f.layout = layout{geometry: g, integers: Integers && d <= 1<<16, unit: float64(f.scale), slack: 16 * rounding}
 	if g == Angles {
-		f.jitter = 2 * float64(d/32+16) * vec.Roundoff[T]()
+		f.jitter = float64(d/4+32) * vec.Roundoff[T]()
 	}
 	f.setLevels([]int{d}, rounding)
 	if g != Products {

@@ -2,9 +2,11 @@ package screen
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/simd"
+	"github.com/lowrank-go/lowrank/internal/vec"
 )
 
 // StripRows is the size of a strip whose products with a few queries stay in the L1 cache.
@@ -15,15 +17,17 @@ const siftRows = 2 * simd.TileHeight
 // A query finds its level by keeping accounts, in columns of a strip's product. It is allowed a
 // share of what the level saves over the next, and pays for the rows that pass in vain.
 const (
-	comparisonShare = 3  // comparing a pair in full costs a third of a strip at the top level,
+	comparisonShare = 8  // comparing a pair in full costs an eighth of a strip at the top level,
 	skipShare       = 90 // and skipping one much less
-	allowanceShare  = 3  // the level below lets several times as many rows pass
+	allowanceShare  = 2  // the level below lets several times as many rows pass
 )
 
 // Visitor is told of the pairs that a [Sifter] cannot rule out, by their places in the band and the strip.
 type Visitor interface {
 	// Skips reports whether a pair is not wanted, however near.
 	Skips(query, row int) bool
+	// Expects is told that a row is compared soon.
+	Expects(row int)
 	// Takes compares a pair, and reports whether it is within the limit.
 	Takes(query, row int) bool
 }
@@ -98,36 +102,50 @@ func (s *Sifter) Sift(strip *Strip, n int, v Visitor) {
 				s.take(s.taken.Row(at), s.Queries.directions.Row(int(i)), level)
 			}
 			s.multiply(s.products, s.taken, strip)
+			var firsts [siftRows]int
 			for at, i := range group {
-				s.offer(int(i), level, s.products.Row(at)[:len(strip.lengths)], strip.lengths, v)
+				firsts[at] = s.survey(int(i), level, s.products.Data[at*strip.width:][:len(strip.lengths)], strip.lengths, v)
+			}
+			for at, i := range group {
+				if firsts[at] >= 0 {
+					s.offer(int(i), level, firsts[at], s.products.Data[at*strip.width:][:len(strip.lengths)], strip.lengths, v)
+				}
 			}
 		}
 		s.byLevel[level] = s.byLevel[level][:0]
 	}
 }
 
-// offer shows the visitor the rows that a query's products at a level do not rule out.
-// If comparing them would cost more than the top level, it leaves the strip to that.
-func (s *Sifter) offer(i, level int, products, lengths []float32, v Visitor) {
-	q, weight, whole := &s.states[i], s.weight(), s.ends[s.top()]
-	next := func(j int) int {
-		return j + simd.FirstCandidate(products[j:], lengths[j:], weight, q.scale, q.shift, q.cutoff)
-	}
-	first, cost, wasted := next(0), 0, 0
-	for j := first; j < len(products) && level < s.top(); j = next(j + 1) {
+// next returns the first row from j on that a query's products do not rule out.
+func (s *Sifter) next(q *state, j int, products, lengths []float32) int {
+	return j + simd.FirstCandidate(products[j:], lengths[j:], s.weight(), q.scale, q.shift, q.cutoff)
+}
+
+// survey returns the first row that passes for a query at a level. If comparing all of
+// them would cost half as much as the top level, it leaves the strip to that and returns -1.
+func (s *Sifter) survey(i, level int, products, lengths []float32, v Visitor) int {
+	q, whole := &s.states[i], s.ends[s.top()]
+	first, cost := s.next(q, 0, products, lengths), 0
+	for j := first; j < len(products) && level < s.top(); j = s.next(q, j+1, products, lengths) {
 		if v.Skips(i, j) {
 			cost += 1 + whole/skipShare
 		} else {
 			cost += whole / comparisonShare
+			v.Expects(j)
 		}
-		if cost > whole {
+		if cost > whole/2 {
 			s.byLevel[s.top()] = append(s.byLevel[s.top()], int32(i))
 			q.raise(whole)
-			return
+			return -1
 		}
 	}
-	taken := 0
-	for j := first; j < len(products) && !q.closed; j = next(j + 1) {
+	return first
+}
+
+// offer shows the visitor the rows from first on that pass for a query, and settles its accounts.
+func (s *Sifter) offer(i, level, first int, products, lengths []float32, v Visitor) {
+	q, whole, taken, wasted := &s.states[i], s.ends[s.top()], 0, 0
+	for j := first; j < len(products) && !q.closed; j = s.next(q, j+1, products, lengths) {
 		switch {
 		case v.Skips(i, j):
 			wasted += 1 + whole/skipShare
@@ -142,7 +160,7 @@ func (s *Sifter) offer(i, level int, products, lengths []float32, v Visitor) {
 	}
 	below := max(0, level-1)
 	switch q.balance += (s.ends[min(s.top(), below+1)]-s.ends[below])/allowanceShare - wasted; {
-	case q.balance < -whole/2 && level < s.top():
+	case q.balance < -whole/4 && level < s.top():
 		q.raise(whole)
 	case q.balance > q.patience:
 		q.level, q.balance = below, 0
@@ -156,14 +174,16 @@ func (q *state) raise(whole int) {
 	q.level, q.balance, q.patience = q.level+1, 0, q.patience+q.patience/2+whole/comparisonShare
 }
 
-// Bound calls visit for each of some queries, in a frame of distances that is not rotated.
-// It gives lower bounds on the squared distances to the strip's rows, in units of [layout.Unit] squared.
-// They may be negative, and visit may overwrite them.
-func (s *Sifter) Bound(strip *Strip, queries []int, visit func(query int, squared []float32)) {
+// Bound gives, for each of some ascending queries, lower bounds on its squared distances from the
+// strip's rows, and the least of them. The frame is of distances and not rotated. Bounds are in
+// units of [layout.Unit] squared, and may be negative. visit may overwrite them.
+//
+// If skips is not nil, it has for each query a row whose bound is +Inf, or -1.
+func (s *Sifter) Bound(strip *Strip, queries, skips []int, visit func(query int, squared []float32, least float32)) {
 	const most = 8 * simd.TileHeight
-	for len(queries) > 0 {
-		group := queries[:min(len(queries), most)]
-		queries = queries[len(group):]
+	tooFar := math.IsNaN(float64(vec.MaxAbs(strip.lengths)))
+	for lo := 0; lo < len(queries); lo += most {
+		group := queries[lo:min(len(queries), lo+most)]
 		taken := s.Queries.directions.Slice(group[0], group[0]+len(group), 0, s.depth(0))
 		if group[len(group)-1] != group[0]+len(group)-1 {
 			s.taken = reshaped(s.taken, len(group), s.depth(0))
@@ -175,13 +195,16 @@ func (s *Sifter) Bound(strip *Strip, queries []int, visit func(query int, square
 		s.products = reshaped(s.products, len(group), strip.width)
 		s.multiply(s.products, taken, strip)
 		for at, i := range group {
-			a, squared := s.Queries.lengths[i], s.products.Row(at)[:len(strip.lengths)]
+			a, squared, lengths := s.Queries.lengths[i], s.products.Data[at*strip.width:][:len(strip.lengths)], strip.lengths
 			scale, shift := s.factors(a)
 			own := a*a*float32(1-s.slack) - negligible/0x1p-24
-			for j, b := range strip.lengths {
-				squared[j] = b*(b+scale*squared[j]+shift) + own
+			if tooFar || math.IsNaN(float64(a)) { // these make every bound negative
+				lengths, scale, shift, own = slices.Repeat([]float32{1}, len(lengths)), -negligible, 0, -2
 			}
-			visit(i, squared)
+			if skips != nil && skips[lo+at] >= 0 {
+				squared[skips[lo+at]] = float32(math.Inf(-1))
+			}
+			visit(i, squared, simd.LowerBounds(squared, lengths, scale, shift, own))
 		}
 	}
 }

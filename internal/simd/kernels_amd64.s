@@ -13812,6 +13812,58 @@ skip7:
 	VZEROUPPER
 	RET
 
+// func lowerBoundsAsm(products, lengths []float32, scale, shift, own float32) float32
+TEXT ·lowerBoundsAsm(SB), NOSPLIT, $0-68
+	MOVQ products_base+0(FP), AX
+	MOVQ lengths_base+24(FP), CX
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS shift+52(FP), Y1
+	VBROADCASTSS own+56(FP), Y2
+	VMOVUPS constants<>+1856(SB), Y3
+	MOVQ $0, DX
+	MOVQ products_len+8(FP), BX
+	LEAQ -8(BX), BX
+	CMPQ DX, BX
+	JGT skip1
+loop2:
+	VMOVUPS 0(CX)(DX*4), Y4
+	VMOVUPS 0(AX)(DX*4), Y5
+	VFMADD213PS Y1, Y0, Y5
+	VADDPS Y4, Y5, Y5
+	VFMADD213PS Y2, Y4, Y5
+	VMOVUPS Y5, 0(AX)(DX*4)
+	VMINPS Y5, Y3, Y3
+	ADDQ $8, DX
+	CMPQ DX, BX
+	JLE loop2
+skip1:
+	VEXTRACTF128 $1, Y3, X0
+	VMINPS Y0, Y3, Y0
+	VPSRLDQ $8, X0, X1
+	VMINPS Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VMINPS Y1, Y0, Y0
+	VMOVSS X0, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func prefetchAsm(start unsafe.Pointer, bytes int)
+TEXT ·prefetchAsm(SB), NOSPLIT, $0-16
+	MOVQ start+0(FP), AX
+	MOVQ $0, CX
+	MOVQ bytes+8(FP), DX
+	LEAQ -64(DX), DX
+	CMPQ CX, DX
+	JGT skip1
+loop2:
+	PREFETCHT1 0(AX)(CX*1)
+	ADDQ $64, CX
+	CMPQ CX, DX
+	JLE loop2
+skip1:
+	VZEROUPPER
+	RET
+
 // func rotateRowsAsm(x []float64, xRow, cols int, rotations []float64)
 TEXT ·rotateRowsAsm(SB), NOSPLIT, $0-64
 	MOVQ x_base+0(FP), AX
@@ -13968,8 +14020,8 @@ skip1:
 TEXT ·twistAsm(SB), NOSPLIT, $0-32
 	MOVQ x_base+0(FP), AX
 	VMOVUPS constants<>+576(SB), Y0
-	VMOVUPS constants<>+1856(SB), Y1
-	VMOVUPS constants<>+1888(SB), Y2
+	VMOVUPS constants<>+1888(SB), Y1
+	VMOVUPS constants<>+1920(SB), Y2
 	MOVQ n+24(FP), CX
 	MOVQ $0, DX
 	LEAQ -32(CX), BX
@@ -14070,28 +14122,28 @@ loop2:
 	VPSRLD $11, Y4, Y5
 	VPXOR Y5, Y4, Y4
 	VPSLLD $7, Y1, Y5
-	VPAND constants<>+1920(SB), Y5, Y5
+	VPAND constants<>+1952(SB), Y5, Y5
 	VPXOR Y5, Y1, Y1
 	VPSLLD $7, Y2, Y5
-	VPAND constants<>+1920(SB), Y5, Y5
+	VPAND constants<>+1952(SB), Y5, Y5
 	VPXOR Y5, Y2, Y2
 	VPSLLD $7, Y3, Y5
-	VPAND constants<>+1920(SB), Y5, Y5
+	VPAND constants<>+1952(SB), Y5, Y5
 	VPXOR Y5, Y3, Y3
 	VPSLLD $7, Y4, Y5
-	VPAND constants<>+1920(SB), Y5, Y5
+	VPAND constants<>+1952(SB), Y5, Y5
 	VPXOR Y5, Y4, Y4
 	VPSLLD $15, Y1, Y5
-	VPAND constants<>+1952(SB), Y5, Y5
+	VPAND constants<>+1984(SB), Y5, Y5
 	VPXOR Y5, Y1, Y1
 	VPSLLD $15, Y2, Y5
-	VPAND constants<>+1952(SB), Y5, Y5
+	VPAND constants<>+1984(SB), Y5, Y5
 	VPXOR Y5, Y2, Y2
 	VPSLLD $15, Y3, Y5
-	VPAND constants<>+1952(SB), Y5, Y5
+	VPAND constants<>+1984(SB), Y5, Y5
 	VPXOR Y5, Y3, Y3
 	VPSLLD $15, Y4, Y5
-	VPAND constants<>+1952(SB), Y5, Y5
+	VPAND constants<>+1984(SB), Y5, Y5
 	VPXOR Y5, Y4, Y4
 	VPSRLD $18, Y1, Y5
 	VPXOR Y5, Y1, Y1
@@ -14103,27 +14155,27 @@ loop2:
 	VPXOR Y5, Y4, Y4
 	VPSRLQ $38, Y1, Y5
 	VPOR constants<>+768(SB), Y5, Y5
-	VPAND constants<>+1984(SB), Y1, Y1
-	VPOR constants<>+2016(SB), Y1, Y1
-	VSUBPD constants<>+2048(SB), Y1, Y1
+	VPAND constants<>+2016(SB), Y1, Y1
+	VPOR constants<>+2048(SB), Y1, Y1
+	VSUBPD constants<>+2080(SB), Y1, Y1
 	VADDPD Y5, Y1, Y1
 	VPSRLQ $38, Y2, Y5
 	VPOR constants<>+768(SB), Y5, Y5
-	VPAND constants<>+1984(SB), Y2, Y2
-	VPOR constants<>+2016(SB), Y2, Y2
-	VSUBPD constants<>+2048(SB), Y2, Y2
+	VPAND constants<>+2016(SB), Y2, Y2
+	VPOR constants<>+2048(SB), Y2, Y2
+	VSUBPD constants<>+2080(SB), Y2, Y2
 	VADDPD Y5, Y2, Y2
 	VPSRLQ $38, Y3, Y5
 	VPOR constants<>+768(SB), Y5, Y5
-	VPAND constants<>+1984(SB), Y3, Y3
-	VPOR constants<>+2016(SB), Y3, Y3
-	VSUBPD constants<>+2048(SB), Y3, Y3
+	VPAND constants<>+2016(SB), Y3, Y3
+	VPOR constants<>+2048(SB), Y3, Y3
+	VSUBPD constants<>+2080(SB), Y3, Y3
 	VADDPD Y5, Y3, Y3
 	VPSRLQ $38, Y4, Y5
 	VPOR constants<>+768(SB), Y5, Y5
-	VPAND constants<>+1984(SB), Y4, Y4
-	VPOR constants<>+2016(SB), Y4, Y4
-	VSUBPD constants<>+2048(SB), Y4, Y4
+	VPAND constants<>+2016(SB), Y4, Y4
+	VPOR constants<>+2048(SB), Y4, Y4
+	VSUBPD constants<>+2080(SB), Y4, Y4
 	VADDPD Y5, Y4, Y4
 	VUNPCKLPD Y2, Y1, Y5
 	VUNPCKHPD Y2, Y1, Y6
@@ -14207,12 +14259,12 @@ TEXT ·scanASCIIAsm(SB), NOSPLIT, $0-64
 	VBROADCASTSS fold+48(FP), Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ $0, DX
-	VMOVUPS constants<>+2080(SB), Y2
-	VMOVUPS constants<>+2112(SB), Y3
-	VMOVUPS constants<>+2144(SB), Y4
-	VMOVUPS constants<>+2176(SB), Y5
-	VMOVUPS constants<>+2208(SB), Y6
-	VMOVUPS constants<>+2240(SB), Y7
+	VMOVUPS constants<>+2112(SB), Y2
+	VMOVUPS constants<>+2144(SB), Y3
+	VMOVUPS constants<>+2176(SB), Y4
+	VMOVUPS constants<>+2208(SB), Y5
+	VMOVUPS constants<>+2240(SB), Y6
+	VMOVUPS constants<>+2272(SB), Y7
 	MOVQ text_len+8(FP), BX
 	LEAQ -32(BX), BX
 	CMPQ DX, BX
@@ -14479,56 +14531,60 @@ DATA constants<>+1824(SB)/8, $0x8000000000000000
 DATA constants<>+1832(SB)/8, $0x8000000000000000
 DATA constants<>+1840(SB)/8, $0x8000000000000000
 DATA constants<>+1848(SB)/8, $0x8000000000000000
-DATA constants<>+1856(SB)/8, $0x9908b0df9908b0df
-DATA constants<>+1864(SB)/8, $0x9908b0df9908b0df
-DATA constants<>+1872(SB)/8, $0x9908b0df9908b0df
-DATA constants<>+1880(SB)/8, $0x9908b0df9908b0df
-DATA constants<>+1888(SB)/8, $0x0000000100000001
-DATA constants<>+1896(SB)/8, $0x0000000100000001
-DATA constants<>+1904(SB)/8, $0x0000000100000001
-DATA constants<>+1912(SB)/8, $0x0000000100000001
-DATA constants<>+1920(SB)/8, $0x9d2c56809d2c5680
-DATA constants<>+1928(SB)/8, $0x9d2c56809d2c5680
-DATA constants<>+1936(SB)/8, $0x9d2c56809d2c5680
-DATA constants<>+1944(SB)/8, $0x9d2c56809d2c5680
-DATA constants<>+1952(SB)/8, $0xefc60000efc60000
-DATA constants<>+1960(SB)/8, $0xefc60000efc60000
-DATA constants<>+1968(SB)/8, $0xefc60000efc60000
-DATA constants<>+1976(SB)/8, $0xefc60000efc60000
-DATA constants<>+1984(SB)/8, $0x00000000ffffffe0
-DATA constants<>+1992(SB)/8, $0x00000000ffffffe0
-DATA constants<>+2000(SB)/8, $0x00000000ffffffe0
-DATA constants<>+2008(SB)/8, $0x00000000ffffffe0
-DATA constants<>+2016(SB)/8, $0x4140000000000000
-DATA constants<>+2024(SB)/8, $0x4140000000000000
-DATA constants<>+2032(SB)/8, $0x4140000000000000
-DATA constants<>+2040(SB)/8, $0x4140000000000000
-DATA constants<>+2048(SB)/8, $0x4140000100000000
-DATA constants<>+2056(SB)/8, $0x4140000100000000
-DATA constants<>+2064(SB)/8, $0x4140000100000000
-DATA constants<>+2072(SB)/8, $0x4140000100000000
-DATA constants<>+2080(SB)/8, $0x2020202020202020
-DATA constants<>+2088(SB)/8, $0x2020202020202020
-DATA constants<>+2096(SB)/8, $0x2020202020202020
-DATA constants<>+2104(SB)/8, $0x2020202020202020
-DATA constants<>+2112(SB)/8, $0x5f5f5f5f5f5f5f5f
-DATA constants<>+2120(SB)/8, $0x5f5f5f5f5f5f5f5f
-DATA constants<>+2128(SB)/8, $0x5f5f5f5f5f5f5f5f
-DATA constants<>+2136(SB)/8, $0x5f5f5f5f5f5f5f5f
-DATA constants<>+2144(SB)/8, $0x6060606060606060
-DATA constants<>+2152(SB)/8, $0x6060606060606060
-DATA constants<>+2160(SB)/8, $0x6060606060606060
-DATA constants<>+2168(SB)/8, $0x6060606060606060
-DATA constants<>+2176(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA constants<>+2184(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA constants<>+2192(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA constants<>+2200(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA constants<>+2208(SB)/8, $0x2f2f2f2f2f2f2f2f
-DATA constants<>+2216(SB)/8, $0x2f2f2f2f2f2f2f2f
-DATA constants<>+2224(SB)/8, $0x2f2f2f2f2f2f2f2f
-DATA constants<>+2232(SB)/8, $0x2f2f2f2f2f2f2f2f
-DATA constants<>+2240(SB)/8, $0x3a3a3a3a3a3a3a3a
-DATA constants<>+2248(SB)/8, $0x3a3a3a3a3a3a3a3a
-DATA constants<>+2256(SB)/8, $0x3a3a3a3a3a3a3a3a
-DATA constants<>+2264(SB)/8, $0x3a3a3a3a3a3a3a3a
-GLOBL constants<>(SB), RODATA|NOPTR, $2272
+DATA constants<>+1856(SB)/8, $0x7f8000007f800000
+DATA constants<>+1864(SB)/8, $0x7f8000007f800000
+DATA constants<>+1872(SB)/8, $0x7f8000007f800000
+DATA constants<>+1880(SB)/8, $0x7f8000007f800000
+DATA constants<>+1888(SB)/8, $0x9908b0df9908b0df
+DATA constants<>+1896(SB)/8, $0x9908b0df9908b0df
+DATA constants<>+1904(SB)/8, $0x9908b0df9908b0df
+DATA constants<>+1912(SB)/8, $0x9908b0df9908b0df
+DATA constants<>+1920(SB)/8, $0x0000000100000001
+DATA constants<>+1928(SB)/8, $0x0000000100000001
+DATA constants<>+1936(SB)/8, $0x0000000100000001
+DATA constants<>+1944(SB)/8, $0x0000000100000001
+DATA constants<>+1952(SB)/8, $0x9d2c56809d2c5680
+DATA constants<>+1960(SB)/8, $0x9d2c56809d2c5680
+DATA constants<>+1968(SB)/8, $0x9d2c56809d2c5680
+DATA constants<>+1976(SB)/8, $0x9d2c56809d2c5680
+DATA constants<>+1984(SB)/8, $0xefc60000efc60000
+DATA constants<>+1992(SB)/8, $0xefc60000efc60000
+DATA constants<>+2000(SB)/8, $0xefc60000efc60000
+DATA constants<>+2008(SB)/8, $0xefc60000efc60000
+DATA constants<>+2016(SB)/8, $0x00000000ffffffe0
+DATA constants<>+2024(SB)/8, $0x00000000ffffffe0
+DATA constants<>+2032(SB)/8, $0x00000000ffffffe0
+DATA constants<>+2040(SB)/8, $0x00000000ffffffe0
+DATA constants<>+2048(SB)/8, $0x4140000000000000
+DATA constants<>+2056(SB)/8, $0x4140000000000000
+DATA constants<>+2064(SB)/8, $0x4140000000000000
+DATA constants<>+2072(SB)/8, $0x4140000000000000
+DATA constants<>+2080(SB)/8, $0x4140000100000000
+DATA constants<>+2088(SB)/8, $0x4140000100000000
+DATA constants<>+2096(SB)/8, $0x4140000100000000
+DATA constants<>+2104(SB)/8, $0x4140000100000000
+DATA constants<>+2112(SB)/8, $0x2020202020202020
+DATA constants<>+2120(SB)/8, $0x2020202020202020
+DATA constants<>+2128(SB)/8, $0x2020202020202020
+DATA constants<>+2136(SB)/8, $0x2020202020202020
+DATA constants<>+2144(SB)/8, $0x5f5f5f5f5f5f5f5f
+DATA constants<>+2152(SB)/8, $0x5f5f5f5f5f5f5f5f
+DATA constants<>+2160(SB)/8, $0x5f5f5f5f5f5f5f5f
+DATA constants<>+2168(SB)/8, $0x5f5f5f5f5f5f5f5f
+DATA constants<>+2176(SB)/8, $0x6060606060606060
+DATA constants<>+2184(SB)/8, $0x6060606060606060
+DATA constants<>+2192(SB)/8, $0x6060606060606060
+DATA constants<>+2200(SB)/8, $0x6060606060606060
+DATA constants<>+2208(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA constants<>+2216(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA constants<>+2224(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA constants<>+2232(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA constants<>+2240(SB)/8, $0x2f2f2f2f2f2f2f2f
+DATA constants<>+2248(SB)/8, $0x2f2f2f2f2f2f2f2f
+DATA constants<>+2256(SB)/8, $0x2f2f2f2f2f2f2f2f
+DATA constants<>+2264(SB)/8, $0x2f2f2f2f2f2f2f2f
+DATA constants<>+2272(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA constants<>+2280(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA constants<>+2288(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA constants<>+2296(SB)/8, $0x3a3a3a3a3a3a3a3a
+GLOBL constants<>(SB), RODATA|NOPTR, $2304

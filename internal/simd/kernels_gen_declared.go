@@ -283,6 +283,12 @@ func byteProductsAsm(c, steps []float32, codes []int8, stride int, query []int16
 func firstCandidateAsm(products, lengths []float32, weight, scale, shift, bound float32) int
 
 //go:noescape
+func lowerBoundsAsm(products, lengths []float32, scale, shift, own float32) float32
+
+//go:noescape
+func prefetchAsm(start unsafe.Pointer, bytes int)
+
+//go:noescape
 func rotateRowsAsm(x []float64, xRow, cols int, rotations []float64)
 
 //go:noescape

@@ -282,6 +282,12 @@ func firstCandidateAsm(products, lengths []float32, weight, scale, shift, bound 
 	panic("simd: no assembly")
 }
 
+func lowerBoundsAsm(products, lengths []float32, scale, shift, own float32) float32 {
+	panic("simd: no assembly")
+}
+
+func prefetchAsm(start unsafe.Pointer, bytes int) { panic("simd: no assembly") }
+
 func rotateRowsAsm(x []float64, xRow, cols int, rotations []float64) { panic("simd: no assembly") }
 
 func countBelowAsm(counts []int64, shifts, diagonal, squares []float64) { panic("simd: no assembly") }

@@ -1,6 +1,9 @@
 package simd
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // QuantizeBytes sets codes[j] to the integer nearest scale·x[j], which must fit.
 func QuantizeBytes[T Float](codes []int8, x []T, scale T) {
@@ -93,4 +96,36 @@ func firstCandidateGo(products, lengths []float32, weight, scale, shift, bound f
 		}
 	}
 	return len(products)
+}
+
+// LowerBounds sets products[j] to lengths[j]·(lengths[j] + scale·products[j] + shift) + own,
+// and returns the least of them. None may be NaN.
+func LowerBounds(products, lengths []float32, scale, shift, own float32) float32 {
+	if h := split(len(products), 1); h > 0 {
+		return min(LowerBounds(products[:h], lengths, scale, shift, own), LowerBounds(products[h:], lengths[h:], scale, shift, own))
+	}
+	lengths = lengths[:len(products)]
+	n := whole[float32](len(products))
+	least := lowerBoundsGo(products[n:], lengths[n:], scale, shift, own)
+	if n > 0 {
+		least = min(least, lowerBoundsAsm(products, lengths, scale, shift, own))
+	}
+	return least
+}
+
+func lowerBoundsGo(products, lengths []float32, scale, shift, own float32) float32 {
+	least := float32(math.Inf(1))
+	for j, length := range lengths {
+		products[j] = length*(length+(scale*products[j]+shift)) + own
+		least = min(least, products[j])
+	}
+	return least
+}
+
+// Prefetch starts to bring the first few kilobytes of x into the cache. It is for rows
+// that are read out of order, which the hardware cannot foresee.
+func Prefetch[T Float](x []T) {
+	if Accelerated {
+		prefetchAsm(unsafe.Pointer(unsafe.SliceData(x)), min(len(x)*sizeOf[T](), 4096)+63)
+	}
 }

@@ -48,5 +48,12 @@ func TestScreeningTwins(t *testing.T) {
 				t.Fatalf("first of %d within %g: got %d, want %d", n, bound, got, want)
 			}
 		}
+
+		copy(want, got)
+		Prefetch(got)
+		least := []float32{LowerBounds(got, steps, -0.5, 0.1, 1), lowerBoundsGo(want, steps, -0.5, 0.1, 1)}
+		if assertTwins(t, got, want, 16); n > 0 && (least[0] != slices.Min(got) || least[1] != slices.Min(want)) {
+			t.Fatalf("the least bounds are %v of %v", least, got)
+		}
 	}
 }

@@ -32,6 +32,8 @@ func kernels() {
 	}
 	byteProducts()
 	firstCandidate()
+	lowerBounds()
+	prefetchLines()
 	rotateRows()
 	countBelow()
 	twist()
