@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/lanczos"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -30,30 +29,16 @@ func iterate[T matrix.Float](ctx context.Context, x matrix.Matrix[T], p settled)
 		return iterateUncentred(ctx, x, p)
 	}
 	factored, err := newFactoredKernel(ctx, x, p)
-	switch n, _ := x.Dims(); {
-	case err != nil:
-		return e, err
-	case factored != nil:
-		defer factored.ReleaseScratch()
-		return iterateUncentred[T](ctx, factored, p)
-	case n > plan.KernelTileSide || !fits[T](p, n, n):
-		tiles := newTiledKernel(x, p)
-		defer tiles.release()
-		return iterateUncentred[T](ctx, tiles, p)
-	}
-	k, e, err := wholeKernel(ctx, x, p)
 	if err != nil {
 		return e, err
 	}
-	return e.withPairs(ctx, k, p)
-}
-
-func (e eigensystem[T]) withPairs(ctx context.Context, centred lanczos.Symmetric[T], p settled) (eigensystem[T], error) {
-	pairs, err := lanczos.Eigen(ctx, centred, p.Components, lanczos.Config{Seed: p.Seed})
-	if err == nil {
-		e.values, e.vectors = pairs.Values, pairs.Vectors
+	if factored != nil {
+		defer factored.ReleaseScratch()
+		return iterateUncentred[T](ctx, factored, p)
 	}
-	return e, err
+	tiles := newTiledKernel(x, p)
+	defer tiles.release()
+	return iterateUncentred[T](ctx, tiles, p)
 }
 
 // iterateUncentred centres after each product.
@@ -81,7 +66,11 @@ func iterateUncentred[T matrix.Float](ctx context.Context, k kernelOperator[T], 
 			return e, err
 		}
 	}
-	return e.withPairs(ctx, centered[T]{k}, p)
+	pairs, err := lanczos.Eigen(ctx, centered[T]{k}, p.Components, lanczos.Config{Seed: p.Seed})
+	if err == nil {
+		e.values, e.vectors = pairs.Values, pairs.Vectors
+	}
+	return e, err
 }
 
 // centered is H·K·H, where H removes the mean.

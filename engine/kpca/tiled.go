@@ -12,15 +12,16 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/pairwise"
 	"github.com/lowrank-go/lowrank/work"
 )
 
-// stripRows is how many rows of a tile stay in the L2 cache between their two products.
-const stripRows = 24
+const (
+	maxTileSide = 1056 // not a power of two, so that a column spreads over the cache
+	stripRows   = 24   // of a tile, which stay in the L2 cache between their two products
+)
 
 // tiledKernel is the kernel matrix of x as an operator. It computes only the tiles
 // on and above the diagonal, keeps those that fit, and computes the rest again for
@@ -44,7 +45,7 @@ type tile[T matrix.Float] struct {
 
 func newTiledKernel[T matrix.Float](x matrix.Matrix[T], p settled) *tiledKernel[T] {
 	n, _ := x.Dims()
-	k := &tiledKernel[T]{x: x, kernel: p.Kernel, n: n, side: min(plan.KernelTileSide, (n/4/96|1)*96)}
+	k := &tiledKernel[T]{x: x, kernel: p.Kernel, n: n, side: min(maxTileSide, (n/4/96|1)*96)}
 	entries := 0
 	for i := 0; i < n; i += k.side {
 		for j := i; j < n; j += k.side {

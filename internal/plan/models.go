@@ -44,10 +44,6 @@ func KernelTolerance(single bool) float64 {
 	return 1e-6
 }
 
-// KernelTileSide is the side of a tile of a kernel matrix. A matrix no larger is held whole. It is
-// not a power of two, so that a column spreads over the cache.
-const KernelTileSide = 1056
-
 // NMFInSingle reports whether NMF of float64 data with so many stored entries starts in float32.
 // That is half as fast again, once an iteration takes long enough to repay the copy.
 func NMFInSingle(entries, k int) bool { return float64(entries)*float64(k) >= 1<<23 }
