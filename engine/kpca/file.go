@@ -21,10 +21,10 @@ func (m *Model[T]) Encode(e *archive.Encoder) {
 	e.Settings(m.settings)
 	archive.PutVector(e, "eigenvalues", m.values)
 	archive.SetPrecision[T](e)
-	m.maps.encode(e)
+	m.maps.Encode(e)
 }
 
-func (m *kernelMaps[T]) encode(e *archive.Encoder) {
+func (m *kernelMaps[T]) Encode(e *archive.Encoder) {
 	archive.PutDense(e, "weights", m.linear.Weights())
 	archive.PutVector(e, "mean", m.linear.Mean())
 	switch basis := m.basis.(type) {

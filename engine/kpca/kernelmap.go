@@ -32,18 +32,18 @@ func newKernelMap[T matrix.Float](ctx context.Context, kernel pairwise.Kernel, b
 	return m, err
 }
 
-func (m *kernelMap[T]) dims() (in, out int) {
+func (m *kernelMap[T]) Dims() (in, out int) {
 	if in, out = m.linear.Dims(); m.basis != nil {
 		_, in = m.basis.Dims()
 	}
 	return in, out
 }
 
-func (m *kernelMap[T]) transform(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
+func (m *kernelMap[T]) Transform(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
 	if m.basis == nil {
 		return m.linear.TransformInto(ctx, dst, x)
 	}
-	in, out := m.dims()
+	in, out := m.Dims()
 	if err := check.Rows(ctx, x, in); err != nil {
 		return err
 	}
@@ -61,11 +61,11 @@ func (m *kernelMap[T]) transform(ctx context.Context, dst *matrix.Dense[T], x ma
 	}))
 }
 
-func (m *kernelMap[T]) transformRow(dst, row []T) error {
+func (m *kernelMap[T]) TransformRow(dst, row []T) error {
 	if m.basis == nil {
 		return m.linear.TransformRow(dst, row)
 	}
-	in, out := m.dims()
+	in, out := m.Dims()
 	if err := check.Row(dst, row, in, out); err != nil {
 		return err
 	}

@@ -14,11 +14,11 @@ import (
 
 // maps is the arithmetic of a model: the way from rows to scores, and the way back.
 type maps[T matrix.Float] interface {
-	dims() (in, out int)
-	transform(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error
-	transformRow(dst, row []T) error
-	inverse(ctx context.Context, dst, z *matrix.Dense[T]) error
-	encode(e *archive.Encoder)
+	Dims() (in, out int)
+	Transform(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error
+	TransformRow(dst, row []T) error
+	Inverse(ctx context.Context, dst, z *matrix.Dense[T]) error
+	Encode(e *archive.Encoder)
 }
 
 // kernelMaps computes in the precision of its rows.
@@ -28,11 +28,11 @@ type kernelMaps[T matrix.Float] struct {
 	center   []T           // the mean row, which backward leaves out
 }
 
-func (m *kernelMaps[T]) inverse(ctx context.Context, dst, z *matrix.Dense[T]) error {
+func (m *kernelMaps[T]) Inverse(ctx context.Context, dst, z *matrix.Dense[T]) error {
 	if m.backward == nil {
 		return setting.Errorf("%w: the model was fitted without {Inverse}", matrix.ErrConfig)
 	}
-	if err := m.backward.transform(ctx, dst, z); err != nil {
+	if err := m.backward.Transform(ctx, dst, z); err != nil {
 		return err
 	}
 	for i := range dst.Rows() {
@@ -49,23 +49,23 @@ type float64Maps[T matrix.Float] struct {
 }
 
 func newFloat64Maps[T matrix.Float](inner maps[float64]) *float64Maps[T] {
-	in, out := inner.dims()
+	in, out := inner.Dims()
 	return &float64Maps[T]{inner, sync.Pool{New: func() any { return new(make([]float64, in+out)) }}}
 }
 
-func (m *float64Maps[T]) transform(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
-	if err := check.Into(dst, x, m.dims); err != nil {
+func (m *float64Maps[T]) Transform(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
+	if err := check.Into(dst, x, m.Dims); err != nil {
 		return err
 	}
-	return byBlocks(ctx, dst, x, m.maps.transform)
+	return byBlocks(ctx, dst, x, m.maps.Transform)
 }
 
-func (m *float64Maps[T]) inverse(ctx context.Context, dst, z *matrix.Dense[T]) error {
-	if err := check.Into(dst, z, check.Backward(m.dims)); err != nil {
+func (m *float64Maps[T]) Inverse(ctx context.Context, dst, z *matrix.Dense[T]) error {
+	if err := check.Into(dst, z, check.Backward(m.Dims)); err != nil {
 		return err
 	}
 	return byBlocks(ctx, dst, z, func(ctx context.Context, dst *matrix.Dense[float64], z matrix.Matrix[float64]) error {
-		return m.maps.inverse(ctx, dst, z.(*matrix.Dense[float64]))
+		return m.maps.Inverse(ctx, dst, z.(*matrix.Dense[float64]))
 	})
 }
 
@@ -103,8 +103,8 @@ func narrow[T matrix.Float](ctx context.Context, dst *matrix.Dense[T], src *matr
 	return blameKernel(err)
 }
 
-func (m *float64Maps[T]) transformRow(dst, row []T) error {
-	in, out := m.dims()
+func (m *float64Maps[T]) TransformRow(dst, row []T) error {
+	in, out := m.Dims()
 	if err := check.Row(dst, row, in, out); err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (m *float64Maps[T]) transformRow(dst, row []T) error {
 	defer m.buffers.Put(buffer)
 	wide, scores := (*buffer)[:in], (*buffer)[in:]
 	vec.Convert(wide, row)
-	if err := m.maps.transformRow(scores, wide); err != nil {
+	if err := m.maps.TransformRow(scores, wide); err != nil {
 		return err
 	}
 	if vec.Convert(dst, scores); matrix.FirstNotFinite(dst) >= 0 {

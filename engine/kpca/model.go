@@ -29,7 +29,7 @@ type settings struct {
 }
 
 // Dims returns the numbers of input and output columns.
-func (m *Model[T]) Dims() (in, out int) { return m.maps.dims() }
+func (m *Model[T]) Dims() (in, out int) { return m.maps.Dims() }
 
 // Samples returns the number of rows that the model was fitted on.
 func (m *Model[T]) Samples() int { return m.settings.Samples }
@@ -64,11 +64,11 @@ func (m *Model[T]) Transform(ctx context.Context, x matrix.Matrix[T]) (*matrix.D
 
 // TransformInto is [Model.Transform] into the caller's memory.
 func (m *Model[T]) TransformInto(ctx context.Context, dst *matrix.Dense[T], x matrix.Matrix[T]) error {
-	return named(m.maps.transform(ctx, dst, x))
+	return named(m.maps.Transform(ctx, dst, x))
 }
 
 // TransformRow writes the scores of one row to dst. Once warm, it does not allocate.
-func (m *Model[T]) TransformRow(dst, row []T) error { return named(m.maps.transformRow(dst, row)) }
+func (m *Model[T]) TransformRow(dst, row []T) error { return named(m.maps.TransformRow(dst, row)) }
 
 // Inverse maps scores back to rows, approximately. The model must have been fitted with Config.Inverse.
 func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Dense[T], error) {
@@ -77,5 +77,5 @@ func (m *Model[T]) Inverse(ctx context.Context, z *matrix.Dense[T]) (*matrix.Den
 
 // InverseInto is [Model.Inverse] into dst.
 func (m *Model[T]) InverseInto(ctx context.Context, dst, z *matrix.Dense[T]) error {
-	return named(m.maps.inverse(ctx, dst, z))
+	return named(m.maps.Inverse(ctx, dst, z))
 }
