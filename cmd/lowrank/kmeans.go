@@ -46,7 +46,7 @@ func (s *session) kmeans() *cobra.Command {
 
 func (o *kmeansFlags) declare(f option.Set) {
 	c := &o.config
-	f.Int(&c.Clusters, 1, "clusters,k", "clusters to find (default 8)").For("Clusters")
+	f.Int(&c.Clusters, 1, "clusters,k", "clusters to find (default 8, or all of fewer rows)").For("Clusters")
 	f.Bool(&c.Spherical, "spherical", "cluster by cosine, as documents always are").For("Spherical")
 	f.Bool(&o.standardize, "standardize", "scale columns to unit variance first; the model remembers it")
 	f.String(&o.init, "init", "start from the centres in `FILE`, one row each (default k-means++)").For("Init")
@@ -67,7 +67,7 @@ func (o *kmeansFlags) prepare(s *session, shared *fitFlags) error {
 	if o.init != "" {
 		shared.otherInputs = append(shared.otherInputs, o.init)
 	}
-	if err := s.usage(f.OneOf("init", "restarts")); err != nil {
+	if err := s.usage(f.OneOf("init", "restarts"), f.Only(shared.plot.path == "", "keeps no terms for --plot to name the clusters by", "hash")); err != nil {
 		return err
 	}
 	return o.lsa.text.prepare(s, shared)
@@ -85,18 +85,16 @@ func fitKMeans[T matrix.Float](ctx context.Context, j *job[T], o *kmeansFlags) (
 		}
 		first, j.x, j.z, j.fitted, config.Spherical = j.fitted.Parts(), j.z, nil, model[T]{}, true
 	}
+	rows, cols := j.x.Dims()
+	k := min(rows, 8)
 	if o.init != "" {
 		if config.Init, err = readCenters(ctx, j, o.init); err != nil {
 			return err
 		}
-	} else {
-		config.Clusters = cmp.Or(config.Clusters, 8)
-	}
-	rows, cols := j.x.Dims()
-	k := min(rows, config.Clusters)
-	if config.Init != nil {
 		k = config.Init.Rows()
 	}
+	config.Clusters = cmp.Or(config.Clusters, k)
+	k = min(rows, config.Clusters) // or else the fit says what is wrong
 	if err := j.reserve(ctx, kmeans.StreamMemory(rows, cols, k), 0, "lower -k, or use --float32"); err != nil {
 		return err
 	}
@@ -211,7 +209,7 @@ func (v *view[T]) showKMeans(m *kmeans.Model[T]) {
 	v.figure = func(ctx context.Context, _ matrix.Source[T], in *input) (figure, error) {
 		top, err := kmeans.TopTerms(ctx, v.Model, topCount)
 		if err != nil {
-			return nil, usagef("--plot names the clusters by their terms, which --hash does not keep")
+			return nil, err
 		}
 		var panels []figure
 		for _, c := range largest(floatsOf(m.Sizes()), 12) {

@@ -35,6 +35,8 @@ func TestKMeansOfATable(t *testing.T) {
 	again := summary(t, "kmeans @iris --init centres.csv")
 	near(t, "from its own centres", append(again.numbers("inertia"), again.numbers("n_iter")...), []float64{78.85566582597731, 1}, 1e-9)
 
+	near(t, "the default on few rows", summary(t, "kmeans bare.csv").numbers("sizes"), []float64{1, 1, 1, 1}, 0)
+
 	succeed(t, "kmeans table.csv --id name --label kind -k 2 --standardize -o clusters.csv --model m.lowrank --plot clusters.svg")
 	equal(t, "header", firstLine(read(t, "clusters.csv")), "name,cluster,kind")
 	equal(t, "predictions", strings.Replace(succeed(t, "predict m.lowrank table.csv --id name --label kind"), "prediction", "cluster", 1), read(t, "clusters.csv"))
@@ -74,6 +76,7 @@ func TestVectorCommandsRefuseBadInput(t *testing.T) {
 		"kmeans nan.npy -k 2":                        "[1, 2] is NaN",
 		"kmeans bare.csv -k 5":                       "-k is 5, want 1 to 4, the number of rows",
 		"kmeans bare.csv --init narrow.csv":          "--init is 2×2, want 2×3",
+		"kmeans corpus.txt --hash 9 --plot p.png":    "--hash keeps no terms",
 		"kmeans corpus.txt -k 2 --standardize":       "is for a matrix",
 		"neighbors bare.csv --metric dot --radius 1": "is for a distance",
 	} {
