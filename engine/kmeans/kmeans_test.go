@@ -109,12 +109,14 @@ func TestBoundsChangeNoLabel(t *testing.T) {
 }
 
 func TestHardRowsGoToTheirNearestCenters(t *testing.T) {
-	t.Run("float32", hardRows[float32])
-	t.Run("float64", hardRows[float64])
+	for _, k := range []int{7, 35} { // in one group, and in two
+		t.Run("float32", func(t *testing.T) { hardRows[float32](t, k) })
+		t.Run("float64", func(t *testing.T) { hardRows[float64](t, k) })
+	}
 }
 
-func hardRows[T matrix.Float](t *testing.T) {
-	const rows, cols, k = 500, 6, 35
+func hardRows[T matrix.Float](t *testing.T, k int) {
+	const rows, cols = 300, 6
 	normal := testkit.Normal[float64](1, rows, cols)
 	for kind, value := range map[string]func(i, j int) float64{
 		"ties":        func(i, j int) float64 { return math.Round(normal.At(i, j) / 1.5) },
