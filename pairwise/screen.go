@@ -53,7 +53,7 @@ type comparer[T matrix.Float] interface {
 	to(b []T) float64
 	least() float64
 	screenLimit(distance float64) float64
-	isCosine() bool
+	IsCosine() bool
 }
 
 // screenLimit returns the limit that a distance stands for in a screen.
@@ -67,7 +67,7 @@ func (f *formula) screenLimit(distance float64) float64 {
 	return distance
 }
 
-func (f *formula) isCosine() bool { return f.basis == angle }
+func (f *formula) IsCosine() bool { return f.basis == angle }
 
 // surelyApart reports whether two rows at length 1 are farther apart than a screen's limit, by
 // more than rounding. It takes three products in place, a fraction of the cost of their exact cosine.
@@ -130,7 +130,7 @@ func (s *screenSelector[T, D]) Expects(j int) { vec.Prefetch(s.data.Row(s.firstR
 func (s *screenSelector[T, D]) Takes(i, j int) bool {
 	j += s.firstRow
 	list, query, row := &s.lists[i], s.queries.Row(s.first+i), s.data.Row(j)
-	if s.exact.isCosine() && surelyApart(query, row, s.exact.screenLimit(float64(list.bound()))) {
+	if s.exact.IsCosine() && surelyApart(query, row, s.exact.screenLimit(float64(list.bound()))) {
 		return false
 	}
 	if s.current != i {

@@ -152,7 +152,7 @@ func (w *widePair[T]) to(b []T) float64 {
 	return w.pair.to(w.b)
 }
 
-func (w *widePair[T]) isCosine() bool { return w.pair.isCosine() }
+func (w *widePair[T]) IsCosine() bool { return w.pair.IsCosine() }
 
 func (w *widePair[T]) least() float64 {
 	if w.pair.basis == angle {
