@@ -175,7 +175,8 @@ func (p *panels[T]) multiply(c Mat[T], a *leftOperand[T], d Mat[T]) {
 			term.Data = d.Data[i*d.Stride:]
 		}
 		// A row that is shorter than a vector may spill over those that are written after it.
-		aside := p.cols < lanes && (c.Stride > p.cols || p.step < p.rows || i+rows+lanes > c.Rows || d.Stride > 0)
+		// The portable tiles write two rows by turns, so theirs may not.
+		aside := p.cols < lanes && (!simd.Accelerated || c.Stride > p.cols || p.step < p.rows || i+rows+lanes > c.Rows || d.Stride > 0)
 		if aside {
 			if sum.Stride, sum.Data = lanes, scratch; d.Stride > 0 {
 				simd.SubtractRows(sum.from(0, 0), term.from(0, 0), rows, simd.Reinterpret[T](zeros[:])[:p.cols])
