@@ -2,7 +2,7 @@
 TAGS ?= openblas
 # The library that TAGS needs.
 BLAS := $(filter openblas,$(TAGS))
-MODULES := . distributed internal/simd/gen
+MODULES := . distributed internal/simd/gen bench/bleve
 BENCH_DATA := dict-gcide dict-foldoc dataset-fashion-mnist wordnet-base manpages-zh linux-doc
 # The linters run vet, and it is slow on a cold cache.
 TEST := go test -vet=off
@@ -85,7 +85,8 @@ examples figures: $(BLAS)
 bench-setup:
 	scripts/packages.sh $(BENCH_DATA)
 	scripts/environment.sh peers
-	scripts/environment.sh gensim
+	for peers in gensim search ratings topn; do scripts/environment.sh $$peers || exit; done
+	go build -C bench/bleve -o ../../bin/bleve .
 
 bench: build bench-setup
 	go build -tags '$(TAGS)' -o bin/bench ./bench

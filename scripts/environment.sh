@@ -4,7 +4,7 @@ set -eu
 
 wheels='' # from PyPI, for what conda-forge lacks
 case "${1:-}" in
-peers) packages='scikit-learn=1.9.1 scipy faiss-cpu pandas' ;;
+peers) packages='scikit-learn=1.9.1 scipy faiss-cpu pandas pyarrow' ;;
 gensim) packages='gensim=4.4' ;;
 search) packages='python=3.13 pip scipy' wheels='tantivy onnxruntime tokenizers~=1.0 huggingface_hub' ;;
 ratings) packages='python=3.11 pip scipy r-rsparse' wheels='implicit' ;;
