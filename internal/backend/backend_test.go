@@ -61,6 +61,17 @@ func testProducts[T matrix.Float](t *testing.T) {
 	}
 }
 
+// Where rows are narrower than a vector and have no gaps, a tile's padding lies on the next row.
+func TestNarrowProductsWithoutGaps(t *testing.T) {
+	for cols := 1; cols <= 17; cols++ {
+		a, b, got := kit.Normal[float32](1, 61, 20), kit.Normal[float32](2, 20, cols), matrix.New[float32](61, cols)
+		if err := backend.Multiply(t.Context(), false, false, 1, linalg.Raw(a), linalg.Raw(b), 0, linalg.Raw(got)); err != nil {
+			t.Fatal(err)
+		}
+		kit.CloseMatrix(t, fmt.Sprint(cols, " columns"), got, kit.Product(a, b), 0, 160*linalg.Epsilon[float32]())
+	}
+}
+
 func TestAffine(t *testing.T) {
 	t.Run("float32", testAffine[float32])
 	t.Run("float64", testAffine[float64])
