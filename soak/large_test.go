@@ -155,6 +155,25 @@ func checkAllValues[T matrix.Float](t *testing.T, x *matrix.Dense[T], want []flo
 	}
 }
 
+// No direct route can take so many columns. The later values hardly depend on the timestamp's unit.
+func TestWideSparseRowsWithTimestamps(t *testing.T) {
+	const rows, cols = 30_000, 25_000
+	values := func(unit float64) []float64 {
+		rng := rand.New(rand.NewPCG(8, 9))
+		var is, js []int
+		var entries []float64
+		for i := range rows {
+			is, js, entries = append(is, i), append(js, 0), append(entries, (1.7e12+3e11*rng.Float64())/unit)
+			for range 5 {
+				is, js, entries = append(is, i), append(js, 1+int((cols-1)*math.Pow(rng.Float64(), 6))), append(entries, rng.Float64())
+			}
+		}
+		x := testkit.Must(sparse.FromTriplets(rows, cols, is, js, entries))
+		return testkit.Must(tsvd.Fit(t.Context(), x, tsvd.Config{Components: 12})).SingularValues()[1:]
+	}
+	testkit.Close(t, "singular values", values(1), values(1e9), plan.AutoTolerance, 0)
+}
+
 // The cluster converges long before the one value above it comes into view.
 func TestOneValueJustAboveACluster(t *testing.T) {
 	orders := []int{20_000}

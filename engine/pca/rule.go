@@ -96,7 +96,7 @@ func (p *problem[T]) nextGuess(ratios []float64) (int, error) {
 	enough := problem(count(most))
 	what := fmt.Sprintf("finding the %d to %d components that this takes", fewest, enough.K)
 	short := &matrix.BudgetError{Need: int64(min(enough.LeastBytes(), 1<<62)), Have: int64(enough.IterativeMemory), What: what}
-	return 0, setting.Errorf("%w; or ask for fewer with {Components}", short)
+	return 0, setting.Errorf("%w; or ask with {Components} for the first %d, which explain %.1f%%", short, len(ratios), 100*sum)
 }
 
 // keep returns how many of the leading values to keep, and whether later ones could not change that.

@@ -112,16 +112,22 @@ func (s *solver[T]) observe(first, largestEntry float64) float64 {
 	return 2 * linalg.Epsilon[T]() * s.norm
 }
 
-// allowed returns the residual at which p has converged.
+// allowed returns the residual at which p has converged. The noise is a bound, and is far too large
+// if it comes from one huge column. Unless it is near the value itself, it therefore excuses only a
+// residual whose square, which is about the value's error, is well within the tolerance.
 func (s *solver[T]) allowed(p pair) float64 {
-	return max(s.config.Tolerance*math.Abs(p.value), p.noise)
+	size, excused := math.Abs(p.value), p.noise
+	if p.noise < size/4 {
+		excused = min(p.noise, math.Sqrt(s.config.Tolerance)/64*size)
+	}
+	return max(s.config.Tolerance*size, excused)
 }
 
 func (s *solver[T]) relativeResidual(p pair) float64 {
 	if p.noise == 0 {
 		return 0
 	}
-	return s.config.Tolerance * max(p.residual, p.noise) / s.allowed(p)
+	return s.config.Tolerance * max(p.residual, min(p.noise, s.allowed(p))) / s.allowed(p)
 }
 
 // rank returns the positions of the k largest of the locked pairs followed by the others.
