@@ -25,7 +25,11 @@ var library gonumblas.Implementation
 func Core() string { return "" }
 
 // admit lets every call in, since gonum takes any number of callers.
-func admit(ctx context.Context, _ int) (leave func(), err error) { return func() {}, ctx.Err() }
+func admit(ctx context.Context, _ int) (admission, error) { return admission{}, ctx.Err() }
+
+type admission struct{}
+
+func (admission) leave() {}
 
 // widen returns m in float64, the only precision of gonum's LAPACK, and the
 // function that writes changes back.

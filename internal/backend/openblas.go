@@ -31,29 +31,33 @@ var (
 // Core names the CPU type whose kernels OpenBLAS chose, if it is linked.
 func Core() string { return openblas.Core() }
 
+// admission is a goroutine's place in OpenBLAS.
+type admission struct{ class, threads int }
+
 // admit waits until a call of so many multiply-adds may enter OpenBLAS, or the context
-// ends. The same goroutine must call leave.
-func admit(ctx context.Context, work int) (leave func(), err error) {
+// ends. The same goroutine must then leave.
+func admit(ctx context.Context, work int) (admission, error) {
 	class, err := callers.enter(ctx, work)
 	if err != nil {
-		return nil, err
+		return admission{}, err
 	}
-	release := openblas.KeepToOneThread()
-	return func() {
-		release()
-		callers.leave(class)
-	}, nil
+	return admission{class, openblas.KeepToOneThread()}, nil
+}
+
+func (a admission) leave() {
+	openblas.RestoreThreads(a.threads)
+	callers.leave(a.class)
 }
 
 // LAPACK sees each row-major matrix as its transpose, so below U and V, rows and
 // columns, and upper and lower change places.
 
 func librarySVD[T Float](ctx context.Context, a, u Mat[T], s []T, vt Mat[T]) error {
-	leave, err := admit(ctx, 32*a.Rows*a.Cols*len(s))
+	place, err := admit(ctx, 32*a.Rows*a.Cols*len(s))
 	if err != nil {
 		return err
 	}
-	defer leave()
+	defer place.leave()
 	if info := openblas.Gesdd(a.Cols, a.Rows, a.Data, a.Stride, s, vt.Data, vt.Stride, u.Data, u.Stride); info != 0 {
 		return fmt.Errorf("LAPACK %w (info %d)", ErrNoConvergence, info)
 	}
@@ -66,11 +70,11 @@ func reduce[T Float](ctx context.Context, a Mat[T]) (*tridiagonal[T], error) {
 	if simd.Accelerated {
 		return tridiagonalize(ctx, a)
 	}
-	leave, err := admit(ctx, 2*n*n*n)
+	place, err := admit(ctx, 2*n*n*n)
 	if err != nil {
 		return nil, err
 	}
-	defer leave()
+	defer place.leave()
 	diagonal, offDiagonal, tau := openblas.Sytrd(n, a.Data, a.Stride)
 	t := &tridiagonal[T]{make([]float64, n), make([]float64, n), Reflectors[T]{a.Slice(0, n-1, 1, n), tau}}
 	vec.Convert(t.diagonal, diagonal)
@@ -91,11 +95,11 @@ func GeneralEigen(ctx context.Context, a Mat[float64], reals, imaginaries []floa
 			vectors[side] = NewMat[float64](n, n)
 		}
 	}
-	leave, err := admit(ctx, 32*n*n*n)
+	place, err := admit(ctx, 32*n*n*n)
 	if err != nil {
 		return false
 	}
-	defer leave()
+	defer place.leave()
 	if openblas.Geev(n, columns.Data, reals[:n], imaginaries[:n], vectors[0].Data, vectors[1].Data) != 0 {
 		return false
 	}

@@ -106,11 +106,11 @@ func (p *product[T]) flipped(ctx context.Context) error {
 
 func (p *product[T]) byLibrary(ctx context.Context) error {
 	a, b, c, transA, transB := p.a, p.b, p.c, transpose(p.transA), transpose(p.transB)
-	leave, err := admit(ctx, c.Rows*c.Cols*p.depth)
+	place, err := admit(ctx, c.Rows*c.Cols*p.depth)
 	if err != nil {
 		return err
 	}
-	defer leave()
+	defer place.leave()
 	if vec.Single[T]() {
 		library.Sgemm(transA, transB, c.Rows, c.Cols, p.depth, float32(p.alpha), f32(a), a.Stride, f32(b), b.Stride, float32(p.beta), f32(c), c.Stride)
 	} else {
@@ -144,11 +144,11 @@ func syrk[T Float](ctx context.Context, trans bool, a Mat[T], beta T, c Mat[T]) 
 
 func syrkByLibrary[T Float](ctx context.Context, trans bool, a Mat[T], beta T, c Mat[T]) error {
 	n, depth := a.dims(trans)
-	leave, err := admit(ctx, n*n*depth/2)
+	place, err := admit(ctx, n*n*depth/2)
 	if err != nil {
 		return err
 	}
-	defer leave()
+	defer place.leave()
 	if vec.Single[T]() {
 		library.Ssyrk(blas.Upper, transpose(trans), n, depth, 1, f32(a), a.Stride, float32(beta), f32(c), c.Stride)
 	} else {

@@ -56,16 +56,20 @@ func init() {
 	C.end_idle_threads()
 }
 
-// KeepToOneThread holds the calling goroutine's calls to one thread until it calls release.
+// KeepToOneThread holds the calling goroutine's calls to one thread until it calls [RestoreThreads].
 // That takes a step only under OpenMP, where each thread of the system has its own count.
-func KeepToOneThread() (release func()) {
+func KeepToOneThread() (before int) {
 	if !hasOpenMP {
-		return func() {}
+		return 1
 	}
 	runtime.LockOSThread()
-	before := C.swap_team(1)
-	return func() {
-		C.swap_team(before)
+	return int(C.swap_team(1))
+}
+
+// RestoreThreads undoes [KeepToOneThread], given its result.
+func RestoreThreads(before int) {
+	if hasOpenMP {
+		C.swap_team(C.int(before))
 		runtime.UnlockOSThread()
 	}
 }

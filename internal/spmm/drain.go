@@ -1,7 +1,6 @@
 package spmm
 
 import (
-	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/simd"
 	"github.com/lowrank-go/lowrank/internal/vec"
 )
@@ -66,39 +65,4 @@ func (p *partSum[T]) restore(frequent []uint32) {
 		clear(p.totals)
 	}
 	p.rows, p.drained = 0, false
-}
-
-// Gather sets dst = A·b on the calling goroutine. It does not allocate.
-func (a Rows[T]) Gather(dst, b backend.Mat[T]) {
-	short := func(lo, hi int) {
-		if lo < hi {
-			simd.Gather(dst.Data[lo*dst.Stride:], dst.Stride, simd.Rows[T](a.Slice(lo, hi)), b.Data, b.Stride, dst.Cols)
-		}
-	}
-	first := 0
-	for i := 0; i < a.Len() && a.Entries() > runLength[T](); i++ {
-		if lo, hi := a.Offsets[i], a.Offsets[i+1]; int(hi-lo) > runLength[T]() {
-			short(first, i)
-			gatherLong(dst.Row(i), a.Indices[lo:hi], a.Values[lo:hi], b)
-			first = i + 1
-		}
-	}
-	short(first, a.Len())
-}
-
-// gatherLong is Gather for one long row.
-func gatherLong[T simd.Float](dst []T, indices []uint32, values []T, b backend.Mat[T]) {
-	var sums [128]T
-	for col := 0; col < len(dst); col += len(sums) {
-		var totals [128]float64
-		width := min(len(sums), len(dst)-col)
-		for lo := 0; lo < len(indices); lo += runLength[T]() {
-			offsets := [2]int64{int64(lo), int64(min(len(indices), lo+runLength[T]()))}
-			simd.Gather(sums[:], width, simd.Rows[T]{Offsets: offsets[:], Indices: indices, Values: values}, b.Data[col:], b.Stride, width)
-			for c, sum := range sums[:width] {
-				totals[c] += float64(sum)
-			}
-		}
-		vec.Convert(dst[col:], totals[:width])
-	}
 }

@@ -85,6 +85,13 @@ func (t *Tile[T]) Packed(b backend.Mat[T]) backend.Mat[T] {
 	return packed
 }
 
+// Gather sets dst = A·b on the calling goroutine. It does not allocate.
+func (a Rows[T]) Gather(dst, b backend.Mat[T]) {
+	if a.Len() > 0 {
+		simd.Gather(dst.Data, dst.Stride, simd.Rows[T](a), b.Data, b.Stride, dst.Cols)
+	}
+}
+
 // Mul sets dst = A·b, where b may have more columns than dst.
 func Mul[T simd.Float](ctx context.Context, dst backend.Mat[T], a Rows[T], b backend.Mat[T]) error {
 	width := dst.Cols
