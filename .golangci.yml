@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [openblas]
+  build-tags: [openblas, cluster]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

@@ -7,7 +7,7 @@ BENCH_DATA := dict-gcide dict-foldoc dataset-fashion-mnist wordnet-base manpages
 # The linters run vet, and it is slow on a cold cache.
 TEST := go test -vet=off
 
-.PHONY: build run test soak race cross test-arm64 test-arm64-all lint generate generated fixtures test-exporter examples figures bench bench-setup dist openblas clean
+.PHONY: build run test beam test-cluster soak race cross test-arm64 test-arm64-all lint generate generated fixtures test-exporter examples figures bench bench-setup dist openblas clean
 
 build: $(BLAS)
 	go build -tags '$(TAGS)' -o bin/lowrank ./cmd/lowrank
@@ -31,6 +31,14 @@ test: openblas
 	CGO_ENABLED=0 $(TEST) ./...
 	$(TEST) -tags openblas,noasm ./...
 	cd distributed && $(TEST) -tags openblas ./...
+
+beam: build
+	go build -C distributed -tags '$(TAGS)' -o ../bin/ ./cmd/lowrank-beam
+	go build -C distributed -o ../bin/beam-boot github.com/apache/beam/sdks/v2/go/container
+
+# On Apache Flink, from Maven Central, with two worker processes.
+test-cluster: beam
+	distributed/cluster/flink.sh go test -C distributed -vet=off -count=1 -v -tags cluster ./cluster
 
 # Each model against a plain reference, on many seeds and at up to 20 million rows.
 SEEDS ?= 5

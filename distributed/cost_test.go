@@ -16,7 +16,7 @@ func BenchmarkWorker(b *testing.B) {
 	if _, err := os.Stat(path); err != nil {
 		b.Skip(err)
 	}
-	testkit.Must(within(ctx, Shards{Pattern: path}, func(s *session) (any, error) {
+	testkit.Must(within(ctx, Shards{Pattern: path}, nil, func(s *session) (any, error) {
 		vectorizer := s.file("vectorizer.lowrank")
 		if err := save(ctx, vectorizer, testkit.Must(s.vectorizer(ctx, tfidf.Config{}))); err != nil {
 			return nil, err
@@ -26,7 +26,7 @@ func BenchmarkWorker(b *testing.B) {
 		}
 		_, cols := s.dims()
 		image := func(name string, width int) imageOf {
-			return imageOf{B: testkit.Must(s.share(ctx, name, testkit.Normal[float64](1, cols, width))), BlockBytes: s.limits.BlockBytes}
+			return imageOf{B: testkit.Must(s.share(ctx, name, testkit.Normal[float64](1, cols, width), name == "block")), BlockBytes: s.limits.BlockBytes}
 		}
 		for _, c := range []struct {
 			name string
@@ -35,7 +35,7 @@ func BenchmarkWorker(b *testing.B) {
 			{"count", countStep{Reader: s.reader(), Parts: maxTermParts}},
 			{"store", storeStep{Reader: s.reader(), Vectorizer: vectorizer, Prefix: s.file("again-")}},
 			{"average", momentsStep{cols}},
-			{"multiply", gramStep{image("block", s.limits.BlockSize), cols}},
+			{"multiply", gramStep{image("block", s.limits.BlockSize), cols, true}},
 			{"factor", triangleStep{image("basis", 100)}},
 		} {
 			b.Run(c.name, func(b *testing.B) {

@@ -12,13 +12,13 @@ import (
 	"github.com/lowrank-go/lowrank/engine/tsvd"
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/internal/decompose"
+	"github.com/lowrank-go/lowrank/internal/krylov"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/moments"
 	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/setting"
 	"github.com/lowrank-go/lowrank/internal/vec"
-	"github.com/lowrank-go/lowrank/lanczos"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
@@ -29,7 +29,7 @@ type problem struct {
 
 	session *session
 	columns *scale.Model[float64]
-	mean    shared
+	mean    sharedRow
 	weights []float64
 	summary *decompose.Matrix[float64] // what the columns' statistics tell of the matrix
 	unit    float64                    // a power of two near the inverse of a row's length, which keeps squares in range
@@ -74,12 +74,18 @@ func (p *problem) solve(ctx context.Context, s *session) (parts tsvd.Parts[float
 		return parts, err
 	}
 	for _, step := range p.steps(s) {
+		if step.Single && p.summary.LastShare(p.Components)*step.Tolerance < linalg.Epsilon[float32]() {
+			continue // the columns' spreads already show that float32 would lose the last value
+		}
 		parts = tsvd.Parts[float64]{Samples: rows, Solver: solver.Full, TotalDeviation: total}
-		basis, err := p.findBasis(ctx, step, &parts)
-		if err != nil {
+		basis, err := p.findBasis(ctx, step)
+		if err == nil {
+			err = p.extract(ctx, basis, &parts)
+		}
+		if err != nil || step.Route == plan.QR {
 			return parts, err
 		}
-		if err := p.extract(ctx, basis, &parts); err != nil || step.Route == plan.QR || p.resolves(parts) {
+		if accepted, err := p.verify(ctx, step, &parts); accepted || err != nil {
 			return parts, err
 		}
 	}
@@ -87,29 +93,46 @@ func (p *problem) solve(ctx context.Context, s *session) (parts tsvd.Parts[float
 }
 
 // findBasis returns directions that span the wanted right vectors.
-func (p *problem) findBasis(ctx context.Context, step plan.Step, parts *tsvd.Parts[float64]) (*matrix.Dense[float64], error) {
-	limits := p.session.limits
-	if cols := len(p.weights); step.Route == plan.QR {
-		if err := matrix.CheckSize[float64](cols, cols*2*limits.FanIn); err != nil {
+func (p *problem) findBasis(ctx context.Context, step plan.Step) (*matrix.Dense[float64], error) {
+	switch cols := len(p.weights); {
+	case step.Route == plan.QR:
+		if err := matrix.CheckSize[float64](cols, cols*2*p.session.limits.FanIn); err != nil {
 			return nil, err
 		}
 		return linalg.Identity[float64](cols), nil
+	case step.Single:
+		return iterate[float32](ctx, p, step)
 	}
-	pairs, err := lanczos.Eigen(ctx, p, p.Components, lanczos.Config{Tolerance: step.Tolerance, Seed: p.Seed, BlockSize: limits.BlockSize, Squared: true})
+	return iterate[float64](ctx, p, step)
+}
+
+// iterate runs Lanczos on the driver, with vectors that are kept and sent in precision W.
+func iterate[W matrix.Float](ctx context.Context, p *problem, step plan.Step) (*matrix.Dense[float64], error) {
+	config := krylov.Config{Tolerance: plan.EstimateMargin * step.Tolerance, Seed: p.Seed, BlockSize: p.session.limits.BlockSize, Squared: true}
+	pairs, err := krylov.EigenFrom[float64, W](ctx, normal[W]{p}, p.Components, config, nil)
 	if err != nil {
 		return nil, err
 	}
-	parts.Solver, parts.Residual = solver.Lanczos, slices.Max(pairs.Residuals)
 	return pairs.Vectors, nil
 }
 
-// resolves reports whether an iteration's values can be trusted. It finds each only to within the rounding
-// of the first. A value near that is a null direction, unless some column is small enough to account for it.
-func (p *problem) resolves(parts tsvd.Parts[float64]) bool {
+// verify measures an iteration's residual on the data in float64, and reports whether its values can be trusted.
+// It finds each only to within the rounding of the first. A value near that is a null direction, unless
+// some column is small enough to account for it.
+func (p *problem) verify(ctx context.Context, step plan.Step, parts *tsvd.Parts[float64]) (accepted bool, err error) {
 	least := 32 * linalg.Epsilon[float64]() * parts.SingularValues[0] / plan.AutoTolerance
-	return parts.SingularValues[p.Components-1] >= least || !slices.ContainsFunc(p.summary.Spread, func(spread float64) bool {
+	values := slices.Clone(parts.SingularValues)
+	for c := len(values) - 1; c >= 0 && values[c] < least; c-- {
+		values[c] = 0
+	}
+	if values[p.Components-1] == 0 && slices.ContainsFunc(p.summary.Spread, func(spread float64) bool {
 		return spread > 0 && spread*math.Sqrt(float64(parts.Samples)) < least
-	})
+	}) {
+		return false, nil
+	}
+	parts.Solver = solver.Lanczos
+	parts.Residual, err = decompose.Residual(ctx, normal[float64]{p}, p.unit, p.session.limits.BlockSize, values, parts.Vectors, step.Tolerance)
+	return parts.Residual <= step.Tolerance, err
 }
 
 // describe finds the columns' means and weights, and returns the root of their summed variances.
@@ -127,26 +150,26 @@ func (p *problem) describe(ctx context.Context, s *session) (total float64, err 
 	p.summary = decompose.OfSummary[float64](stats, p.scaling, nil, nil)
 	p.weights = p.summary.Factors
 	floats.Mul(deviations, p.weights)
-	_, exponent := math.Frexp(p.summary.Total)
-	p.unit = math.Ldexp(1, -min(max(exponent, -1000), 1000))
-	p.mean, err = s.share(ctx, "mean", rowOf(mean))
+	p.unit, p.mean.row = inversePowerOfTwo(p.summary.Total), rowOf(mean)
+	p.mean.file, err = s.share(ctx, "mean", p.mean.row, false)
 	return floats.Norm(deviations, 2), err
 }
 
-// Dims implements [lanczos.Symmetric].
-func (p *problem) Dims() (rows, cols int) { return len(p.weights), len(p.weights) }
+// normal is the problem's Gram matrix times unit², with each product a pass that sends precision W.
+type normal[W matrix.Float] struct{ *problem }
 
-// Mul implements [lanczos.Symmetric] for the Gram matrix, in one pass.
-func (p *problem) Mul(ctx context.Context, dst, b *matrix.Dense[float64]) error {
-	var mean shared
-	if p.scaling != decompose.AsGiven {
-		mean = p.mean
+func (n normal[W]) Dims() (rows, cols int) { return len(n.weights), len(n.weights) }
+
+func (n normal[W]) Mul(ctx context.Context, dst, b *matrix.Dense[W]) error {
+	var mean *sharedRow
+	if n.scaling != decompose.AsGiven {
+		mean = &n.mean
 	}
-	if err := p.session.gram(ctx, dst, p.weigh(b.Clone(), p.unit), mean); err != nil {
+	block := n.weigh(matrix.Convert[float64](b), n.unit)
+	if err := n.session.gram(ctx, block, block, mean, vec.Single[W]()); err != nil {
 		return err
 	}
-	p.weigh(dst, p.unit)
-	return nil
+	return linalg.Copy(ctx, dst, n.weigh(block, n.unit))
 }
 
 // weigh multiplies each row of m, in place, by its column's weight and a common factor.
@@ -163,7 +186,7 @@ func (p *problem) weigh(m *matrix.Dense[float64], factor float64) *matrix.Dense[
 // round away. The plain rows have the same Gram matrix as those and one more row, √n·mean.
 func (p *problem) extract(ctx context.Context, basis *matrix.Dense[float64], parts *tsvd.Parts[float64]) error {
 	weighted, root := p.weigh(basis.Clone(), 1), math.Sqrt(float64(parts.Samples))
-	centered, err := p.session.triangle(ctx, weighted, p.mean)
+	centered, err := p.session.triangle(ctx, weighted, p.mean.file)
 	if err != nil {
 		return err
 	}

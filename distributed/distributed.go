@@ -2,7 +2,7 @@
 // Apache Beam. The models are ordinary ones, as accurate as on one machine.
 //
 // The calling process is the driver. It holds the vocabulary and the solver's
-// vectors, but no rows, and runs one Beam job for each pass over the shards. A
+// vectors, but no rows, and orders passes over the shards, a dozen to a Beam job. A
 // worker holds one block of rows at a time. Text is tokenised twice, to learn the
 // vocabulary and to store the rows in binary, which all later passes read.
 //
@@ -10,7 +10,7 @@
 // block Lanczos runs on the driver, and each product with AᵀA is a pass.
 //
 // A program must call flag.Parse and then beam.Init at the start of main, since
-// on most runners the workers are copies of it. Everything works in float64.
+// on most runners the workers are copies of it. Models and sums are in float64.
 //
 // References: Demmel, Grigori, Hoemmen and Langou, "Communication-optimal parallel
 // and sequential QR and LU factorizations", 2012, and those of package lanczos.
@@ -36,12 +36,12 @@ import (
 // FitTFIDF learns the vocabulary and the idf of sharded text, exactly as
 // [tfidf.Fit] does. Config.Hash needs NoIDF.
 func FitTFIDF(ctx context.Context, in Shards, config tfidf.Config) (*tfidf.Model[float64], error) {
-	return within(ctx, in, func(s *session) (*tfidf.Model[float64], error) { return s.vectorizer(ctx, config) })
+	return within(ctx, in, config, func(s *session) (*tfidf.Model[float64], error) { return s.vectorizer(ctx, config) })
 }
 
 // FitSVD is [tsvd.Fit] for a sharded matrix. The solver is Auto, Lanczos or Full.
 func FitSVD(ctx context.Context, in Shards, config tsvd.Config) (*tsvd.Model[float64], error) {
-	return within(ctx, in, func(s *session) (*tsvd.Model[float64], error) {
+	return within(ctx, in, config, func(s *session) (*tsvd.Model[float64], error) {
 		config.Components = cmp.Or(config.Components, 2)
 		p := &problem{Config: config}
 		if err := p.check(); err != nil {
@@ -58,7 +58,7 @@ func FitSVD(ctx context.Context, in Shards, config tsvd.Config) (*tsvd.Model[flo
 // may not fit on one machine: [Transform] writes their vectors.
 func FitLSA(ctx context.Context, in Shards, config lsa.Config) (*lsa.Model[float64], error) {
 	const defaultComponents = 100
-	return within(ctx, in, func(s *session) (*lsa.Model[float64], error) {
+	return within(ctx, in, config, func(s *session) (*lsa.Model[float64], error) {
 		if config.IDs != nil || config.SVD.Components != 0 {
 			return nil, fmt.Errorf("%w: IDs and SVD.Components must not be set", matrix.ErrConfig)
 		}
@@ -91,7 +91,7 @@ func FitLSA(ctx context.Context, in Shards, config lsa.Config) (*lsa.Model[float
 // FitPCA is [pca.Fit] for a sharded matrix. The solver is Auto, Lanczos or Full.
 // Variance and Rule need every eigenvalue, and so the Full solver or at most 1,024 columns.
 func FitPCA(ctx context.Context, in Shards, config pca.Config) (*pca.Model[float64], error) {
-	return within(ctx, in, func(s *session) (*pca.Model[float64], error) {
+	return within(ctx, in, config, func(s *session) (*pca.Model[float64], error) {
 		p := &problem{scaling: decompose.Centered, Config: tsvd.Config{
 			Components: config.Components, Solver: config.Solver, Tolerance: config.Tolerance,
 			Iterations: config.Iterations, Oversamples: config.Oversamples, Seed: config.Seed,

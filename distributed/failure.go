@@ -1,14 +1,12 @@
 package distributed
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-
-	"errors"
 
 	"github.com/lowrank-go/lowrank/internal/check"
 	"github.com/lowrank-go/lowrank/matrix"
@@ -37,41 +35,31 @@ func renamed(err error, local, original string) error {
 	}
 }
 
-// causes are the errors that errors.Is still finds after the trip through a runner.
+// causes are the errors that errors.Is still finds in the driver.
 var causes = []error{
 	matrix.ErrConfig, matrix.ErrShape, matrix.ErrEmpty, matrix.ErrData, matrix.ErrNotFinite,
 	matrix.ErrTooLarge, matrix.ErrNoConvergence, fs.ErrNotExist, fs.ErrPermission,
 }
 
-// A runner hands back only text, deep inside its own. So a worker's error ends
-// with a copy of itself in a form that no quoting or indenting alters.
-var markPattern = regexp.MustCompile(`\[lowrank (-?\d+) ([^\s\]]*)\]`)
-
-func mark(err error) error {
-	if err == nil {
-		return nil
-	}
-	cause := slices.IndexFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
-	return fmt.Errorf("%w [lowrank %d %s]", err, cause, url.QueryEscape(err.Error()))
+// report is a worker's error on its way to the driver.
+type report struct {
+	Text  string
+	Cause int // its index in causes, or -1
 }
 
-// unmark returns the worker's error inside a runner's, if there is one.
-func unmark(err error) error {
-	match := markPattern.FindStringSubmatch(err.Error())
-	if match == nil {
+func writeFailure(ctx context.Context, name string, err error) error {
+	return writeValue(ctx, name, report{err.Error(), slices.IndexFunc(causes, func(cause error) bool { return errors.Is(err, cause) })})
+}
+
+func readFailure(ctx context.Context, name string) error {
+	r, err := readValue[report](ctx, name)
+	if err != nil {
 		return err
 	}
-	text, malformed := url.QueryUnescape(match[2])
-	if malformed != nil {
-		return err
+	if r.Cause < 0 {
+		return errors.New(r.Text)
 	}
-	found := &failure{text: text}
-	for i, cause := range causes {
-		if match[1] == fmt.Sprint(i) {
-			found.cause = cause
-		}
-	}
-	return found
+	return &failure{r.Text, causes[r.Cause]}
 }
 
 func named(err error) error { return check.Named("distributed", err) }

@@ -2,7 +2,6 @@ package distributed
 
 import (
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -83,11 +82,17 @@ func TestBadShardsAreNamed(t *testing.T) {
 	}
 }
 
-// fullDisk is a file system on which every write fails.
+// fullDisk is a file system with no room for the rows.
 type fullDisk struct{ filesystem.Interface }
 
-func (d fullDisk) OpenWrite(context.Context, string) (io.WriteCloser, error) { return d, nil }
-func (fullDisk) Write([]byte) (int, error)                                   { return 0, syscall.ENOSPC }
+func (d fullDisk) OpenWrite(ctx context.Context, name string) (io.WriteCloser, error) {
+	if strings.Contains(name, "blocks-") {
+		return d, nil
+	}
+	return d.Interface.OpenWrite(ctx, name)
+}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
 
 func init() {
 	filesystem.Register("full", func(ctx context.Context) filesystem.Interface { return fullDisk{memfs.New(ctx)} })
@@ -101,15 +106,6 @@ func TestAFullDiskNamesTheFile(t *testing.T) {
 		if err == nil || !strings.HasPrefix(err.Error(), "distributed: full://work/") || !strings.HasSuffix(err.Error(), "blocks-0: "+syscall.ENOSPC.Error()) {
 			t.Errorf("got %v", err)
 		}
-	}
-}
-
-func TestCancellingStopsAFit(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	_, err := FitLSA(before(ctx, "multiplying", cancel), shardText(t, corpus(600), 300), lsa.Config{Components: 5})
-	if !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
 	}
 }
 

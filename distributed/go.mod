@@ -96,3 +96,5 @@ require (
 )
 
 replace github.com/lowrank-go/lowrank => ../
+
+tool github.com/apache/beam/sdks/v2/go/container

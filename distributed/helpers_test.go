@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -30,8 +31,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// tiny makes small data take every path: a deep tree, shares in pieces, many blocks, and iteration.
-var tiny = limits{FanIn: 2, ElementBytes: 16 << 10, BlockBytes: 8 << 10, BlockSize: 8, DirectCols: 20}
+// tiny makes small data take every path: a deep tree, products in parts, many blocks, iteration, and several jobs.
+var tiny = limits{FanIn: 2, PartBytes: 16 << 10, BlockBytes: 8 << 10, BlockSize: 8, DirectCols: 20, JobPasses: 5, Patience: time.Minute}
 
 func ok(t *testing.T, err error) {
 	t.Helper()

@@ -1,20 +1,17 @@
 package distributed
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"time"
 
 	"github.com/lowrank-go/lowrank/internal/plan"
+	"github.com/lowrank-go/lowrank/work"
 )
 
-// A step is the work of one pass over the shards, which is one Beam job. It is
-// registered with gob, and must give the same bytes whenever it runs.
+// A step is the work of one pass over the shards. It is registered with gob, and must give
+// the same bytes whenever it runs. It holds no pointer, since its printed form names its result.
 type step interface {
 	// run returns the shard's share of each part of the result, and may add to what is known of the shard.
 	run(ctx context.Context, s *shard) (parts [][]byte, err error)
@@ -25,7 +22,8 @@ type step interface {
 // shard is one input file, and what earlier passes have found.
 type shard struct {
 	Index      int
-	Path       string
+	Name       string  // as the pattern gave it
+	Path       string  // absolute, since workers run in other folders
 	Sum        *digest // of the file, once it has been read
 	Rows, Cols int
 	Columns    []string
@@ -36,176 +34,145 @@ type shard struct {
 
 // limits are the sizes that work is cut to.
 type limits struct {
-	FanIn        int // shares that one merge takes
-	ElementBytes int // in one Beam element
-	BlockBytes   int // of text or numbers that a worker handles at a time
-	BlockSize    int // vectors in one product: more take fewer passes, and more memory
-	DirectCols   int // the widest data that is factored in one pass
+	FanIn      int           // shares that one merge takes
+	PartBytes  int           // in one part of a product
+	BlockBytes int           // of text or numbers that a worker handles at a time
+	BlockSize  int           // vectors in one product: more take fewer passes, and more memory
+	DirectCols int           // the widest data that is factored in one pass
+	JobPasses  int           // passes in one job: more take fewer jobs, and a longer pipeline
+	Patience   time.Duration // for which a job waits for the driver
 }
 
-var defaultLimits = limits{FanIn: 8, ElementBytes: 4 << 20, BlockBytes: 32 << 20, BlockSize: 32, DirectCols: plan.ShardedDirectCols}
+var defaultLimits = limits{
+	FanIn: 8, PartBytes: 32 << 20, BlockBytes: 32 << 20, BlockSize: 32, DirectCols: plan.ShardedDirectCols,
+	JobPasses: 12, Patience: 2 * time.Minute,
+}
 
-// task is what the workers know of a pass.
+// roundsInPass counts one round for the shards, and one for each level of merges but the last, which is the driver's.
+func (l limits) roundsInPass(shares int) int {
+	if shares <= l.FanIn {
+		return 1
+	}
+	return 1 + l.roundsInPass((shares+l.FanIn-1)/l.FanIn)
+}
+
+// task is a step on one shard, or a merge of one part. Its results are files, so it may run twice.
 type task struct {
 	Step   step
-	Shards int
-	Output string // the prefix of the result's files
-	Limits limits
+	Shard  *shard   // nil for a merge
+	Inputs []string // of a merge
+	Part   int      // of a merge
+	Output string
 }
 
-// Part 0 of every result is the list of shards, and a step's own parts follow.
-func (p *task) partFile(part int) string { return fmt.Sprintf("%s.%d", p.Output, part) }
+// partFile names one part of a share or a result. Part 0 is the list of shards, and a step's own follow.
+func partFile(name string, part int) string { return fmt.Sprint(name, ".", part) }
 
-// piece is a stretch of one share. It travels as one []byte, which is the only
-// type that Beam's coders copy whole.
-type piece struct {
-	part   int
-	origin int // the shard, and higher in the tree the group, that the share is from
-	offset int
-	size   int // of the whole share
-	data   []byte
-}
+// lastFile returns the file whose presence shows that the task is done.
+func (t task) lastFile() string { return partFile(t.Output, t.Part) }
 
-const pieceHeader = 4 * 8
-
-func (p piece) element() []byte {
-	return slices.Concat(memoryOf([]int64{int64(p.part), int64(p.origin), int64(p.offset), int64(p.size)}), p.data)
-}
-
-func pieceOf(element []byte) piece {
-	var header [4]int64
-	copy(memoryOf(header[:]), element)
-	return piece{int(header[0]), int(header[1]), int(header[2]), int(header[3]), element[pieceHeader:]}
-}
-
-func init() {
-	register.DoFn3x1[context.Context, []byte, func(string, []byte), error](&runFn{})
-	register.DoFn4x1[context.Context, string, func(*[]byte) bool, func(string, []byte), error](&mergeFn{})
-	register.Emitter2[string, []byte]()
-	register.Iter1[[]byte]()
-}
-
-// build returns the pipeline that runs the step on every shard and merges the shares in a tree.
-//
-// A Beam combiner would add the shares in any order. The tree fixes the order, so
-// the result has the same bits on every run, and it knows each share by its origin,
-// so one that a retry delivers twice counts once and one that is lost is an error.
-func (p *task) build(shards []shard) (*beam.Pipeline, error) {
-	encoded, err := encode(p)
-	if err != nil {
-		return nil, err
+func (t task) do(ctx context.Context) error {
+	if t.Shard == nil {
+		_, err := t.merge(ctx, false)
+		return err
 	}
-	elements := make([][]byte, len(shards))
-	for i, s := range shards {
-		if elements[i], err = encode(s); err != nil {
+	parts, err := t.Step.run(ctx, t.Shard)
+	for i := 0; i < len(parts) && err == nil; i++ {
+		err = writeBytes(ctx, partFile(t.Output, i+1), parts[i])
+	}
+	if err != nil {
+		return err
+	}
+	return writeValue(ctx, t.lastFile(), []shard{*t.Shard})
+}
+
+// merge writes the merged part, and returns it.
+func (t task) merge(ctx context.Context, final bool) (merged []byte, err error) {
+	shares := make([][]byte, len(t.Inputs))
+	for i, input := range t.Inputs {
+		if shares[i], err = readBytes(ctx, partFile(input, t.Part)); err != nil {
 			return nil, err
 		}
 	}
-	pipeline, scope := beam.NewPipelineWithRoot()
-	pieces := beam.ParDo(scope, &runFn{Plan: encoded}, beam.Reshuffle(scope, beam.CreateList(scope, elements)))
-	for origins := p.Shards; ; origins = (origins + p.Limits.FanIn - 1) / p.Limits.FanIn {
-		pieces = beam.ParDo(scope, &mergeFn{Plan: encoded, Origins: origins}, beam.GroupByKey(scope, pieces))
-		if origins <= p.Limits.FanIn {
-			// The last level emits nothing. But Prism polls a stage whose output nobody
-			// takes in a busy loop, which starves the stage itself for minutes.
-			beam.GroupByKey(scope, pieces)
-			return pipeline, nil
-		}
-	}
-}
-
-// send emits a share in pieces, keyed by the merge that takes it.
-func (p *task) send(emit func(string, []byte), part, origin int, share []byte) {
-	key := fmt.Sprint(part, origin/p.Limits.FanIn)
-	for offset := 0; offset == 0 || offset < len(share); offset += p.Limits.ElementBytes {
-		emit(key, piece{part, origin, offset, len(share), share[offset:min(len(share), offset+p.Limits.ElementBytes)]}.element())
-	}
-}
-
-type runFn struct{ Plan []byte }
-
-func (f *runFn) ProcessElement(ctx context.Context, element []byte, emit func(string, []byte)) (err error) {
-	defer func() { err = mark(err) }()
-	p, err := decode[task](f.Plan)
-	if err != nil {
-		return err
-	}
-	s, err := decode[shard](element)
-	if err != nil {
-		return err
-	}
-	parts, err := p.Step.run(ctx, &s)
-	if err != nil {
-		return err
-	}
-	if element, err = encode([]shard{s}); err != nil {
-		return err
-	}
-	for part, share := range slices.Insert(parts, 0, element) {
-		p.send(emit, part, s.Index, share)
-	}
-	return nil
-}
-
-// mergeFn is one level of the tree. The last level writes the result's files.
-type mergeFn struct {
-	Plan    []byte
-	Origins int // how many shares of each part the level below makes
-}
-
-func (f *mergeFn) ProcessElement(ctx context.Context, _ string, next func(*[]byte) bool, emit func(string, []byte)) (err error) {
-	defer func() { err = mark(err) }()
-	p, err := decode[task](f.Plan)
-	if err != nil {
-		return err
-	}
-	var pieces []piece
-	for element := []byte(nil); next(&element); element = nil {
-		pieces = append(pieces, pieceOf(element))
-	}
-	part, group, final := pieces[0].part, pieces[0].origin/p.Limits.FanIn, f.Origins <= p.Limits.FanIn
-	shares, err := assemble(pieces, min(p.Limits.FanIn, f.Origins-group*p.Limits.FanIn))
-	if err != nil {
-		return err
-	}
-	var merged []byte
-	if part == 0 {
-		merged, err = mergeShardLists(shares)
+	if t.Part == 0 {
+		merged, err = concatenate[shard](shares)
 	} else {
-		merged, err = p.Step.merge(ctx, shares, final)
+		merged, err = t.Step.merge(ctx, shares, final)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
+		return nil, err
+	}
+	return merged, writeBytes(ctx, t.lastFile(), merged)
+}
+
+// pass runs a step on every shard, and passes each of the result's parts to take. The result
+// stays in the work folder, where a driver that is started again finds it.
+func (s *session) pass(ctx context.Context, stage string, st step, parts int, take func(part int, data []byte) error) error {
+	name := fmt.Sprintf("pass-%d-%s", s.passes, fingerprint(st))
+	result, scratch := s.file(name), s.file(name+"-shares")
+	written, err := entries(ctx, s.folder)
+	if err != nil {
 		return err
-	case final:
-		return writeBytes(ctx, p.partFile(part), merged)
 	}
-	p.send(emit, part, group, merged)
+	finished := slices.Contains(written, partFile(name, parts))
+	part := func(i int) ([]byte, error) { return readBytes(ctx, partFile(result, i)) }
+	if finished {
+		stage += ", done before"
+	}
+	work.Report(ctx, stage, s.passes, 0)
+	if !finished {
+		shares, err := s.shares(ctx, st, parts, scratch)
+		if err != nil {
+			return err
+		}
+		part = func(i int) ([]byte, error) {
+			return task{Step: st, Inputs: shares, Part: i, Output: result}.merge(ctx, true)
+		}
+	}
+	for i := 0; i <= parts; i++ {
+		data, err := part(i)
+		switch {
+		case err != nil:
+		case i == 0:
+			s.shards, err = decode[[]shard](data)
+		default:
+			err = take(i-1, data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	s.passes++
+	removeFolder(ctx, scratch)
 	return nil
 }
 
-// assemble returns the shares that pieces make, in order of origin and each once.
-func assemble(pieces []piece, want int) ([][]byte, error) {
-	order := func(a, b piece) int { return cmp.Or(cmp.Compare(a.origin, b.origin), cmp.Compare(a.offset, b.offset)) }
-	slices.SortFunc(pieces, order)
-	var shares, stretches [][]byte
-	var length int
-	for _, p := range slices.CompactFunc(pieces, func(a, b piece) bool { return order(a, b) == 0 }) {
-		if p.offset != length {
-			break
+// shares runs a step on every shard, and merges the shares in a tree until one merge is left.
+// A Beam combiner would add them in any order. The tree gives the same bits on every run.
+func (s *session) shares(ctx context.Context, st step, parts int, folder string) (shares []string, err error) {
+	var tasks []task
+	for i := range s.shards {
+		shares = append(shares, fmt.Sprintf("%s/0-%d", folder, i))
+		tasks = append(tasks, task{Step: st, Shard: &s.shards[i], Output: shares[i]})
+	}
+	for level := 1; ; level++ {
+		if err := s.round(ctx, folder, tasks); err != nil || len(shares) <= s.limits.FanIn {
+			return shares, err
 		}
-		if stretches, length = append(stretches, p.data), length+len(p.data); length == p.size {
-			shares, stretches, length = append(shares, bytes.Join(stretches, nil)), nil, 0
+		groups := slices.Collect(slices.Chunk(shares, s.limits.FanIn))
+		shares, tasks = nil, nil
+		for i, group := range groups {
+			shares = append(shares, fmt.Sprintf("%s/%d-%d", folder, level, i))
+			for part := range parts + 1 {
+				tasks = append(tasks, task{Step: st, Inputs: group, Part: part, Output: shares[i]})
+			}
 		}
 	}
-	if len(shares) != want {
-		return nil, fmt.Errorf("the runner delivered %d of %d shares of a result whole", len(shares), want)
-	}
-	return shares, nil
 }
 
-func mergeShardLists(shares [][]byte) ([]byte, error) {
-	lists, err := decodeEach(shares, decode[[]shard])
+// concatenate merges shares that are lists.
+func concatenate[V any](shares [][]byte) ([]byte, error) {
+	lists, err := decodeEach(shares, decode[[]V])
 	if err != nil {
 		return nil, err
 	}

@@ -1,60 +1,29 @@
 package distributed
 
 import (
-	"bytes"
-	"slices"
 	"testing"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/matrix"
 )
 
-func TestShardsProcessedTwiceChangeNoBit(t *testing.T) {
-	ctx, x := t.Context(), testkit.Normal[float64](1, 50, 300)
-	b := testkit.Normal[float64](2, 300, 8)
-	_, err := within(ctx, shardMatrix(t, x, ".npy", 3, 10, 11, 30), func(s *session) (any, error) {
-		run := func(st step, shards []shard, part int) []byte {
-			p := &task{Step: st, Shards: len(s.shards), Output: s.file("result"), Limits: s.limits}
-			defer s.removeFiles(ctx, "result")
-			_, err := beam.Run(ctx, s.Runner, testkit.Must(p.build(shards)))
-			ok(t, err)
-			return testkit.Must(readBytes(ctx, p.partFile(part)))
+func TestPackingSendsOnlyNonzeroRows(t *testing.T) {
+	for _, size := range []float64{1, 1e200, 1e-200} {
+		m := matrix.New[float64](1000, 32)
+		for _, i := range []int{0, 417, 999} {
+			copy(m.Row(i), testkit.Affine(testkit.Normal[float64](1, 3, 32), size, 0).Row(i%3))
 		}
-		retried := func() []shard { return slices.Concat(s.shards[3:], s.shards, s.shards[:2]) }
-
-		store := storeStep{Reader: s.reader(), Prefix: s.file("blocks-")}
-		s.shards = testkit.Must(decode[[]shard](run(store, retried(), 0)))
-
-		gram := gramStep{imageOf{B: testkit.Must(s.share(ctx, "b", b)), BlockBytes: tiny.BlockBytes}, b.Rows()}
-		once, twice := run(gram, s.shards, 1), run(gram, retried(), 1)
-		if !bytes.Equal(once, twice) {
-			t.Error("the product differs after retries")
-		}
-		want := testkit.Product(x.Transpose(), testkit.Product(x, b))
-		testkit.CloseMatrix(t, "product", testkit.Must(decodeDense(twice)), want, 0, 1e-10)
-		return nil, nil
-	})
-	ok(t, err)
-}
-
-func TestSharesTravelInSmallPiecesAndNoneMayBeLost(t *testing.T) {
-	p := &task{Limits: limits{FanIn: 4, ElementBytes: 4}}
-	want := [][]byte{[]byte("0123456789"), {}, []byte("abcd")}
-	var pieces []piece
-	for origin, share := range want {
-		p.send(func(_ string, element []byte) { pieces = slices.Insert(pieces, 0, pieceOf(element)) }, 1, origin, share)
-	}
-	got, err := assemble(slices.Clone(pieces), len(want))
-	if err != nil || !slices.EqualFunc(got, want, bytes.Equal) {
-		t.Errorf("got %q, %v", got, err)
-	}
-	for i, lost := range pieces {
-		if len(lost.data) > 4 {
-			t.Errorf("a piece has %d bytes", len(lost.data))
-		}
-		if got, err := assemble(slices.Concat(pieces[:i], pieces[i+1:]), len(want)); err == nil {
-			t.Errorf("without %+v, got %q", lost, got)
+		for single, want := range map[bool]struct {
+			bytes int
+			error float64
+		}{true: {40 + 3*(4+4*32), 0x1p-24}, false: {40 + 3*(4+8*32), 0}} {
+			data := pack(m, single)
+			if len(data) != want.bytes {
+				t.Errorf("%d bytes, want %d", len(data), want.bytes)
+			}
+			testkit.CloseMatrix(t, "twice the matrix", testkit.Must(unpackSum([][]byte{data, data})), testkit.Affine(m, 2, 0), want.error, 0)
+			_, err := unpack(data[:len(data)-1])
+			testkit.Fails(t, err, matrix.ErrData, "damaged")
 		}
 	}
 }

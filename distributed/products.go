@@ -76,9 +76,13 @@ func (im image) center(block matrix.Matrix[float64]) (matrix.Operator[float64], 
 }
 
 // gramStep finds AᵀA·B, in parts of SlabRows rows.
+//
+// Centring would fill the rows of columns that a sparse shard lacks. So a sparse block adds
+// its uncentred transpose times the image, and the image's sum is one more part, for the driver to centre with.
 type gramStep struct {
 	Image    imageOf
 	SlabRows int
+	Single   bool // shares travel in float32
 }
 
 func (st gramStep) run(ctx context.Context, s *shard) (parts [][]byte, err error) {
@@ -86,10 +90,18 @@ func (st gramStep) run(ctx context.Context, s *shard) (parts [][]byte, err error
 	if err != nil {
 		return nil, err
 	}
-	sum, term := matrix.New[float64](im.b.Dims()), matrix.New[float64](im.b.Dims())
+	cols, width := im.b.Dims()
+	sum, term := matrix.New[float64](cols+1, width), matrix.New[float64](cols+1, width)
 	var earlier blockSums
 	err = im.each(ctx, func(_ int, a matrix.Operator[float64], z *matrix.Dense[float64]) error {
-		if err := a.MulTrans(ctx, term, z); err != nil {
+		clear(term.Row(cols))
+		if centered, ok := a.(*matrix.Centered[float64]); ok {
+			a, _ = centered.Parts()
+			for i := range z.Rows() {
+				vec.Axpy(term.Row(cols), 1, z.Row(i))
+			}
+		}
+		if err := a.MulTrans(ctx, term.Slice(0, cols, 0, width), z); err != nil {
 			return err
 		}
 		return earlier.add(ctx, sum, term)
@@ -97,10 +109,10 @@ func (st gramStep) run(ctx context.Context, s *shard) (parts [][]byte, err error
 	for i := 0; i < len(earlier.levels) && err == nil; i++ {
 		err = backend.Add(ctx, linalg.Raw(sum), linalg.Raw(earlier.levels[i]))
 	}
-	for lo := 0; lo < sum.Rows() && err == nil; lo += st.SlabRows {
-		parts = append(parts, encodeDense(st.slab(sum, lo)))
+	for lo := 0; lo < cols; lo += st.SlabRows {
+		parts = append(parts, pack(st.slab(sum.Slice(0, cols, 0, width), lo), st.Single))
 	}
-	return parts, err
+	return append(parts, pack(sum.Slice(cols, cols+1, 0, width), st.Single)), err
 }
 
 // blockSums holds the earlier parts of a long sum. No matrix takes more than mostTerms
@@ -131,32 +143,43 @@ func (st gramStep) slab(m *matrix.Dense[float64], lo int) *matrix.Dense[float64]
 	return m.Slice(lo, min(m.Rows(), lo+st.SlabRows), 0, m.Cols())
 }
 
-func (gramStep) merge(ctx context.Context, shares [][]byte, _ bool) ([]byte, error) {
-	slabs, err := decodeEach(shares, decodeDense)
-	for i := 1; i < len(slabs) && err == nil; i++ {
-		err = backend.Add(ctx, linalg.Raw(slabs[0]), linalg.Raw(slabs[i]))
-	}
+func (st gramStep) merge(_ context.Context, shares [][]byte, _ bool) ([]byte, error) {
+	sum, err := unpackSum(shares)
 	if err != nil {
 		return nil, err
 	}
-	return encodeDense(slabs[0]), nil
+	return pack(sum, st.Single), nil
 }
 
-// gram sets dst = AᵀA·b, where A is the rows less mean.
-func (s *session) gram(ctx context.Context, dst, b *matrix.Dense[float64], mean shared) error {
-	file, err := s.share(ctx, "block", b)
+// gram sets dst = AᵀA·b, where A is the rows less the mean, if there is one.
+func (s *session) gram(ctx context.Context, dst, b *matrix.Dense[float64], mean *sharedRow, single bool) error {
+	file, err := s.share(ctx, "block", b, single)
 	if err != nil {
 		return err
 	}
 	defer remove(ctx, file.Path)
-	st := gramStep{imageOf{mean, file, s.limits.BlockBytes}, max(1, (s.limits.ElementBytes-headerBytes)/(8*b.Cols()))}
-	return s.pass(ctx, "multiplying", st, (b.Rows()+st.SlabRows-1)/st.SlabRows, func(part int, data []byte) error {
-		slab, err := decodeDense(data)
-		if err != nil {
+	st := gramStep{imageOf{B: file, BlockBytes: s.limits.BlockBytes}, max(1, s.limits.PartBytes/(8*b.Cols())), single}
+	if mean != nil {
+		st.Image.Mean = mean.file
+	}
+	slabs := (b.Rows() + st.SlabRows - 1) / st.SlabRows
+	return s.pass(ctx, "multiplying", st, slabs+1, func(part int, data []byte) error {
+		switch m, err := unpack(data); {
+		case err != nil:
 			return err
+		case part < slabs:
+			return linalg.Copy(ctx, st.slab(dst, part*st.SlabRows), m)
+		case mean != nil:
+			return linalg.Gemm(ctx, true, false, -1, mean.row, m, 1, dst)
 		}
-		return linalg.Copy(ctx, st.slab(dst, part*st.SlabRows), slab)
+		return nil
 	})
+}
+
+// sharedRow is a row that both the driver and the workers have.
+type sharedRow struct {
+	row  *matrix.Dense[float64]
+	file shared
 }
 
 // triangleStep finds the R of A·B = Q·R. The R of two stacked triangles is that of all their rows.
@@ -173,11 +196,11 @@ func (st triangleStep) run(ctx context.Context, s *shard) ([][]byte, error) {
 			return nil, err
 		}
 	}
-	return [][]byte{encodeDense(r)}, nil
+	return [][]byte{pack(r, false)}, nil
 }
 
 func (triangleStep) merge(ctx context.Context, shares [][]byte, _ bool) ([]byte, error) {
-	triangles, err := decodeEach(shares, decodeDense)
+	triangles, err := decodeEach(shares, unpack)
 	if err != nil {
 		return nil, err
 	}
@@ -185,7 +208,7 @@ func (triangleStep) merge(ctx context.Context, shares [][]byte, _ bool) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	return encodeDense(r), nil
+	return pack(r, false), nil
 }
 
 // stack returns the rows of blocks of one width, one below another.
@@ -201,12 +224,12 @@ func stack(blocks ...*matrix.Dense[float64]) *matrix.Dense[float64] {
 
 // triangle returns the R of A·b = Q·R, where A is the rows less mean.
 func (s *session) triangle(ctx context.Context, b *matrix.Dense[float64], mean shared) (r *matrix.Dense[float64], err error) {
-	file, err := s.share(ctx, "basis", b)
+	file, err := s.share(ctx, "basis", b, false)
 	if err != nil {
 		return nil, err
 	}
 	err = s.pass(ctx, "factoring", triangleStep{imageOf{mean, file, s.limits.BlockBytes}}, 1, func(_ int, data []byte) error {
-		r, err = decodeDense(data)
+		r, err = unpack(data)
 		return err
 	})
 	return r, err

@@ -102,6 +102,24 @@ func (r reader) height(x matrix.Matrix[float64]) int {
 	return r.BlockBytes / max(1, 8*cols)
 }
 
+// modelFile is a model that workers load. Sum is zero until the driver has read it.
+type modelFile struct {
+	Path string
+	Sum  digest
+}
+
+// loadModel reads a model, which must be as the driver found it, and describes it for the workers.
+func loadModel[M any](ctx context.Context, file modelFile, load func(path string) (M, error)) (m M, loaded modelFile, err error) {
+	err = withCopy(ctx, file.Path, func(local string, sum digest) (err error) {
+		if loaded = (modelFile{absolute(file.Path), sum}); file.Sum != (digest{}) && file.Sum != sum {
+			return errChanged
+		}
+		m, err = load(local)
+		return err
+	})
+	return m, loaded, err
+}
+
 // storeStep parses each shard once, into a file of blocks that later passes read.
 type storeStep struct {
 	noParts
@@ -135,11 +153,7 @@ func (st storeStep) each(ctx context.Context, s *shard, visit func(matrix.Matrix
 		_, err := st.Reader.table(ctx, s, visit)
 		return err
 	}
-	var vectorizer *tfidf.Model[float64]
-	err := withCopy(ctx, st.Vectorizer, func(local string, _ digest) (err error) {
-		vectorizer, err = tfidf.Load[float64](local)
-		return err
-	})
+	vectorizer, _, err := loadModel(ctx, modelFile{Path: st.Vectorizer}, tfidf.Load[float64])
 	if err != nil {
 		return err
 	}
@@ -175,7 +189,7 @@ func (s *session) store(ctx context.Context, vectorizer string) error {
 func (s *session) tell() {
 	for _, one := range s.shards {
 		if s.OnRead != nil {
-			s.OnRead(one.Path, one.Columns, one.Notices)
+			s.OnRead(one.Name, one.Columns, one.Notices)
 		}
 	}
 }

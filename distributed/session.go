@@ -1,13 +1,14 @@
 package distributed
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"errors"
 	"fmt"
-	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -16,7 +17,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/files"
 	"github.com/lowrank-go/lowrank/matrix"
-	"github.com/lowrank-go/lowrank/work"
 )
 
 // Shards says which files to work on, and where.
@@ -30,7 +30,9 @@ type Shards struct {
 	// settings from Beam's flags. Empty means Prism, inside this process.
 	Runner string
 	// WorkDir is a folder that this process and all workers can read and write.
-	// It holds the rows in binary until the call returns. For Prism, empty means [os.TempDir].
+	// It holds the rows in binary and the result of each pass. A fit that is interrupted, or whose
+	// job fails, leaves them there, and the same call then goes on from its last finished pass.
+	// For Prism, empty means [os.TempDir], where nothing is left.
 	WorkDir string
 	// OnRead, if not nil, is called in this process for each file, with the names of
 	// its columns and what reading it has decided, as in [files.Input.Notices].
@@ -44,11 +46,13 @@ type session struct {
 	Shards
 	shards []shard
 	folder string
-	passes int
+	passes int  // finished ones
+	job    *job // nil while none is running
 }
 
-// within calls do with a session on the shards, and then removes its files.
-func within[R any](ctx context.Context, in Shards, do func(*session) (R, error)) (result R, err error) {
+// within calls do with a session on the shards, and then removes its files. If fit is not nil,
+// it holds all the settings, and a session that is cut short keeps its files for the next.
+func within[R any](ctx context.Context, in Shards, fit any, do func(*session) (R, error)) (result R, err error) {
 	in.Runner, in.limits = cmp.Or(in.Runner, "prism"), cmp.Or(in.limits, defaultLimits)
 	switch {
 	case !beam.Initialized():
@@ -63,62 +67,57 @@ func within[R any](ctx context.Context, in Shards, do func(*session) (R, error))
 	if err != nil {
 		return result, named(err)
 	}
-	paths, err := list(ctx, in.Pattern)
-	if err == nil && len(paths) == 0 {
-		err = fmt.Errorf("%w: no file matches %q", matrix.ErrEmpty, in.Pattern)
+	s := &session{Shards: in}
+	if in.WorkDir == "" {
+		fit = nil
 	}
-	if err != nil {
+	if err := s.open(ctx, fit); err != nil {
 		return result, named(err)
 	}
-	s := &session{Shards: in, folder: strings.TrimSuffix(cmp.Or(in.WorkDir, os.TempDir()), "/") + "/lowrank-" + rand.Text()}
-	for i, path := range paths {
-		s.shards = append(s.shards, shard{Index: i, Path: path})
-	}
-	defer remove(ctx, s.folder)
-	defer s.removeFiles(ctx, "")
 	result, err = do(s)
+	s.stopJob(ctx)
+	if fit != nil && err != nil && (ctx.Err() != nil || errors.Is(err, errJob)) {
+		return result, named(fmt.Errorf("%w; run the same fit again to go on from pass %d, or delete %s", err, s.passes+1, s.folder))
+	}
+	removeFolder(ctx, s.folder)
 	return result, named(err)
+}
+
+// open finds the shards and the folder, and stops the jobs that an earlier driver left there.
+func (s *session) open(ctx context.Context, fit any) error {
+	names, err := list(ctx, s.Pattern)
+	if err != nil {
+		return err
+	}
+	if len(names) == 0 {
+		return fmt.Errorf("%w: no file matches %q", matrix.ErrEmpty, s.Pattern)
+	}
+	for i, name := range names {
+		s.shards = append(s.shards, shard{Index: i, Name: name, Path: absolute(name)})
+	}
+	id := rand.Text()
+	if fit != nil {
+		stamps, err := stamps(ctx, s.shards)
+		if err != nil {
+			return err
+		}
+		build, _ := debug.ReadBuildInfo()
+		id = fingerprint([]any{fit, s.Read, s.limits, stamps, fmt.Sprint(build)})
+	}
+	s.folder = strings.TrimSuffix(absolute(cmp.Or(s.WorkDir, os.TempDir())), "/") + "/lowrank-" + id
+	removeFolder(ctx, s.file("jobs"))
+	return nil
+}
+
+// fingerprint names a value without pointers by its content.
+func fingerprint(v any) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%#v", v)))
 }
 
 // file returns the path of a file that lasts as long as the session.
 func (s *session) file(name string) string { return s.folder + "/" + name }
 
-func (s *session) removeFiles(ctx context.Context, prefix string) {
-	if names, err := list(context.WithoutCancel(ctx), s.file(prefix)+"*"); err == nil {
-		remove(ctx, names...)
-	}
-}
-
-// pass runs a step as one Beam job, and passes each of the result's parts to take.
-func (s *session) pass(ctx context.Context, stage string, st step, parts int, take func(part int, data []byte) error) error {
-	work.Report(ctx, stage, s.passes, 0)
-	s.passes++
-	prefix := fmt.Sprintf("pass-%d-result", s.passes)
-	defer s.removeFiles(ctx, prefix)
-	p := &task{Step: st, Shards: len(s.shards), Output: s.file(prefix), Limits: s.limits}
-	pipeline, err := p.build(s.shards)
-	if err != nil {
-		return err
-	}
-	// Workers inside this process inherit the context, and should not report as if they were the driver.
-	if _, err := beam.Run(work.WithProgress(ctx, nil), s.Runner, pipeline); err != nil {
-		return cmp.Or(ctx.Err(), unmark(err))
-	}
-	for part := range parts + 1 {
-		data, err := readBytes(ctx, p.partFile(part))
-		switch {
-		case err != nil:
-		case part == 0:
-			s.shards, err = decode[[]shard](data)
-		default:
-			err = take(part-1, data)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (s *session) newMailbox() mailbox { return mailbox(s.file("jobs/" + rand.Text())) }
 
 // dims returns the shape of the rows that a pass has read.
 func (s *session) dims() (rows, cols int) {
@@ -127,51 +126,3 @@ func (s *session) dims() (rows, cols int) {
 	}
 	return rows, cols
 }
-
-// shared is a matrix that the driver has written for the workers, so that no Beam
-// element or side input has to hold it. The zero value is no matrix.
-type shared struct {
-	Path string
-	Sum  digest
-}
-
-func (s *session) share(ctx context.Context, name string, m *matrix.Dense[float64]) (file shared, err error) {
-	file.Path = s.file(fmt.Sprintf("%s-%d", name, s.passes))
-	file.Sum, err = writeFile(ctx, file.Path, func(w io.Writer) error { return writeBlock(w, m) })
-	return file, err
-}
-
-func (f shared) load(ctx context.Context) (m *matrix.Dense[float64], err error) {
-	if f.Path == "" {
-		return nil, nil
-	}
-	err = readBlocks(ctx, f.Path, f.Sum, func(block matrix.Matrix[float64]) error {
-		m, _ = block.(*matrix.Dense[float64])
-		return nil
-	})
-	return m, err
-}
-
-// readBlocks visits the blocks of a file, and fails at the end unless the file has the given digest.
-func readBlocks(ctx context.Context, name string, want digest, visit func(matrix.Matrix[float64]) error) error {
-	got, err := readFile(ctx, name, func(r *bufio.Reader) error {
-		for reader := new(blockReader); ; {
-			block, err := reader.next(r, want.Size)
-			if err == io.EOF { //nolint:errorlint // a wrapped one is a block that was cut short
-				return nil
-			}
-			if err == nil {
-				err = cmp.Or(ctx.Err(), visit(block))
-			}
-			if err != nil {
-				return err
-			}
-		}
-	})
-	if err == nil && got != want {
-		return fmt.Errorf("%s: %w", name, errChanged)
-	}
-	return err
-}
-
-var errChanged = fmt.Errorf("%w: the file changed between two passes", matrix.ErrData)

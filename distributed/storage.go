@@ -2,6 +2,7 @@ package distributed
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/local" // plain paths
@@ -33,6 +35,18 @@ type digest struct {
 func (d *digest) Write(p []byte) (int, error) {
 	d.Size, d.CRC = d.Size+int64(len(p)), crc32.Update(d.CRC, crc32.IEEETable, p)
 	return len(p), nil
+}
+
+func digestOf(data []byte) digest { return digest{int64(len(data)), crc32.ChecksumIEEE(data)} }
+
+func isRemote(name string) bool { return strings.Contains(name, "://") }
+
+// absolute returns a name that means the same file in every process.
+func absolute(name string) string {
+	if full, err := filepath.Abs(name); err == nil && !isRemote(name) {
+		return full
+	}
+	return name
 }
 
 // onFile calls use with the file system that holds name, and names the file in any error.
@@ -61,6 +75,44 @@ func list(ctx context.Context, pattern string) (names []string, err error) {
 	return names, err
 }
 
+// entries returns the names within a folder, sorted. One that does not exist has none.
+func entries(ctx context.Context, folder string) (names []string, err error) {
+	if isRemote(folder) {
+		names, err = list(ctx, folder+"/*")
+		for i := range names {
+			names[i] = path.Base(names[i])
+		}
+		return names, err
+	}
+	found, err := os.ReadDir(folder) // a pattern would misread a folder with a bracket in its name
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range found {
+		names = append(names, entry.Name())
+	}
+	return names, err
+}
+
+// stamps returns the path, size and time of each shard, which tell a later driver whether it has changed.
+func stamps(ctx context.Context, shards []shard) (all []string, err error) {
+	for i := 0; i < len(shards) && err == nil; i++ {
+		name := shards[i].Path
+		err = onFile(ctx, name, func(system filesystem.Interface) error {
+			size, err := system.Size(ctx, name)
+			stamp := rand.Text() // without a time, nothing shows that it is the same
+			if timer, ok := system.(filesystem.LastModifiedGetter); ok && err == nil {
+				var modified time.Time
+				modified, err = timer.LastModified(ctx, name)
+				stamp = fmt.Sprint(modified.UnixNano())
+			}
+			all = append(all, fmt.Sprintln(name, size, stamp))
+			return err
+		})
+	}
+	return all, err
+}
+
 // readFile passes a file to read, and returns the digest of what was read.
 func readFile(ctx context.Context, name string, read func(*bufio.Reader) error) (sum digest, err error) {
 	err = onFile(ctx, name, func(system filesystem.Interface) error {
@@ -85,7 +137,7 @@ func writeFile(ctx context.Context, name string, write func(io.Writer) error) (s
 		return buffered.Flush()
 	}
 	err = onFile(ctx, name, func(system filesystem.Interface) error {
-		if strings.Contains(name, "://") {
+		if isRemote(name) {
 			return writeRemote(ctx, system, name, fill)
 		}
 		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
@@ -97,12 +149,12 @@ func writeFile(ctx context.Context, name string, write func(io.Writer) error) (s
 }
 
 func writeRemote(ctx context.Context, system filesystem.Interface, name string, fill func(io.Writer) error) error {
-	// A store that cannot rename publishes on Close, unless the context has ended.
+	// An object store publishes on Close, unless the context has ended. Its Rename, if it has one, copies.
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
 	staged := name
 	renamer, renames := system.(filesystem.Renamer)
-	if renames {
+	if renames = renames && !strings.HasPrefix(name, "gs://"); renames {
 		staged += "." + rand.Text()
 		defer remove(ctx, staged)
 	}
@@ -122,8 +174,19 @@ func writeRemote(ctx context.Context, system filesystem.Interface, name string, 
 }
 
 func readBytes(ctx context.Context, name string) (data []byte, err error) {
-	_, err = readFile(ctx, name, func(r *bufio.Reader) error {
-		data, err = io.ReadAll(r)
+	err = onFile(ctx, name, func(system filesystem.Interface) error {
+		size, err := system.Size(ctx, name)
+		if err != nil {
+			return err
+		}
+		file, err := system.OpenRead(ctx, name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		_, err = buffer.ReadFrom(file)
+		data = buffer.Bytes()
 		return err
 	})
 	return data, err
@@ -147,6 +210,15 @@ func remove(ctx context.Context, names ...string) {
 			}
 			return errors.ErrUnsupported
 		})
+	}
+}
+
+// removeFolder is [remove] for a folder and all that it holds.
+func removeFolder(ctx context.Context, folder string) {
+	if !isRemote(folder) {
+		_ = os.RemoveAll(folder)
+	} else if names, err := list(context.WithoutCancel(ctx), folder+"/**"); err == nil {
+		remove(ctx, names...)
 	}
 }
 

@@ -25,13 +25,16 @@ func init() { gob.Register(transformStep{}) }
 //
 // Each result appears whole or not at all. After an error, those of other shards may exist.
 func Transform(ctx context.Context, in Shards, model, output string) ([]string, error) {
-	return within(ctx, in, func(s *session) ([]string, error) {
-		st := transformStep{Reader: s.reader(), Model: model, Output: output}
-		outputs, err := st.outputs(s.shards)
+	return within(ctx, in, nil, func(s *session) ([]string, error) {
+		outputs, err := outputsOf(s.shards, output)
 		if err != nil {
 			return nil, err
 		}
-		if _, st.ModelSum, err = loadModel(ctx, model); err != nil {
+		st := transformStep{Reader: s.reader()}
+		for _, output := range outputs {
+			st.Outputs = append(st.Outputs, absolute(output))
+		}
+		if _, st.Model, err = loadModel(ctx, modelFile{Path: model}, engine.LoadPipeline[float64]); err != nil {
 			return nil, err
 		}
 		if err := s.pass(ctx, "transforming", st, 0, nil); err != nil {
@@ -42,61 +45,43 @@ func Transform(ctx context.Context, in Shards, model, output string) ([]string, 
 	})
 }
 
-func loadModel(ctx context.Context, name string) (m *pipeline.Model[float64], sum digest, err error) {
-	err = withCopy(ctx, name, func(local string, copied digest) (err error) {
-		m, err = engine.LoadPipeline[float64](local)
-		sum = copied
-		return err
-	})
-	return m, sum, err
-}
-
 type transformStep struct {
 	noParts
-	Reader   reader
-	Model    string
-	ModelSum digest
-	Output   string
+	Reader  reader
+	Model   modelFile
+	Outputs []string // for each shard
 }
 
-func (st transformStep) output(s shard) string {
-	name := strings.TrimSuffix(strings.TrimSuffix(path.Base(filepath.ToSlash(s.Path)), ".gz"), ".zst")
-	return strings.Replace(st.Output, "*", strings.TrimSuffix(name, path.Ext(name)), 1)
-}
-
-// outputs returns each shard's output, unless one would replace a shard or another output.
-func (st transformStep) outputs(shards []shard) (outputs []string, err error) {
-	if strings.Count(st.Output, "*") != 1 {
-		return nil, fmt.Errorf("%w: the output %q needs one *, for each shard's name", matrix.ErrConfig, st.Output)
+// outputsOf returns each shard's output, unless one would replace a shard or another output.
+func outputsOf(shards []shard, pattern string) (outputs []string, err error) {
+	if strings.Count(pattern, "*") != 1 {
+		return nil, fmt.Errorf("%w: the output %q needs one *, for each shard's name", matrix.ErrConfig, pattern)
 	}
 	owners := map[string]string{}
 	for _, s := range shards {
 		owners[canonical(s.Path)] = "the shard " + s.Path
 	}
 	for _, s := range shards {
-		output := st.output(s)
+		name := strings.TrimSuffix(strings.TrimSuffix(path.Base(filepath.ToSlash(s.Path)), ".gz"), ".zst")
+		output := strings.Replace(pattern, "*", strings.TrimSuffix(name, path.Ext(name)), 1)
 		if owner, taken := owners[canonical(output)]; taken {
 			return nil, fmt.Errorf("%w: the result of %s would replace %s", matrix.ErrConfig, s.Path, owner)
 		}
 		owners[canonical(output)], outputs = "that of "+s.Path, append(outputs, output)
 	}
-	return outputs, files.CheckOutput(st.Output)
+	return outputs, files.CheckOutput(pattern)
 }
 
 // canonical is the same for the usual spellings of one path.
 func canonical(name string) string {
-	absolute, _ := filepath.Abs(name)
-	resolved, _ := filepath.EvalSymlinks(absolute)
-	return cmp.Or(resolved, absolute, name)
+	resolved, _ := filepath.EvalSymlinks(absolute(name))
+	return cmp.Or(resolved, absolute(name))
 }
 
 func (st transformStep) run(ctx context.Context, s *shard) ([][]byte, error) {
-	m, sum, err := loadModel(ctx, st.Model)
+	m, _, err := loadModel(ctx, st.Model, engine.LoadPipeline[float64])
 	if err != nil {
 		return nil, err
-	}
-	if sum != st.ModelSum {
-		return nil, fmt.Errorf("%s: %w", st.Model, errChanged)
 	}
 	// Most formats state the number of rows first, so the results wait on the local disk.
 	_, cols := m.Dims()
@@ -116,7 +101,7 @@ func (st transformStep) run(ctx context.Context, s *shard) ([][]byte, error) {
 		return nil, err
 	}
 	s.Rows, s.Cols = results.Dims()
-	output := st.output(*s)
+	output := st.Outputs[s.Index]
 	_, err = writeFile(ctx, output, func(w io.Writer) error { return files.WriteMatrix(ctx, w, output, results, names) })
 	return nil, err
 }

@@ -30,6 +30,29 @@ func TestTransformWritesEachShardsRows(t *testing.T) {
 	}
 }
 
+func TestSearchOfTheVectorsIsThatOfOneMachine(t *testing.T) {
+	texts, folder := append(corpus(600), "isolated"), t.TempDir()
+	m, model := testkit.Must(lsa.Fit(t.Context(), texts, lsa.Config{Components: 6})), filepath.Join(folder, "model")
+	ok(t, m.Save(model))
+	outputs := testkit.Must(Transform(t.Context(), shardText(t, texts, 1, 450, 450), model, filepath.Join(folder, "*.npy")))
+	in, firstRow := shardsIn(t, folder, "*.npy"), map[string]int{outputs[1]: 1, outputs[3]: 450}
+	for _, n := range []int{7, 1000} {
+		got, want := testkit.Must(Search(t.Context(), in, model, "w71 w75", n)), testkit.Must(m.Search("w71 w75", n))
+		if len(got) != len(want) {
+			t.Fatalf("%d hits, want %d", len(got), len(want))
+		}
+		scores := map[int]float64{}
+		for _, hit := range want {
+			scores[hit.Index] = hit.Score
+		}
+		for i, hit := range got {
+			testkit.Close(t, "the score of its rank and of its document", []float64{hit.Score, hit.Score}, []float64{want[i].Score, scores[firstRow[hit.Path]+hit.Row]}, 0, 1e-12)
+		}
+	}
+	_, err := Search(t.Context(), in, model, "absent", 3)
+	testkit.Fails(t, err, lsa.ErrNoKnownTerm, "absent")
+}
+
 // savedScaler returns the file of a model that takes 1 from column a and 10 from column b.
 func savedScaler(t *testing.T) string {
 	scaler := testkit.Must(scale.Fit(t.Context(), testkit.Rows([]float64{0, 9}, []float64{2, 11}), scale.Config{}))

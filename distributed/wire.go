@@ -1,7 +1,10 @@
 package distributed
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/binary"
 	"encoding/gob"
 	"fmt"
@@ -27,7 +30,23 @@ func decode[V any](data []byte) (v V, err error) {
 	return v, err
 }
 
-func memoryOf[V int64 | uint32 | float64](values []V) []byte {
+func writeValue(ctx context.Context, name string, v any) error {
+	data, err := encode(v)
+	if err != nil {
+		return err
+	}
+	return writeBytes(ctx, name, data)
+}
+
+func readValue[V any](ctx context.Context, name string) (v V, err error) {
+	data, err := readBytes(ctx, name)
+	if err != nil {
+		return v, err
+	}
+	return decode[V](data)
+}
+
+func memoryOf[V int64 | uint32 | matrix.Float](values []V) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(V(0))))
 }
 
@@ -36,8 +55,6 @@ type blockHeader struct {
 	Rows, Cols int64
 	Entries    int64 // -1 for a dense block
 }
-
-const headerBytes = int(unsafe.Sizeof(blockHeader{}))
 
 func writeBlock(w io.Writer, block matrix.Matrix[float64]) error {
 	rows, cols := block.Dims()
@@ -78,7 +95,7 @@ func (b *blockReader) next(r io.Reader, limit int64) (matrix.Matrix[float64], er
 		size = 8*float64(h.Rows) + 12*float64(h.Entries)
 	}
 	if h.Rows < 0 || h.Cols < 0 || size > float64(limit) {
-		return nil, fmt.Errorf("%w: a damaged block", matrix.ErrData)
+		return nil, errDamaged
 	}
 	if h.Entries < 0 {
 		if err := fill(r, &b.values, h.Rows*h.Cols); err != nil {
@@ -94,7 +111,7 @@ func (b *blockReader) next(r io.Reader, limit int64) (matrix.Matrix[float64], er
 	return sparse.New(int(h.Rows), int(h.Cols), b.offsets, b.indices, b.values)
 }
 
-func fill[V int64 | uint32 | float64](r io.Reader, values *[]V, n int64) error {
+func fill[V int64 | uint32 | matrix.Float](r io.Reader, values *[]V, n int64) error {
 	if int64(cap(*values)) < n {
 		*values = make([]V, n)
 	}
@@ -105,20 +122,26 @@ func fill[V int64 | uint32 | float64](r io.Reader, values *[]V, n int64) error {
 	return nil
 }
 
-func encodeDense(m *matrix.Dense[float64]) []byte {
-	var buffer bytes.Buffer
-	_ = writeBlock(&buffer, m) // a Buffer takes every write
-	return buffer.Bytes()
+// readBlocks visits the blocks of a file, and fails at the end unless the file has the given digest.
+func readBlocks(ctx context.Context, name string, want digest, visit func(matrix.Matrix[float64]) error) error {
+	got, err := readFile(ctx, name, func(r *bufio.Reader) error {
+		for reader := new(blockReader); ; {
+			block, err := reader.next(r, want.Size)
+			if err == io.EOF { //nolint:errorlint // a wrapped one is a block that was cut short
+				return nil
+			}
+			if err == nil {
+				err = cmp.Or(ctx.Err(), visit(block))
+			}
+			if err != nil {
+				return err
+			}
+		}
+	})
+	if err == nil && got != want {
+		return fmt.Errorf("%s: %w", name, errChanged)
+	}
+	return err
 }
 
-func decodeDense(data []byte) (*matrix.Dense[float64], error) {
-	block, err := new(blockReader).next(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, err
-	}
-	dense, ok := block.(*matrix.Dense[float64])
-	if !ok {
-		return nil, fmt.Errorf("%w: a damaged block", matrix.ErrData)
-	}
-	return dense, nil
-}
+var errChanged = fmt.Errorf("%w: the file changed between two passes", matrix.ErrData)

@@ -9,9 +9,11 @@ gensim) packages='gensim=4.4' ;;
 search) packages='python=3.13 pip scipy' wheels='tantivy onnxruntime tokenizers~=1.0 huggingface_hub' ;;
 ratings) packages='python=3.11 pip scipy r-rsparse' wheels='implicit' ;;
 topn) packages='python=3.13 pip scipy' wheels='sparse_dot_topn' ;;
+r) packages='python=3.13 scipy r-irlba r-rspectra r-rcppml' ;;
+spark) packages='python=3.11 pip scipy' wheels='pyspark~=4.1.0' ;;
 linters) packages='golangci-lint=2.12.2 ruff=0.16 mypy=2.3' ;;
 *)
-	echo "usage: $0 peers|gensim|search|ratings|topn|linters" >&2
+	echo "usage: $0 peers|gensim|search|ratings|topn|r|spark|linters" >&2
 	exit 2
 	;;
 esac

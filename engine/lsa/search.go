@@ -127,29 +127,69 @@ type request[T matrix.Float] struct {
 func (m *Model[T]) Nearest(ctx context.Context, vector []T, n int) ([]Hit, error) {
 	count, k := m.segments.Dims()
 	switch {
-	case n < 1:
-		return nil, fmt.Errorf("lsa: %w: %d hits asked for, want 1 or more", matrix.ErrConfig, n)
 	case len(vector) != k:
 		return nil, fmt.Errorf("lsa: %w: the vector has %d values, and the model %d components", matrix.ErrShape, len(vector), k)
 	case count == 0:
 		return nil, fmt.Errorf("lsa: %w: the model holds no documents to search", matrix.ErrEmpty)
 	}
-	top := pairwise.NewTop(min(n, count), math.Inf(-1))
-	for _, segment := range m.segments.all {
-		err := segment.vectors.Indexed(ctx, func(first int, block *matrix.Dense[T], index *pairwise.Index[T]) error {
-			matches, err := nearest(ctx, index, block, request[T]{vector, n, m.noise})
-			for _, match := range matches {
-				top.Offer(segment.first+first+match.Index, match.Similarity)
-			}
-			return err
-		})
-		if err != nil {
-			return nil, named(err)
+	hits, err := rank(ctx, request[T]{vector, n, m.noise}, count, func(search blockVisitor[T]) (err error) {
+		for i := 0; i < len(m.segments.all) && err == nil; i++ {
+			segment := m.segments.all[i]
+			err = segment.vectors.Indexed(ctx, func(first int, block *matrix.Dense[T], index *pairwise.Index[T]) error {
+				return search(segment.first+first, block, index)
+			})
 		}
+		return err
+	})
+	for i := range hits {
+		hits[i].ID = m.ID(hits[i].Index)
 	}
-	hits := make([]Hit, min(n, count))
+	return hits, err
+}
+
+// SearchAmong is [Model.SearchContext] for documents that the model does not hold, given
+// as the rows that [Model.Transform] returned for them. The hits have no IDs.
+func (m *Model[T]) SearchAmong(ctx context.Context, vectors *matrix.Dense[T], query string, n int) ([]Hit, error) {
+	vector, err := m.queryVector(query)
+	if err != nil {
+		return nil, err
+	}
+	if vectors.Cols() != len(vector) {
+		return nil, fmt.Errorf("lsa: %w: the vectors have %d columns, and the model %d components", matrix.ErrShape, vectors.Cols(), len(vector))
+	}
+	return rank(ctx, request[T]{vector, n, m.noise}, vectors.Rows(), func(search blockVisitor[T]) error {
+		index, err := pairwise.NewIndex(ctx, vectors)
+		if err != nil {
+			return err
+		}
+		return search(0, vectors, index)
+	})
+}
+
+type blockVisitor[T matrix.Float] func(first int, block *matrix.Dense[T], index *pairwise.Index[T]) error
+
+// rank returns the best of count documents, whose vectors each visits in blocks.
+func rank[T matrix.Float](ctx context.Context, q request[T], count int, each func(blockVisitor[T]) error) ([]Hit, error) {
+	if q.n < 1 {
+		return nil, fmt.Errorf("lsa: %w: %d hits asked for, want 1 or more", matrix.ErrConfig, q.n)
+	}
+	if count == 0 {
+		return nil, nil
+	}
+	top := pairwise.NewTop(min(q.n, count), math.Inf(-1))
+	err := each(func(first int, block *matrix.Dense[T], index *pairwise.Index[T]) error {
+		matches, err := nearest(ctx, index, block, q)
+		for _, match := range matches {
+			top.Offer(first+match.Index, match.Similarity)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, named(err)
+	}
+	hits := make([]Hit, min(q.n, count))
 	for i, match := range top.Matches() {
-		hits[i] = Hit{match.Index, m.ID(match.Index), match.Similarity}
+		hits[i] = Hit{Index: match.Index, Score: match.Similarity}
 	}
 	return hits, nil
 }

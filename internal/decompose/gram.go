@@ -134,7 +134,7 @@ func (j *job[T]) count() int {
 
 // gram is the route plan.Gram.
 func (j *job[T]) gram(ctx context.Context, step plan.Step) (*Result[T], error) {
-	if j.problem.ByRows() && j.Total < 0x1p-1000 || !j.problem.ByRows() && !j.problem.AllValues && j.lastShare()*step.Tolerance < EigenRounding {
+	if j.problem.ByRows() && j.Total < 0x1p-1000 || !j.problem.ByRows() && !j.problem.AllValues && j.LastShare(j.problem.K)*step.Tolerance < EigenRounding {
 		return nil, nil
 	}
 	e, err := j.eigenpairs(ctx, step)
@@ -153,14 +153,14 @@ func (j *job[T]) gram(ctx context.Context, step plan.Step) (*Result[T], error) {
 	return r, err
 }
 
-// lastShare bounds the last wanted eigenvalue of the varying columns over the first, from
-// the columns' spreads alone: eigenvalue k is at most the sum of all but the k-1 largest variances.
-func (j *job[T]) lastShare() float64 {
-	sorted := slices.DeleteFunc(slices.Sorted(slices.Values(j.Spread)), func(spread float64) bool { return spread == 0 })
+// LastShare bounds eigenvalue k of the varying columns over the first, from
+// the columns' spreads alone: it is at most the sum of all but the k-1 largest variances.
+func (m *Matrix[T]) LastShare(k int) float64 {
+	sorted := slices.DeleteFunc(slices.Sorted(slices.Values(m.Spread)), func(spread float64) bool { return spread == 0 })
 	if len(sorted) == 0 {
 		return 1
 	}
-	share := floats.Norm(sorted[:max(1, len(sorted)-j.problem.K+1)], 2) / sorted[len(sorted)-1]
+	share := floats.Norm(sorted[:max(1, len(sorted)-k+1)], 2) / sorted[len(sorted)-1]
 	return share * share
 }
 

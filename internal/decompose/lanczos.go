@@ -43,7 +43,7 @@ func iterate[W, E, T matrix.Float](ctx context.Context, j *job[T], step plan.Ste
 		return nil, err
 	}
 	pairs, err := krylov.EigenFrom[E](ctx, product, j.problem.K, krylov.Config{
-		Tolerance:   0.9 * step.Tolerance, // the iteration only estimates the residual that is measured below
+		Tolerance:   plan.EstimateMargin * step.Tolerance,
 		MaxRestarts: j.options.MaxRestarts, BasisSize: j.options.BasisSize, BlockSize: cmp.Or(j.options.BlockSize, j.problem.BlockSize(step)),
 		Seed: j.options.Seed, Squared: true, Unnormalized: true,
 	}, start)
@@ -62,10 +62,7 @@ func iterate[W, E, T matrix.Float](ctx context.Context, j *job[T], step plan.Ste
 	if err != nil {
 		return nil, err
 	}
-	for c := range residuals {
-		residuals[c] *= step.Tolerance / allowed[c]
-	}
-	if !(vec.MaxAbs(residuals) <= step.Tolerance) {
+	if !(excuseRounding(residuals, allowed, step.Tolerance) <= step.Tolerance) {
 		memory.Release(linalg.Raw(vectors).Data) // before the next route adds to it
 		return nil, nil
 	}
@@ -85,6 +82,14 @@ func allowedResiduals[W matrix.Float](values []float64, offset, tolerance float6
 		allowed[c] = max(tolerance, rounding)
 	}
 	return allowed
+}
+
+// excuseRounding scales each residual so that what it is allowed becomes the tolerance, and returns the largest.
+func excuseRounding(residuals, allowed []float64, tolerance float64) float64 {
+	for c := range residuals {
+		residuals[c] *= tolerance / allowed[c]
+	}
+	return vec.MaxAbs(residuals)
 }
 
 // startVectors turns a guess at the right vectors into unit vectors on the shorter side.

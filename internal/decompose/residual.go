@@ -9,6 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/gram"
+	"github.com/lowrank-go/lowrank/internal/krylov"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/vec"
@@ -21,8 +22,9 @@ const probes = 8
 // checker measures residuals on the data in float64, by products that share nothing with
 // the route under test. For an operator it has only that operator's precision, P.
 type checker[P, E matrix.Float] struct {
-	normal  gram.Product[P] // scale²·AᵀA
+	normal  krylov.Symmetric[P] // scale²·AᵀA
 	scale   float64
+	width   int // of one product
 	values  []float64
 	vectors *matrix.Dense[E]
 }
@@ -47,26 +49,37 @@ func measureIn[P, E, T matrix.Float](ctx context.Context, m *Matrix[T], values [
 	}
 	onColumns := *a
 	onColumns.Wide = false
-	c := &checker[P, E]{scale: a.Scale, values: values, vectors: vectors}
-	if c.normal, err = gram.New[P](ctx, &onColumns); err != nil {
+	normal, err := gram.New[P](ctx, &onColumns)
+	if err != nil {
 		return nil, err
 	}
-	defer c.normal.ReleaseScratch()
+	defer normal.ReleaseScratch()
+	return (&checker[P, E]{normal, a.Scale, probes, values, vectors}).residuals(ctx, first, allowed)
+}
 
-	residuals, sums := make([]float64, len(values)), make([][]int, probes)
+// Residual returns the largest residual of an iteration whose data is elsewhere, as a route
+// here would report it. normal is scale²·AᵀA, and takes width vectors at a time.
+func Residual(ctx context.Context, normal krylov.Symmetric[float64], scale float64, width int, values []float64, vectors *matrix.Dense[float64], tolerance float64) (float64, error) {
+	allowed := allowedResiduals[float64](values, 0, tolerance, false)
+	residuals, err := (&checker[float64, float64]{normal, scale, width, values, vectors}).residuals(ctx, 0, allowed)
+	return excuseRounding(residuals, allowed, tolerance), err
+}
+
+func (c *checker[P, E]) residuals(ctx context.Context, first int, allowed []float64) ([]float64, error) {
+	residuals, sums := make([]float64, len(c.values)), make([][]int, c.width)
 	var alone [][]int
-	for i := first; i < len(values) && values[i] > 0; i++ {
+	for i := first; i < len(c.values) && c.values[i] > 0; i++ {
 		if alone = append(alone, []int{i}); allowed != nil {
-			sums[i%probes] = append(sums[i%probes], i) // the last vectors converge last, and no two share a sum
+			sums[i%c.width] = append(sums[i%c.width], i) // the last vectors converge last, and no two share a sum
 		}
 	}
-	if allowed != nil && len(alone) > probes {
+	if allowed != nil && len(alone) > c.width {
 		if err := c.measure(ctx, residuals, sums, allowed); err != nil {
 			return nil, err
 		}
 		alone = slices.DeleteFunc(alone, func(i []int) bool { return residuals[i[0]] <= allowed[i[0]] })
 	}
-	for groups := range slices.Chunk(alone, probes) {
+	for groups := range slices.Chunk(alone, c.width) {
 		if err := c.measure(ctx, residuals, groups, allowed); err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/engine/solver"
 )
@@ -52,7 +53,7 @@ func NMFInSingle(entries, k int) bool { return float64(entries)*float64(k) >= 1<
 func NMFRestarts(rows, cols, k int) bool { return float64(rows)*float64(cols)*float64(k) < 1<<17 }
 
 // ShardedDirectCols is the widest data that a cluster factors at once. Each pass over the shards
-// is a job, so one pass beats an iteration for as long as its triangles are small: here 8 MiB.
+// reads all the data, so one pass beats an iteration for as long as its triangles are small: here 8 MiB.
 const ShardedDirectCols = 1024
 
 // Sharded is [Routes] for rows on a cluster, where a merge holds fanIn triangles. Data of at most
@@ -65,6 +66,9 @@ func Sharded(p Problem, directCols, fanIn int) []Step {
 	steps := []Step{{Route: Lanczos, Tolerance: cmp.Or(p.Tolerance, FullTolerance(false))}}
 	if p.Solver == solver.Auto {
 		steps[0].Tolerance = cmp.Or(p.Tolerance, AutoTolerance)
+	}
+	if tolerance := steps[0].Tolerance; tolerance >= singleTolerance { // float32 halves what is sent
+		steps = slices.Insert(steps, 0, Step{Lanczos, true, tolerance})
 	}
 	if float64(fanIn)*TriangleBytes(p.Cols) <= p.DirectMemory {
 		steps = append(steps, qr)

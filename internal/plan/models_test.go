@@ -51,7 +51,7 @@ func TestSharded(t *testing.T) {
 		want   []plan.Step
 	}{
 		{1024, solver.Auto, []plan.Step{qr}},
-		{1025, solver.Auto, []plan.Step{{Route: plan.Lanczos, Tolerance: 1e-3}, qr}},
+		{1025, solver.Auto, []plan.Step{{Route: plan.Lanczos, Single: true, Tolerance: 1e-3}, {Route: plan.Lanczos, Tolerance: 1e-3}, qr}},
 		{1e6, solver.Lanczos, []plan.Step{{Route: plan.Lanczos, Tolerance: 1e-10}}},
 		{5000, solver.Full, []plan.Step{qr}},
 	} {

@@ -80,6 +80,10 @@ type Problem struct {
 // AutoTolerance is the relative error in a singular value that solver.Auto allows by default.
 const AutoTolerance = 1e-3
 
+// EstimateMargin is the share of the tolerance that an iteration aims for, since it only
+// estimates the residual that is then measured on the data.
+const EstimateMargin = 0.9
+
 // FullTolerance is the default tolerance of solver.Lanczos.
 func FullTolerance(single bool) float64 {
 	if single {
@@ -126,6 +130,8 @@ const (
 	tinyWork = 2e5
 	// singleWork is the work from which float32 sums repay the risk of a second pass.
 	singleWork = 1e7
+	// singleTolerance is the least for which an iteration on float64 data is first tried in float32.
+	singleTolerance = 1e-4
 	// fallbackWork takes minutes. Beyond it, a fit that iteration cannot resolve is an error.
 	fallbackWork = 1e13
 )
@@ -254,7 +260,7 @@ func (p Problem) lanczosAt(tolerance float64) []Step {
 	switch {
 	case p.Storage == Operator:
 		return []Step{{Lanczos, p.Single, tolerance}}
-	case p.Single || p.Sparse && tolerance >= 1e-4: // sparse products wait on memory, so float32 is twice as fast
+	case p.Single || p.Sparse && tolerance >= singleTolerance: // sparse products wait on memory, so float32 is twice as fast
 		return []Step{{Lanczos, true, tolerance}, {Lanczos, false, tolerance}}
 	}
 	return []Step{{Lanczos, false, tolerance}}

@@ -21,6 +21,8 @@ import (
 type settings struct {
 	shards        distributed.Shards
 	model, output string
+	query         string
+	hits          int
 	verbose       bool
 	tfidf         tfidf.Config
 	svd           tsvd.Config
@@ -40,19 +42,23 @@ func (s *settings) groups() []group {
 		return g
 	}
 	return []group{
-		newGroup(s.commonFlags, "tfidf", "lsa", "svd", "pca", "transform"),
+		newGroup(s.commonFlags, "tfidf", "lsa", "svd", "pca", "transform", "search"),
 		newGroup(s.textFlags, "tfidf", "lsa"),
 		newGroup(s.solverFlags, "lsa", "svd", "pca"),
 		newGroup(s.pcaFlags, "pca"),
 		newGroup(func(f *flag.FlagSet) {
 			f.StringVar(&s.output, "o", "", "the results, such as 'vectors/*.npy', where * is each shard's name")
 		}, "transform"),
+		newGroup(func(f *flag.FlagSet) {
+			f.StringVar(&s.query, "query", "", "the `words` to search for")
+			f.IntVar(&s.hits, "n", 10, "the number of hits")
+		}, "search"),
 	}
 }
 
 func (s *settings) commonFlags(f *flag.FlagSet) {
-	f.StringVar(&s.model, "model", "", "the model `file` to write, or for transform to read")
-	f.StringVar(&s.shards.WorkDir, "work-dir", "", "a `folder` that all workers can read and write")
+	f.StringVar(&s.model, "model", "", "the model `file` to write, or for transform and search to read")
+	f.StringVar(&s.shards.WorkDir, "work-dir", "", "a `folder` that all workers can read and write, and from which a stopped fit goes on")
 	f.BoolVar(&s.verbose, "verbose", false, "show Beam's log")
 
 	read := &s.shards.Read
@@ -153,7 +159,7 @@ func parse(groups []group) (arguments []string) {
 }
 
 func usage(groups []group) {
-	fmt.Fprintln(os.Stderr, "usage: lowrank-beam tfidf|lsa|svd|pca|transform 'PATTERN' --model FILE [flags]")
+	fmt.Fprintln(os.Stderr, "usage: lowrank-beam tfidf|lsa|svd|pca|transform|search 'PATTERN' --model FILE [flags]")
 	for _, g := range groups {
 		fmt.Fprintf(os.Stderr, "\nFor %s:\n", strings.Join(g.methods, ", "))
 		g.flags.PrintDefaults()
@@ -172,6 +178,8 @@ func (s *settings) checkUsage(groups []group, arguments []string) (err error) {
 		return errors.New("--model is needed")
 	case arguments[0] == "transform" && s.output == "":
 		return errors.New("-o is needed")
+	case arguments[0] == "search" && s.query == "":
+		return errors.New("--query is needed")
 	}
 	flag.Visit(func(f *flag.Flag) {
 		for _, g := range groups {

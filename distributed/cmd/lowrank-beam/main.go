@@ -2,6 +2,7 @@
 //
 //	lowrank-beam lsa 'corpus/*.txt' -k 100 --model corpus.lowrank
 //	lowrank-beam transform 'corpus/*.txt' --model corpus.lowrank -o 'vectors/*.npy'
+//	lowrank-beam search 'vectors/*.npy' --model corpus.lowrank --query 'sailing ship'
 package main
 
 import (
@@ -11,6 +12,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strconv"
 	"syscall"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -73,7 +75,17 @@ func (s *settings) run(method string) error {
 			fmt.Fprintf(os.Stderr, "%s: %s\n", path, notice)
 		}
 	}
-	if method == "transform" {
+	switch method {
+	case "search":
+		hits, err := distributed.Search(ctx, s.shards, s.model, s.query, s.hits)
+		for _, hit := range hits {
+			if hit.ID != "" {
+				hit.ID = "  " + strconv.Quote(hit.ID)
+			}
+			fmt.Printf("%7.4f  %s:%d%s\n", hit.Score, hit.Path, hit.Row+1, hit.ID)
+		}
+		return err
+	case "transform":
 		outputs, err := distributed.Transform(ctx, s.shards, s.model, s.output)
 		for _, output := range outputs {
 			fmt.Println(output)
