@@ -7,7 +7,7 @@ BENCH_DATA := dict-gcide dict-foldoc dataset-fashion-mnist wordnet-base manpages
 # The linters run vet, and it is slow on a cold cache.
 TEST := go test -vet=off
 
-.PHONY: build run test beam test-cluster soak race cross test-arm64 test-arm64-all lint generate generated fixtures test-exporter examples figures bench bench-setup dist openblas clean
+.PHONY: build run test beam test-cluster soak race cross test-arm64 test-arm64-all lint generate generated fixtures test-exporter examples figures bench bench-cluster bench-setup dist openblas clean
 
 build: $(BLAS)
 	go build -tags '$(TAGS)' -o bin/lowrank ./cmd/lowrank
@@ -93,12 +93,17 @@ examples figures: $(BLAS)
 bench-setup:
 	scripts/packages.sh $(BENCH_DATA)
 	scripts/environment.sh peers
-	for peers in gensim search ratings topn; do scripts/environment.sh $$peers || exit; done
+	for peers in gensim search ratings topn r; do scripts/environment.sh $$peers || exit; done
 	go build -C bench/bleve -o ../../bin/bleve .
 
 bench: build bench-setup
 	go build -tags '$(TAGS)' -o bin/bench ./bench
-	bin/bench $(FLAGS) $(if $(ROWS),'$(value ROWS)',$(if $(FLAGS),,-single -write docs/performance.md))
+	bin/bench $(FLAGS) $(if $(ROWS),'$(value ROWS)',$(if $(FLAGS),,-write docs/performance.md))
+
+# Spark's ARPACK runs on the system's libraries, if it finds them.
+bench-cluster: beam
+	scripts/packages.sh libarpack2
+	$(MAKE) bench FLAGS='-write docs/performance.md' ROWS=^cluster/
 
 dist: openblas
 	scripts/dist.sh $(TARGETS)

@@ -60,9 +60,7 @@ func addGrowthRows() {
 	}
 }
 
-var growthColumns = []string{"Usual time", "With 10× the rows", "Time grew", "Stated cost", "Usual peak MB", "With 10×", "Memory grew"}
-
-// growthCells returns the text under each of growthColumns. The usual size stands in for the peer.
+// growthCells returns both times, their ratio and the stated one, and the same for memory. The usual size stands in for the peer.
 func (l line) growthCells() []string {
 	return []string{
 		duration(l.theirs.Seconds), duration(l.ours.Seconds), times(1 / l.ratio()), fmt.Sprintf("%g×", l.Growth.stated),

@@ -44,8 +44,7 @@ func init() {
 	}
 	nystroem := peer{Name: "scikit-learn Nystroem and PCA", Func: "kpca.nystroem", Must: 1}
 	add(
-		pairs{input: "fashion.npy", rows: 10_000}.kernelPCA("kpca/fashion", 10, 0, gamma/255/255, arpack(2, 3)),
-		pairs{input: "fashion.npy", rows: 10_000, divisor: 255}.kernelPCA("kpca/fractions", 10, 0, gamma, arpack(2, 3)),
+		pairs{input: "fashion.npy", rows: 10_000, divisor: 255}.kernelPCA("kpca/fashion", 10, 0, gamma, arpack(2, 3)),
 		pairs{input: "vectors.npy", rows: 100_000}.kernelPCA("sweep/kpca/landmarks", 10, 1000, 5, nystroem),
 		pairs{input: "vectors.npy", rows: 5003, single: true}.kernelPCA("sweep/kpca/vectors-float32", 30, 0, 5, arpack(1, 0)),
 		pairs{input: "foldoc.npz", rows: 4000}.kernelPCA("sweep/kpca/foldoc", 5, 0, 1, arpack(1, 0)),

@@ -24,7 +24,7 @@ func lsaCommand(name, job, input string, k int, against peer, flags ...string) r
 
 func init() {
 	scikit := peer{Func: "lsa.fit"}
-	process := lsaCommand("lsa/process", "Text to LSA of GCIDE, k=100, whole process", "gcide.txt", 100, peer{Func: "lsa.fit", Must: 5, Goal: 10, Memory: 0.6})
+	process := lsaCommand("lsa/process", "Text to LSA of GCIDE, k=100, whole process", "gcide.txt", 100, peer{Func: "lsa.fit", Must: 12, Goal: 20, Memory: 0.35})
 	unsaved := process
 	unsaved.Name, unsaved.Job = "lsa/unsaved", "The same, saving no model, as the peer"
 	unsaved.Command = process.Command[:slices.Index(process.Command, "--model")]
@@ -47,7 +47,7 @@ func init() {
 	)
 	for _, copies := range []int{10, 30} {
 		r := lsaCommand(fmt.Sprintf("lsa/budget-%dx", copies), fmt.Sprintf("Text to LSA of %d varied copies of GCIDE in 1 GiB, whole process", copies),
-			fmt.Sprintf("gcide-%d.txt", copies), 100, peer{Name: "lowrank in memory", Func: "lsa.in_memory", Must: 0.5}, "--memory", "1GiB")
+			fmt.Sprintf("gcide-%d.txt", copies), 100, peer{Name: "lowrank in memory", Self: true, Func: "lsa.in_memory", Must: 0.5}, "--memory", "1GiB")
 		r.Reference, r.OnRequest = "", true
 		add(r)
 	}

@@ -22,9 +22,9 @@ import (
 )
 
 type options struct {
-	list, ours, reuse, single bool
-	threads                   int
-	write, profile            string
+	list, ours, reuse bool
+	threads           int
+	write, profile    string
 }
 
 func main() {
@@ -34,8 +34,7 @@ func main() {
 	flag.BoolVar(&o.ours, "ours", false, "time lowrank alone, without checking its answers")
 	flag.BoolVar(&o.reuse, "reuse", false, "reuse each peer's last result, where there is one")
 	flag.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads for both sides")
-	flag.BoolVar(&o.single, "single", false, "time the sweep's rows on one thread too")
-	flag.StringVar(&o.write, "write", "", "write the results between the markers of this Markdown `file`")
+	flag.StringVar(&o.write, "write", "", "update this Markdown `file` between its markers, and the CSV and the chart beside it")
 	flag.StringVar(&o.profile, "profile", "", "write a CPU profile of lowrank's side of the last row to this `file`")
 	scratch := flag.String("trial", "", "(internal) run lowrank's side of one row in this `folder`")
 	flag.Usage = func() {
@@ -113,15 +112,11 @@ func run(o options, pattern string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
-	var lines []line
 	var failures []error
 	printHeader()
 	for _, r := range rows {
 		r.Threads = cmp.Or(r.Threads, o.threads)
 		compared, err := compare(ctx, r, o)
-		if err == nil && o.single && r.inSweep() {
-			err = compareSingle(ctx, compared, o)
-		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -131,27 +126,14 @@ func run(o options, pattern string) error {
 		for _, l := range compared {
 			l.print()
 			if !l.agrees() {
-				failures = append(failures, fmt.Errorf("%s: the error is %.1e, and the tolerance %.1e", r.Name, l.worstError(), r.Tolerance))
+				failures = append(failures, fmt.Errorf("%s: the error is %.1e, and the tolerance %.1e", r.Name, l.ourError, r.Tolerance))
 			}
 		}
-		lines = append(lines, compared...)
-	}
-	printSweep(lines)
-	if o.write != "" {
-		failures = append(failures, publish(o.write, lines, o.threads, pattern))
+		if o.write != "" { // after each row, so that an interrupt loses none
+			failures = append(failures, publish(o.write, compared))
+		}
 	}
 	return errors.Join(failures...)
-}
-
-// compareSingle runs a row's lines again on one thread.
-func compareSingle(ctx context.Context, lines []line, o options) error {
-	r := lines[0].row
-	r.Threads = 1
-	single, err := compare(ctx, r, o)
-	for i := range single {
-		lines[i].single = &single[i]
-	}
-	return err
 }
 
 // compare runs every side of a row, and returns a line for each peer.
@@ -198,7 +180,7 @@ func compare(ctx context.Context, r row, o options) ([]line, error) {
 		if r.Reference == "" {
 			truth = theirs
 		}
-		l := line{r, p, ours, theirs, r.distance(ours, truth), r.distance(theirs, truth), nil}
+		l := line{r, p, ours, theirs, r.distance(ours, truth), r.distance(theirs, truth)}
 		l.ours.Answer, l.theirs.Answer = nil, nil // kept, they would count in the peak memory of every later process
 		lines = append(lines, l)
 	}

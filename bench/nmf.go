@@ -27,8 +27,10 @@ type factorisation struct {
 
 func init() {
 	const fashion = "fashion.npy"
+	text := factorisation{name: "nmf/gcide", input: "gcide.npz", k: 20}.row()
+	text.Peers = append(text.Peers, peer{Name: "RcppML", Func: "r.rcppml", Environment: "r", Must: 5, Goal: 10})
+	add(text)
 	for _, c := range []factorisation{
-		{name: "nmf/gcide", input: "gcide.npz", k: 20, must: 5, goal: 10},
 		{name: "nmf/fashion", input: fashion, rows: 10000, k: 20, unitPixels: true, must: 2, goal: 4},
 		{name: "sweep/nmf/fashion-raw", input: fashion, rows: 10000, k: 20},
 		{name: "sweep/nmf/fashion-float32", input: fashion, rows: 3000, k: 50, unitPixels: true, single: true},

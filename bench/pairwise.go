@@ -114,8 +114,7 @@ func init() {
 	fashion := func(rows, queries int) pairs { return pairs{input: "fashion.npy", rows: rows, queries: queries} }
 
 	add(
-		fashion(10_000, 0).matrix("pairwise/euclidean-fashion", pairwise.Euclidean, all(1.4, 1.6)),
-		pairs{input: "fashion.npy", rows: 10_000, divisor: 255}.matrix("pairwise/euclidean-fractions", pairwise.Euclidean, all(1.4, 1.6)),
+		pairs{input: "fashion.npy", rows: 10_000, divisor: 255}.matrix("pairwise/euclidean-fashion", pairwise.Euclidean, all(1.4, 1.6)),
 		vectors(10_000, 10_000, false).matrix("pairwise/euclidean-vectors", pairwise.Euclidean, all(2, 0)),
 		vectors(10_000, 10_000, true).matrix("pairwise/sqeuclidean-float32", pairwise.SquaredEuclidean, all(2, 0), faissAll),
 		vectors(10_000, 10_000, false).matrix("pairwise/rbf", rbf, all(3, 0)),

@@ -18,9 +18,6 @@ type reduction struct {
 	input      string
 	rows, cols int // use only this corner; 0 means all
 	single     bool
-	// roots takes the root of each pixel. Small whole numbers are multiplied in
-	// float32, exactly, and this shows the speed on other data.
-	roots      bool
 	k          int
 	solver     solver.Solver
 	ledoitWolf bool
@@ -31,8 +28,8 @@ func init() {
 	const fashion = "fashion.npy"
 	add(
 		reduction{input: fashion, must: 3}.scale("scale/fashion"),
-		reduction{input: fashion, k: 50, must: 1.1, goal: 2}.pca("pca/auto"),
-		reduction{input: fashion, k: 50, roots: true, must: 1.1, goal: 2}.pca("pca/auto-roots"),
+		reduction{input: fashion, k: 50, must: 1.6, goal: 2.2}.pca("pca/auto"),
+		reduction{input: fashion, rows: 60_000, cols: 768, k: 128, single: true, must: 1.2, goal: 2}.pca("pca/float32"),
 		reduction{input: fashion, k: 50, solver: solver.Randomized, must: 1.3, goal: 2}.pca("pca/randomized"),
 		reduction{input: fashion, k: 50, solver: solver.Full, must: 1.5, goal: 3}.pca("pca/full"),
 		reduction{input: fashion, k: 50, solver: solver.Incremental, must: 5, goal: 10}.pca("pca/incremental"),
@@ -52,14 +49,14 @@ func init() {
 		reduction{input: fashion, single: true}, reduction{input: "tall.npy"}, reduction{input: "wide.npy"}, reduction{input: "gcide.npz"},
 		reduction{input: "very-sparse.npz", single: true})
 	sweep("pca", reduction.pca,
-		reduction{input: fashion, k: 50, single: true}, reduction{input: fashion, k: 50, single: true, roots: true}, reduction{input: fashion},
+		reduction{input: fashion, k: 50, single: true}, reduction{input: fashion},
 		reduction{input: "vectors.npy", k: 10}, reduction{input: "tall.npy", k: 5}, reduction{input: "wide.npy", k: 20},
 		reduction{input: "square.npy", k: 20}, reduction{input: "foldoc.npz", k: 20}, reduction{input: "wine.npy"}, reduction{input: "digits.npy"},
 		reduction{input: "square.npy", rows: 499, cols: 503}, reduction{input: "square.npy", rows: 499, cols: 503, single: true},
 		reduction{input: "square.npy", rows: 1201, cols: 601, k: 10, single: true}, reduction{input: "tall.npy", rows: 500009, cols: 3, k: 2, single: true},
 		reduction{input: "square.npy", rows: 1067, cols: 2003, k: 8, single: true}, reduction{input: "square.npy", rows: 792, cols: 353, k: 28})
 	sweep("lda", reduction.lda,
-		reduction{input: fashion, roots: true}, reduction{input: fashion, single: true}, reduction{input: fashion, ledoitWolf: true},
+		reduction{input: fashion, single: true}, reduction{input: fashion, ledoitWolf: true},
 		reduction{input: fashion, rows: 701, cols: 784})
 }
 
@@ -70,7 +67,7 @@ func (c reduction) String() string {
 		word string
 	}{
 		{c.rows > 0, fmt.Sprintf("%d by %d", c.rows, c.cols)}, {c.k > 0, fmt.Sprint("k=", c.k)}, {c.solver != solver.Auto, c.solver.String()},
-		{c.ledoitWolf, "Ledoit-Wolf"}, {c.roots, "square roots"}, {c.single, "float32"},
+		{c.ledoitWolf, "Ledoit-Wolf"}, {c.single, "float32"},
 	} {
 		if option.set {
 			words = append(words, option.word)
@@ -82,7 +79,7 @@ func (c reduction) String() string {
 func (c reduction) row(name, job, function string, double, single func(*trial, reduction) []float64) row {
 	r := row{
 		Name: name, Job: job + c.String(), Input: c.input, Rows: c.rows, K: c.k, Float32: c.single, Tolerance: 1e-9,
-		Args:  map[string]any{"solver": c.solver.String(), "roots": c.roots, "ledoit_wolf": c.ledoitWolf},
+		Args:  map[string]any{"solver": c.solver.String(), "roots": c.roots(), "ledoit_wolf": c.ledoitWolf},
 		Peers: []peer{{Func: "pca." + function, Must: c.must, Goal: c.goal}},
 		Run:   func(t *trial) []float64 { return double(t, c) },
 	}
@@ -121,14 +118,18 @@ func (c reduction) pca(name string) row {
 	return r
 }
 
+// roots reports whether both sides take the root of each value, so that pixels are no longer whole numbers.
+func (c reduction) roots() bool { return c.input == "fashion.npy" }
+
 func loadReduced[T matrix.Float](t *trial, c reduction) matrix.Matrix[T] {
+	loaded := load[T](t)
 	if c.cols > 0 {
-		return loadDense[T](t).Slice(0, c.rows, 0, c.cols).Clone()
+		loaded = loaded.(*matrix.Dense[T]).Slice(0, c.rows, 0, c.cols).Clone()
 	}
-	if !c.roots {
-		return load[T](t)
+	if !c.roots() {
+		return loaded
 	}
-	x := loadDense[T](t)
+	x := loaded.(*matrix.Dense[T])
 	for i := range x.Rows() {
 		for j, v := range x.Row(i) {
 			x.Set(i, j, T(math.Sqrt(float64(v))))

@@ -3,27 +3,51 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/lowrank-go/lowrank/chart"
-	"github.com/lowrank-go/lowrank/internal/memory"
-	"github.com/lowrank-go/lowrank/native"
 )
 
 const (
 	beginMarker = "<!-- bench:begin -->"
 	endMarker   = "<!-- bench:end -->"
-	figurePath  = "performance.svg"
 )
 
-// publish replaces what stands between the markers of a Markdown page.
-func publish(page string, lines []line, threads int, pattern string) error {
+// headlines are the rows of the page, each with how its fastest peer differs from lowrank.
+var headlines = []struct{ row, job, peerRuns string }{
+	{"lsa/process", "Text to LSA, k = 100, whole process", "randomized SVD; mostly one thread"},
+	{"tfidf", "tf-idf", "one thread"},
+	{"svd/auto", "Sparse SVD to 0.1%, k = 100", "sparse products on one thread"},
+	{"svd/lanczos", "The same to 1e-10", "sparse products on one thread"},
+	{"svd/few", "The same, k = 10, one thread", "one vector a step"},
+	{"pca/auto", "Dense PCA and scores, k = 50", ""},
+	{"pca/float32", "The same in float32, 768 to 128 columns", ""},
+	{"lda/fashion", "Linear discriminant analysis", "SVD of the data"},
+	{"nmf/gcide", "NMF of text, k = 20", "another solver"},
+	{"kpca/fashion", "Kernel PCA of 10,000 rows", ""},
+	{"pairwise/euclidean-fashion", "Distances among 10,000 rows", ""},
+	{"search/index", "Build a search index, whole process", "BM25 alone"},
+	{"search/median", "Median query", "BM25 alone"},
+	{"search/terms", "Query by terms alone", "through Python"},
+	{"vectors/query", "Exact nearest embeddings, one query", "reads every row, on one thread"},
+	{"vectors/batch", "The same, a batch", "reads every row"},
+	{"vectors/kmeans", "k-means of embeddings, k = 200", "on a sample"},
+	{"files/read-csv-floats", "Read CSV", "one thread"},
+	{"cluster/gcide-10", "LSA of ten times the text on two workers", "ARPACK, a job for each product"},
+}
+
+// publish updates the results file beside a Markdown page, and from it the page's chart and what stands between its markers.
+func publish(page string, lines []line) error {
+	base := strings.TrimSuffix(page, filepath.Ext(page))
+	all, err := updateResults(base+".csv", lines)
+	if err != nil {
+		return err
+	}
 	old, err := os.ReadFile(page)
 	if err != nil {
 		return err
@@ -33,71 +57,52 @@ func publish(page string, lines []line, threads int, pattern string) error {
 	if !found {
 		return fmt.Errorf("%s needs the lines %s and %s", page, beginMarker, endMarker)
 	}
-	headline := having(lines, row.isHeadline)
-
-	text := before + beginMarker + "\n\n" + conditions(lines, threads, pattern) + "\n\n"
-	if len(headline) > 0 {
-		if err := draw(filepath.Join(filepath.Dir(page), figurePath), headline); err != nil {
+	fastest := againstFastest(all)
+	table, bars := headlineTable(fastest)
+	if len(bars.Names) > 0 {
+		if err := chart.Save(base+".svg", bars, chart.Config{}); err != nil {
 			return err
 		}
-		text += "![Each peer's time over lowrank's](" + figurePath + ")\n\n" + table(headline, columns, line.cells)
 	}
-	if sweep := worstFirst(having(lines, row.inSweep)); len(sweep) > 0 {
-		text += "\nThe sweep times other inputs, sizes and precisions. " + summary(sweep) + "\n\n"
-		text += "<details><summary>The sweep, worst first</summary>\n\n" + table(sweep, columns, line.cells) + "\n</details>\n"
-	}
-	if grown := having(lines, func(r row) bool { return r.Growth != nil }); len(grown) > 0 {
-		text += "\n## At ten times the size\n\n" + table(grown, growthColumns, line.growthCells)
-	}
-	return os.WriteFile(page, []byte(text+"\n"+endMarker+after), 0o600)
+	text := fmt.Sprintf("%s\n\n%s\n![The fastest peer's time over lowrank's](%s.svg)\n\n%s\n%s\n", beginMarker, table, filepath.Base(base), means(fastest), endMarker)
+	return os.WriteFile(page, []byte(before+text+strings.TrimPrefix(after, "\n")), 0o600)
 }
 
-// draw plots each row's ratio to the fastest of its peers.
-func draw(path string, lines []line) error {
+// againstFastest returns each row's line against the fastest of its peers, worst first.
+func againstFastest(all []record) (fastest []record) {
+	for _, r := range slices.SortedStableFunc(slices.Values(all), func(a, b record) int { return cmp.Compare(a.number("ratio"), b.number("ratio")) }) {
+		if r["ratio"] != "" && r["kind"] != againstSelf && !slices.ContainsFunc(fastest, func(f record) bool { return f["row"] == r["row"] }) {
+			fastest = append(fastest, r)
+		}
+	}
+	return fastest
+}
+
+func headlineTable(fastest []record) (string, chart.Bars) {
+	text := "| Job | lowrank | Fastest peer | Its time | Ratio | How the peer differs |\n|---|--:|---|--:|--:|---|\n"
 	bars := chart.Bars{Axes: chart.Axes{XLabel: "the fastest peer's time over lowrank's"}, Log: true, Unit: "×"}
-	for _, l := range slices.Backward(againstFastest(lines)) {
-		bars.Names, bars.Values = append(bars.Names, l.Name), append(bars.Values, l.ratio())
-	}
-	return chart.Save(path, bars, chart.Config{})
-}
-
-// table leaves out the columns that no line fills.
-func table(lines []line, heads []string, cells func(line) []string) string {
-	rows := []string{"| Job |", "|---|"}
-	for _, l := range lines {
-		rows = append(rows, "| "+l.Job+" |")
-	}
-	for c, head := range heads {
-		if !slices.ContainsFunc(lines, func(l line) bool { return cells(l)[c] != "" }) {
-			continue
-		}
-		rows[0], rows[1] = rows[0]+" "+head+" |", rows[1]+"--"+cmp.Or(remark(head == "Peer", "-"), ":")+"|"
-		for i, l := range lines {
-			rows[2+i] += " " + cells(l)[c] + " |"
+	for _, h := range headlines {
+		if i := slices.IndexFunc(fastest, func(r record) bool { return r["row"] == h.row }); i >= 0 {
+			r := fastest[i]
+			text += fmt.Sprintf("| %s | %s | %s | %s | %s | %s |\n", h.job, duration(r.number("seconds")), r["peer"], duration(r.number("peer_seconds")), times(r.number("ratio")), h.peerRuns)
+			bars.Names, bars.Values = append(bars.Names, h.row), append(bars.Values, r.number("ratio"))
 		}
 	}
-	return strings.Join(rows, "\n") + "\n"
+	return text, bars
 }
 
-// conditions describes the command, the machine, the build and the peers.
-func conditions(lines []line, threads int, pattern string) string {
-	versions := map[string]bool{}
-	for _, l := range lines {
-		for name, version := range l.theirs.Versions {
-			versions[strings.Replace(name, "sklearn", "scikit-learn", 1)+" "+version] = true
+func means(fastest []record) string {
+	text := "| All rows, each against its fastest peer | Rows | Geometric mean | Median | Slower than the peer | Worst |\n|---|--:|--:|--:|--:|--:|\n"
+	for _, kind := range [][2]string{{libraryCall, "Library calls that take the peer 2 ms or more"}, {tinyCall, "Shorter calls"}, {wholeProcess, "Whole processes"}} {
+		var ratios []float64
+		for _, r := range fastest {
+			if r["kind"] == kind[0] {
+				ratios = append(ratios, r.number("ratio"))
+			}
+		}
+		if slower, _ := slices.BinarySearch(ratios, 1); len(ratios) > 0 {
+			text += fmt.Sprintf("| %s | %d | **%s** | %s | %d | %s |\n", kind[1], len(ratios), times(stat.GeometricMean(ratios, nil)), times(ratios[len(ratios)/2]), slower, times(ratios[0]))
 		}
 	}
-	build := native.Describe()
-	return fmt.Sprintf("Measured by `make bench%s` with %d threads on %s (%d cores, %s).\nlowrank: %s, %s, %s kernels. Peers: %s.",
-		remark(pattern != "", " ROWS='"+pattern+"'"), threads, processor(), runtime.NumCPU(), memory.Format(float64(memory.Limit())),
-		runtime.Version(), build.Backend+remark(build.Core != "", " ("+build.Core+")"), build.Kernels,
-		strings.Join(slices.Sorted(maps.Keys(versions)), ", "))
-}
-
-func processor() string {
-	description, _ := os.ReadFile("/proc/cpuinfo") // without it, the architecture will do
-	if match := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(description); match != nil {
-		return string(match[1])
-	}
-	return runtime.GOARCH
+	return text
 }

@@ -37,6 +37,8 @@ type row struct {
 
 	Growth    *growth // for a row that is compared with its usual size, and not with a peer
 	OnRequest bool    // too long for the full table: runs only when a pattern matches it
+
+	ManyProcesses bool // so no one process's peak memory means anything
 }
 
 // peer is another program's way to do a row's job.
@@ -47,6 +49,7 @@ type peer struct {
 	Environment string                 // one of scripts/environment.sh; empty means "peers"
 	Must, Goal  float64                // targets for the peer's time over ours; 0 means none
 	Memory      float64                // target for our peak memory over the peer's; 0 means none
+	Self        bool                   // it is lowrank used in another way, and counts in no mean
 }
 
 var allRows []row
@@ -60,8 +63,6 @@ func rowNamed(name string) row {
 	}
 	return allRows[slices.IndexFunc(allRows, func(r row) bool { return r.Name == name })]
 }
-
-func (r row) isHeadline() bool { return !r.inSweep() && r.Growth == nil }
 
 func (r row) inSweep() bool { return strings.HasPrefix(r.Name, "sweep/") }
 

@@ -23,12 +23,12 @@ func init() {
 		// The answer is the share of queries that find the entry which they were cut from.
 		return row{Name: "search/" + name, Job: job, Input: "gcide.txt", Run: run, Peers: []peer{against}, Error: shortfall, Tolerance: 0.02}
 	}
-	plain := peer{Name: "the plain query", Run: searchEntries(search.Query{}, mean, nil), Must: 0.5, Goal: 1}
+	plain := peer{Name: "the plain query", Self: true, Run: searchEntries(search.Query{}, mean, nil), Must: 0.5, Goal: 1}
 	add(
 		row{
 			Name: "search/index", Job: "Build a search index of GCIDE, whole process", Input: "gcide.txt",
 			Command: []string{"index", "{input}", "--json", "--model", filepath.Join("{scratch}", "index.lowrank")}, Answer: "n_samples",
-			Peers: []peer{{Name: "bleve", Run: indexByBleve, Must: 5, Goal: 15}, {Name: "lowrank lsa", Run: indexByLSA, Must: 0.75, Goal: 1}},
+			Peers: []peer{{Name: "bleve", Run: indexByBleve, Must: 5, Goal: 15}, {Name: "lowrank lsa", Self: true, Run: indexByLSA, Must: 0.75, Goal: 1}},
 		},
 		queries("median", "Search that index, the median query", searchEntries(search.Query{}, quantile(0.5), nil),
 			peer{Name: "bleve", Run: searchBleve(quantile(0.5)), Must: 2, Goal: 10}),
@@ -41,7 +41,7 @@ func init() {
 		queries("changed", "Search it after 10,000 single changes", searchEntries(search.Query{}, mean, replaceSingly), plain),
 		row{
 			Name: "search/refit", Job: "Refit it after replacing 1% of the documents", Input: "gcide.txt", Run: refitIndex, Error: relativeError, Tolerance: 1e-2,
-			Peers: []peer{{Name: "a new index", Run: rebuildIndex, Must: 1.5, Goal: 3}},
+			Peers: []peer{{Name: "a new index", Self: true, Run: rebuildIndex, Must: 1.5, Goal: 3}},
 		},
 	)
 }

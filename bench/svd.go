@@ -29,11 +29,16 @@ func init() {
 	arpack := func(must, goal float64) peer {
 		return peer{Name: "scikit-learn ARPACK", Func: "svd.arpack", Must: must, Goal: goal}
 	}
+	inR := func(name string) peer { return peer{Name: name, Func: "r." + strings.ToLower(name), Environment: "r"} }
+	auto := svdRow("svd/auto", "gcide.npz", 100, false, solver.Auto, propack(7, 10), inR("irlba"), inR("RSpectra"))
+	auto.Reference = "svd.exact"
+	few := svdRow("svd/few", "gcide.npz", 10, false, solver.Lanczos, propack(1.1, 2))
+	few.Job, few.Threads = few.Job+", one thread", 1
 	add(
+		auto, few,
 		svdRow("svd/randomized", "gcide.npz", 100, false, solver.Randomized, peer{Func: "svd.randomized", Must: 6, Goal: 10}),
 		svdRow("svd/randomized-float32", "gcide.npz", 100, true, solver.Randomized, peer{Func: "svd.randomized", Must: 6, Goal: 10}),
-		svdRow("svd/auto", "gcide.npz", 100, false, solver.Auto, propack(2, 4)),
-		svdRow("svd/lanczos", "gcide.npz", 100, false, solver.Lanczos, arpack(4, 6), propack(1.5, 2.5)),
+		svdRow("svd/lanczos", "gcide.npz", 100, false, solver.Lanczos, arpack(4, 6), propack(2.5, 4)),
 		svdRow("sweep/svd/full/fashion", "fashion.npy", 50, false, solver.Full, peer{Name: "scipy gesdd", Func: "svd.full"}),
 	)
 	for _, c := range []struct {

@@ -109,11 +109,11 @@ func (p *problem) findBasis(ctx context.Context, step plan.Step) (*matrix.Dense[
 // iterate runs Lanczos on the driver, with vectors that are kept and sent in precision W.
 func iterate[W matrix.Float](ctx context.Context, p *problem, step plan.Step) (*matrix.Dense[float64], error) {
 	config := krylov.Config{Tolerance: plan.EstimateMargin * step.Tolerance, Seed: p.Seed, BlockSize: p.session.limits.BlockSize, Squared: true}
-	pairs, err := krylov.EigenFrom[float64, W](ctx, normal[W]{p}, p.Components, config, nil)
+	pairs, err := krylov.Eigen[W](ctx, normal[W]{p}, p.Components, config)
 	if err != nil {
 		return nil, err
 	}
-	return pairs.Vectors, nil
+	return linalg.As[float64](pairs.Vectors), nil
 }
 
 // verify measures an iteration's residual on the data in float64, and reports whether its values can be trusted.

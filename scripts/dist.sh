@@ -35,7 +35,7 @@ for target; do
 		name=lowrank-$version-$target tags=
 	fi
 	folder=$stage/$name
-	go build -trimpath -ldflags '-s -w' -tags "$tags" -o "$folder/" ./cmd/lowrank
+	go build -trimpath -ldflags "-s -w -X main.release=$version" -tags "$tags" -o "$folder/" ./cmd/lowrank
 	cp -r LICENSE README.md "$stage/completions" "$folder"
 	licences "$tags" >"$folder/THIRD-PARTY.txt"
 	if [ "$target" = openblas ]; then

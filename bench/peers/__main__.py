@@ -13,7 +13,7 @@ import numpy as np
 
 from bench.peers import Trial
 
-LIBRARIES = ("sklearn", "scipy", "numpy", "pandas", "faiss", "gensim", "implicit")
+LIBRARIES = ("sklearn", "scipy", "numpy", "pandas", "faiss", "gensim", "implicit", "pyspark")
 
 
 def main() -> None:

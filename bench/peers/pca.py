@@ -14,7 +14,7 @@ from bench.peers import Trial
 def _input(trial: Trial) -> Any:
     x = trial.matrix()
     if cols := trial.args.get("cols"):
-        return np.ascontiguousarray(x[:, :cols])
+        x = np.ascontiguousarray(x[:, :cols])
     return np.sqrt(x) if trial.args.get("roots") else x
 
 
@@ -52,5 +52,5 @@ def lda(trial: Trial) -> object:
     model = LinearDiscriminantAnalysis("eigen" if shrinkage else "svd", shrinkage)
     model = _fitted(trial, model, trial.labels())
     if shrinkage:
-        return model.predict_proba(trial.matrix()[:100])
+        return model.predict_proba(_input(trial)[:100])
     return model.explained_variance_ratio_

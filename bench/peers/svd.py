@@ -34,6 +34,10 @@ def propack(trial: Trial) -> object:
     return _svds(trial, "propack")
 
 
+def exact(trial: Trial) -> object:
+    return propack(trial)
+
+
 def best(trial: Trial) -> object:
     """The faster of PROPACK and ARPACK, since the trial keeps its best time."""
     with contextlib.suppress(np.linalg.LinAlgError):  # PROPACK gives up after 10·k steps

@@ -15,8 +15,14 @@ import (
 	"github.com/lowrank-go/lowrank/work"
 )
 
-// version is the module's version as the Go toolchain stamped it.
+// release is set by the linker for an archive, whose name has the same version.
+var release string
+
+// version is the release, or else the module's version as the Go toolchain stamped it.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		return build.Main.Version
 	}

@@ -28,7 +28,7 @@ func start[T matrix.Float](ctx context.Context, d *data[T], p settled) (*factors
 	default:
 		// The iteration can grow any rounding into another minimum, so that must not vary with the threads.
 		var svd *randomized.Triplets[T]
-		if svd, err = randomized.SVD(parallel.WithSplit(ctx, 2), d.x, p.Components, randomized.Config{Seed: p.Seed}); err == nil {
+		if svd, err = randomized.SVD(parallel.WithSplit(ctx, 16), d.x, p.Components, randomized.Config{Seed: p.Seed}); err == nil {
 			leastLoss = max(0, d.squares-vec.Dot(svd.Values, svd.Values)) / 2
 			w, h, err = singularStart(ctx, d, p, svd)
 		}

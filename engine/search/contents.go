@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -193,13 +192,19 @@ func (in *reader) countPending(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, b := range blocks {
-		counts := make([]uint16, len(b.Counts))
-		for e, count := range b.Counts {
-			counts[e] = uint16(min(count, maxCount))
+	counts := make([][]uint16, len(blocks))
+	if err := parallel.For(ctx, len(blocks), func(_, i int) error {
+		counts[i] = make([]uint16, len(blocks[i].Counts))
+		for e, count := range blocks[i].Counts {
+			counts[i][e] = uint16(min(count, maxCount))
 		}
-		b.Counts = nil
-		in.blocks, in.counts, in.entries = append(in.blocks, b), append(in.counts, counts), in.entries+len(counts)
+		blocks[i].Counts = nil
+		return nil
+	}); err != nil {
+		return err
+	}
+	for i, b := range blocks {
+		in.blocks, in.counts, in.entries = append(in.blocks, b), append(in.counts, counts[i]), in.entries+len(counts[i])
 	}
 	clear(in.pending)
 	in.pending = in.pending[:0]
@@ -216,7 +221,7 @@ func (in *reader) countPending(ctx context.Context) error {
 
 func (in *reader) finish(ctx context.Context) (*contents, error) {
 	c := &contents{ids: documents.NamesOf(in.ids), values: namedTable{in.values, documents.NamesOf(in.valueNames.list)}}
-	if err := cmp.Or(in.countPending(ctx), documents.CheckIDs(c.ids)); err != nil {
+	if err := in.countPending(ctx); err != nil {
 		return nil, err
 	}
 	words, err := in.counter.Frequencies(ctx)
@@ -226,15 +231,6 @@ func (in *reader) finish(ctx context.Context) (*contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.words.counts, in.counts = slices.Concat(in.counts...), nil
-	c.words.offsets, c.words.columns = make([]int64, 1, c.rows()+1), memory.Make[uint32](in.entries)[:0]
-	for i, b := range in.blocks {
-		for _, end := range b.Offsets[1:] {
-			c.words.offsets = append(c.words.offsets, int64(len(c.words.columns))+end)
-		}
-		c.words.columns, in.blocks[i] = append(c.words.columns, b.Columns...), nil
-	}
-
 	stems := make([]string, words.Len())
 	const stemCost = 1000
 	if err := parallel.Each(ctx, len(stems), stemCost, func(lo, hi int) {
@@ -244,14 +240,37 @@ func (in *reader) finish(ctx context.Context) (*contents, error) {
 	}); err != nil {
 		return nil, err
 	}
-	list, terms := new(text.List), newNumbering(len(stems))
-	c.termOf = make([]uint32, len(stems))
-	for word, stem := range stems {
-		list.Append(words.Term(word))
-		c.termOf[word] = terms.of(stem)
+	numberTerms := func() error {
+		terms := newNumbering(len(stems))
+		c.termOf = make([]uint32, len(stems))
+		for word, stem := range stems {
+			c.termOf[word] = terms.of(stem)
+		}
+		c.terms = documents.NamesOf(terms.list)
+		return nil
 	}
-	c.words.names, c.terms = documents.NamesOf(list), documents.NamesOf(terms.list)
-	return c, nil
+	listWords := func() error {
+		list := new(text.List)
+		for word := range words.Len() {
+			list.Append(words.Term(word))
+		}
+		c.words = namedTable{in.joinBlocks(), documents.NamesOf(list)}
+		return nil
+	}
+	return c, parallel.Do(ctx, numberTerms, listWords, func() error { return documents.CheckIDs(c.ids) })
+}
+
+// joinBlocks returns the counted blocks as one table, and lets them go.
+func (in *reader) joinBlocks() table {
+	t := table{make([]int64, 1, in.ids.Len()+1), nil, slices.Concat(in.counts...)}
+	in.counts, t.columns = nil, memory.Make[uint32](in.entries)[:0]
+	for i, b := range in.blocks {
+		for _, end := range b.Offsets[1:] {
+			t.offsets = append(t.offsets, int64(len(t.columns))+end)
+		}
+		t.columns, in.blocks[i] = append(t.columns, b.Columns...), nil
+	}
+	return t
 }
 
 // merge returns the documents of the parts that are not deleted, and only their words.

@@ -79,12 +79,11 @@ func newPart(c *contents) *part {
 // opened returns p with its postings and its vectors in the given space.
 func (p *part) opened(ctx context.Context, in *space) (*part, error) {
 	next := *p
-	err := parallel.For(ctx, 2, func(_, task int) (err error) {
-		if task == 0 {
-			next.postings = invert(p)
-		} else {
-			next.projection, err = in.project(ctx, p)
-		}
+	err := parallel.Do(ctx, func() error {
+		next.postings = invert(p)
+		return nil
+	}, func() (err error) {
+		next.projection, err = in.project(ctx, p)
 		return err
 	})
 	return &next, err
@@ -92,13 +91,15 @@ func (p *part) opened(ctx context.Context, in *space) (*part, error) {
 
 // prepare builds what the first search of an opened part otherwise would, so that no search waits for it.
 func (p *part) prepare(ctx context.Context) error {
-	for _, names := range []documents.Names{p.ids, p.terms, p.words.names, p.values.names} {
-		names.Find("")
-	}
-	if p.vectors.Cols() == 0 {
+	names := []documents.Names{p.ids, p.terms, p.words.names, p.values.names}
+	return parallel.For(ctx, len(names)+1, func(_, task int) error {
+		if task < len(names) {
+			names[task].Find("")
+		} else if p.vectors.Cols() > 0 {
+			return p.searcher.Prepare(ctx)
+		}
 		return nil
-	}
-	return p.searcher.Prepare(ctx)
+	})
 }
 
 // postings is a segment's counts by term and by field value, with the rows in order.

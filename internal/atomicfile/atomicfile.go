@@ -87,7 +87,7 @@ func (f *File) open(others []*File) error {
 			return err
 		}
 		_ = probe.Close() // nothing was written
-		mode = 0o600 // until it has the old file's owner
+		mode = 0o600      // until it has the old file's owner
 	}
 	f.target = target
 	f.file, err = os.OpenFile(filepath.Join(filepath.Dir(target), ".lowrank-"+rand.Text()[:12]+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)

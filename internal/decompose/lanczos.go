@@ -30,10 +30,11 @@ func (j *job[T]) lanczos(ctx context.Context, step plan.Step) (*Result[T], error
 // iterate finds the leading eigenvectors of the Gram operator on the shorter side in
 // precision W. It then takes the values from A itself, in precision E.
 func iterate[W, E, T matrix.Float](ctx context.Context, j *job[T], step plan.Step) (*Result[T], error) {
-	a, err := operand[E](ctx, j.Matrix)
+	a, release, err := iterationOperand[E](ctx, j.Matrix)
 	if err != nil {
 		return nil, err
 	}
+	defer release()
 	start, err := startVectors[W](ctx, a, j.options.Start)
 	if err != nil {
 		return nil, err
@@ -42,7 +43,7 @@ func iterate[W, E, T matrix.Float](ctx context.Context, j *job[T], step plan.Ste
 	if err != nil {
 		return nil, err
 	}
-	pairs, err := krylov.EigenFrom[E](ctx, product, j.problem.K, krylov.Config{
+	pairs, err := krylov.EigenFrom(ctx, product, j.problem.K, krylov.Config{
 		Tolerance:   plan.EstimateMargin * step.Tolerance,
 		MaxRestarts: j.options.MaxRestarts, BasisSize: j.options.BasisSize, BlockSize: cmp.Or(j.options.BlockSize, j.problem.BlockSize(step)),
 		Seed: j.options.Seed, Squared: true, Unnormalized: true,
@@ -119,14 +120,14 @@ func startVectors[W, E matrix.Float](ctx context.Context, a *gram.Operand[E], gu
 
 // extract takes the values and right vectors from the SVD of A restricted to Q, which is on
 // the shorter side. That squares nothing, and undoes any mixing among the columns of Q.
-func extract[E matrix.Float](ctx context.Context, a *gram.Operand[E], q *matrix.Dense[E]) ([]float64, *matrix.Dense[E], error) {
-	if a.Wide {
-		image, err := a.Image(ctx, q)
-		if err != nil {
-			return nil, nil, err
-		}
-		memory.Release(linalg.Raw(q).Data)
-		q = image
+func extract[E, W matrix.Float](ctx context.Context, a *gram.Operand[E], found *matrix.Dense[W]) (_ []float64, q *matrix.Dense[E], err error) {
+	if !a.Wide {
+		q = linalg.As[E](found)
+	} else if q, err = gram.Image(ctx, a, found); err != nil {
+		return nil, nil, err
+	}
+	if any(q) != any(found) {
+		memory.Release(linalg.Raw(found).Data)
 	}
 	r, pending, err := linalg.DeferredQR(ctx, q)
 	if err != nil {

@@ -69,6 +69,22 @@ func operand[W, T matrix.Float](ctx context.Context, m *Matrix[T]) (*gram.Operan
 	return a, nil
 }
 
+// iterationOperand is [operand] for many products. It is also the matrix's operand, for the check, until release.
+func iterationOperand[W, T matrix.Float](ctx context.Context, m *Matrix[T]) (a *gram.Operand[W], release func(), err error) {
+	plain, err := operand[W](ctx, m)
+	if err != nil {
+		return nil, nil, err
+	}
+	if a, err = plain.ForIteration(ctx); err != nil {
+		return nil, nil, err
+	}
+	*cachedOperand[W](m) = a
+	return a, func() {
+		*cachedOperand[W](m) = plain
+		a.Release()
+	}, nil
+}
+
 // splitMean returns the part of the scaled mean to subtract after a product, and the shift to subtract before.
 func (m *Matrix[T]) splitMean() (after, before []float64) {
 	after, before = m.Stats.Means(), make([]float64, m.shape.Cols)

@@ -34,10 +34,11 @@ func (j *job[T]) randomized(ctx context.Context, step plan.Step) (*Result[T], er
 
 // sampleRange makes the power iterations in precision W, and the products with A in precision E.
 func sampleRange[W, E, T matrix.Float](ctx context.Context, j *job[T], step plan.Step) (*Result[T], error) {
-	a, err := operand[E](ctx, j.Matrix)
+	a, release, err := iterationOperand[E](ctx, j.Matrix)
 	if err != nil {
 		return nil, err
 	}
+	defer release()
 	s := &sample[W, E]{a: a, formed: step.Route == plan.RandomizedGram, rounding: linalg.Epsilon[float64](), holdsImage: j.problem.HoldsImage(step)}
 	if step.Single {
 		s.rounding = linalg.Epsilon[float32]()

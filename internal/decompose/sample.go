@@ -138,7 +138,7 @@ func iterateStably[T matrix.Float](ctx context.Context, a *gram.Operand[T], q *m
 
 // findRange returns Y such that Y·pending is an orthonormal basis of M·Q.
 func findRange[T matrix.Float](ctx context.Context, a *gram.Operand[T], q *matrix.Dense[T]) (y *matrix.Dense[T], pending *matrix.Dense[float64], err error) {
-	if y, err = a.Image(ctx, q); err != nil {
+	if y, err = gram.Image(ctx, a, q); err != nil {
 		return nil, nil, err
 	}
 	_, pending, err = linalg.DeferredQR(ctx, y)

@@ -11,8 +11,12 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/plan"
 	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
+	"github.com/lowrank-go/lowrank/sparse"
 )
 
 // Product is a symmetric operator with scratch memory. It is for one goroutine.
@@ -27,13 +31,15 @@ type Product[W matrix.Float] interface {
 type Operand[T matrix.Float] struct {
 	A matrix.Operator[T]
 	// Rows is A before centring, if it can be read. Mean, if not nil, is what centring takes away.
-	Rows    matrix.Source[T]
-	Mean    []float64
+	Rows matrix.Source[T]
+	Mean []float64
 	Sparse  bool // the rows are all in CSR blocks
 	Entries int  // about how many those store
 	// Wide chooses Scale²·AAᵀ for the Gram matrix, in place of Scale²·AᵀA.
 	Wide  bool
 	Scale float64
+
+	columns *sparse.CSR[T] // the transpose of Rows, if it is kept
 }
 
 // ScaleFor returns the power of two that brings a norm near 1, or 1 if it is near enough.
@@ -68,6 +74,42 @@ func OfOperator[T matrix.Float](ctx context.Context, a matrix.Operator[T]) (*Ope
 	}
 	p.Scale = ScaleFor[T](largest)
 	return p, nil
+}
+
+// ForIteration returns the operand for many products. That may hold a transposed copy of
+// sparse rows, until [Operand.Release].
+func (p *Operand[T]) ForIteration(ctx context.Context) (_ *Operand[T], err error) {
+	csr, ok := p.Rows.(*sparse.CSR[T])
+	if !ok || !plan.KeepsTranspose(csr.NNZ(), csr.Cols(), parallel.Workers(ctx)) {
+		return p, nil
+	}
+	both := *p
+	if both.columns, err = csr.Transpose(ctx); err != nil {
+		return nil, err
+	}
+	if both.A = (bothWays[T]{csr, both.columns}); p.Mean != nil {
+		both.A, err = matrix.Center(both.A, p.Mean)
+	}
+	return &both, err
+}
+
+// Release hands back the memory of a transposed copy, after which an operand that had one is unusable.
+func (p *Operand[T]) Release() {
+	if p.columns != nil {
+		_, indices, values := p.columns.Raw()
+		memory.Release(indices)
+		memory.Release(values)
+	}
+}
+
+// bothWays is a matrix with its transpose.
+type bothWays[T matrix.Float] struct {
+	matrix.Operator[T]
+	transposed matrix.Operator[T]
+}
+
+func (b bothWays[T]) MulTrans(ctx context.Context, dst, x *matrix.Dense[T]) error {
+	return b.transposed.Mul(ctx, dst, x)
 }
 
 // Tall returns A, or Aᵀ if Wide. The Gram matrix is Scale²·TallᵀTall.

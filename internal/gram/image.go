@@ -1,28 +1,39 @@
 package gram
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/lowrank-go/lowrank/internal/backend"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/spmm"
+	"github.com/lowrank-go/lowrank/internal/vec"
 	"github.com/lowrank-go/lowrank/matrix"
 )
 
-// Image returns Tall·q.
-func (p *Operand[T]) Image(ctx context.Context, q *matrix.Dense[T]) (*matrix.Dense[T], error) {
+// Image returns Tall·q. A q of another precision is converted a few columns at a time.
+func Image[T, W matrix.Float](ctx context.Context, p *Operand[T], q *matrix.Dense[W]) (*matrix.Dense[T], error) {
 	long, _ := p.Tall().Dims()
 	image, err := matrix.Allocate[T](long, q.Cols())
 	if err != nil {
 		return nil, err
 	}
 	strip := q.Cols()
-	if p.Wide && p.Streamed() {
-		strip = 32 // a stream's transposed product holds its result twice more
+	if p.Wide && p.Streamed() { // a stream's transposed product holds its result twice more
+		strip = 32
+	} else if vec.Single[T]() != vec.Single[W]() {
+		strip = spmm.StripWidth[T]()
 	}
+	var tile spmm.Tile[T]
+	defer tile.Release()
 	for lo := 0; lo < q.Cols() && err == nil; lo += strip {
 		hi := min(q.Cols(), lo+strip)
-		err = p.Tall().Mul(ctx, linalg.Columns(image, lo, hi), linalg.Columns(q, lo, hi))
+		columns, same := any(linalg.Columns(q, lo, hi)).(*matrix.Dense[T])
+		if !same {
+			columns = linalg.FromRaw(tile.Shaped(q.Rows(), hi-lo))
+			err = linalg.Copy(ctx, columns, linalg.Columns(q, lo, hi))
+		}
+		err = cmp.Or(err, p.Tall().Mul(ctx, linalg.Columns(image, lo, hi), columns))
 	}
 	return image, err
 }

@@ -1,6 +1,7 @@
 package gram
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -21,25 +22,36 @@ type sparseProduct[W matrix.Float] struct {
 	wide      bool
 	blocks    func(ctx context.Context, visit func(first int, rows spmm.Rows[W]) error) error
 	scatterer spmm.Scatterer[W]
-	held      spmm.Rows[W] // the rows, or the current block of them, with scaled values
-	scaled    []W          // the values of held, unless they are the data's own
+	rows      held[W] // all of them, or the current block
 }
 
-func newSparse[W, T matrix.Float](ctx context.Context, p *Operand[T]) (Product[W], error) {
+func newSparse[W, T matrix.Float](ctx context.Context, p *Operand[T]) (product Product[W], err error) {
+	if p.columns != nil {
+		product, err = newGathering[W](ctx, p)
+	} else {
+		product, err = newScattering[W](ctx, p)
+	}
+	if err != nil || p.Mean == nil {
+		return product, err
+	}
+	return center(product, p), nil
+}
+
+func newScattering[W, T matrix.Float](ctx context.Context, p *Operand[T]) (Product[W], error) {
 	rows, cols := p.A.Dims()
 	s := &sparseProduct[W]{order: p.Order(), wide: p.Wide}
 	s.scatterer = spmm.Scatterer[W]{Cols: cols, Entries: p.Entries, InTurn: p.Streamed()}
-	s.blocks = func(_ context.Context, visit func(int, spmm.Rows[W]) error) error { return visit(0, s.held) }
+	s.blocks = func(_ context.Context, visit func(int, spmm.Rows[W]) error) error { return visit(0, s.rows.Rows) }
 	var err error
 	if csr, inMemory := p.Rows.(*sparse.CSR[T]); inMemory {
-		err = hold(ctx, s, csr, p.Scale)
+		err = hold(ctx, &s.rows, csr, p.Scale)
 	} else {
 		s.blocks = func(ctx context.Context, visit func(int, spmm.Rows[W]) error) error {
 			return p.Rows.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
-				if err := hold(ctx, s, block.(*sparse.CSR[T]), p.Scale); err != nil {
+				if err := hold(ctx, &s.rows, block.(*sparse.CSR[T]), p.Scale); err != nil {
 					return err
 				}
-				return visit(first, s.held)
+				return visit(first, s.rows.Rows)
 			})
 		}
 	}
@@ -52,29 +64,32 @@ func newSparse[W, T matrix.Float](ctx context.Context, p *Operand[T]) (Product[W
 		})
 		s.scatterer.Frequent = spmm.Frequent[W](counts)
 	}
-	if err != nil || p.Mean == nil {
-		return s, err
-	}
-	return center(s, p), nil
+	return s, err
+}
+
+// held is sparse rows with scaled values.
+type held[W matrix.Float] struct {
+	spmm.Rows[W]
+	scaled []W // the values, unless they are the data's own
 }
 
 // hold keeps a's pattern, and its values scaled and in precision W.
-func hold[W, T matrix.Float](ctx context.Context, s *sparseProduct[W], a *sparse.CSR[T], scale float64) error {
+func hold[W, T matrix.Float](ctx context.Context, h *held[W], a *sparse.CSR[T], scale float64) error {
 	offsets, indices, values := a.Raw()
 	if same, ok := any(values).([]W); ok && scale == 1 {
-		s.held = spmm.Rows[W]{Offsets: offsets, Indices: indices, Values: same}
+		h.Rows = spmm.Rows[W]{Offsets: offsets, Indices: indices, Values: same}
 		return nil
 	}
-	if len(s.scaled) < len(values) {
-		s.scaled = memory.Make[W](len(values))
+	if len(h.scaled) < len(values) {
+		h.scaled = memory.Make[W](len(values))
 	}
-	s.held = spmm.Rows[W]{Offsets: offsets, Indices: indices, Values: s.scaled[:len(values)]}
+	h.Rows = spmm.Rows[W]{Offsets: offsets, Indices: indices, Values: h.scaled[:len(values)]}
 	return parallel.Each(ctx, len(values), 1, func(lo, hi int) {
 		var buffer [512]T
 		for ; lo < hi; lo += len(buffer) {
 			run := buffer[:min(len(buffer), hi-lo)]
 			vec.Scale(run, T(scale), values[lo:lo+len(run)])
-			vec.Convert(s.held.Values[lo:], run)
+			vec.Convert(h.Values[lo:], run)
 		}
 	})
 }
@@ -83,7 +98,7 @@ func (s *sparseProduct[W]) Dims() (rows, cols int) { return s.order, s.order }
 
 func (s *sparseProduct[W]) ReleaseScratch() {
 	s.scatterer.Release()
-	memory.Release(s.scaled)
+	memory.Release(s.rows.scaled)
 }
 
 func (s *sparseProduct[W]) Mul(ctx context.Context, dst, b *matrix.Dense[W]) error {
@@ -129,24 +144,62 @@ func (s *sparseProduct[W]) wideStrip(ctx context.Context, sums *spmm.Sums[W], y,
 	})
 }
 
+// gathering is one product after the other on sparse rows and their transpose. Neither its
+// memory nor its work depends on the number of threads.
+type gathering[W matrix.Float] struct {
+	first, second held[W]
+	input, middle spmm.Tile[W]
+}
+
+func newGathering[W, T matrix.Float](ctx context.Context, p *Operand[T]) (Product[W], error) {
+	g, first, second := new(gathering[W]), p.Rows.(*sparse.CSR[T]), p.columns
+	if p.Wide {
+		first, second = second, first
+	}
+	return g, cmp.Or(hold(ctx, &g.first, first, p.Scale), hold(ctx, &g.second, second, p.Scale))
+}
+
+func (g *gathering[W]) Dims() (rows, cols int) { return g.second.Len(), g.second.Len() }
+
+func (g *gathering[W]) ReleaseScratch() {
+	g.input.Release()
+	g.middle.Release()
+	memory.Release(g.first.scaled)
+	memory.Release(g.second.scaled)
+}
+
+func (g *gathering[W]) Mul(ctx context.Context, dst, b *matrix.Dense[W]) (err error) {
+	strip := spmm.StripWidth[W]()
+	for lo := 0; lo < b.Cols() && err == nil; lo += strip {
+		hi := min(b.Cols(), lo+strip)
+		x := g.input.Whole(linalg.Raw(linalg.Columns(b, lo, hi)))
+		middle := g.middle.Shaped(g.first.Len(), x.Cols)
+		if err = spmm.Mul(ctx, middle, g.first.Rows, x); err == nil {
+			err = spmm.Mul(ctx, linalg.Raw(linalg.Columns(dst, lo, hi)), g.second.Rows, middle)
+		}
+	}
+	return err
+}
+
 // centered corrects the Gram operator G of uncentred rows by a term of rank one.
 // On the columns' side that is G - v·vᵀ, with v = √n·mean. On the rows' side it is
 // P·G·P, with P = I - v·vᵀ and v the constant unit vector.
 type centered[W matrix.Float] struct {
-	*sparseProduct[W]
+	Product[W]
+	wide      bool
 	v         *matrix.Dense[W]
 	projected spmm.Tile[W]
 }
 
-func center[W, T matrix.Float](s *sparseProduct[W], p *Operand[T]) *centered[W] {
+func center[W, T matrix.Float](uncentered Product[W], p *Operand[T]) *centered[W] {
 	rows, _ := p.A.Dims()
-	v := slices.Repeat([]float64{1 / math.Sqrt(float64(rows))}, s.order)
+	v := slices.Repeat([]float64{1 / math.Sqrt(float64(rows))}, p.Order())
 	if !p.Wide {
 		vec.Scale(v, p.Scale*math.Sqrt(float64(rows)), p.Mean)
 	}
-	column := matrix.New[W](s.order, 1)
+	column := matrix.New[W](p.Order(), 1)
 	vec.Convert(linalg.Raw(column).Data, v)
-	return &centered[W]{sparseProduct: s, v: column}
+	return &centered[W]{Product: uncentered, wide: p.Wide, v: column}
 }
 
 func (c *centered[W]) Mul(ctx context.Context, dst, b *matrix.Dense[W]) error {
@@ -160,7 +213,7 @@ func (c *centered[W]) Mul(ctx context.Context, dst, b *matrix.Dense[W]) error {
 			return err
 		}
 	}
-	if err := c.sparseProduct.Mul(ctx, dst, input); err != nil {
+	if err := c.Product.Mul(ctx, dst, input); err != nil {
 		return err
 	}
 	return c.subtract(ctx, dst, along)

@@ -113,9 +113,9 @@ func (b *basis[T]) rotate(ctx context.Context, first int, s *matrix.Dense[T]) er
 	})
 }
 
-// collect returns a copy of the first cols columns, in precision U.
-func collect[U, T matrix.Float](ctx context.Context, b *basis[T], cols int) (*matrix.Dense[U], error) {
-	dst, err := matrix.Allocate[U](b.panels[0].Rows, cols)
+// collect returns a copy of the first cols columns.
+func (b *basis[T]) collect(ctx context.Context, cols int) (*matrix.Dense[T], error) {
+	dst, err := matrix.Allocate[T](b.panels[0].Rows, cols)
 	if err != nil {
 		return nil, err
 	}

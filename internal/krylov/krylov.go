@@ -49,12 +49,11 @@ type Pairs[T matrix.Float] struct {
 
 // Eigen returns the k algebraically largest eigenpairs of A.
 func Eigen[T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Config) (*Pairs[T], error) {
-	return EigenFrom[T](ctx, a, k, config, nil)
+	return EigenFrom(ctx, a, k, config, nil)
 }
 
-// EigenFrom is [Eigen] with its vectors in precision U. The columns of start, if it is
-// not nil, have unit length and are a guess at those vectors.
-func EigenFrom[U, T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Config, start *matrix.Dense[T]) (*Pairs[U], error) {
+// EigenFrom is [Eigen] with a guess at the vectors, in the unit columns of start, if that is not nil.
+func EigenFrom[T matrix.Float](ctx context.Context, a Symmetric[T], k int, config Config, start *matrix.Dense[T]) (*Pairs[T], error) {
 	n, _ := a.Dims()
 	config.BlockSize = cmp.Or(config.BlockSize, plan.BlockSize(n, k, vec.Single[T]()))
 	config.BasisSize = cmp.Or(config.BasisSize, plan.BasisSize(k, config.BlockSize))
@@ -67,11 +66,11 @@ func EigenFrom[U, T matrix.Float](ctx context.Context, a Symmetric[T], k int, co
 	if scratch, ok := a.(interface{ ReleaseScratch() }); ok {
 		scratch.ReleaseScratch() // before the vectors add to the peak
 	}
-	pairs := &Pairs[U]{Products: s.products}
+	pairs := &Pairs[T]{Products: s.products}
 	for _, p := range s.locked {
 		pairs.Values, pairs.Residuals = append(pairs.Values, p.value), append(pairs.Residuals, s.relativeResidual(p))
 	}
 	var err error
-	pairs.Vectors, err = collect[U](ctx, s.basis, k)
+	pairs.Vectors, err = s.basis.collect(ctx, k)
 	return pairs, err
 }

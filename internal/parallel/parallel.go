@@ -44,6 +44,17 @@ func WithSplit(ctx context.Context, n int) context.Context {
 	return context.WithValue(ctx, splitKey{}, n)
 }
 
+// Scheduler runs a loop's tasks in place of so many goroutines.
+type Scheduler func(workers, tasks int, run func(worker, task int) error) error
+
+type schedulerKey struct{}
+
+// WithScheduler is [WithSplit] with every loop of several tasks run by s. It lets a
+// benchmark model more cores than it has.
+func WithScheduler(ctx context.Context, n int, s Scheduler) context.Context {
+	return context.WithValue(WithSplit(ctx, n), schedulerKey{}, s)
+}
+
 // Workers returns the most goroutines that a loop under ctx runs on.
 func Workers(ctx context.Context) int {
 	if n, ok := ctx.Value(splitKey{}).(int); ok {
@@ -100,6 +111,9 @@ func For(ctx context.Context, tasks int, run func(worker, task int) error) error
 }
 
 func spread(ctx context.Context, workers, tasks int, run func(worker, task int) error) error {
+	if s, ok := ctx.Value(schedulerKey{}).(Scheduler); ok {
+		return s(workers, tasks, run)
+	}
 	type failure struct {
 		task int
 		err  error
@@ -142,6 +156,11 @@ func spread(ctx context.Context, workers, tasks int, run func(worker, task int) 
 		}
 	}
 	return first.err
+}
+
+// Do runs steps that do not depend on each other, as [For] runs tasks.
+func Do(ctx context.Context, steps ...func() error) error {
+	return For(ctx, len(steps), func(_, step int) error { return steps[step]() })
 }
 
 // Ranges cuts [0, n) into pieces of grain items and runs them as [For] does.

@@ -37,3 +37,10 @@ func DenseEigen(order, basisSize int) bool { return order <= 2*basisSize }
 func DenseEigenOfStored(order, k int, tolerance float64) bool {
 	return tolerance < 1e-4 && order <= 430+5*k
 }
+
+// KeepsTranspose reports whether an iteration gathers from a transposed copy of a sparse matrix,
+// in place of scattering into a sum for each worker. With short columns, adding up
+// those sums is much of a product, and for many workers they take more memory than the copy.
+func KeepsTranspose(entries, cols, workers int) bool {
+	return workers > 1 && entries < cols*max(32, 4*workers)
+}

@@ -14,10 +14,13 @@ import (
 // more of its sums in cache; a wide one reads the entries less often.
 const stripVectors = 4
 
+// StripWidth returns the columns of such a strip.
+func StripWidth[T simd.Float]() int { return stripVectors * simd.Lanes[T]() }
+
 // SumParts returns among how many workers to share rows when each keeps a sum for
 // every column: few enough that adding those up costs less than the entries.
 func SumParts(ctx context.Context, entries, cols, entryCost int) int {
-	return max(1, min(parallel.Parts(ctx, entries, entryCost), entries/(2*cols+1)))
+	return max(1, min(parallel.Parts(ctx, entries, entryCost), max(entries/(4*cols+1), min(2, entries/(2*cols+1)))))
 }
 
 // Scatterer holds the sums of transposed products with one matrix, between uses.
@@ -41,6 +44,9 @@ func (s *Scatterer[T]) Strips(ctx context.Context, width int, run func(sums *Sum
 	parts := 1
 	if s.InTurn || strips < workers {
 		parts = SumParts(ctx, s.Entries, s.Cols, vectors)
+		if !s.InTurn { // the strips run side by side
+			parts = min(parts, (workers+strips-1)/strips)
+		}
 	} else if strips < 4*workers {
 		strips = min(lines, (strips+workers-1)/workers*workers)
 	}
