@@ -5,9 +5,14 @@ BLAS := $(filter openblas,$(TAGS))
 MODULES := . distributed internal/simd/gen bench/bleve
 BENCH_DATA := dict-gcide dict-foldoc dataset-fashion-mnist wordnet-base manpages-zh linux-doc
 # The linters run vet, and it is slow on a cold cache.
-TEST := go test -vet=off
+# Most of a cold run goes to compiling generic code, which is a quarter faster with fewer collections.
+TEST := go test -vet=off -toolexec 'env GOGC=400'
+# The packages that differ between builds, and the tests that hold each model to its reference.
+ARITHMETIC := ./internal/... ./matrix ./native ./sparse ./conformance
+# The packages whose tests start goroutines, or drive the shared loops hardest.
+CONCURRENT := ./internal/... ./native ./text ./files ./pairwise ./engine/search ./examples/service
 
-.PHONY: build run test beam test-cluster soak race cross test-arm64 test-arm64-all lint generate generated fixtures test-exporter examples figures bench bench-cluster bench-setup dist openblas clean
+.PHONY: build run test test-builds beam test-cluster soak race cross test-arm64 test-arm64-all lint generate generated fixtures test-exporter examples figures bench bench-cluster bench-setup dist openblas clean
 
 build: $(BLAS)
 	go build -tags '$(TAGS)' -o bin/lowrank ./cmd/lowrank
@@ -28,9 +33,15 @@ run:
 
 test: openblas
 	$(TEST) -tags openblas ./...
+	GODEBUG=cpu.avx2=off $(TEST) -tags openblas $(ARITHMETIC) ./pairwise ./engine/...
+	$(TEST) -tags noasm ./internal/simd
+	CGO_ENABLED=0 $(TEST) $(ARITHMETIC)
+	cd distributed && $(TEST) -tags openblas ./...
+
+# Every test on the other two builds.
+test-builds: openblas
 	CGO_ENABLED=0 $(TEST) ./...
 	$(TEST) -tags openblas,noasm ./...
-	cd distributed && $(TEST) -tags openblas ./...
 
 beam: build
 	go build -C distributed -tags '$(TAGS)' -o ../bin/ ./cmd/lowrank-beam
@@ -47,7 +58,7 @@ soak: $(BLAS)
 		awk '/--- /{n[$$2]++} !/^ *(===|--- PASS)/; END{print n["PASS:"]+0, "passed,", n["FAIL:"]+0, "failed"; exit !/^ok/}'
 
 race: openblas
-	$(TEST) -tags openblas -race ./...
+	$(TEST) -tags openblas -race $(CONCURRENT)
 
 cross:
 	GOARCH=arm64 CGO_ENABLED=0 go build ./...

@@ -36,9 +36,10 @@ func (p *problem[T]) newLloyd(centers *matrix.Dense[T]) *lloyd[T] {
 	if _, ok := p.x.(*matrix.Dense[T]); ok {
 		groups = groupsOf(centers)
 	}
+	sums := matrix.New[float64](k, p.cols+16).Slice(0, k, 0, p.cols) // apart, or their workers would share cache lines
 	return &lloyd[T]{
 		problem: p, assignment: newAssignment(p.rows, k, groups), centers: centers,
-		sums: matrix.New[float64](k, p.cols), counts: make([]int, k), counted: slices.Repeat([]int32{unassigned}, p.rows), stale: make([]bool, k),
+		sums: sums, counts: make([]int, k), counted: slices.Repeat([]int32{unassigned}, p.rows), stale: make([]bool, k),
 	}
 }
 
@@ -117,6 +118,9 @@ func adder[T matrix.Float](block matrix.Matrix[T]) func(sum []float64, sign floa
 				sum[column] += sign * float64(values[e])
 			}
 		}
+	}
+	if dense, ok := any(block).(*matrix.Dense[float64]); ok {
+		return func(sum []float64, sign float64, i int) { vec.Axpy(sum, sign, dense.Row(i)) }
 	}
 	_, cols := block.Dims()
 	row, wide := make([]T, cols), make([]float64, cols)

@@ -28,6 +28,34 @@ func Distances[T matrix.Float](d Distance, dst []T, a backend.Mat[T], x []T) {
 	simd.Along(simd.Pairing(d), dst[:a.Rows], x, 0, a.Data, a.Stride, a.Cols)
 }
 
+// DistanceTable finds [Distances] from a few short rows to many others at once.
+type DistanceTable[T matrix.Float] struct {
+	panels backend.Mat[T] // of the few rows, transposed and padded, one below another
+	Width  int            // their number with that padding
+}
+
+// NewDistanceTable copies the few rows.
+func NewDistanceTable[T matrix.Float](few backend.Mat[T]) DistanceTable[T] {
+	width := simd.PanelWidth[T]()
+	count := (few.Rows + width - 1) / width
+	panels := backend.NewMat[T](count*few.Cols, width)
+	for p := range count {
+		rows := few.Slice(p*width, min(few.Rows, (p+1)*width), 0, few.Cols)
+		backend.Transpose(panels.Slice(p*few.Cols, (p+1)*few.Cols, 0, rows.Rows), rows)
+	}
+	return DistanceTable[T]{panels, count * width}
+}
+
+// Fill sets row i of dst, which has Width columns, to the distances of row i of A.
+func (t DistanceTable[T]) Fill(d Distance, dst, a backend.Mat[T]) {
+	width := t.panels.Cols
+	block := simd.Block[T]{
+		Pairing: simd.Pairing(d), Rows: a.Rows, Depth: a.Cols, A: a.Data, ARow: a.Stride, ACol: 1,
+		B: simd.Strided[T]{Data: t.panels.Data, Stride: width}, Width: width, Panels: t.Width / width, PanelStep: a.Cols * width,
+	}
+	block.Into(simd.Strided[T]{Data: dst.Data, Stride: dst.Stride}, simd.Strided[T]{}, 1)
+}
+
 // AddDeviations works down each column j of A. With d = A[i][j] - origin[j] in float64, it adds every
 // d to sum[j] and d² to squares[j], and raises largest[j] to |d|. Only the sums are sure to keep a NaN.
 func AddDeviations[T matrix.Float](sum, squares, largest, origin []float64, a backend.Mat[T]) {

@@ -52,6 +52,10 @@ func NMFInSingle(entries, k int) bool { return float64(entries)*float64(k) >= 1<
 // NMFRestarts reports whether a poor NMF may be tried from other starts, which then take milliseconds.
 func NMFRestarts(rows, cols, k int) bool { return float64(rows)*float64(cols)*float64(k) < 1<<17 }
 
+// TabulatesDistances reports whether k-means finds every distance of a dense row from so many
+// centres, which then takes less time than coding the row for bounds on them.
+func TabulatesDistances(centers, cols int) bool { return centers <= 32 && max(8, centers)*cols <= 1024 }
+
 // ShardedDirectCols is the widest data that a cluster factors at once. Each pass over the shards
 // reads all the data, so one pass beats an iteration for as long as its triangles are small: here 8 MiB.
 const ShardedDirectCols = 1024
