@@ -109,7 +109,7 @@ func TestBoundsChangeNoLabel(t *testing.T) {
 }
 
 func TestHardRowsGoToTheirNearestCenters(t *testing.T) {
-	for _, k := range []int{7, 35} { // in one group, and in two
+	for _, k := range []int{7, 35} { // by a table of distances, and by bounds in two groups
 		t.Run("float32", func(t *testing.T) { hardRows[float32](t, k) })
 		t.Run("float64", func(t *testing.T) { hardRows[float64](t, k) })
 	}
