@@ -75,7 +75,7 @@ test-arm64-all:
 
 lint: openblas
 	@linters=$$(scripts/environment.sh linters)/bin && set -ex && \
-	for module in $(MODULES); do (cd $$module && $$linters/golangci-lint run); done && \
+	for module in $(MODULES); do (cd $$module && $$linters/golangci-lint run) || exit; done && \
 	$$linters/ruff check && $$linters/ruff format --check && $$linters/mypy
 
 generate:

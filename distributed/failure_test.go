@@ -92,6 +92,10 @@ func (d fullDisk) OpenWrite(ctx context.Context, name string) (io.WriteCloser, e
 	return d.Interface.OpenWrite(ctx, name)
 }
 
+func (d fullDisk) Remove(ctx context.Context, name string) error {
+	return d.Interface.(filesystem.Remover).Remove(ctx, "memfs://"+strings.TrimPrefix(name, "memfs://"))
+}
+
 func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
 
 func init() {

@@ -66,7 +66,7 @@ func (j *job) run(ctx context.Context, tasks [][]byte) error {
 		ended := j.hasEnded() // before the marks are read, so that they are its last
 		marks, err := j.box.marks(ctx)
 		j.started = j.started || slices.Contains(marks, reachedMark(0))
-		failed := slices.IndexFunc(marks, func(mark string) bool { return strings.HasPrefix(mark, failedMark) })
+		failed := slices.IndexFunc(marks, func(mark string) bool { return strings.HasPrefix(mark, failedMark(j.next-1)) })
 		switch {
 		case err != nil:
 			return true, err

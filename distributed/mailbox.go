@@ -12,9 +12,8 @@ type mailbox string
 
 // The names of the files in a mailbox.
 const (
-	openMark   = "open"    // the job may go on for as long as this exists
-	idleMark   = "idle"    // the job gave up waiting for the driver
-	failedMark = "failed-" // the prefix of a file that holds a task's error
+	openMark = "open" // the job may go on for as long as this exists
+	idleMark = "idle" // the job gave up waiting for the driver
 )
 
 // orderMark names the file that holds a round's tasks.
@@ -22,6 +21,10 @@ func orderMark(round int) string { return fmt.Sprint("order-", round) }
 
 // reachedMark names the file that shows that all earlier rounds are done.
 func reachedMark(round int) string { return fmt.Sprint("reached-", round) }
+
+// failedMark starts the name of a file that holds the error of a task in that round. A task that the
+// runner repeats late may find its inputs gone, which must not count against a later round.
+func failedMark(round int) string { return fmt.Sprint("failed-", round, "-") }
 
 func (b mailbox) file(mark string) string { return string(b) + "/" + mark }
 

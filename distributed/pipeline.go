@@ -24,7 +24,7 @@ func pipelineOf(box mailbox, rounds int, patience time.Duration) *beam.Pipeline 
 	pipeline, scope := beam.NewPipelineWithRoot()
 	tasks := beam.Impulse(scope) // an empty task
 	for round := 0; ; round++ {
-		tokens := beam.GroupByKey(scope, beam.ParDo(scope, &taskFn{box}, tasks))
+		tokens := beam.GroupByKey(scope, beam.ParDo(scope, &taskFn{box, round - 1}, tasks))
 		if round > rounds {
 			// Nothing gets this far. But Prism polls a stage whose output nobody takes in a busy loop.
 			return pipeline
@@ -67,7 +67,10 @@ func (f *awaitFn) ProcessElement(ctx context.Context, _ string, _ func(*[]byte) 
 }
 
 // taskFn does one task, unless the job is stopped before or during it.
-type taskFn struct{ Box mailbox }
+type taskFn struct {
+	Box   mailbox
+	Round int
+}
 
 func (f *taskFn) ProcessElement(ctx context.Context, element []byte, emit func(string, []byte)) error {
 	defer emit("done", []byte{})
@@ -88,7 +91,7 @@ func (f *taskFn) ProcessElement(ctx context.Context, element []byte, emit func(s
 		return ctx.Err()
 	}
 	// Some runners return only that the job failed, so the cause goes to the driver in a file.
-	if writeFailure(ctx, f.Box.file(failedMark+rand.Text()), err) != nil {
+	if writeFailure(ctx, f.Box.file(failedMark(f.Round)+rand.Text()), err) != nil {
 		return err
 	}
 	return nil

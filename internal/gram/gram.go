@@ -31,8 +31,8 @@ type Product[W matrix.Float] interface {
 type Operand[T matrix.Float] struct {
 	A matrix.Operator[T]
 	// Rows is A before centring, if it can be read. Mean, if not nil, is what centring takes away.
-	Rows matrix.Source[T]
-	Mean []float64
+	Rows    matrix.Source[T]
+	Mean    []float64
 	Sparse  bool // the rows are all in CSR blocks
 	Entries int  // about how many those store
 	// Wide chooses Scale²·AAᵀ for the Gram matrix, in place of Scale²·AᵀA.
