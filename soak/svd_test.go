@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -100,6 +101,12 @@ func TestTruncatedSVD(t *testing.T) {
 			checkTruncatedSVD[float64](t, c)
 		}
 	})
+}
+
+// Offsets that are not centred away leave rounding in every product, below which no residual falls.
+func TestAnIterationEndsAtItsRounding(t *testing.T) {
+	offsets := families[slices.IndexFunc(families, func(f family) bool { return f.name == "offsets" })]
+	checkTruncatedSVD[float32](t, trial{offsets.generate(2, 420, 230, true), offsets.name, 2, true})
 }
 
 func checkTruncatedSVD[T matrix.Float](t *testing.T, c trial) {

@@ -34,6 +34,9 @@ type solver[T matrix.Float] struct {
 
 	sweeps, restarts, products int
 	norm, sweepNorm            float64 // the largest |λ| seen at all, and in this sweep
+
+	leastResidual float64 // the least that the worst residual has been at a restart of this sweep
+	idleRestarts  int     // since that last halved
 }
 
 // stored is an operator whose entries can be had without products.
@@ -55,7 +58,7 @@ func (s *solver[T]) solve(ctx context.Context) error {
 		s.basis, sweep = basis, s.krylovSweep
 	}
 	for {
-		s.sweeps, s.sweepNorm = s.sweeps+1, 0
+		s.sweeps, s.sweepNorm, s.leastResidual, s.idleRestarts = s.sweeps+1, 0, math.Inf(1), 0
 		if err := sweep(ctx); err != nil {
 			return err
 		}
@@ -114,10 +117,11 @@ func (s *solver[T]) observe(first, largestEntry float64) float64 {
 
 // allowed returns the residual at which p has converged. The noise is a bound, and is far too large
 // if it comes from one huge column. Unless it is near the value itself, it therefore excuses only a
-// residual whose square, which is about the value's error, is well within the tolerance.
+// residual whose square, which is about the value's error, is well within the tolerance,
+// until the iteration stalls and so shows that the noise is real.
 func (s *solver[T]) allowed(p pair) float64 {
 	size, excused := math.Abs(p.value), p.noise
-	if p.noise < size/4 {
+	if p.noise < size/4 && s.idleRestarts < stallRestarts {
 		excused = min(p.noise, math.Sqrt(s.config.Tolerance)/64*size)
 	}
 	return max(s.config.Tolerance*size, excused)
@@ -128,6 +132,24 @@ func (s *solver[T]) relativeResidual(p pair) float64 {
 		return 0
 	}
 	return s.config.Tolerance * max(p.residual, min(p.noise, s.allowed(p))) / s.allowed(p)
+}
+
+// stallRestarts is how many restarts without progress make a stall.
+const stallRestarts = 4
+
+func (s *solver[T]) worstResidual(pairs []pair) (worst float64) {
+	for _, p := range pairs {
+		worst = max(worst, s.relativeResidual(p))
+	}
+	return worst
+}
+
+// countRestart notes whether the iteration still gains.
+func (s *solver[T]) countRestart(best []pair) {
+	s.restarts, s.idleRestarts = s.restarts+1, s.idleRestarts+1
+	if worst := s.worstResidual(best); worst < s.leastResidual/2 && s.idleRestarts <= stallRestarts {
+		s.leastResidual, s.idleRestarts = worst, 0
+	}
 }
 
 // rank returns the positions of the k largest of the locked pairs followed by the others.

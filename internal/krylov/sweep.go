@@ -67,7 +67,7 @@ func (s *solver[T]) krylovSweep(ctx context.Context) error {
 		if s.restarts == s.config.MaxRestarts {
 			return s.giveUp(state)
 		}
-		s.restarts++
+		s.countRestart(state.best)
 		f.recordRestart(pairs[:f.kept(state.wanted)], above)
 		if err := f.compress(ctx, pairs, vectors, f.kept(state.wanted)); err != nil {
 			return err
@@ -136,12 +136,8 @@ func (s *solver[T]) lockConverged(pairs []pair, state progress) {
 }
 
 func (s *solver[T]) giveUp(state progress) error {
-	e := &matrix.ConvergenceError{
+	return &matrix.ConvergenceError{
 		Converged: s.k - state.pending, Wanted: s.k, Tolerance: s.config.Tolerance,
-		Restarts: s.restarts, Products: s.products,
+		Restarts: s.restarts, Products: s.products, Residual: s.worstResidual(state.best),
 	}
-	for _, p := range state.best {
-		e.Residual = max(e.Residual, s.relativeResidual(p))
-	}
-	return e
 }

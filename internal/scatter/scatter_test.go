@@ -78,7 +78,7 @@ func methodsAgree[T matrix.Float](t *testing.T, rows, cols int) {
 	}
 }
 
-func TestOfRows(t *testing.T) {
+func TestGramOfWideRows(t *testing.T) {
 	defer backend.Force(backend.Force(backend.KernelsOnly))
 	for _, shape := range [][2]int{{1, 1}, {29, 1101}, {53, 130}} {
 		rows, cols := shape[0], shape[1]
@@ -89,7 +89,7 @@ func TestOfRows(t *testing.T) {
 		for variant := range 6 {
 			backend.Force([]backend.CPU{backend.KernelsOnly, backend.WideKernels, backend.LibraryOnly}[variant/2])
 			rough := variant%2 == 1
-			testkit.CloseMatrix(t, "products of rows", testkit.Must(OfRows(t.Context(), x, mean, factors, rough)), want, 0, tolerance(cols, rough))
+			testkit.CloseMatrix(t, "products of rows", testkit.Must(Wide[float64]{x, mean, factors}.Gram(t.Context(), rough)), want, 0, tolerance(cols, rough))
 		}
 	}
 }
