@@ -36,7 +36,7 @@ var headlines = []struct{ row, job, peerRuns string }{
 	{"search/terms", "Query by terms alone", "through Python"},
 	{"vectors/query", "Exact nearest embeddings, one query", "reads every row, on one thread"},
 	{"vectors/batch", "The same, a batch", "reads every row"},
-	{"vectors/kmeans", "k-means of embeddings, k = 200", "on a sample"},
+	{"vectors/kmeans", "k-means of embeddings, k = 200", "25 iterations"},
 	{"files/read-csv-floats", "Read CSV", "one thread"},
 	{"cluster/gcide-10", "LSA of ten times the text on two workers", "ARPACK, a job for each product"},
 }

@@ -94,7 +94,8 @@ func init() {
 	terms := func(config text.Config) tfidf.Config { return tfidf.Config{Text: config} }
 	few := tfidfRow("sweep/tfidf/few", "tf-idf of 20 glosses", "wordnet.txt", tfidf.Config{}, `{}`)
 	few.Rows = 20
-	pairs := tfidfRow("sweep/tfidf/chinese-pairs", "tf-idf of Chinese manual pages, by pairs of characters", "chinese.txt", tfidf.Config{}, `{}`)
+	unfolded := tfidf.Config{Text: text.Config{Tokenizer: text.UnicodeV1}} // the peer's pattern folds no wide forms
+	pairs := tfidfRow("sweep/tfidf/chinese-pairs", "tf-idf of Chinese manual pages, by pairs of characters", "chinese.txt", unfolded, `{}`)
 	pairs.Peers[0].Func = "tfidf.fit_pairs"
 	add(gcide, few, pairs,
 		tfidfRow("sweep/tfidf/wordnet", "tf-idf of WordNet", "wordnet.txt", tfidf.Config{}, `{}`),
