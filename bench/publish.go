@@ -60,11 +60,11 @@ func publish(page string, lines []line) error {
 	fastest := againstFastest(all)
 	table, bars := headlineTable(fastest)
 	if len(bars.Names) > 0 {
-		if err := chart.Save(base+".svg", bars, chart.Config{}); err != nil {
+		if err := chart.Save(base+".png", bars, chart.Config{}); err != nil {
 			return err
 		}
 	}
-	text := fmt.Sprintf("%s\n\n%s\n![The fastest peer's time over lowrank's](%s.svg)\n\n%s\n%s\n", beginMarker, table, filepath.Base(base), means(fastest), endMarker)
+	text := fmt.Sprintf("%s\n\n%s\n![The fastest peer's time over lowrank's](%s.png)\n\n%s\n%s\n", beginMarker, table, filepath.Base(base), means(fastest), endMarker)
 	return os.WriteFile(page, []byte(before+text+strings.TrimPrefix(after, "\n")), 0o600)
 }
 

@@ -17,7 +17,7 @@ func init() { gob.Register(searchStep{}) }
 type Hit struct {
 	Path  string  // the shard that holds its vector
 	Row   int     // in that shard, counted from 0
-	ID    string  // from the column Read.ID, if that is set
+	ID    string  // if the shard has a column of ids
 	Score float64 // the cosine with the query
 }
 

@@ -34,7 +34,7 @@ func (p *transformed[T]) smallest(ctx context.Context) (*Eigenpairs[T], error) {
 	}
 	op, config, eps, norm := p.a.scaled(-1), p.config, linalg.Epsilon[T](), max(-low, high)
 	p.noise = 64 * eps * norm
-	passes := 0
+	passes, filterNoise := 0, 0.0
 	if p.a.n > 5*p.k+256 && high-low > p.noise {
 		filter := &chebyshev[T]{a: p.a, high: high + spectrumSlack*(high-low)}
 		if low, err = p.fit(ctx, filter, low); err != nil {
@@ -47,7 +47,7 @@ func (p *transformed[T]) smallest(ctx context.Context) (*Eigenpairs[T], error) {
 			config.Tolerance = max(degree*degree*eps*norm/(high-low)/8, config.Tolerance*min(1, leastMagnitude/(high-low))/4)
 			config.Tolerance = min(config.Tolerance, loosestTolerance)
 			op, passes = operator[T]{p.a.n, filter.mul}, polishingPasses
-			p.noise += 2 * degree * eps * norm
+			filterNoise = 2 * degree * eps * norm
 		}
 	}
 	found, err := p.largest(ctx, op, config)
@@ -56,6 +56,9 @@ func (p *transformed[T]) smallest(ctx context.Context) (*Eigenpairs[T], error) {
 	}
 	// What error is left lies mostly along the far eigenvalues, which each pass of the filter damps.
 	for basis := found.Vectors; ; passes-- {
+		if passes == 0 { // only what no pass has removed counts as the filter's own rounding
+			p.noise += filterNoise
+		}
 		pairs, err := p.project(ctx, basis, cmp.Compare[float64])
 		if err != nil {
 			return nil, err
