@@ -101,10 +101,17 @@ func (a *assignment) moved(center int, distance float64) {
 
 // assign brings the rows of a block up to date. After the last block, the caller clears the drifts.
 func assign[T matrix.Float](ctx context.Context, a *assignment, t *targets[T], first int, block matrix.Matrix[T]) error {
-	return t.eachChunk(ctx, block, func(c comparer, lo, hi int) { a.assignChunk(c, first+lo, hi-lo) })
+	return t.eachChunk(ctx, block, func(c comparer, lo, hi int) {
+		switch c := c.(type) {
+		case *tableComparer[T]:
+			c.nearest(a.labels[first+lo:first+hi], a.upper[first+lo:first+hi])
+		case bounder:
+			a.assignChunk(c, first+lo, hi-lo)
+		}
+	})
 }
 
-func (a *assignment) assignChunk(c comparer, first, rows int) {
+func (a *assignment) assignChunk(c bounder, first, rows int) {
 	var doubtful, pending, skips [chunkRows]int
 	var least [chunkRows]float64
 	n := 0
@@ -158,7 +165,7 @@ func (a *assignment) loosen(row int) float64 {
 }
 
 // searchGroup compares a chunk's row i with the members of a group that the squared bounds do not rule out.
-func (a *assignment) searchGroup(c comparer, first, i, g int, squared []float32, least float32) {
+func (a *assignment) searchGroup(c bounder, first, i, g int, squared []float32, least float32) {
 	row, unit, excluded := first+i, c.unit(), float32(math.Inf(1))
 	lower := a.lowerOf(row)
 	if lower[g] = unit * math.Sqrt(float64(max(0, least))); lower[g] > a.upper[row] || least == excluded {

@@ -41,6 +41,11 @@ type comparer interface {
 	begin(lo, hi int)
 	// distance is computed from differences.
 	distance(row, center int) float64
+}
+
+// bounder is a comparer that rules out most targets for less than their distances cost. All but the table are.
+type bounder interface {
+	comparer
 	// expect says that a row is read soon, and load readies it for bound.
 	expect(row int)
 	load(row int)

@@ -90,7 +90,7 @@ func TestBoundsChangeNoLabel(t *testing.T) {
 		rows, cols, k int
 		offset        float64
 		spherical     bool
-	}{{1500, 2, 70, 0, false}, {1200, 33, 100, 1e6, false}, {1100, 9, 40, 0.5, true}, {600, 1, 5, -3, false}, {40, 700, 1, 0, true}} {
+	}{{1500, 2, 70, 0, false}, {1200, 33, 100, 1e6, false}, {1100, 9, 40, 0.5, true}, {600, 1, 5, -3, false}, {40, 700, 1, 0, true}, {1300, 17, 27, 1e4, false}} {
 		x := testkit.Affine(testkit.Normal[float64](uint64(seed), c.rows, c.cols), 1, c.offset)
 		unit := x.Clone()
 		for i := 0; i < c.rows && c.spherical; i++ {
@@ -103,6 +103,21 @@ func TestBoundsChangeNoLabel(t *testing.T) {
 			m, got, err := kmeans.FitPredict(t.Context(), source, config)
 			if err != nil || !slices.Equal(got, want) || !slices.Equal(testkit.Must(m.Predict(t.Context(), x)), want) {
 				t.Errorf("%s %+v: other labels than plain Lloyd's; %v", name, c, err)
+			}
+		}
+	}
+}
+
+func TestTiesGoToTheFirstCenter(t *testing.T) {
+	for _, k := range []int{20, 40} { // by a table of distances, and by bounds
+		for _, scale := range []float64{1, 0x1p-600} { // the squares of the second underflow
+			centers := testkit.Fill[float64](k, 1, func(i, _ int) float64 { return scale * float64(2*(k-i)) })
+			m := testkit.Must(kmeans.Fit(t.Context(), centers, kmeans.Config{Init: centers}))
+			halfway := testkit.Affine(centers, 1, -scale)
+			for i, label := range testkit.Must(m.Predict(t.Context(), halfway)) {
+				if label != i {
+					t.Errorf("k = %d, scale %g: the row between centres %d and %d went to %d", k, scale, i, i+1, label)
+				}
 			}
 		}
 	}

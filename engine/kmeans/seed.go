@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/lowrank-go/lowrank/matrix"
 	"github.com/lowrank-go/lowrank/nprand"
@@ -30,18 +31,20 @@ type seeder[T matrix.Float] struct {
 	centers *matrix.Dense[T]
 	chosen  int
 	weights []float64 // each row's squared distance from its nearest centre, in units of the spread
+	// For each chunk of rows and each proposal, the rows to which it was nearer than any centre when it was drawn.
+	claims [][][]claim
 }
 
 // proposal is a row that may become a centre.
 type proposal struct {
 	row    int
 	weight float64 // when it was drawn
-	nearer []claim // the rows to which it was then nearer than any centre, in order
 }
 
+// claim is a row, and the weight that it would have.
 type claim struct {
-	row, proposal int32
-	weight        float64
+	row    int
+	weight float64
 }
 
 func (p *problem[T]) seed(ctx context.Context, random *nprand.Rand) (*matrix.Dense[T], error) {
@@ -99,55 +102,65 @@ func (s *seeder[T]) fetch(ctx context.Context, proposals []proposal) (*matrix.De
 // compare finds for each proposal the rows that it would take from their centres.
 func (s *seeder[T]) compare(ctx context.Context, proposals []proposal, rows *matrix.Dense[T]) error {
 	t := newTargets(rows, oneGroup(len(proposals)))
+	scratch := sync.Pool{New: func() any { return new(make([][]claim, len(proposals))) }}
+	s.claims = nil
 	return s.x.Blocks(ctx, func(first int, block matrix.Matrix[T]) error {
 		n, _ := block.Dims()
-		size := chunkSize(block)
-		chunks := make([][]claim, (n+size-1)/size)
-		err := t.eachChunk(ctx, block, func(c comparer, lo, hi int) { chunks[lo/size] = s.claims(c, first+lo, hi-lo) })
-		counts := make([]int, len(proposals))
-		for _, claims := range chunks {
-			for _, c := range claims {
-				counts[c.proposal]++
+		size, earlier := chunkSize(block), len(s.claims)
+		s.claims = append(s.claims, make([][][]claim, (n+size-1)/size)...)
+		return t.eachChunk(ctx, block, func(c comparer, lo, hi int) {
+			lists, _ := scratch.Get().(*[][]claim)
+			defer scratch.Put(lists)
+			switch weights := s.weights[first+lo : first+hi]; c := c.(type) {
+			case *tableComparer[T]:
+				for p, list := range *lists {
+					(*lists)[p] = c.claims(list, p, first+lo, weights, s.spread)
+				}
+			case bounder:
+				claimByBounds(c, *lists, first+lo, weights, s.spread)
 			}
-		}
-		for i, count := range counts {
-			proposals[i].nearer = slices.Grow(proposals[i].nearer, count)
-		}
-		for _, claims := range chunks {
-			for _, c := range claims {
-				proposals[c.proposal].nearer = append(proposals[c.proposal].nearer, c)
-			}
-		}
-		return err
+			s.claims[earlier+lo/size] = packed(*lists)
+		})
 	})
 }
 
-func (s *seeder[T]) claims(c comparer, first, rows int) []claim {
-	claims, open := make([]claim, 0, 4*rows), make([]int, 0, rows)
-	for i, weight := range s.weights[first : first+rows] {
+// packed copies lists into one array.
+func packed(lists [][]claim) [][]claim {
+	all, copies := slices.Concat(lists...), make([][]claim, len(lists))
+	for p, list := range lists {
+		copies[p], all = all[:len(list)], all[len(list):]
+	}
+	return copies
+}
+
+// claimByBounds lists for each target the rows whose squared distance from it, in the given unit, is below their weight.
+func claimByBounds(c bounder, claims [][]claim, first int, weights []float64, unit float64) {
+	for p := range claims {
+		claims[p] = claims[p][:0]
+	}
+	open := make([]int, 0, len(weights))
+	for i, weight := range weights {
 		if weight > 0 {
-			c.expect(min(rows-1, i+rowsAhead))
+			c.expect(min(len(weights)-1, i+rowsAhead))
 			c.load(i)
 			open = append(open, i)
 		}
 	}
-	units := s.spread / c.unit()
+	units := unit / c.unit()
 	c.bound(0, open, nil, func(i int, squared []float32, least float32) {
-		weight := s.weights[first+i]
-		limit := float32(weight * units * units * (1 + 1e-6))
+		limit := float32(weights[i] * units * units * (1 + 1e-6))
 		if least > limit {
 			return
 		}
-		for at, bound := range squared {
+		for p, bound := range squared {
 			if bound > limit {
 				continue
 			}
-			if distance := c.distance(i, at) / s.spread; distance*distance < weight {
-				claims = append(claims, claim{int32(first + i), int32(at), distance * distance})
+			if distance := c.distance(i, p) / unit; distance*distance < weights[i] {
+				claims[p] = append(claims[p], claim{first + i, distance * distance})
 			}
 		}
 	})
-	return claims
 }
 
 // choose takes a step for each so many trials that the proposals yield.
@@ -158,8 +171,10 @@ func (s *seeder[T]) choose(proposals []proposal, rows *matrix.Dense[T], trials i
 			continue
 		}
 		var gain float64
-		for _, c := range p.nearer {
-			gain += max(0, s.weights[c.row]-c.weight)
+		for _, chunk := range s.claims {
+			for _, c := range chunk[i] {
+				gain += max(0, s.weights[c.row]-c.weight)
+			}
 		}
 		if tried++; tried == 1 || gain > bestGain {
 			best, bestGain = i, gain
@@ -167,8 +182,10 @@ func (s *seeder[T]) choose(proposals []proposal, rows *matrix.Dense[T], trials i
 		if tried < trials {
 			continue
 		}
-		for _, c := range proposals[best].nearer {
-			s.weights[c.row] = min(s.weights[c.row], c.weight)
+		for _, chunk := range s.claims {
+			for _, c := range chunk[best] {
+				s.weights[c.row] = min(s.weights[c.row], c.weight)
+			}
 		}
 		copy(s.centers.Row(s.chosen), rows.Row(best))
 		if s.chosen, tried = s.chosen+1, 0; s.chosen == s.Clusters {
