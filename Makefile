@@ -1,7 +1,7 @@
 # "make TAGS=" builds without OpenBLAS.
 TAGS ?= openblas
-# The library that TAGS needs.
-BLAS := $(filter openblas,$(TAGS))
+# The targets that install what TAGS needs.
+BLAS := $(findstring openblas,$(TAGS)) $(findstring static,$(TAGS))
 MODULES := . distributed internal/simd/gen bench/bleve
 BENCH_DATA := dict-gcide dict-foldoc dataset-fashion-mnist wordnet-base manpages-zh linux-doc
 # The linters run vet, and it is slow on a cold cache.
@@ -12,7 +12,7 @@ ARITHMETIC := ./internal/... ./matrix ./native ./sparse ./conformance
 # The packages whose tests start goroutines, or drive the shared loops hardest.
 CONCURRENT := ./internal/... ./native ./text ./files ./pairwise ./engine/search ./examples/service
 
-.PHONY: build run test test-builds beam test-cluster soak race cross test-arm64 test-arm64-all lint generate generated fixtures test-exporter examples figures bench bench-cluster bench-setup dist openblas clean
+.PHONY: build run test test-builds beam test-cluster soak race cross test-arm64 test-arm64-all lint generate generated fixtures test-exporter examples figures bench bench-cluster bench-setup dist openblas static clean
 
 build: $(BLAS)
 	go build -tags '$(TAGS)' -o bin/lowrank ./cmd/lowrank
@@ -21,6 +21,10 @@ build: $(BLAS)
 openblas:
 	@echo 'int main(void) { return 0; }' | $(CC) -x c - -lopenblas -o /dev/null 2>/dev/null || \
 		scripts/packages.sh gcc libc6-dev libopenblas-dev
+
+# A static OpenBLAS needs Fortran's runtime.
+static:
+	scripts/packages.sh gfortran
 
 run:
 	@if $(MAKE) -s openblas; then $(MAKE) -s build; else \
