@@ -102,11 +102,10 @@ func (a *assignment) moved(center int, distance float64) {
 // assign brings the rows of a block up to date. After the last block, the caller clears the drifts.
 func assign[T matrix.Float](ctx context.Context, a *assignment, t *targets[T], first int, block matrix.Matrix[T]) error {
 	return t.eachChunk(ctx, block, func(c comparer, lo, hi int) {
-		switch c := c.(type) {
-		case *tableComparer[T]:
-			c.nearest(a.labels[first+lo:first+hi], a.upper[first+lo:first+hi])
-		case bounder:
-			a.assignChunk(c, first+lo, hi-lo)
+		if table, ok := c.(*tableComparer[T]); ok {
+			table.nearest(a.labels[first+lo:first+hi], a.upper[first+lo:first+hi])
+		} else {
+			a.assignChunk(c.(bounder), first+lo, hi-lo)
 		}
 	})
 }

@@ -111,13 +111,13 @@ func (s *seeder[T]) compare(ctx context.Context, proposals []proposal, rows *mat
 		return t.eachChunk(ctx, block, func(c comparer, lo, hi int) {
 			lists, _ := scratch.Get().(*[][]claim)
 			defer scratch.Put(lists)
-			switch weights := s.weights[first+lo : first+hi]; c := c.(type) {
-			case *tableComparer[T]:
+			weights := s.weights[first+lo : first+hi]
+			if table, ok := c.(*tableComparer[T]); ok {
 				for p, list := range *lists {
-					(*lists)[p] = c.claims(list, p, first+lo, weights, s.spread)
+					(*lists)[p] = table.claims(list, p, first+lo, weights, s.spread)
 				}
-			case bounder:
-				claimByBounds(c, *lists, first+lo, weights, s.spread)
+			} else {
+				claimByBounds(c.(bounder), *lists, first+lo, weights, s.spread)
 			}
 			s.claims[earlier+lo/size] = packed(*lists)
 		})

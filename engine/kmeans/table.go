@@ -46,7 +46,6 @@ func (c *tableComparer[T]) nearest(labels []int32, distances []float64) {
 		if least >= low && least <= high {
 			continue
 		}
-		distances[row] = math.Inf(1)
 		for center := range c.centers.Rows {
 			if distance := c.distance(row, center); center == 0 || distance < distances[row] {
 				labels[row], distances[row] = int32(center), distance

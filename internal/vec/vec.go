@@ -29,14 +29,4 @@ func MaxAbs[T Float](x []T) T { return simd.MaxAbs(x) }
 func Convert[U, T Float](y []U, x []T) { simd.Convert(y, x) }
 
 // Extend widens each interval from low[i] to high[i] to hold x[i], which is not NaN.
-func Extend[T Float](low, high, x []T) {
-	low, high = low[:len(x)], high[:len(x)]
-	for i, v := range x {
-		if v < low[i] {
-			low[i] = v
-		}
-		if v > high[i] {
-			high[i] = v
-		}
-	}
-}
+func Extend[T Float](low, high, x []T) { simd.Extend(low, high, x) }
